@@ -1,0 +1,49 @@
+"""Every limit on input. The table in docs/deployment.md is checked against this one."""
+
+from typing import NamedTuple
+
+from summarizer.errors import InputError
+
+KB = 1024
+MB = 1024 * KB
+
+
+class LimitError(InputError):
+    """Input past a stated limit."""
+
+
+class Limit(NamedTuple):
+    what: str
+    most: int
+    unit: str
+
+    @property
+    def amount(self) -> str:
+        if self.unit != "bytes":
+            return f"{self.most:,} {self.unit}".strip()
+        return f"{self.most // MB} MB" if self.most >= MB else f"{self.most // KB} KB"
+
+    def refusal(self) -> LimitError:
+        return LimitError(f"{self.what} is over the limit of {self.amount}")
+
+    def check(self, value: int) -> None:
+        if value > self.most:
+            raise self.refusal()
+
+
+UPLOAD = Limit("the size of the upload", 256 * MB, "bytes")
+UNZIPPED = Limit("the size after unzipping", 512 * MB, "bytes")
+RECORD = Limit("the size of one row or message", 128 * MB, "bytes")
+RECORD_VALUES = Limit("the number of JSON values in one row", 3_000_000, "")
+NESTING = Limit("the nesting of JSON", 200, "levels")
+TURNS = Limit("the length of a chain", 100_000, "turns")
+SECTIONS = Limit("the number of human messages in a chain", 10_000, "")
+MESSAGES = Limit("the number of messages in one import", 1_000_000, "")
+CHAINS = Limit("the number of chains in one import", 10_000, "")
+ENV_FILE = Limit("the size of a .env file", 256 * KB, "bytes")
+NUMBER = Limit("the value of a setting", 2**31 - 1, "")
+APPEND = Limit("the size of an API request", 128 * MB, "bytes")
+ANSWER = Limit("the size of an endpoint's answer", 16 * MB, "bytes")
+TOKENIZER = Limit("the size of a tokenizer.json", 64 * MB, "bytes")
+REQUESTS = Limit("the rate of requests from one client", 12_000, "a minute")
+LOGINS = Limit("the rate of login attempts from one client", 20, "a minute")

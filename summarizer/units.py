@@ -1,0 +1,46 @@
+"""Numbers and names as the pages, the commands and the exports print them."""
+
+import re
+
+from summarizer.limits import KB, MB
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+
+
+def size(count: float) -> str:
+    if abs(count) < KB:
+        return f"{count:.0f} B"
+    value, unit = (count / MB, "MB") if abs(count) >= MB else (count / KB, "KB")
+    return f"{value:,.1f}".removesuffix(".0") + f" {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def window(tokens: int) -> str:
+    return f"{tokens // 1024}K" if tokens % 1024 == 0 else f"{tokens:,}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.3f}"
+
+
+def encodable(text: str) -> str:
+    """Lone surrogates become U+FFFD, as in Go. Both take three bytes."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def one_line(text: str, longest: int = 200) -> str:
+    """A name that can neither start a new line nor steer a terminal."""
+    return _CONTROL.sub(" ", encodable(text[:longest])).strip()
+
+
+def change(before: float, after: float) -> str:
+    return f"{after / before - 1:+.0%}".replace("-0%", "+0%") if before else "+0%"
+
+
+def sentence(message: object) -> str:
+    text = str(message)
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
