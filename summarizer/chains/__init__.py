@@ -1,0 +1,1 @@
+"""Messages, and the pairs and sections that they form."""

@@ -1,0 +1,68 @@
+"""Flows and chains as they come out of a file or a database, text included."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from summarizer.assumptions import Assumptions
+from summarizer.chains.history import History, build_history, check_length, check_role
+from summarizer.chains.messages import Json, Message, parts_of, utf8
+from summarizer.errors import InputError
+
+
+@dataclass
+class ChainRecording:
+    key: str  # stays the same when the chain grows and is imported again
+    messages: list[Message]
+    agent: str | None = None
+    task_id: int | None = None
+    running: bool = False
+    started: datetime | None = None
+    opening: str = ""
+    tool_bytes: int | None = None
+    cut_prompts: int = 0
+    lost_messages: int = 0
+    inherited: int = 0  # summaries that stand for another chain's turns
+
+    def __post_init__(self) -> None:
+        roles = [message.outline.role for message in self.messages]
+        check_length(roles.count("ai"), roles.count("human"))
+
+    @cached_property
+    def history(self) -> History:
+        return build_history([each.outline for each in self.messages], running=self.running)
+
+
+@dataclass
+class FlowRecording:
+    name: str
+    chains: list[ChainRecording]
+    flow_id: int | None = None
+    provider: str = ""
+    model: str = ""
+    measured: Assumptions = field(default_factory=Assumptions)
+
+
+def checked_message(stored: Json, position: int) -> Message:
+    message = Message.of(stored)
+    check_role(message.outline.role, position)
+    return message
+
+
+def numbered(error: InputError, position: int) -> InputError:
+    return type(error)(f"message {position + 1}: {error}")
+
+
+def opening_of(messages: Sequence[Message]) -> str:
+    """A fingerprint of the first request and answer. A chain with no answer yet has a prefix of it.
+
+    Call ids and the system message are left out: a rebuild loses one and PentAGI renews the other.
+    """
+    fingerprint = ""
+    for role in ("human", "ai"):
+        if first := next((each for each in messages if each.outline.role == role), None):
+            text = "\n".join(part.text for part in parts_of(first.stored()))
+            fingerprint += hashlib.blake2b(utf8(text), digest_size=8).hexdigest()
+    return fingerprint

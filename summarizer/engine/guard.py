@@ -1,0 +1,34 @@
+"""PentAGI's window guard, with its own estimate of four bytes to a token."""
+
+from summarizer.engine.chain import LiveChain
+from summarizer.engine.passes import run_pass
+from summarizer.engine.summaries import Step
+from summarizer.settings import Settings
+
+BYTES_PER_TOKEN = 4
+RESERVE_TOKENS = 1024
+
+
+class Guard:
+    def __init__(self, window: int, tool_bytes: int) -> None:
+        self.budget = (window - RESERVE_TOKENS - tool_bytes // BYTES_PER_TOKEN) * BYTES_PER_TOKEN
+        # The estimate rounds down, so a few bytes over the budget still pass.
+        self.most_bytes = self.budget + BYTES_PER_TOKEN - 1
+
+    def headroom(self, size: int) -> int:
+        """In tokens, by PentAGI's estimate."""
+        return (self.most_bytes - size) // BYTES_PER_TOKEN
+
+    def compact(self, chain: LiveChain) -> bool:
+        """Squeeze a chain that does not fit. False when there is no room to squeeze it into."""
+        if self.budget <= 0:
+            return False
+        settings = Settings(
+            last_sec_bytes=self.budget // 2,
+            max_bp_bytes=self.budget // 4,
+            max_qa_sections=10,
+            max_qa_bytes=self.budget,
+            keep_qa_sections=1,
+        )
+        run_pass(chain, settings, Step.COMPACTION)
+        return True

@@ -1,0 +1,77 @@
+"""One pass of PentAGI's summarizer: three steps over a live chain."""
+
+from contextlib import suppress
+
+from summarizer.engine.chain import LiveChain
+from summarizer.engine.summaries import Step, UnwrittenError
+from summarizer.settings import Settings
+
+_RECENT_KEPT_PERCENT = 75
+_MERGE_MARGIN = 1000
+
+
+def run_pass(chain: LiveChain, settings: Settings, owner: Step | None = None) -> None:
+    """Each step is entered only when its limit is passed, which keeps an idle pass quick."""
+    chain.owner, chain.checkpoint = owner, None
+    sections = chain.sections
+    count = len(sections)
+    older = count - settings.keep_qa_sections if count > settings.keep_qa_sections else 0
+    try:
+        if chain.settled < older:
+            _summarize_older(chain, older)
+        if settings.preserve_last:
+            for index in range(older, count):
+                if sections[index].largest > settings.max_bp_bytes:
+                    _summarize_oversized(chain, index, settings.max_bp_bytes)
+                if sections[index].size > settings.last_sec_bytes:
+                    _shorten_recent(chain, index, settings.last_sec_bytes)
+        too_long = count > settings.max_qa_sections or chain.size > settings.max_qa_bytes
+        if older and too_long and settings.use_qa:
+            _merge_oldest(chain, older, settings)
+    except UnwrittenError:
+        chain.undo_pass()
+
+
+def _summarize_older(chain: LiveChain, older: int) -> None:
+    """Step 1. Size plays no part, so a short answer can grow."""
+    for index in range(chain.settled, older):
+        section = chain.sections[index]
+        if section.pairs and not section.is_one_summary:
+            chain.replace(index, 0, len(section.pairs), Step.OLDER)
+    chain.settled = older
+
+
+def _summarize_oversized(chain: LiveChain, index: int, limit: int) -> None:
+    """Step 2a, the only step that survives a failure: that pair stays."""
+    for place, pair in enumerate(chain.sections[index].pairs[:-1]):
+        if pair.size > limit and not pair.condensed:
+            with suppress(UnwrittenError):
+                chain.replace(index, place, place + 1, Step.OVERSIZED)
+
+
+def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
+    """Step 2b. The header and the last pair always stay."""
+    section = chain.sections[index]
+    pairs = section.pairs
+    if len(pairs) < 2:
+        return
+    room = limit * _RECENT_KEPT_PERCENT // 100 - section.header.size - pairs[-1].size
+    replaced = len(pairs) - 1
+    while replaced and pairs[replaced - 1].size <= room:
+        replaced -= 1
+        room -= pairs[replaced].size
+    if replaced > 1 or (replaced == 1 and pairs[0].kind != "summary"):
+        chain.replace(index, 0, replaced, Step.RECENT)
+
+
+def _merge_oldest(chain: LiveChain, older: int, settings: Settings) -> None:
+    """Step 3."""
+    sections = chain.sections
+    room = settings.max_qa_bytes - _MERGE_MARGIN - sum([each.size for each in sections[older:]])
+    fewest = max(0, len(sections) - settings.max_qa_sections)
+    merged = older
+    while merged > fewest and sections[merged - 1].size <= room:
+        merged -= 1
+        room -= sections[merged].size
+    if merged > 1 or (merged == 1 and not sections[0].is_one_summary):
+        chain.merge(merged, settings.sum_human_in_qa)
