@@ -1,0 +1,38 @@
+r"""The text format of psql's \copy, which doubles every backslash.
+
+Such JSON often still parses, with every newline read as two characters, so it is recognised up
+front: it has no backslash that stands alone.
+"""
+
+import re
+from collections.abc import Iterator
+
+# NULL, and the line break that json_agg puts between rows.
+_OWN_ESCAPES = re.compile(r"\\N|, \\n [{\[]")
+_ESCAPE_IN_TEXT = re.compile(r'\\\\[nu"]')
+_QUOTE_IN_TEXT = re.compile(r'\\\\"\s*[^\s,:}\]]')
+
+
+def is_copy_text(start: str, *, rows: bool) -> bool:
+    lone = _OWN_ESCAPES.sub("", start.rstrip("\\").replace("\\\\", ""))
+    # Every real row has a newline somewhere. Other files get the benefit of the doubt.
+    return "\\" not in lone and bool((_ESCAPE_IN_TEXT if rows else _QUOTE_IN_TEXT).search(start))
+
+
+def unescape(text: str) -> str:
+    pieces = text.split("\\\\")
+    return "\\".join(
+        piece.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t")
+        if "\\" in piece
+        else piece
+        for piece in pieces
+    )
+
+
+def unescape_chunks(chunks: Iterator[str]) -> Iterator[str]:
+    held = ""
+    for chunk in chunks:
+        text = held + chunk
+        held = "\\" * ((len(text) - len(text.rstrip("\\"))) % 2)
+        yield unescape(text.removesuffix(held))
+    yield held

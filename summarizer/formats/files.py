@@ -1,0 +1,163 @@
+"""Files in, flows out. A file is recognised by its content, never by its name."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from summarizer import limits, units
+from summarizer.chains.messages import Message
+from summarizer.chains.recordings import (
+    ChainRecording,
+    FlowRecording,
+    checked_message,
+    numbered,
+    opening_of,
+)
+from summarizer.errors import InputError, located
+from summarizer.formats import copy_text
+from summarizer.formats.chat import ChatReader, is_message
+from summarizer.formats.documents import Document, find_messages
+from summarizer.formats.rows import Row, is_row, read_row
+from summarizer.formats.streams import JsonReader, chunks_of, open_text
+from summarizer.formats.tables import find_layout, table_items
+from summarizer.rebuild.flows import rebuild_flows
+
+
+def read_files(files: Iterable[tuple[str, IO[bytes]]]) -> list[FlowRecording]:
+    """The flows of each export, then one flow made of all the other files."""
+    exports: list[tuple[str, dict[int, Row]]] = []
+    chains: dict[str, ChainRecording] = {}
+    budget = _Budget()
+    for name, source in files:
+        name = units.one_line(name)
+        with located(name):
+            contents = _Contents(budget)
+            contents.read(source)
+            for chain in contents.recordings(_stem(name)):
+                chain.key += f" ({len(chains) + 1})" if chain.key in chains else ""
+                chains[chain.key] = chain
+        # Files with no row id in common are parts of one export.
+        if exports and exports[-1][1].keys().isdisjoint(contents.rows):
+            exports[-1][1].update(contents.rows)
+        elif contents.rows:
+            exports.append((name, contents.rows))
+
+    flows = []
+    for name, rows in exports:
+        with located(name):
+            if not (rebuilt := rebuild_flows(rows.values())):
+                raise InputError("no row holds an agent's chain")
+            flows += rebuilt
+    if chains:
+        others = f" and {len(chains) - 1} more" if len(chains) > 1 else ""
+        flows.append(FlowRecording(next(iter(chains)) + others, list(chains.values())))
+    return flows
+
+
+def _stem(name: str) -> str:
+    base = re.split(r"[/\\]", name)[-1]
+    return re.sub(r"(\.(jsonl?|ndjson|csv|tsv|txt))?(\.gz)?$", "", base, flags=re.I) or "chain"
+
+
+class _Budget:
+    def __init__(self) -> None:
+        self.messages = self.chains = 0
+
+    def spend(self, messages: int = 0, chains: int = 0) -> None:
+        self.messages += messages
+        self.chains += chains
+        limits.MESSAGES.check(self.messages)
+        limits.CHAINS.check(self.chains)
+
+
+class _ChainInFile:
+    def __init__(self, document: Document) -> None:
+        self.agent, self.tool_bytes = document.agent, document.tool_bytes
+        self.reader = ChatReader()
+        self.messages: list[Message] = []
+        self.read = 0
+
+    def add(self, raw: Any) -> None:
+        try:
+            for stored in self.reader.read(raw):
+                self.messages.append(checked_message(stored, len(self.messages)))
+        except InputError as error:
+            raise numbered(error, self.read) from None
+        self.read += 1
+
+
+class _Contents:
+    """The rows and the bare chains of one file."""
+
+    def __init__(self, budget: _Budget) -> None:
+        self.budget = budget
+        self.rows: dict[int, Row] = {}
+        self.chains: list[_ChainInFile] = []
+        self.by_array: dict[int | None, _ChainInFile] = {}
+
+    def read(self, source: IO[bytes]) -> None:
+        with open_text(source) as (start, text):
+            for line, array, value in _items(start, text):
+                with located(f"line {line}"):
+                    self._take(value, array)
+        if not self.rows and not self.chains:
+            raise InputError("there are no messages in it")
+
+    def recordings(self, name: str) -> Iterator[ChainRecording]:
+        for number, chain in enumerate(self.chains, 1):
+            yield ChainRecording(
+                key=name if number == 1 else f"{name} #{number}",
+                messages=chain.messages,
+                agent=chain.agent,
+                tool_bytes=chain.tool_bytes,
+                opening=opening_of(chain.messages),
+            )
+
+    def _take(self, value: Any, array: int | None) -> None:
+        if is_message(value) or (array is not None and array in self.by_array):
+            if array not in self.by_array:
+                self.by_array[array] = self._new_chain(Document([]))
+            self.budget.spend(messages=1)
+            self.by_array[array].add(value)
+        elif is_row(value):
+            self._take_row(value)
+        elif rows := _rows_in(value):
+            for row in rows:
+                self._take_row(row)
+        elif isinstance(value, dict):
+            self._new_chain(find_messages(value))
+        elif isinstance(value, list) and value:
+            self._new_chain(Document(value))
+        else:
+            raise InputError("expected a message, a chain or a msgchains row")
+
+    def _take_row(self, cells: Any) -> None:
+        if not is_row(cells):
+            raise InputError("a msgchains row needs the columns “type” and “chain”")
+        row = read_row(cells, len(self.rows))
+        self.budget.spend(messages=len(row.messages) or 1)
+        self.rows[row.id] = row
+
+    def _new_chain(self, document: Document) -> _ChainInFile:
+        self.budget.spend(len(document.messages), chains=1)
+        self.chains.append(chain := _ChainInFile(document))
+        for raw in document.messages:
+            chain.add(raw)
+        return chain
+
+
+def _rows_in(value: Any) -> list[Any]:
+    """Database GUIs wrap the rows in an object, under the table's name or the query."""
+    held = value.values() if isinstance(value, dict) else [value]
+    return next((each for each in held if isinstance(each, list) and each and is_row(each[0])), [])
+
+
+def _items(start: str, text: IO[str]) -> Iterator[tuple[int, int | None, Any]]:
+    if start.lstrip()[:1] in ("[", "{", ""):
+        chunks = chunks_of(text)
+        if copy_text.is_copy_text(start, rows='"chain":' in start):
+            chunks = copy_text.unescape_chunks(chunks)
+        return JsonReader(chunks).items()
+    if layout := find_layout(start):
+        return ((line, None, value) for line, value in table_items(start, text, layout))
+    raise InputError("line 1: this is neither JSON nor a CSV export with a “chain” column")

@@ -1,0 +1,120 @@
+"""One row of PentAGI's msgchains table, however it was exported."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from summarizer import units
+from summarizer.chains.messages import Json, Message, objects_at, parts_of, utf8
+from summarizer.chains.recordings import checked_message, numbered
+from summarizer.errors import InputError, located
+from summarizer.formats.streams import parse_json
+
+SINGLE_EXCHANGES = ("adviser", "reflector", "summarizer", "tool_call_fixer")
+CHAIN_PROMPT_START = b"<instructions>\nSUMMARIZATION TASK:"
+_NULLS = ("", "null", "\\n", "[null]", "<null>", "(null)", "none")
+
+
+class Row(Struct, frozen=True, gc=False):
+    id: int
+    type: str
+    flow_id: int | None
+    task_id: int | None
+    provider: str
+    model: str
+    created: datetime | None
+    messages: list[Message] = []
+    input_size: int = 0  # these two are set for a single exchange
+    input_tokens: int = 0
+    prompt: bytes = b""  # and these two for a summary of part of a chain
+    summary: bytes = b""
+
+
+def is_row(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    names = {name.lower() for name in value}
+    return "chain" in names and not names.isdisjoint(("type", "flow_id"))
+
+
+def read_row(cells: Json, number: int) -> Row:
+    """`number` stands in for the id when the export has none."""
+    cells = {name.lower(): cell for name, cell in cells.items()}
+    kind = _text(cells, "type").lower()
+    if not kind:
+        raise InputError("the row has no “type”. Export all the columns of msgchains.")
+    chain = _chain(cells["chain"])
+    row_id = _integer(cells, "id")
+    return Row(
+        number if row_id is None else row_id,
+        kind,
+        _integer(cells, "flow_id"),
+        _integer(cells, "task_id"),
+        _text(cells, "model_provider"),
+        _text(cells, "model"),
+        _moment(cells.get("created_at")),
+        **(_exchange(kind, chain, cells) if kind in SINGLE_EXCHANGES else _agent_chain(chain)),
+    )
+
+
+def _chain(cell: Any) -> list[Json]:
+    with located("in “chain”"):
+        while isinstance(cell, str):
+            cell = None if _is_null(cell) else parse_json(cell)
+    return objects_at({"chain": cell}, "chain")
+
+
+def _agent_chain(chain: list[Json]) -> Json:
+    messages: list[Message] = []
+    try:
+        for stored in chain:
+            messages.append(checked_message(stored, len(messages)))
+    except InputError as error:
+        raise numbered(error, len(messages)) from None
+    return {"messages": messages}
+
+
+def _exchange(kind: str, chain: list[Json], cells: Json) -> Json:
+    def text_of(role: str) -> bytes:
+        messages = (each for each in chain if each.get("role") == role)
+        return b"".join(utf8(part.text) for each in messages for part in parts_of(each))
+
+    prompt = text_of("human")
+    found: Json = {
+        "input_size": len(text_of("system")) + len(prompt),
+        "input_tokens": _integer(cells, "usage_in") or 0,
+    }
+    if kind == "summarizer" and prompt.startswith(CHAIN_PROMPT_START):
+        found |= {"prompt": prompt, "summary": text_of("ai")}
+    return found
+
+
+def _is_null(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and cell[:12].strip().lower() in _NULLS)
+
+
+def _text(cells: Json, name: str) -> str:
+    return "" if _is_null(cells.get(name)) else units.one_line(str(cells[name]))
+
+
+def _integer(cells: Json, name: str) -> int | None:
+    text = _text(cells, name)
+    if not text:
+        return None
+    # A spreadsheet groups the digits, and a data frame adds ".0" to a column that has NULLs.
+    if re.fullmatch(r"[0-9]{1,3}([,.'\s][0-9]{3}){1,5}", text):
+        return int(re.sub("[^0-9]", "", text))
+    if not (whole := re.fullmatch(r"([0-9]{1,18})(?:[.,]0{1,2})?", text)):
+        raise InputError(f"“{name}” must be a whole number, not “{text[:30]}”")
+    return int(whole[1])
+
+
+def _moment(cell: Any) -> datetime | None:
+    """To the second, as GUIs print it. A time with no zone cannot tell two flows apart."""
+    try:
+        moment = datetime.fromisoformat(re.sub(r" (?=[+-])", "", str(cell)))
+    except ValueError:
+        return None
+    return moment.replace(microsecond=0) if moment.tzinfo and 1 < moment.year < 9999 else None

@@ -1,0 +1,165 @@
+"""Size-capped reading of plain or gzipped text, and of JSON one value at a time."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from summarizer import limits
+from summarizer.errors import InputError
+
+CHUNK = limits.MB
+_GZIP_MAGIC = b"\x1f\x8b"
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
+_DECODER = json.JSONDecoder()
+
+
+class _Capped(io.RawIOBase):
+    def __init__(self, source: IO[bytes] | gzip.GzipFile, limit: limits.Limit) -> None:
+        self.source, self.limit, self.count = source, limit, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.source.read(len(buffer))
+        self.count += len(data)
+        self.limit.check(self.count)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def open_text(
+    source: IO[bytes], unzipped: limits.Limit = limits.UNZIPPED
+) -> Iterator[tuple[str, IO[str]]]:
+    """The start of the text, to recognise it by, and a stream of all of it."""
+    try:
+        data = io.BufferedReader(_Capped(source, limits.UPLOAD), CHUNK)
+        if data.peek(2).startswith(_GZIP_MAGIC):
+            data = io.BufferedReader(_Capped(gzip.GzipFile(fileobj=data), unzipped), CHUNK)
+        start = data.peek(CHUNK)
+        encoding = json.detect_encoding(start)
+        yield start.decode(encoding, "ignore"), io.TextIOWrapper(data, encoding, newline="")
+    except UnicodeError:
+        raise InputError("this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError("the gzip data is damaged or cut short") from None
+
+
+def chunks_of(text: IO[str]) -> Iterator[str]:
+    return iter(lambda: text.read(CHUNK), "")
+
+
+def parse_json(text: str) -> Any:
+    """One JSON value, under the same limits as a file."""
+    reader = JsonReader(iter([text]))
+    value = reader.value()
+    if reader.peek():
+        raise reader.fault("there is more text after the JSON value")
+    return value
+
+
+class JsonReader:
+    """Holds one row of an export at a time, where json.load would hold several times the file."""
+
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self.chunks = chunks
+        self.buffer = ""
+        self.at = 0
+        self._line = 1
+        self._line_at = 0
+
+    @property
+    def line(self) -> int:
+        self._line += self.buffer.count("\n", self._line_at, self.at)
+        self._line_at = self.at
+        return self._line
+
+    def items(self) -> Iterator[tuple[int, int | None, Any]]:
+        """Top-level values, with arrays unpacked: line, the array's number if any, and value."""
+        arrays = 0
+        while start := self.peek():
+            if start != "[":
+                yield self.line, None, self.value()
+                continue
+            self.at += 1
+            arrays += 1
+            while self.peek() != "]":
+                yield self.line, arrays, self.value()
+                if self.peek() == ",":
+                    self.at += 1
+                elif self.peek() != "]":
+                    raise self.fault("expecting “,” or “]”")
+            self.at += 1
+
+    def peek(self) -> str:
+        while True:
+            self.at = _SPACE.match(self.buffer, self.at).end()  # type: ignore[union-attr]
+            if self.at < len(self.buffer) or not self._read_more():
+                return self.buffer[self.at : self.at + 1]
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, self.at = _DECODER.raw_decode(self.buffer, self.at)
+            except json.JSONDecodeError as error:
+                ran_out = error.msg.startswith("Unterminated") or error.pos > len(self.buffer) - 12
+                if ran_out and self._read_more():
+                    continue
+                self.at = len(self.buffer) if error.msg.startswith("Unterminated") else error.pos
+                raise self.fault(error.msg.removesuffix(" at").lower()) from None
+            except RecursionError:
+                raise limits.NESTING.refusal() from None
+            except ValueError:
+                raise self.fault("a number is too long") from None
+            check_nesting(value)
+            return value
+
+    def fault(self, cause: str) -> InputError:
+        if self.at >= len(self.buffer):
+            return InputError(f"line {self.line}: the JSON ends too early. Was it cut short?")
+        return InputError(f"line {self.line}: this is not valid JSON ({cause})")
+
+    def _read_more(self) -> bool:
+        # Doubling keeps the repeated attempts at one large value linear.
+        pieces = [self.buffer[self.at :]]
+        limits.RECORD.check(len(pieces[0]))
+        wanted = min(len(pieces[0]), limits.RECORD.most - len(pieces[0]))
+        for chunk in self.chunks:
+            pieces.append(chunk)
+            wanted -= len(chunk)
+            if wanted < 0:
+                break
+        if len(pieces) == 1:
+            return False
+        self._line, self._line_at, self.at = self.line, 0, 0
+        self.buffer = "".join(pieces)
+        _check_values(self.buffer)
+        return True
+
+
+def check_nesting(value: Any) -> None:
+    level, depth = [value], 0
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        limits.NESTING.check(depth)
+        level = [
+            child for each in level for child in (each.values() if isinstance(each, dict) else each)
+        ]
+
+
+def _check_values(text: str) -> None:
+    """Parsed, `[],` takes twenty times its size."""
+
+    def count(within: str) -> int:
+        return sum(map(within.count, ",[{"))
+
+    if len(text) > limits.RECORD_VALUES.most and count(text) > limits.RECORD_VALUES.most:
+        limits.RECORD_VALUES.check(count(_STRING.sub("", text)))

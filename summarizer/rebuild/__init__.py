@@ -1,0 +1,1 @@
+"""From database rows, which hold condensed chains, back to whole histories."""

@@ -1,0 +1,174 @@
+"""Puts the turns back in place of each summary in a stored chain, nested summaries too."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from summarizer import limits
+from summarizer.chains.history import build_history
+from summarizer.chains.messages import (
+    MARKER,
+    Json,
+    Message,
+    message,
+    parts_of,
+    text_part,
+    utf8,
+)
+from summarizer.formats.rows import Row
+from summarizer.rebuild.prompts import Prompt, parse_prompt
+
+Turn = list[Message]
+
+
+@dataclass
+class Section:
+    humans: list[Message]
+    turns: list[Turn] = field(default_factory=list)
+    summary: Turn | None = None  # set when one summary stood for all its turns
+
+
+@dataclass
+class Expansion:
+    system: list[Message]
+    sections: list[Section] = field(default_factory=list)
+    cut_prompts: int = 0
+    lost_messages: int = 0
+
+    def messages(self) -> list[Message]:
+        messages = self.system.copy()
+        for section in self.sections:
+            messages += section.humans
+            messages += (each for turn in section.turns for each in turn)
+        return messages
+
+
+class _Pending(NamedTuple):
+    turn: Turn
+    before_row: float  # a nested summary was written before the prompt that quotes it
+    is_whole_section: bool = False
+
+
+class Budget:
+    """Summaries that quote each other twice over would otherwise expand without bound."""
+
+    def __init__(self) -> None:
+        self.size = self.messages = 0
+
+    def spend(self, size: int, messages: int) -> None:
+        self.size += size
+        self.messages += messages
+        limits.UNZIPPED.check(self.size)
+        limits.MESSAGES.check(self.messages)
+
+
+class Expander:
+    """Holds one flow's summarizer rows. A cached answer writes no row, so tasks share them."""
+
+    def __init__(self, rows: Iterable[Row], id_bytes: int, budget: Budget) -> None:
+        self.id_bytes = id_bytes
+        self.budget = budget
+        self.by_summary: dict[bytes, list[Row]] = defaultdict(list)
+        for row in rows:
+            if row.summary:
+                self.by_summary[row.summary].append(row)
+
+    def expand(self, stored: Row) -> Expansion:
+        messages = stored.messages
+        history = build_history([each.outline for each in messages])
+        expansion = Expansion(messages[: history.has_system])
+        # A stack, since a long task nests its summaries deeper than Python recurses.
+        stack: list[Section | _Pending] = []
+        for section in reversed(history.sections):
+            turns = [[messages[at] for at in pair.positions] for pair in section.pairs]
+            stack += reversed(_section([messages[at] for at in section.human_positions], turns))
+        used: set[int] = set()
+        while stack:
+            item = stack.pop()
+            if isinstance(item, Section):
+                expansion.sections.append(item)
+            else:
+                stack += reversed(self._expand_turn(item, stored, expansion, used))
+        return expansion
+
+    def _expand_turn(
+        self, item: _Pending, stored: Row, expansion: Expansion, used: set[int]
+    ) -> Sequence[Section | _Pending]:
+        section = expansion.sections[-1]
+        row = self._row_behind(item, stored, used)
+        prompt = row and parse_prompt(row.prompt, self.id_bytes)
+        if not row or not prompt or not prompt.turns:
+            section.turns.append(item.turn)
+            return []
+        used.add(row.id)
+        self.budget.spend(len(row.prompt), sum(map(len, prompt.turns)))
+        expansion.cut_prompts += prompt.turns_before_cut is not None
+        expansion.lost_messages += prompt.lost_messages
+        turns = [[Message.of(each) for each in turn] for turn in prompt.turns]
+        if len(prompt.tasks) > 1 and not section.turns:
+            expansion.sections.pop()
+            return _unmerged(section.humans, prompt, turns, row.id)
+        if item.is_whole_section:
+            section.summary = item.turn
+        return [_Pending(turn, row.id) for turn in turns]
+
+    def _row_behind(self, item: _Pending, stored: Row, used: set[int]) -> Row | None:
+        """Of rows with the same text: an unused one, from the same task, and then the newest."""
+        text = _summary_text(item.turn)
+        rows = self.by_summary.get(text, ()) if text else ()
+        return max(
+            (row for row in rows if row.id < item.before_row),
+            key=lambda row: (row.id not in used, row.task_id == stored.task_id, row.id),
+            default=None,
+        )
+
+
+def _section(
+    humans: list[Message], turns: list[Turn], before_row: float = float("inf")
+) -> list[Section | _Pending]:
+    return [Section(humans), *(_Pending(turn, before_row, len(turns) == 1) for turn in turns)]
+
+
+def _summary_text(turn: Turn) -> bytes | None:
+    ai = turn[0].outline
+    if not ai.is_condensed:
+        return None
+    if not ai.tools:
+        return utf8(parts_of(turn[0].stored())[0].text.removeprefix(MARKER))
+    results = (part for each in turn[1:] for part in parts_of(each.stored()))
+    return next((utf8(part.text) for part in results if part.id == ai.tools[0][0]), None)
+
+
+def _unmerged(
+    humans: list[Message], prompt: Prompt, turns: list[Turn], row_id: int
+) -> list[Section | _Pending]:
+    """Task i owns pair i. After a cut, the pairs are counted from the end."""
+    owned: list[list[Turn]] = [[] for _ in prompt.tasks]
+    head = len(turns) if prompt.turns_before_cut is None else prompt.turns_before_cut
+    skipped = max(0, len(owned) - len(turns))
+    for index, turn in enumerate(turns):
+        owned[min(index if index < head else index + skipped, len(owned) - 1)].append(turn)
+    items: list[Section | _Pending] = []
+    for parts, its_turns in zip(_human_parts(humans, prompt.tasks), owned, strict=True):
+        items += _section([Message.of(message("human", parts))], its_turns, row_id)
+    return items
+
+
+def _human_parts(merged: list[Message], tasks: list[str]) -> list[list[Json]]:
+    """A merged header still has the exact parts, which a prompt runs together with newlines."""
+    parts = [part for each in merged for part in parts_of(each.stored())]
+    owned: list[list[Json]] = []
+    at = 0
+    for task in tasks:
+        start, rest = at, task + "\n"
+        while at < len(parts) and (rest or parts[at].kind != "text"):
+            if parts[at].kind == "text":
+                if not rest.startswith(parts[at].text + "\n"):
+                    break
+                rest = rest[len(parts[at].text) + 1 :]
+            at += 1
+        if rest:
+            return [[text_part(task)] for task in tasks]
+        owned.append([part.stored for part in parts[start:at]])
+    return owned
