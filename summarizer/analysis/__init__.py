@@ -1,0 +1,1 @@
+"""What a replay means: measures, findings and recommendations."""
