@@ -1,0 +1,1 @@
+"""The parts that work on real text: summaries by a model, and token counts."""
