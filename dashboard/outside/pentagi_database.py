@@ -1,0 +1,176 @@
+"""Reads PentAGI's PostgreSQL. Messages are our own, since the driver's can quote the URL."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import psycopg
+from psycopg import errors, sql
+from psycopg.rows import dict_row
+
+from summarizer import limits, units
+from summarizer.errors import InputError, located
+from summarizer.formats.rows import Row, read_row
+
+CONNECT_SECONDS = 3
+QUERY_SECONDS = 30
+_LOCK_SECONDS = 3
+MOST_FLOWS_LISTED = 1000
+_URL_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "host", "port", "password", "user")
+_BAD_URL = (
+    "That is not a connection URL. Write it like postgresql://user:password@host:5432/pentagidb, "
+    "with any / ? # or % in the password percent-encoded."
+)
+_CONNECT_FAILURES = (
+    ("no password supplied", "The database asks for a password, and the URL has none."),
+    ("authentication failed", "The database refused the user name or the password."),
+    ("pg_hba.conf", "The database does not let this user in from this machine (pg_hba.conf)."),
+    ('role "', "The database has no such user, or that user may not log in."),
+    ("permission denied for database", "This user may not connect to that database."),
+    ('database "', "The server has no database of that name. PentAGI's default is pentagidb."),
+    ("resolve host", "That host name is unknown. A container's name works only in its network."),
+    ("timeout", f"The database did not answer within {CONNECT_SECONDS} s."),
+    ("refused", "Nothing is listening at that host and port. Is the database running?"),
+    ("too many", "The database has no connection to spare."),
+    ("system is", "The database is starting up or shutting down."),
+    ("ssl", "TLS could not be set up. Check the port, and sslmode in the URL."),
+)
+
+
+class DatabaseError(Exception):
+    """In plain words, and never with the password."""
+
+
+class ListedFlow(NamedTuple):
+    id: int
+    title: str
+    model: str
+    rows: int
+    updated: datetime | None
+
+
+def parameters(url: str) -> dict[str, Any]:
+    try:
+        parts = urlsplit(url.strip())
+        found = {
+            "host": unquote(parts.hostname or "") or "127.0.0.1",
+            "port": parts.port or 5432,
+            "user": unquote(parts.username or "postgres"),
+            "password": unquote(parts.password or ""),
+            "dbname": unquote(parts.path[1:]) or "pentagidb",
+        }
+    except ValueError:
+        raise DatabaseError(_BAD_URL) from None
+    # An @ past the host means that the password has spilled into parts that get shown.
+    spilled = "@" in parts.path + parts.fragment or ("@" in parts.query and not parts.path)
+    if parts.scheme not in ("postgres", "postgresql") or not parts.netloc + parts.path or spilled:
+        raise DatabaseError(_BAD_URL)
+    options = dict(parse_qsl(parts.query))
+    if not options.keys() <= {*_URL_OPTIONS}:
+        raise DatabaseError(f"The URL may have only these options: {', '.join(_URL_OPTIONS)}.")
+    return found | options
+
+
+def describe(url: str, schema: str) -> str:
+    label = "{user}@{host}:{port}/{dbname}".format_map(parameters(url))
+    return units.one_line(label if schema == "public" else f"{label}, schema {schema}", 400)
+
+
+class Snapshot:
+    """One read-only transaction, so that a chain and its summarizer rows agree."""
+
+    def __init__(self, connection: psycopg.Connection[Any], schema: str) -> None:
+        self.connection = connection
+        self.tables = {name: sql.Identifier(schema, name) for name in ("flows", "msgchains")}
+
+    def _query(self, text: str) -> sql.Composed:
+        return sql.SQL(text).format(**self.tables)
+
+    def flows(self) -> list[ListedFlow]:
+        query = self._query(
+            "SELECT f.id, f.title, f.model, count(m.id), max(m.updated_at) FROM {flows} f"
+            " LEFT JOIN {msgchains} m ON m.flow_id = f.id WHERE f.deleted_at IS NULL"
+            " GROUP BY f.id, f.title, f.model ORDER BY f.id DESC LIMIT %s"
+        )
+        return [ListedFlow(*row) for row in self.connection.execute(query, [MOST_FLOWS_LISTED])]
+
+    def title(self, flow_id: int) -> str:
+        query = self._query("SELECT title FROM {flows} WHERE id = %s AND deleted_at IS NULL")
+        row = self.connection.execute(query, [flow_id]).fetchone()
+        if row is None:
+            raise DatabaseError(f"PentAGI has no flow {flow_id}, or it has been deleted.")
+        return units.one_line(row[0])
+
+    def versions(self, flow_id: int) -> dict[int, str]:
+        """xmin changes at every write, where updated_at can repeat or arrive out of order."""
+        query = self._query("SELECT id, xmin::text FROM {msgchains} WHERE flow_id = %s ORDER BY id")
+        return dict(self.connection.execute(query, [flow_id]).fetchall())
+
+    def rows(self, ids: Collection[int]) -> Iterator[Row]:
+        query = self._query(
+            "SELECT id, type::text, model, model_provider::text, usage_in, chain::text, flow_id,"
+            " task_id, created_at FROM {msgchains} WHERE id = ANY(%s)"
+        )
+        size = 0
+        with self.connection.cursor("rows", row_factory=dict_row) as cursor:
+            for cells in cursor.execute(query, [list(ids)]):
+                size += len(cells["chain"] or "")
+                limits.UNZIPPED.check(size)
+                with located(f"row {cells['id']}"):
+                    row = read_row(cells, 0)
+                yield row
+
+
+@contextmanager
+def snapshot(url: str, schema: str) -> Iterator[Snapshot]:
+    try:
+        with _connect(url) as connection:
+            connection.read_only = True
+            connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            connection.execute(f"SET LOCAL statement_timeout = '{QUERY_SECONDS}s'")
+            connection.execute(f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'")
+            yield Snapshot(connection, schema)
+    except psycopg.Error as error:
+        raise DatabaseError(_query_failure(error, schema)) from None
+    except InputError as error:
+        raise DatabaseError(units.sentence(error)) from None
+
+
+def _connect(url: str) -> psycopg.Connection[Any]:
+    try:
+        return psycopg.connect(
+            **parameters(url),
+            application_name="chaintune",
+            client_encoding="utf8",
+            connect_timeout=CONNECT_SECONDS,
+            # These notice a server that has vanished in the middle of a query.
+            keepalives_idle=5,
+            keepalives_interval=2,
+            keepalives_count=3,
+            tcp_user_timeout=10_000,
+        )
+    except (psycopg.Error, UnicodeError) as error:
+        said = str(error).lower()
+        other = "Could not connect. Check that a PostgreSQL server is at that host and port."
+        message = next((ours for sign, ours in _CONNECT_FAILURES if sign in said), other)
+        raise DatabaseError(message) from None
+
+
+def _query_failure(error: psycopg.Error, schema: str) -> str:
+    match error:
+        case errors.UndefinedTable() | errors.InvalidSchemaName():
+            return (
+                f"The schema “{schema}” has no flows and msgchains tables. "
+                "If PentAGI has a TENANT_ID, give that as the schema."
+            )
+        case errors.UndefinedColumn():
+            return "These tables lack columns that PentAGI's have. Is this the right database?"
+        case errors.InsufficientPrivilege():
+            return "This user may not read the tables. Grant it SELECT on flows and msgchains."
+        case errors.QueryCanceled() | errors.LockNotAvailable():
+            return "The database took too long to answer. A table may be locked."
+        case psycopg.OperationalError():
+            return "The connection to the database was lost."
+    return f"The database refused the query (SQLSTATE {error.sqlstate})."

@@ -1,0 +1,1 @@
+"""Flows into the database, and histories out of it."""

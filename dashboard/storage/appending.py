@@ -1,0 +1,84 @@
+"""Appends streamed messages. Each carries its position, which makes a retry harmless."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db import transaction
+
+from dashboard.models import Chain, Flow
+from dashboard.storage import messages
+from summarizer import limits
+from summarizer.chains.history import check_length
+from summarizer.chains.messages import Message
+from summarizer.chains.recordings import checked_message, numbered
+from summarizer.errors import InputError
+from summarizer.formats.chat import ChatReader
+
+
+class ConflictError(Exception):
+    def __init__(self, message: str, next_position: int) -> None:
+        super().__init__(message)
+        self.next_position = next_position
+
+
+class Appended(NamedTuple):
+    flow: Flow
+    added: int
+    next_position: int
+
+
+def streamed_flow(key: str) -> tuple[Flow, bool]:
+    """Created if need be, and locked until the transaction ends."""
+    defaults = {"name": key, "source": Flow.Source.STREAM}
+    return Flow.objects.select_for_update().get_or_create(stream_key=key, defaults=defaults)
+
+
+@transaction.atomic
+def append(
+    flow_key: str, chain_key: str, agent: str, position: int, raw: Sequence[Any]
+) -> Appended:
+    """Reads only rows near the end of the chain, so the cost does not grow with its length."""
+    flow, _ = streamed_flow(flow_key)
+    chain, is_new = flow.chains.get_or_create(
+        key=chain_key, defaults={"agent": agent, "running": True}
+    )
+    if is_new:
+        limits.CHAINS.check(flow.chains.count())
+    if position > chain.length:
+        raise ConflictError(f"Position {position} would leave a gap.", chain.length)
+    given = list(enumerate(_read(chain, position, raw), position))
+    repeated, fresh = given[: chain.length - position], given[chain.length - position :]
+    if repeated:
+        _check_repeats(chain, repeated)
+    if fresh:
+        messages.add_to_totals(chain, (message for _, message in fresh))
+        check_length(chain.turns, chain.humans)
+        limits.MESSAGES.check(chain.length)
+        messages.insert(chain, fresh)
+        chain.save()
+        flow.touch()
+    return Appended(flow, len(fresh), chain.length)
+
+
+def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[Message]:
+    reader = ChatReader()
+    if isinstance(raw[0], dict) and str(raw[0].get("role")).lower() == "tool":
+        # In OpenAI's format a result takes its name from the call, which came in an earlier append.
+        before = chain.messages.filter(position__lt=position).exclude(role="tool")
+        for at in before.order_by("-position").values_list("position", flat=True)[:1]:
+            reader.read(messages.load_text(chain.pk, at))
+    read: list[Message] = []
+    try:
+        for each in raw:
+            read.append(checked_message(reader.read_one(each), position + len(read)))
+    except InputError as error:
+        raise numbered(error, len(read)) from None
+    return read
+
+
+def _check_repeats(chain: Chain, repeated: list[tuple[int, Message]]) -> None:
+    rows = chain.messages.filter(position__range=(repeated[0][0], repeated[-1][0]))
+    stored = dict(rows.values_list("position", "digest"))
+    for position, message in repeated:
+        if stored[position] != messages.digest_of(message):
+            raise ConflictError(f"Position {position} holds another message.", chain.length)
