@@ -1,0 +1,126 @@
+"""Colours are the stylesheet's variables, which charts.js fills in for the current theme."""
+
+import html
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from summarizer import units
+from summarizer.analysis.measures import ChainResult
+
+Figure = dict[str, Any]
+
+PALETTE = [f"var(--series-{number})" for number in range(1, 9)]
+TEXT, MUTED, GRID, PAPER = "var(--text)", "var(--muted)", "var(--line)", "var(--surface)"
+GOOD, BAD, NEUTRAL = "var(--good)", "var(--bad)", "var(--neutral)"
+BUCKETS = 200
+
+
+def label(text: str, longest: int = 60) -> str:
+    """Plotly reads tags in labels."""
+    shortened = text if len(text) <= longest else f"{text[: longest - 1]}…"
+    return html.escape(units.one_line(shortened), quote=False)
+
+
+def axis(title: str = "", **more: Any) -> Figure:
+    return {
+        "title": {"text": title, "font": {"size": 11}, "standoff": 6},
+        "gridcolor": GRID,
+        "zerolinecolor": MUTED,
+        "automargin": True,
+    } | more
+
+
+def call_axis(calls: int) -> Figure:
+    ticks = {"dtick": 1} if calls < 8 else {}
+    return axis("Model call", showgrid=False, zeroline=False, tickformat=",d", **ticks)
+
+
+def amount_axis(title: str, **more: Any) -> Figure:
+    return axis(title, tickformat="~s", hoverformat=",", rangemode="tozero", **more)
+
+
+def figure(data: list[Figure], view: object, **layout: Any) -> Figure:
+    """The operator's zoom lasts for as long as `view` stays the same."""
+    base = {
+        "uirevision": str(view),
+        "paper_bgcolor": PAPER,
+        "plot_bgcolor": PAPER,
+        "font": {"family": "system-ui, sans-serif", "size": 11, "color": MUTED},
+        "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "hovermode": "x",
+        "hoverlabel": {"bgcolor": PAPER, "bordercolor": MUTED, "font": {"color": TEXT}},
+        "modebar": {"bgcolor": PAPER, "color": MUTED, "activecolor": TEXT, "orientation": "v"},
+    }
+    return {"data": data, "layout": base | layout}
+
+
+def line(
+    name: str, calls: Sequence[int], values: Iterable[float], color: str, **style: Any
+) -> Figure:
+    """One point for each of `calls`, from a series that has them all."""
+    series = values if isinstance(values, Sequence) else list(values)
+    return {
+        "type": "scatter",
+        "mode": "lines" if len(calls) > 1 else "markers",
+        "name": name,
+        "x": [call + 1 for call in calls],
+        "y": [series[call] for call in calls],
+        "line": {"color": color, "width": 1.8} | style,
+    }
+
+
+def thinned(
+    series: Sequence[Sequence[float]], marked: Sequence[int] = (), zoom: range = range(0)
+) -> list[int]:
+    """The calls to draw: each bucket's highest, lowest and worst marked call, and both ends."""
+    count = len(series[0])
+    if count <= 3 * BUCKETS:
+        return list(range(count))
+    kept = {0, count - 1}
+    for span in (range(count), range(max(0, zoom.start), min(count, zoom.stop))):
+        width = max(1, -(-len(span) // BUCKETS))
+        for start in span[::width]:
+            bucket = range(start, min(start + width, count))
+            kept.add(min(bucket, key=series[0].__getitem__))
+            kept.update(max(bucket, key=values.__getitem__) for values in series)
+        within = (call for call in marked if call in span)
+        for _, calls in groupby(within, lambda call, w=width, s=span.start: (call - s) // w):  # type: ignore[misc]
+            kept.add(max(calls, key=series[0].__getitem__))
+    return sorted(kept)
+
+
+def calls_to_draw(result: ChainResult, zoom: range = range(0)) -> list[int]:
+    return thinned([result.replay.sizes, result.tokens], result.misfits, zoom)
+
+
+def room_line(result: ChainResult, calls: Sequence[int]) -> tuple[list[Figure], list[Figure]]:
+    """The window's room in bytes, and its caption. It bends where a tokenizer has counted."""
+    if result.room is None or not calls:
+        return [], []
+    ratio, room = result.setup.bytes_per_token, result.room
+    if result.chain.history.counted:
+        both = zip(result.replay.sizes, result.tokens, strict=True)
+        sizes = [int(size + (room - tokens) * ratio) for size, tokens in both]
+    else:
+        sizes = [int(room * ratio) - result.setup.plan.tool_bytes] * result.calls
+        calls = [calls[0], calls[-1]]
+    trace = line("Room", calls, [max(0, size) for size in sizes], BAD, dash="dash", width=1.5)
+    trace |= {"hoverinfo": "skip", "showlegend": False}
+    caption = {
+        "text": f"Room in the window: about {units.size(max(0, min(sizes)))}",
+        "xref": "paper",
+        "x": 0,
+        "xanchor": "left",
+        "y": trace["y"][0],
+        "yanchor": "bottom",
+        "showarrow": False,
+        "bgcolor": PAPER,
+        "font": {"color": BAD},
+    }
+    # Drawn, a window many times the chain would flatten the chart.
+    if min(sizes) > 4 * max(result.replay.sizes):
+        far = {"text": f"{caption['text']}, far above", "font": {"color": MUTED}}
+        return [], [caption | far | {"yref": "paper", "y": 1, "yanchor": "top"}]
+    return [trace], [caption]

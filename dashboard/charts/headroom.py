@@ -1,0 +1,79 @@
+"""Each model's least headroom over the whole flow, and where PentAGI's estimate puts it."""
+
+from collections.abc import Sequence
+
+from dashboard.charts import common
+from dashboard.charts.common import BAD, GOOD, PAPER, TEXT, Figure
+from summarizer import units
+from summarizer.analysis.measures import FlowResult
+
+_ROW_PIXELS = 46
+
+
+def headroom_chart(results: Sequence[FlowResult]) -> Figure:
+    rows = [each for each in results if each.least_headroom is not None]
+    places = list(range(len(rows)))
+    data = [
+        _bars("Fits", GOOD, "", {at: row for at, row in enumerate(rows) if not row.misfits}),
+        _bars("Does not fit", BAD, "x", {at: row for at, row in enumerate(rows) if row.misfits}),
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "By PentAGI's estimate",
+            "x": [row.least_estimated_headroom for row in rows],
+            "y": places,
+            "marker": {
+                "symbol": "diamond",
+                "size": 9,
+                "color": PAPER,
+                "line": {"color": TEXT, "width": 1.5},
+            },
+            "hovertemplate": "By PentAGI's estimate: %{x:,} tokens<extra></extra>",
+        },
+    ]
+    return common.figure(
+        data,
+        len(rows),
+        hovermode="closest",
+        barmode="overlay",
+        height=max(200, 80 + _ROW_PIXELS * len(rows)),
+        xaxis=common.amount_axis("Least headroom, tokens (estimate)"),
+        yaxis=common.axis(
+            showticklabels=False, showgrid=False, zeroline=False, range=[len(rows) - 0.7, -0.85]
+        ),
+        annotations=[_caption(at, row) for at, row in enumerate(rows)],
+    )
+
+
+def _bars(name: str, color: str, hatch: str, rows: dict[int, FlowResult]) -> Figure:
+    pattern = {"shape": hatch, "size": 5, "fgcolor": PAPER, "bgcolor": color, "solidity": 0.2}
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "name": name,
+        "x": [row.least_headroom for row in rows.values()],
+        "y": [*rows],
+        "width": 0.28,
+        "marker": {"color": color, "pattern": pattern},
+        "hovertemplate": "Headroom: about %{x:,} tokens<extra></extra>",
+    }
+
+
+def _caption(at: int, row: FlowResult) -> Figure:
+    """Above its bar, since a tick label of this length would leave no room on a phone."""
+    text = f"<b>{common.label(row.scenario.lineup.label, 40)}</b>  {row.least_headroom:+,}"
+    if row.misfits:
+        text += f" · {units.counted(row.misfits, 'call')} over"
+    if row.misjudged:
+        text += f", {row.misjudged:,} passed by the estimate"
+    return {
+        "text": text.replace("  -", "  −"),
+        "xref": "paper",
+        "x": 0,
+        "xanchor": "left",
+        "y": at - 0.17,
+        "yanchor": "bottom",
+        "showarrow": False,
+        "bgcolor": PAPER,
+        "font": {"color": TEXT},
+    }

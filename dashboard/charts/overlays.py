@@ -1,0 +1,64 @@
+"""Series over the model calls of one chain: presets on shared axes, and the facts still held."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dashboard.charts import common
+from dashboard.charts.common import MUTED, PALETTE, Figure
+from summarizer.analysis.facts import Recall
+from summarizer.analysis.measures import ChainResult
+
+_DASHES = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot")
+
+
+class Series(NamedTuple):
+    name: str
+    result: ChainResult
+
+
+def _line(number: int, name: str, calls: Sequence[int], values: Sequence[float]) -> Figure:
+    """Dashes as well as colours, since presets often run along the same line."""
+    return common.line(common.label(name), calls, values, PALETTE[number], dash=_DASHES[number])
+
+
+def _figure(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: object) -> Figure:
+    xaxis = common.call_axis(result.calls)
+    return common.figure(
+        data,
+        result.chain.id,
+        hovermode="x unified",
+        showlegend=True,
+        xaxis=xaxis,
+        yaxis=yaxis,
+        **layout,
+    )
+
+
+def sent_chart(series: Sequence[Series], reference: Series) -> Figure:
+    data = [
+        _line(number, name, common.calls_to_draw(result), result.replay.sizes)
+        for number, (name, result) in enumerate(series)
+    ]
+    calls, first = common.calls_to_draw(reference.result), series[0].result
+    data.append(
+        common.line(reference.name, calls, reference.result.replay.sizes, MUTED, dash="dot")
+    )
+    room, captions = common.room_line(first, common.calls_to_draw(first))
+    return _figure(data + room, first, common.amount_axis("Bytes sent"), annotations=captions)
+
+
+def verbatim_chart(series: Sequence[Series]) -> Figure:
+    data = [
+        _line(number, name, common.thinned([result.replay.verbatim]), result.replay.verbatim)
+        for number, (name, result) in enumerate(series)
+    ]
+    return _figure(data, series[0].result, common.amount_axis("Bytes word for word"))
+
+
+def recall_chart(recalls: Sequence[tuple[str, Recall]], result: ChainResult) -> Figure:
+    data = []
+    for number, (name, recall) in enumerate(recalls):
+        shares = [round(share, 4) for share in recall.shares]
+        data.append(_line(number, name, common.thinned([shares]), shares))
+    yaxis = common.axis("Facts still in the chain", tickformat=".0%", range=[0, 1.03])
+    return _figure(data, result, yaxis, meta={"calls": True})

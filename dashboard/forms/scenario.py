@@ -1,0 +1,66 @@
+"""The query string of a flow's pages: settings, model and assumptions."""
+
+import difflib
+from collections.abc import Mapping
+
+from django import forms
+from django.http import QueryDict
+
+from dashboard.forms.fields import TokensField, VariableField
+from dashboard.models import Tokenizer
+from summarizer.assumptions import NUMBERS, Number
+from summarizer.catalogue import Lineup
+from summarizer.real import tokens
+from summarizer.settings import VARIABLES
+
+MOST_EXTRA_MODELS = 8
+
+
+class ScenarioForm(forms.Form):
+    model = forms.CharField(required=False)
+    window = TokensField(required=False)
+    guard = forms.NullBooleanField()
+    restore = forms.NullBooleanField()
+    tokenizer = forms.ModelChoiceField(
+        Tokenizer.objects.defer("definition"),
+        required=False,
+        error_messages={"invalid_choice": "That tokenizer has been removed."},
+    )
+    also = forms.Field(required=False, widget=forms.MultipleHiddenInput)
+    standard = forms.NullBooleanField()
+
+    def __init__(self, query: QueryDict, lineups: Mapping[str, Lineup]) -> None:
+        super().__init__(query)
+        self.lineups = lineups
+        for variable in VARIABLES:
+            self.fields[variable.name] = VariableField(variable)
+            self.fields[variable.name].label = variable.name
+        for number in NUMBERS:
+            self.fields[number.name] = _number_field(number)
+
+    def clean_model(self) -> str:
+        return self._known(self.cleaned_data["model"]) if self.cleaned_data["model"] else ""
+
+    def clean_also(self) -> list[str]:
+        keys = dict.fromkeys(key.strip() for key in self.cleaned_data["also"] or [] if key.strip())
+        if len(keys) > MOST_EXTRA_MODELS:
+            raise forms.ValidationError(f"Add at most {MOST_EXTRA_MODELS} models.")
+        return [self._known(key) for key in keys]
+
+    def clean_tokenizer(self) -> Tokenizer | None:
+        tokenizer: Tokenizer | None = self.cleaned_data["tokenizer"]
+        if tokenizer and not tokens.is_available():
+            raise forms.ValidationError(tokens.MISSING)
+        return tokenizer
+
+    def _known(self, key: str) -> str:
+        if key in self.lineups:
+            return key
+        close = difflib.get_close_matches(key[:100], self.lineups, n=1, cutoff=0.5)
+        hint = f"Did you mean {close[0]}?" if close else "Pick one from the list, or type a window."
+        raise forms.ValidationError(f"No model has that name. {hint}")
+
+
+def _number_field(number: Number) -> forms.Field:
+    field = forms.IntegerField if number.is_whole else forms.FloatField
+    return field(required=False, label=number.label, min_value=number.least, max_value=number.most)  # type: ignore[arg-type]

@@ -1,0 +1,69 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard.forms.pages import ConnectionForm
+from dashboard.models import Connection
+from dashboard.outside import following, pentagi_database
+from dashboard.outside.pentagi_database import DatabaseError, ListedFlow
+from dashboard.storage import database
+from dashboard.views.shared import Request, report_import
+
+
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
+def connect(request: Request) -> HttpResponse:
+    form = ConnectionForm(request.POST or None)
+    if form.is_valid():
+        url, schema = form.cleaned_data["url"], form.cleaned_data["schema"] or "public"
+        try:
+            _flows_in(url, schema)
+        except DatabaseError as error:
+            form.add_error("url", str(error))
+        else:
+            # The same database again, perhaps with a new password, keeps its followed flows.
+            connection, _ = Connection.objects.update_or_create(
+                label=pentagi_database.describe(url, schema),
+                defaults={"url": url, "schema": schema},
+            )
+            return redirect("connection", connection.pk)
+    return render(request, "connect.html", {"form": form, "connections": Connection.objects.all()})
+
+
+@require_safe
+def list_flows(request: Request, connection_id: int) -> HttpResponse:
+    connection = get_object_or_404(Connection, pk=connection_id)
+    try:
+        flows, error = _flows_in(connection.url, connection.schema), ""
+    except DatabaseError as failure:
+        flows, error = [], str(failure)
+    return render(
+        request, "connection.html", {"connection": connection, "flows": flows, "error": error}
+    )
+
+
+@require_POST
+def import_flow(request: Request, connection_id: int, pentagi_id: int) -> HttpResponse:
+    connection = get_object_or_404(Connection, pk=connection_id)
+    try:
+        imported = following.import_flow(connection, pentagi_id, follow="follow" in request.POST)
+    except DatabaseError as error:
+        messages.error(request, str(error))
+        return redirect("connection", connection.pk)
+    report_import(request, [imported])
+    return redirect(imported.flow)
+
+
+@require_POST
+def forget(request: Request, connection_id: int) -> HttpResponse:
+    get_object_or_404(Connection, pk=connection_id).delete()
+    database.scrub()
+    messages.success(request, "Forgot the connection and its password. Its flows stay.")
+    return redirect("connect")
+
+
+def _flows_in(url: str, schema: str) -> list[ListedFlow]:
+    with pentagi_database.snapshot(url, schema) as source:
+        return source.flows()

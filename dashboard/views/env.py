@@ -1,0 +1,68 @@
+"""The operator's .env holds API keys. It is read in memory, and is never stored or logged."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from dashboard.state import State
+from dashboard.views.shared import Request, download, notify
+from summarizer import envfile, units
+from summarizer.analysis.verdict import env_comments
+from summarizer.errors import InputError
+from summarizer.settings import VARIABLES
+
+
+@require_safe
+def export_env(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    if state.form.errors:
+        messages.error(request, "Mend the marked value first. Nothing was exported.")
+        return redirect(f"{state.flow.get_absolute_url()}?{request.GET.urlencode()}")
+    text = envfile.write(state.scenario.preset, env_comments(state.result))
+    if request.htmx:
+        return render(request, "workbench/dialogs.html#env-text", {"text": text})
+    # Browsers take the dot off a file named just ".env".
+    return download(text, "summarizer.env")
+
+
+@require_POST
+def import_env(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    try:
+        found = envfile.read(_uploaded(request))
+    except InputError as error:
+        return _refuse(request, state, error)
+    notify(request, messages.WARNING, [units.sentence(each) for each in found.warnings])
+    if not found.found:
+        messages.warning(
+            request, "That file sets none of the 14 variables, so all are at their defaults."
+        )
+    else:
+        messages.success(
+            request, f"Read {found.found} of the {len(VARIABLES)} variables. The file was not kept."
+        )
+    return redirect(state.link(preset=found.preset))
+
+
+@require_POST
+def patch_env(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    try:
+        patched = envfile.patch(_uploaded(request), state.checked().scenario.preset)
+    except InputError as error:
+        return _refuse(request, state, error)
+    return download(patched, "patched.env", "application/octet-stream")
+
+
+def _uploaded(request: Request) -> bytes:
+    if "env" not in request.FILES:
+        raise InputError("choose a .env file")
+    data: bytes = request.FILES.getlist("env")[0].read()
+    return data
+
+
+def _refuse(request: Request, state: State, error: InputError) -> HttpResponse:
+    for fault in str(error).splitlines():
+        messages.error(request, f"The .env was not used. {units.sentence(fault)}")
+    return redirect(state.link())

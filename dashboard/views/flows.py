@@ -1,0 +1,93 @@
+"""Changes to a flow, from the header of its pages."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from dashboard.forms.fields import first_error
+from dashboard.forms.pages import AgentForm, FlowNameForm, WindowForm
+from dashboard.models import Chain, Flow, Job
+from dashboard.outside import following
+from dashboard.state import State, whole_number
+from dashboard.storage import database
+from dashboard.views.shared import Request, go_to
+
+
+@require_POST
+def rename(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    form = FlowNameForm(request.POST)
+    if form.is_valid():
+        Flow.objects.filter(pk=flow_id).update(name=form.cleaned_data["name"])
+    else:
+        messages.error(request, first_error(form))
+    return redirect(state.link())
+
+
+@require_POST
+def delete(request: Request, flow_id: int) -> HttpResponse:
+    flow = get_object_or_404(Flow, pk=flow_id)
+    with transaction.atomic():
+        database.locked(flow_id)
+        flow.delete()
+    following.forget(flow_id)
+    database.scrub()
+    messages.success(request, f"Deleted “{flow}” and all its text.")
+    return redirect("home")
+
+
+@require_POST
+def change_agent(request: Request, flow_id: int, chain_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    chain = get_object_or_404(Chain, pk=chain_id, flow=flow_id)
+    form = AgentForm(request.POST)
+    if form.is_valid():
+        Chain.objects.filter(pk=chain.pk).update(agent=form.cleaned_data["agent"])
+        state.flow.touch()
+    else:
+        messages.error(request, first_error(form))
+    return go_to(request, state.link(chain=chain.pk))
+
+
+@require_POST
+def remember_window(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    form = WindowForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, first_error(form))
+        return redirect(state.link())
+    state.flow.window, state.flow.guard = form.cleaned_data["window"], form.cleaned_data["guard"]
+    state.flow.touch("window", "guard")
+    return redirect(state.link(model=None, window=None, guard=None))
+
+
+@require_POST
+def adopt_summary_size(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    run_id = whole_number(request.POST.get("run"))
+    run = get_object_or_404(state.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=Job.State.DONE)
+    if size := run.result["summary_bytes"]:
+        state.flow.adopted_summary_bytes = size
+        state.flow.touch("adopted_summary_bytes")
+        messages.success(
+            request, f"This flow's summaries now count as {size:,} bytes, as measured."
+        )
+    return redirect(state.link(summary_bytes=None))
+
+
+@require_POST
+def set_following(request: Request, flow_id: int) -> HttpResponse:
+    state = State.of(request, flow_id)
+    Flow.objects.filter(pk=flow_id).update(following=request.POST.get("follow") == "true")
+    following.forget(flow_id)
+    return redirect(state.link())
+
+
+@require_POST
+def poll(request: Request, flow_id: int) -> HttpResponse:
+    flow = get_object_or_404(Flow, pk=flow_id)
+    problem = following.refresh(flow) if flow.following and flow.connection_id else ""
+    context = {"flow": get_object_or_404(Flow, pk=flow_id), "problem": problem}
+    return render(request, "workbench/live.html", context)

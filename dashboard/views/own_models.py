@@ -1,0 +1,95 @@
+import hashlib
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard.forms.pages import DiscoverForm, OwnModelForm
+from dashboard.models import OwnModel, Reading, Tokenizer
+from dashboard.outside.model_servers import Found, discover
+from dashboard.views.shared import Request
+from summarizer import catalogue, units
+from summarizer.errors import InputError
+from summarizer.real import tokens
+
+
+@require_safe
+def show_models(request: Request) -> HttpResponse:
+    return _page(request, DiscoverForm())
+
+
+@require_POST
+def read_server(request: Request) -> HttpResponse:
+    form, found = DiscoverForm(request.POST), []
+    if form.is_valid():
+        try:
+            found = discover(*(form.cleaned_data[name] for name in ("kind", "url", "api_key")))
+        except InputError as error:
+            form.add_error("url", str(error))
+    return _page(request, form, found=[(each, _prefilled(each)) for each in found])
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: Request, model_id: int | None = None) -> HttpResponse:
+    model = get_object_or_404(OwnModel, pk=model_id) if model_id else None
+    form = OwnModelForm(request.POST or None, instance=model, initial=request.GET.dict())
+    if form.is_valid():
+        saved = form.save()
+        messages.success(request, f"Saved. Model pickers now list it as {OwnModel.PREFIX}{saved}.")
+        return redirect("models")
+    return render(request, "model_form.html", {"form": form, "model": model})
+
+
+@require_POST
+def delete(request: Request, model_id: int) -> HttpResponse:
+    model = get_object_or_404(OwnModel, pk=model_id)
+    model.delete()
+    messages.success(request, f"Deleted the model “{model}”.")
+    return redirect("models")
+
+
+@require_POST
+def add_tokenizer(request: Request) -> HttpResponse:
+    """A name goes only to the hub: a path typed in a browser must not read the server's files."""
+    files, name = request.FILES.getlist("file"), units.one_line(request.POST.get("name", ""))
+    try:
+        if not files and not name:
+            raise InputError("Name a Hugging Face model, or choose a tokenizer.json.")
+        definition = files[0].read() if files else tokens.download_definition(name)
+        tokens.TokenCounter(definition)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("models")
+    tokenizer, _ = Tokenizer.objects.get_or_create(
+        digest=hashlib.sha256(definition).hexdigest()[:32],
+        defaults={"name": name or units.one_line(files[0].name or ""), "definition": definition},
+    )
+    messages.success(request, f"Added “{tokenizer}”. Choose it in a workbench, under Assumptions.")
+    return redirect("models")
+
+
+@require_POST
+def delete_tokenizer(request: Request, tokenizer_id: int) -> HttpResponse:
+    tokenizer = get_object_or_404(Tokenizer, pk=tokenizer_id)
+    Reading.objects.filter(kind=tokenizer.digest).delete()
+    tokenizer.delete()
+    return redirect("models")
+
+
+def _prefilled(found: Found) -> str:
+    values = {"name": found.name, "window": found.window, "guard_window": found.guard_window}
+    return urlencode([*((k, v) for k, v in values.items() if v), *found.prices])
+
+
+def _page(request: Request, form: DiscoverForm, **more: Any) -> HttpResponse:
+    context = {
+        "form": form,
+        "models": OwnModel.objects.all(),
+        "catalogue_size": len(catalogue.MODELS),
+        "tokenizers": Tokenizer.objects.defer("definition"),
+        "no_tokenizers": "" if tokens.is_available() else tokens.MISSING,
+    }
+    return render(request, "models.html", context | more)

@@ -1,0 +1,72 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from dashboard import lineups
+from dashboard.state import State
+from dashboard.storage.importing import Imported
+from summarizer import units
+
+_MOST_NOTICES = 5  # they travel in a cookie
+
+
+class Request(HttpRequest):
+    htmx: HtmxDetails
+
+
+def go_to(request: Request, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def download(content: str | bytes, name: str, content_type: str = "text/plain") -> HttpResponse:
+    """`name` is always a constant: nothing from a chain goes into a header."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(content, f"{content_type}; charset=utf-8", headers=headers)
+
+
+def notify(request: HttpRequest, level: int, notices: Sequence[str]) -> None:
+    for notice in notices[:_MOST_NOTICES]:
+        messages.add_message(request, level, units.one_line(notice, 400))
+    if len(notices) > _MOST_NOTICES:
+        messages.add_message(request, level, f"And {len(notices) - _MOST_NOTICES} more like it.")
+
+
+def report_import(request: HttpRequest, imports: Sequence[Imported]) -> None:
+    done, kept = [], []
+    for flow, is_new, changed, shorter in imports:
+        if is_new:
+            done.append(f"Imported “{flow}”, with {units.counted(changed, 'chain')}.")
+        elif changed:
+            done.append(f"Updated {units.counted(changed, 'chain')} of “{flow}”.")
+        elif not shorter:
+            done.append(f"“{flow}” is here already, and nothing in it is new.")
+        kept += [
+            f"Kept the stored “{old}” of “{flow}” ({units.counted(old.turns, 'turn')}, "
+            f"{units.size(old.size)}): this import is shorter "
+            f"({units.counted(len(new.history.pairs), 'turn')}, {units.size(new.history.size)}). "
+            "To replace it, delete the flow first."
+            for old, new in shorter
+        ]
+    notify(request, messages.SUCCESS, done)
+    notify(request, messages.WARNING, kept)
+
+
+def flow_context(state: State, page: str) -> dict[str, Any]:
+    """What the header and the model picker of a flow's pages need."""
+    return {
+        "state": state,
+        "flow": state.flow,
+        "form": state.form,
+        "page": page,
+        "model_choices": ((key, lineups.describe(each)) for key, each in state.lineups.items()),
+    }
