@@ -10,7 +10,7 @@ from summarizer.chains.messages import Json, Message, call_part, message, result
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 
 WINDOW = 32768  # usual for a model that operators serve themselves
-_OVERSIZED_BYTES = 72_000
+_OVERSIZED_BYTES = 80_000
 _LARGEST_USUAL_RESULT = 16_000
 
 

@@ -19,7 +19,7 @@ _POINTS_PER_ROLE = 10
 class Outcome:
     """A preset and how it does. These records are stored, so new fields need defaults."""
 
-    values: dict[str, int]
+    values: dict[str, bool | int]
     misfits: int
     verbatim: int
     summaries: int
