@@ -109,7 +109,7 @@ def room_line(result: ChainResult, calls: Sequence[int]) -> tuple[list[Figure], 
     trace = line("Room", calls, [max(0, size) for size in sizes], BAD, dash="dash", width=1.5)
     trace |= {"hoverinfo": "skip", "showlegend": False}
     caption = {
-        "text": f"Room in the window: about {units.size(max(0, min(sizes)))}",
+        "text": f"Room: about {units.size(max(0, min(sizes)))}",
         "xref": "paper",
         "x": 0,
         "xanchor": "left",

@@ -41,9 +41,7 @@ def condensed_chart(result: ChainResult, zoom: range) -> Figure:
         hovermode="x unified",
         xaxis=common.call_axis(result.calls),
         yaxis=common.amount_axis("Bytes", domain=[0.53, 1]),
-        xaxis2=common.amount_axis(
-            "Net bytes removed by each step", domain=[0.3, 0.86], anchor="y2"
-        ),
+        xaxis2=common.amount_axis("Net bytes removed, by step", domain=[0.3, 0.86], anchor="y2"),
         yaxis2=common.axis(
             domain=[0, 0.37], anchor="x2", autorange="reversed", automargin=False, dtick=1
         ),

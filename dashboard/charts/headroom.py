@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from dashboard.charts import common
 from dashboard.charts.common import BAD, GOOD, PAPER, TEXT, Figure
-from summarizer import units
 from summarizer.analysis.measures import FlowResult
 
 _ROW_PIXELS = 46
@@ -63,9 +62,9 @@ def _caption(at: int, row: FlowResult) -> Figure:
     """Above its bar, since a tick label of this length would leave no room on a phone."""
     text = f"<b>{common.label(row.scenario.lineup.label, 40)}</b>  {row.least_headroom:+,}"
     if row.misfits:
-        text += f" · {units.counted(row.misfits, 'call')} over"
+        text += f" · {row.misfits:,} over"
     if row.misjudged:
-        text += f", {row.misjudged:,} passed by the estimate"
+        text += f", {row.misjudged:,} misjudged"
     return {
         "text": text.replace("  -", "  −"),
         "xref": "paper",

@@ -57,7 +57,7 @@ def report_import(request: HttpRequest, imports: Sequence[Imported]) -> None:
             "To replace it, delete the flow first."
             for old, new in shorter
         ]
-    notify(request, messages.SUCCESS, done)
+    notify(request, messages.SUCCESS, [" ".join(done)] if 0 < len(done) < 4 else done)
     notify(request, messages.WARNING, kept)
 
 

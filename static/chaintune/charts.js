@@ -2,13 +2,17 @@
 "use strict";
 
 const PLOT_OPTIONS = {
-  responsive: true,
   displaylogo: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 };
 const sources = new Map();
 const colors = new Map();
+const resizer = new ResizeObserver((entries) => {
+  for (const { target: chart } of entries) {
+    if (chart.clientWidth && chart.clientWidth !== chart.layout.width) draw(chart);
+  }
+});
 let markedCall = null;
 
 function themeColor(variable) {
@@ -33,10 +37,11 @@ async function draw(chart) {
   );
   if (layout.meta?.calls) layout.shapes = callMarker();
   if (layout.height) chart.style.height = `${layout.height}px`;
-  delete layout.height;
+  const size = { width: chart.clientWidth, height: chart.clientHeight };
   const isNew = !chart.data;
-  await Plotly.react(chart, data, { ...layout, height: chart.clientHeight }, PLOT_OPTIONS);
+  await Plotly.react(chart, data, { ...layout, ...size }, PLOT_OPTIONS);
   if (!isNew) return;
+  resizer.observe(chart);
   const announce = (type, detail) =>
     chart.dispatchEvent(new CustomEvent(type, { detail, bubbles: true }));
   chart.on("plotly_click", ({ points: [point] }) => {

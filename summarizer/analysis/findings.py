@@ -275,8 +275,8 @@ def _idle_settings(result: FlowResult) -> Iterator[Finding]:
                 f"Some {role} settings make no difference on this flow",
                 chains[0].chain,
                 chains[0].worst_call,
-                f"No call changes when one of these is lifted or switched: {', '.join(idle)}.",
-                "Leave them as they are; a longer flow may reach them.",
+                f"Raising or switching any one of these changes no call: {', '.join(idle)}.",
+                "Only a lower limit, or a longer flow, would bring them into play.",
             )
 
 

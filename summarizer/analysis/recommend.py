@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, product
 
 from summarizer import units
 from summarizer.analysis.cost import Cost
@@ -10,7 +10,7 @@ from summarizer.analysis.measures import evaluate
 from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.analysis.search import MOST_TRIALS, NEAR_BEST, Picks, Search, Trial
 from summarizer.engine.replay import replay
-from summarizer.settings import ROLES, Preset, Role, Settings, effective
+from summarizer.settings import ROLES, Preset, effective
 
 _POINTS_PER_ROLE = 10
 
@@ -65,17 +65,24 @@ def recommend(
     def tick() -> None:
         progress(min(0.99, next(done) / expected))
 
-    searches = {role: Search(role, its, scenario, tick) for role, its in by_role.items() if its}
-    found = {role: search.run() for role, search in searches.items()}
-    picks = []
-    for index, name in enumerate(("Recommended", "Most history", "Cheapest")):
-        preset = _with(scenario.preset, {role: its[index].settings for role, its in found.items()})
-        outcome = _outcome(chains, scenario, preset, name)
-        picks.append(replace(outcome, note=_note(index, list(found.values()), outcome, current)))
+    found = [Search(role, its, scenario, tick).run() for role, its in by_role.items() if its]
+    choices = {
+        "Recommended": [each.recommended for each in found],
+        "Most history": [each.most_history for each in found],
+        "Cheapest": _cheapest(found, current.verbatim / 2),
+    }
+    picks = [
+        replace(
+            _outcome(chains, scenario, _with(scenario.preset, trials), name),
+            note=_safety_note(trials, found),
+        )
+        for name, trials in choices.items()
+    ]
+    picks[2] = replace(picks[2], note=f"{_cost_note(picks, current)} {picks[2].note}".strip())
     others = [
-        _outcome(chains, scenario, picks[0].preset.with_role(role, trial.settings))
-        for role, search in searches.items()
-        for trial in _frontier(search, found[role].recommended)
+        _outcome(chains, scenario, _with(picks[0].preset, [trial]))
+        for each in found
+        for trial in each.frontier[:: max(1, len(each.frontier) // _POINTS_PER_ROLE)]
     ]
     unavoidable = evaluate(chains, replace(scenario, preset=picks[0].preset)).unavoidable
     return Recommendation(
@@ -89,11 +96,23 @@ def recommend(
     )
 
 
-def _with(preset: Preset, chosen: dict[Role, Settings]) -> Preset:
-    for role, settings in chosen.items():
-        if settings != effective(preset.of(role)):
-            preset = preset.with_role(role, settings)
+def _with(preset: Preset, trials: Sequence[Trial]) -> Preset:
+    for trial in trials:
+        if trial.settings != effective(preset.of(trial.search.role)):
+            preset = preset.with_role(trial.search.role, trial.settings)
     return preset
+
+
+def _cheapest(found: list[Picks], floor: float) -> Sequence[Trial]:
+    """One trial for each role. The floor on verbatim holds for the flow as a whole."""
+
+    def keeps_enough(trials: Sequence[Trial]) -> bool:
+        return sum((trial.verbatim - floor) * trial.calls for trial in trials) >= 0
+
+    safe = list(product(*((each.cheapest, each.recommended) for each in found)))
+    fitting = product(*(each.frontier for each in found))
+    allowed = [*filter(keeps_enough, safe)] or [*filter(keeps_enough, fitting)] or safe
+    return min(allowed, key=lambda trials: sum(trial.cost.amount for trial in trials))
 
 
 def _outcome(
@@ -111,29 +130,24 @@ def _outcome(
     )
 
 
-def _frontier(search: Search, recommended: Trial) -> list[Trial]:
-    """The trials that fit as well, and that no other beats on both cost and verbatim."""
-    frontier: list[Trial] = []
-    for trial in sorted(
-        search.trials.values(), key=lambda each: (each.cost.amount, -each.verbatim)
-    ):
-        is_richer = not frontier or trial.verbatim > frontier[-1].verbatim
-        if trial.misfits <= recommended.misfits and is_richer:
-            frontier.append(trial)
-    return frontier[:: max(1, len(frontier) // _POINTS_PER_ROLE)]
-
-
-def _note(index: int, found: list[Picks], pick: Outcome, current: Outcome) -> str:
-    notes = []
-    riskier = sum(its[index].harsh_misfits - its.recommended.harsh_misfits for its in found)
+def _safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
+    both = list(zip(trials, found, strict=True))
+    riskier = sum(trial.harsh_misfits - its.recommended.harsh_misfits for trial, its in both)
     if riskier > 0:
         calls = units.counted(riskier, "more call")
-        notes.append(f"Less safe than the recommended pick: {calls} overflow on a longer run.")
-    elif any(_pays_for_safety(its[index], its.most_history) for its in found):
-        notes.append("It gives up history that fits on this flow, for safety on longer runs.")
-    if index == 2 and pick.verbatim * 2 < current.verbatim:
-        notes.append("Nothing that fits as well keeps half of the current verbatim.")
-    return " ".join(notes)
+        return f"Less safe than the recommended pick: {calls} would not fit on a longer run."
+    if any(_pays_for_safety(trial, its.most_history) for trial, its in both):
+        return "It gives up history that fits on this flow, for safety on longer runs."
+    return ""
+
+
+def _cost_note(picks: list[Outcome], current: Outcome) -> str:
+    recommended, _, cheapest = picks
+    if cheapest.verbatim * 2 < current.verbatim:
+        return "Nothing that fits as well keeps half of the current verbatim."
+    if cheapest.cost.amount > recommended.cost.amount:
+        return "The recommended pick costs less, but keeps under half of the current verbatim."
+    return ""
 
 
 def _pays_for_safety(pick: Trial, richest: Trial) -> bool:

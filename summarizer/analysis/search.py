@@ -37,6 +37,7 @@ class Trial:
         result = evaluate(search.chains, self.scenario, replay)
         self.fit = (result.misfits, sum(each.extra_summaries for each in result.chains))
         self.misfits = result.misfits
+        self.calls = result.calls
         self.verbatim = result.verbatim
         self.summaries = result.summaries
         self.cost = result.cost
@@ -62,6 +63,7 @@ class Picks(NamedTuple):
     recommended: Trial
     most_history: Trial
     cheapest: Trial
+    frontier: list[Trial]
 
 
 class Search:
@@ -89,7 +91,8 @@ class Search:
         self._descend(_best(self.trials.values(), economy), economy)
         richest = _best(self.trials.values(), history)
         recommended = _best(self.trials.values(), economy)
-        return Picks(recommended, self._most_history(history), self._cheapest(recommended))
+        most_history, cheapest = self._most_history(history), self._cheapest(recommended)
+        return Picks(recommended, most_history, cheapest, self._frontier(recommended.misfits))
 
     def _most_history(self, history: Score) -> Trial:
         def beats(trial: Trial, best: Trial) -> bool:
@@ -99,21 +102,29 @@ class Search:
         return self._walk(start, beats)
 
     def _cheapest(self, recommended: Trial) -> Trial:
-        """As safe on longer runs too, where that can be had. Failing all, the recommended pick."""
-        floor = Trial(self.current, self).verbatim / 2
+        """Of those that fit as well, on the harsher copy too."""
+        floor = min(recommended.verbatim, Trial(self.current, self).verbatim / 2)
 
-        def fits(trial: Trial) -> bool:
-            return trial.verbatim >= floor and trial.misfits <= recommended.misfits
-
-        def is_safe(trial: Trial) -> bool:
-            return fits(trial) and trial.harsh_misfits <= recommended.harsh_misfits
+        def beats(trial: Trial, best: Trial) -> bool:
+            return (
+                trial.cost.amount < best.cost.amount
+                and trial.verbatim >= floor
+                and trial.misfits <= recommended.misfits
+                and trial.harsh_misfits <= recommended.harsh_misfits
+            )
 
         by_cost = sorted(self.trials.values(), key=lambda trial: trial.cost.amount)
-        allowed = is_safe if any(map(is_safe, by_cost)) else fits
-        return self._walk(
-            next(filter(allowed, by_cost), recommended),
-            lambda trial, best: trial.cost.amount < best.cost.amount and allowed(trial),
-        )
+        start = next((trial for trial in by_cost if beats(trial, recommended)), recommended)
+        return self._walk(start, beats)
+
+    def _frontier(self, most_misfits: int) -> list[Trial]:
+        """The trials that fit as well, and that no other beats on both cost and verbatim."""
+        frontier: list[Trial] = []
+        for trial in sorted(self.trials.values(), key=lambda t: (t.cost.amount, -t.verbatim)):
+            is_richer = not frontier or trial.verbatim > frontier[-1].verbatim
+            if trial.misfits <= most_misfits and is_richer:
+                frontier.append(trial)
+        return frontier
 
     def _starts(self) -> list[Settings]:
         """The limits work together, so one start alone gets stuck near where it began."""

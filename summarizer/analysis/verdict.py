@@ -14,9 +14,8 @@ def verdict(result: FlowResult) -> str:
         return f"The peak is about {peak} tokens; with no window, whether that fits is unknown."
     if not result.misfits:
         subject = f"All {calls:,} calls fit" if calls > 1 else "The one call fits"
-        return (
-            f"{subject} {model}; the tightest has about {result.least_headroom:,} tokens to spare."
-        )
+        spare = f"{result.least_headroom:,}"
+        return f"{subject} {model}; the tightest has about {spare} tokens to spare."
     worst = result.worst_first[0]
     headroom = worst.least_headroom or 0
     how = f"about {-headroom:,} tokens over" if headroom < 0 else "refused by the guard"

@@ -119,7 +119,7 @@ NO_WINDOW = Lineup(Model("no window"))
 
 
 def with_window(window: int, guard: bool) -> Lineup:
-    label = f"{units.window(window)} window, {'with' if guard else 'no'} guard"
+    label = f"{units.window(window)}, {'with' if guard else 'no'} guard"
     phrase = f"a window of {units.window(window)} with {'the' if guard else 'no'} guard"
     return Lineup(Model(label, window, window if guard else None), phrase=phrase)
 
