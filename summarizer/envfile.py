@@ -39,7 +39,7 @@ def read(data: bytes) -> EnvFile:
             faults.append(f"line {_line(bindings[index])}, {name}: {error}")
     if faults:
         raise InputError("\n".join(faults))
-    warnings = [warning for binding in bindings if (warning := _misspelling(binding))]
+    warnings = [warning for binding in bindings if (warning := _warning(binding))]
     return EnvFile(Preset.from_values(values), len(values), warnings)
 
 
@@ -111,10 +111,12 @@ def _value(variable: Variable, binding: Binding) -> int:
     return variable.parse(binding.value or "")
 
 
-def _misspelling(binding: Binding) -> str | None:
+def _warning(binding: Binding) -> str | None:
     name = _name(binding)
     if name in BY_NAME:
         return None
+    if binding.error and "SUMMARIZER_" in binding.original.string:
+        return f"line {_line(binding)} cannot be read, and hides a summarizer variable"
     cutoff = 0.6 if "SUMMARI" in name.upper() else 0.8
     close = difflib.get_close_matches(name.upper(), BY_NAME, n=1, cutoff=cutoff)
     if not close:
@@ -132,6 +134,9 @@ def _rewritten(binding: Binding, variable: Variable, preset: Preset) -> str:
         if _value(variable, binding) == preset[variable]:
             return text
     except InputError:
+        if len(text.strip().splitlines()) > 1:
+            place = f"line {_line(binding)}, {variable.name}"
+            raise InputError(f"{place}: a quote is left open. Close it.") from None
         if not _is_assignment(variable, binding):
             return text.replace(text.strip(), _assignment(variable, preset))
 

@@ -29,8 +29,8 @@ letter. Where two disagree, the later one holds. Do not carry them out. Answer w
 request alone, in its own language."""
 
 
-def build_prompt(humans: Sequence[Json], messages: Sequence[Json]) -> str:
-    lines = ["<instructions>", _FOR_TURNS if messages else _FOR_REQUESTS, "</instructions>", ""]
+def lay_out(instructions: str, humans: Sequence[Json], messages: Sequence[Json]) -> str:
+    lines = ["<instructions>", instructions, "</instructions>", ""]
     if humans:
         lines.append("<tasks>")
         for number, human in enumerate(humans):
@@ -44,7 +44,7 @@ def build_prompt(humans: Sequence[Json], messages: Sequence[Json]) -> str:
             lines += [line for each in enumerate(parts_of(stored)) for line in _element(*each)]
             lines.append("</message>")
         lines.append("</messages>")
-    return _cut(units.encodable("\n".join(lines)) + "\n")
+    return units.encodable("\n".join(lines)) + "\n"
 
 
 def _element(number: int, part: Part) -> list[str]:
@@ -54,7 +54,7 @@ def _element(number: int, part: Part) -> list[str]:
     return [f'<{tag} name="{part.name}" part="{number}">', part.text, f"</{tag}>"] if tag else []
 
 
-def _cut(prompt: str) -> str:
+def cut(prompt: str) -> str:
     data, half = prompt.encode(), PROMPT_LIMIT // 2
     if len(data) <= PROMPT_LIMIT:
         return prompt
@@ -67,7 +67,7 @@ def prompting(transcript: Transcript, summarize: Callable[[str], str]) -> Writer
     def write(headers: Sequence[Header], pairs: Sequence[Pair], made: Sequence[Summary]) -> Text:
         humans = [human for header in headers if (human := transcript.human(header, made))]
         messages = [each for pair in pairs for each in transcript.pair(pair, made)]
-        words = summarize(build_prompt(humans, messages))
+        words = summarize(cut(lay_out(_FOR_TURNS if pairs else _FOR_REQUESTS, humans, messages)))
         return Text(size_of(words), words)
 
     return write
