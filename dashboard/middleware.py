@@ -1,7 +1,7 @@
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable
+from time import time
 from typing import Any
 
 from django.conf import settings
@@ -47,7 +47,7 @@ class LimitsMiddleware(MiddlewareMixin):
         rate = limits.LOGINS if (name, request.method) == ("login", "POST") else limits.REQUESTS
         if self._count(rate, request.META.get("REMOTE_ADDR", "")) > rate.most:
             response = _refusal(request, rate, 429)
-            response["Retry-After"] = str(60 - int(time.time()) % 60)
+            response["Retry-After"] = str(60 - int(time()) % 60)
             return response
         size = _BODY_LIMITS.get(name or "", limits.UPLOAD)
         if int(request.META.get("CONTENT_LENGTH") or 0) > size.most + FORM_OVERHEAD:
@@ -56,7 +56,7 @@ class LimitsMiddleware(MiddlewareMixin):
 
     def _count(self, rate: limits.Limit, client: str) -> int:
         with self.lock:
-            if (minute := int(time.time()) // 60) != self.minute:
+            if (minute := int(time()) // 60) != self.minute:
                 self.minute, self.counts = minute, Counter()
             self.counts[rate, client] += 1
             return self.counts[rate, client]

@@ -29,12 +29,11 @@ class Command(BaseCommand):
     def handle(self, *_: Any, host: str, port: int, **options: Any) -> None:
         host = host.strip("[]")
         name = f"[{host}]" if ":" in host else host
-        if _is_loopback(host):
-            settings.ALLOWED_HOSTS.append(name)
-        else:
-            # The host check keeps rebound DNS names from a server with no login. Here there is one.
+        settings.ALLOWED_HOSTS.append(name)
+        if needs_login(host):
             settings.LOGIN_REQUIRED = True
-            settings.ALLOWED_HOSTS.append(name if settings.PUBLIC_URL else "*")
+            # The host check keeps rebound DNS names from a server with no login. Here there is one.
+            settings.ALLOWED_HOSTS += [] if settings.PUBLIC_URL else ["*"]
         _prepare_database()
         listener = _listen(host, port)
         server = create_server(
@@ -53,11 +52,11 @@ class Command(BaseCommand):
         server.run()
 
 
-def _is_loopback(host: str) -> bool:
+def needs_login(host: str) -> bool:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return not ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return host == "localhost"
+        return host != "localhost"
 
 
 def _prepare_database() -> None:

@@ -1,0 +1,107 @@
+"""Every page, filled with markup wherever text can get in: inert, accessible, and within the screen."""
+
+import json
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from summarizer import envfile
+from tests.browser.charts import drawn
+from tests.support.data import say, turn
+from tests.support.server import eventually
+from tests.support.stand_in import completion
+
+MARKUP = "=<a href=x><img src=x onerror=alert(1)>\"'{{7}}"
+SCRIPT = f"</script></pre>{MARKUP}<script>alert(1)</script> https://a.example/x"
+NO_SIDEWAYS_SCROLL = "document.documentElement.scrollWidth <= innerWidth"
+
+
+@pytest.fixture
+def pages(server, stand_in, pentagi):
+    chain = [say("system", SCRIPT), say("human", SCRIPT)]
+    chain += [each for size in (200_000, 9, 9) for each in turn(SCRIPT + "x" * size, tool=MARKUP)]
+    flow = server.upload(json.dumps(chain).encode(), MARKUP.replace('"', ""))
+    server.post("/models/new/", data={"name": MARKUP, "window": 32768})
+    server.post(f"{flow}preset/?SUMMARIZER_MAX_BP_BYTES=999999", data={"name": MARKUP})
+    server.post("/stream/", data={"name": MARKUP})
+    pentagi.execute("UPDATE flows SET title = %s, model = %s", [MARKUP, MARKUP])
+    listing = server.post("/connections/", data={"url": pentagi.url}).headers["Location"]
+    model = {"model": f"own/{MARKUP}"}
+    search = server.post(f"{flow}recommend/", data=model | {"flow": flow.split("/")[2]})
+    stand_in.answers = [completion(SCRIPT), (401, {"error": MARKUP}, {})]
+    runs = []
+    for name in (MARKUP, "refuses"):
+        fields = {
+            "url": stand_in.url,
+            "summarizer": name,
+            "max_tokens": 9,
+            "timeout": 30,
+            "send": "",
+        }
+        runs.append(server.post(f"{flow}run/", params=model, data=fields).headers["Location"])
+    jobs = [search.headers["Location"], *runs]
+    eventually(lambda: not any("<progress" in server.http.get(job).text for job in jobs))
+    query = str(server.http.build_request("GET", "/", params=model).url.query, "ascii")
+    return {
+        "with markup": [
+            *("/", "/presets/", "/models/", "/models/1/", "/stream/", listing, *jobs),
+            *(f"{flow}{page}?{query}" for page in ("", "compare/", "recommend/", "run/")),
+        ],
+        "others": ["/connections/", "/login/", "/nowhere/", server.sample()],
+        "run": runs[0],
+        "env": f"{flow}env/?{query}",
+    }
+
+
+def visit(page, path):
+    page.goto(path)
+    for chart in page.locator(".chart").all():
+        drawn(page, chart.get_attribute("id").removeprefix("chart-"))
+
+
+def test_markup_stays_text(page, server, pages):
+    for path in pages["with markup"]:
+        visit(page, path)
+        assert "&lt;img src=x" in page.content() or page.locator("input[value*='<img']").count(), (
+            path
+        )
+        assert page.locator("img[src=x], a[href=x], .chart a[*|href]").count() == 0, path
+
+    visit(page, pages["run"])
+    expect(page.locator("#chart-headroom")).to_contain_text("=<a href=x><img")
+    page.locator("#scrubber").press("End")
+    page.get_by_text("Summary of turn 1").click()
+    expect(page.locator(".written")).to_have_text(SCRIPT)
+    page.get_by_text("System prompt", exact=True).click()
+    expect(page.locator("#call-outline pre").first).to_have_text(SCRIPT)
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator("#chart-sent .legend")).to_contain_text(MARKUP)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    assert download.value.suggested_filename == "comparison.csv"
+    assert ",\"'=<a href" in download.value.path().read_text()
+    env = server.http.get(pages["env"])
+    assert (MARKUP in env.text, envfile.read(env.content)[1:]) == (True, (14, []))
+
+
+@pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])
+def test_pages_are_accessible_and_fit_the_screen(page, pages, width, theme):
+    page.set_viewport_size({"width": width, "height": 900})
+    page.emulate_media(color_scheme=theme)
+    for path in pages["with markup"] + pages["others"]:
+        visit(page, path)
+        report = Axe().run(page)
+        assert not report.violations_count, f"{path}\n{report.generate_report()}"
+        assert page.evaluate(NO_SIDEWAYS_SCROLL), path
+    page.get_by_role("button", name="Export .env").click()
+    expect(page.locator("#env-text")).to_contain_text("SUMMARIZER")
+    assert not Axe().run(page).violations_count
+
+
+def test_a_chart_can_be_saved_under_the_security_policy(page, server):
+    visit(page, server.sample())
+    page.locator("#chart-sections").hover()
+    with page.expect_download() as download:
+        page.locator("#chart-sections .modebar-btn").first.click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,44 @@
+from playwright.sync_api import expect
+
+from tests.browser.charts import x_range, zoom_in
+from tests.support.data import DATABASE, json_lines, simple_chain, turn
+
+
+def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, postgres, pentagi):
+    writes = json_lines(DATABASE / "live-writes.jsonl.gz")
+    pentagi.execute("DELETE FROM msgchains")
+    for row in writes[:19]:
+        pentagi.write(row)
+    page.goto("/connections/")
+    page.get_by_label("Connection URL").fill(pentagi.url)
+    page.get_by_role("button", name="Connect").click()
+    page.get_by_role("row", name="Staging review").get_by_role("button", name="Follow").click()
+    page.fill("#own-window", "64K")
+    page.get_by_role("button", name="Remember").click()
+    expect(page.locator("#verdict")).to_contain_text("All 9 calls fit")
+    page.fill("#SUMMARIZER_MAX_BP_BYTES", "9000")
+    zoomed = zoom_in(page, "sections")
+
+    postgres.stop()
+    try:
+        expect(page.locator("#live")).to_contain_text("Retrying")
+    finally:
+        postgres.start()
+    for row in writes[19:]:
+        pentagi.write(row)
+    expect(page.locator("#verdict")).to_contain_text("All 46 calls fit")
+    expect(page.locator("#live")).to_have_text("Live")
+    assert "SUMMARIZER_MAX_BP_BYTES=9000" in page.url
+    assert x_range(page, "sections") == zoomed
+
+
+def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, server):
+    token, path = server.token(), "/api/flows/f/chains/c/messages?position="
+    page.goto(server.http.put("/api/flows/f", json={"window": 32768}, headers=token).json()["url"])
+    expect(page.locator("#chains")).to_contain_text("no chains yet")
+    server.http.post(f"{path}0", json=simple_chain("first result", "b"), headers=token)
+    expect(page.locator("#chart-sections .bars").first).to_be_visible()
+    page.get_by_text("Turn 1").click()
+    server.http.post(f"{path}6", json=turn("c"), headers=token)
+    expect(page.locator("#call-facts")).to_contain_text("Call 3")
+    expect(page.get_by_text("first result")).to_be_visible()

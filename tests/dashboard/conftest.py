@@ -1,0 +1,26 @@
+import pytest
+
+from dashboard.models import Flow
+from tests.support.data import original
+from tests.support.pages import flow_of
+
+
+@pytest.fixture
+def client(client, db):
+    return client
+
+
+@pytest.fixture
+def flow(client):
+    return flow_of(client, original("flow1-pentester-task2"))
+
+
+@pytest.fixture
+def url(flow):
+    return flow.get_absolute_url()
+
+
+@pytest.fixture
+def sample(client):
+    client.post("/sample/")
+    return Flow.objects.latest("pk")

@@ -1,0 +1,146 @@
+import socket
+
+import psycopg
+import pytest
+
+from dashboard.models import Connection, Flow
+from dashboard.outside import pentagi_database
+from dashboard.storage.loading import load_chains
+from tests.support.data import DATABASE, EXPORT, json_lines
+from tests.support.pages import notices, upload, words
+from tests.support.postgres import PASSWORD, free_port
+
+WRITES = json_lines(DATABASE / "live-writes.jsonl.gz")
+
+
+def connect(client, url, **fields):
+    return client.post("/connections/", {"url": url, **fields}, follow=True)
+
+
+def follow(client, pentagi, flow_id=1):
+    connect(client, pentagi.url)
+    client.post(f"/connections/{Connection.objects.get().pk}/flows/{flow_id}/", {"follow": ""})
+    return Flow.objects.get(pentagi_id=flow_id)
+
+
+def poll(client, flow):
+    return words(client.post(f"{flow.get_absolute_url()}poll/"))
+
+
+def sizes(flow):
+    return [(len(chain.history.pairs), chain.history.size) for chain in load_chains(flow)]
+
+
+def test_flows_are_listed_without_the_deleted_and_the_password_is_never_shown(
+    client, pentagi, caplog
+):
+    caplog.set_level("DEBUG")
+    pentagi.execute("UPDATE flows SET deleted_at = now() WHERE id = 3")
+    response = connect(client, pentagi.url)
+    assert [flow.title for flow in response.context["flows"]] == [
+        "Assistant with tools",
+        "Staging review",
+    ]
+    assert PASSWORD not in response.text + client.get("/connections/").text + caplog.text
+
+
+def test_an_import_gives_the_whole_histories_and_is_the_flow_of_the_export(client, pentagi):
+    flow = follow(client, pentagi)
+    assert (flow.name, flow.bytes_per_token) == ("Staging review", 3.1)
+    assert sizes(flow) == [(40, 175940), (83, 520202), (27, 569087), (46, 180507)]
+    upload(client, EXPORT.read_bytes())
+    assert Flow.objects.count() == 3
+
+
+def test_a_schema_is_only_ever_a_name(client, pentagi):
+    schema = 'a"; DROP TABLE flows; -- %s {x}'
+    pentagi.execute(
+        psycopg.sql.SQL("ALTER SCHEMA public RENAME TO {}").format(psycopg.sql.Identifier(schema))
+    )
+    assert "has no flows and msgchains tables" in words(connect(client, pentagi.url))
+    assert len(connect(client, pentagi.url, schema=schema).context["flows"]) == 3
+
+
+def test_the_connection_cannot_write(pentagi):
+    with (
+        pytest.raises(pentagi_database.DatabaseError, match="25006"),
+        pentagi_database.snapshot(pentagi.url, "public") as source,
+    ):
+        source.connection.execute("DELETE FROM msgchains")
+
+
+def test_each_failure_has_a_plain_message_without_the_password(client, postgres, pentagi, caplog):
+    pentagi.execute(f"CREATE ROLE {pentagi.name} LOGIN PASSWORD '{PASSWORD}'")
+    failures = {
+        postgres.url(password=PASSWORD + "x"): "refused the user name or the password",
+        postgres.url(password=""): "asks for a password",
+        postgres.url("missing"): "no database of that name",
+        postgres.url(pentagi.name, user=pentagi.name): "Grant it SELECT",
+        postgres.url() + "?sslmode=require": "TLS could not be set up",
+        postgres.url() + "?options=-cx": "only these options",
+        f"postgresql://u:{PASSWORD}@127.0.0.1:{free_port()}/db": "Nothing is listening",
+        f"postgresql://u:1/{PASSWORD}@127.0.0.1/db": "percent-encoded",
+        f"mysql://u:{PASSWORD}@127.0.0.1/db": "not a connection URL",
+    }
+    for url, message in failures.items():
+        response = connect(client, url)
+        assert message in words(response)
+        assert PASSWORD not in response.text + caplog.text
+    assert not Connection.objects.exists()
+
+
+def test_a_server_that_never_answers_times_out(client):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        response = connect(client, f"postgresql://127.0.0.1:{silent.getsockname()[1]}/db")
+    assert "did not answer within 3 s" in words(response)
+
+
+def test_a_locked_table_times_out(client, pentagi):
+    with psycopg.connect(pentagi.url) as other:
+        other.execute("LOCK TABLE msgchains")
+        assert "took too long" in words(connect(client, pentagi.url))
+
+
+@pytest.mark.parametrize("writes_per_poll", [1, 50])
+def test_following_loses_nothing_between_polls(client, pentagi, writes_per_poll):
+    pentagi.execute("DELETE FROM msgchains")
+    pentagi.write(WRITES[0])
+    flow, seen = follow(client, pentagi), []
+    for start in range(1, len(WRITES), writes_per_poll):
+        for row in WRITES[start : start + writes_per_poll]:
+            pentagi.write(row)
+        assert poll(client, flow) == "Live"
+        seen += sizes(flow)
+    assert seen == sorted(seen)
+    assert seen[-1] == (46, 180507)
+
+
+def test_a_poll_with_nothing_new_changes_nothing(client, pentagi):
+    flow = follow(client, pentagi)
+    poll(client, flow)
+    assert Flow.objects.get().revision == flow.revision
+
+
+def test_following_recovers_when_the_database_comes_back(client, postgres, pentagi):
+    pentagi.execute("DELETE FROM msgchains WHERE id > 88")
+    flow = follow(client, pentagi)
+    postgres.stop()
+    try:
+        assert poll(client, flow).startswith("Retrying. Nothing is listening")
+    finally:
+        postgres.start()
+    pentagi.write(WRITES[0])
+    assert (poll(client, flow), len(sizes(flow))) == ("Live", 4)
+
+
+def test_another_installation_behind_the_same_address_is_not_merged_in(client, pentagi):
+    flow = follow(client, pentagi)
+    pentagi.execute("UPDATE msgchains SET created_at = now()")
+    assert "no longer this flow" in poll(client, flow)
+
+
+def test_forgetting_a_connection_keeps_its_flows(client, pentagi):
+    follow(client, pentagi)
+    response = client.post(f"/connections/{Connection.objects.get().pk}/forget/")
+    assert "Forgot" in notices(response)
+    assert not Flow.objects.get().is_live

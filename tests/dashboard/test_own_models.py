@@ -1,0 +1,135 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from dashboard.models import OwnModel, Tokenizer
+from dashboard.outside.model_servers import discover
+from summarizer.real.tokens import TokenCounter
+from tests.support.pages import notices, words
+from tests.support.postgres import free_port
+
+
+def windows(kind, stand_in):
+    return [each[:4] for each in discover(kind, stand_in.url, "")]
+
+
+def test_an_openai_compatible_list_is_read_as_pentagi_reads_it(stand_in):
+    entries = [
+        {"id": "vllm", "max_model_len": 32768, "context_length": 5},
+        {"id": "litellm", "max_input_tokens": "9", "context_window": 0, "context_length": 8000},
+        {"id": "twice", "context_length": 9000},
+        {"id": "twice", "context_length": 7000},
+        {"id": "twice", "context_length": 2**31},
+        {"id": "azure", "max_model_len": True},
+        "junk",
+    ]
+    stand_in.routes["/v1/models"] = {"data": entries}
+    assert windows("openai", stand_in) == [
+        ("azure", None, None, None),
+        ("litellm", 8000, 8000, None),
+        ("twice", 7000, 7000, None),
+        ("vllm", 32768, 32768, None),
+    ]
+
+
+def test_ollama_serves_less_than_the_model_was_trained_for_and_has_no_guard(stand_in):
+    stand_in.routes |= {
+        "/api/ps": {"models": [{"name": "qwen3:32b", "context_length": 4096}]},
+        "/api/tags": {"models": [{"name": "qwen3:32b"}, {"name": "idle"}]},
+        "/api/show": {
+            "model_info": {"general.architecture": "qwen3", "qwen3.context_length": 40960}
+        },
+    }
+    assert windows("ollama", stand_in) == [
+        ("idle", None, None, 40960),
+        ("qwen3:32b", 4096, None, 40960),
+    ]
+
+
+def test_llama_cpp(stand_in):
+    stand_in.routes |= {
+        "/props": {"default_generation_settings": {"n_ctx": 8192}},
+        "/v1/models": {"data": [{"id": "smol", "meta": {"n_ctx_train": 32768}}]},
+    }
+    assert windows("llama.cpp", stand_in) == [("smol", 8192, None, 32768)]
+
+
+def test_lm_studio(stand_in):
+    loaded = [{"config": {"context_length": 4096}}]
+    stand_in.routes["/api/v1/models"] = {
+        "models": [
+            {"key": "gemma", "loaded_instances": loaded, "max_context_length": 131072},
+            {"key": "embedder", "type": "embedding"},
+        ]
+    }
+    assert windows("lmstudio", stand_in) == [("gemma", 4096, None, 131072)]
+
+
+def test_a_listed_model_prefills_the_form_with_its_prices(client, stand_in):
+    pricing = {"prompt": "0.0000003", "completion": "0.0000012", "input_cache_read": "-1"}
+    stand_in.routes["/v1/models"] = {
+        "data": [{"id": "a/b", "context_length": 9000, "pricing": pricing}]
+    }
+    response = client.post(
+        "/models/read/", {"kind": "openai", "url": stand_in.url, "api_key": "sk-1"}
+    )
+    assert stand_in.requests[0][0]["Authorization"] == "Bearer sk-1"
+    assert "sk-1" not in response.text
+    ((_, query),) = response.context["found"]
+    assert query == "name=a%2Fb&window=9000&guard_window=9000&input_price=0.3&output_price=1.2"
+    assert 'value="0.3"' in client.get(f"/models/new/?{query}").text
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [((401, "", {}), "Check the API key"), ("<html>", "kind of server"), ([], "lists no models")],
+)
+def test_a_server_that_lists_nothing_gets_a_plain_message(client, stand_in, answer, message):
+    stand_in.answers = [answer]
+    assert message in words(client.post("/models/read/", {"kind": "openai", "url": stand_in.url}))
+
+
+def test_a_server_that_is_down(client):
+    fields = {"kind": "ollama", "url": f"http://127.0.0.1:{free_port()}"}
+    assert "Could not talk to" in words(client.post("/models/read/", fields))
+
+
+def test_the_real_window_decides_what_fits_and_the_known_one_drives_the_guard(client, url):
+    fields = {
+        "name": "mine",
+        "window": "16K",
+        "guard_window": 128000,
+        "max_tokens": 99,
+        "bytes_per_token": 2.5,
+    }
+    client.post("/models/new/", fields | {"input_price": 1, "output_price": 2})
+    result = client.get(url, {"model": "own/mine"}).context["result"]
+    (chain,) = result.chains
+    assert (bool(chain.misfits), chain.replay.compacted, chain.setup.bytes_per_token) == (
+        True,
+        [],
+        2.5,
+    )
+    assert (result.max_tokens[0].configured, result.cost.dollars > 0) == (99, True)
+    client.post(f"/models/{OwnModel.objects.get().pk}/delete/")
+    assert "No model has that name" in words(client.get(url, {"model": "own/mine"}))
+
+
+def test_half_a_price_is_refused(client):
+    response = client.post("/models/new/", {"name": "m", "window": 9000, "input_price": 1})
+    assert "needs both" in words(response)
+
+
+def test_a_tokenizer_counts_each_message_once(client, url, tokenizer_file, monkeypatch):
+    client.post("/tokenizers/", {"file": SimpleUploadedFile("t.json", tokenizer_file.read_bytes())})
+    query = {"tokenizer": Tokenizer.objects.get().pk}
+    counted = client.get(url, query).context["result"].peak_tokens
+    assert counted != client.get(url).context["result"].peak_tokens
+    monkeypatch.delattr(TokenCounter, "count")
+    monkeypatch.setattr("dashboard.storage.loading._histories", {})
+    assert client.get(url, query).context["result"].peak_tokens == counted
+
+
+def test_a_name_typed_in_the_browser_never_reads_a_file(client, tokenizer_file):
+    response = client.post("/tokenizers/", {"name": str(tokenizer_file)})
+    assert "Could not get a tokenizer" in notices(response)
+    assert not Tokenizer.objects.exists()

@@ -1,0 +1,28 @@
+from dashboard.models import SavedPreset
+from tests.support.pages import notices, words
+
+LAST = "SUMMARIZER_LAST_SEC_BYTES"
+
+
+def test_save_rename_export_and_delete(client, url):
+    client.post(f"{url}preset/?{LAST}=30000", {"name": "Tight"})
+    saved = SavedPreset.objects.get()
+    assert client.get(url, {LAST: 30000}).context["preset_name"] == "Tight"
+    client.post(f"/presets/{saved.pk}/rename/", {"name": "Tighter"})
+    assert "Tighter" in client.get("/presets/").text
+    assert f"\n{LAST}=30000\n" in client.get(f"/presets/{saved.pk}/env/").text
+    client.post(f"/presets/{saved.pk}/delete/")
+    assert "You have saved none yet" in words(client.get("/presets/"))
+
+
+def test_a_preset_is_replaced_only_on_request(client, url):
+    client.post(f"{url}preset/?{LAST}=1", {"name": "Mine"})
+    refused = client.post(f"{url}preset/?{LAST}=2", {"name": "Mine"})
+    assert "has that name already" in notices(refused)
+    assert SavedPreset.objects.get().values[LAST] == 1
+    client.post(f"{url}preset/?{LAST}=3", {"name": "Mine", "replace": "on"})
+    assert SavedPreset.objects.get().values[LAST] == 3
+
+
+def test_the_built_in_name_is_taken(client, url):
+    assert "built-in" in notices(client.post(f"{url}preset/", {"name": "PentAGI's defaults"}))

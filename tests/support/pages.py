@@ -1,0 +1,42 @@
+"""Drives the views through Django's test client."""
+
+import html
+import json
+import re
+
+from django.contrib.messages import get_messages
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from dashboard.models import Flow
+
+HTMX = {"HX-Request": "true"}
+
+
+def upload(client, *contents, names=None, **fields):
+    names = names or [f"chain{number}.json" for number in range(len(contents))]
+    files = [
+        SimpleUploadedFile(name, each if isinstance(each, bytes) else json.dumps(each).encode())
+        for name, each in zip(names, contents, strict=True)
+    ]
+    client.cookies.pop("messages", None)
+    return client.post("/upload/", {"files": files, **fields})
+
+
+def flow_of(client, *contents, **fields):
+    assert upload(client, *contents, **fields).status_code == 302
+    return Flow.objects.latest("pk")
+
+
+def notices(response):
+    return " ".join(str(each) for each in get_messages(response.wsgi_request))
+
+
+def words(response):
+    """The page as it reads."""
+    page = re.sub(r"<(script|datalist).*?</\1>", "", response.text, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", page)).split())
+
+
+def figures(response):
+    found = re.findall(r'data-figure="(\w+)"><script[^>]*>(.*?)</script>', response.text)
+    return {name: json.loads(text) for name, text in found}
