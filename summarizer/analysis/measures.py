@@ -1,7 +1,6 @@
 """Tokens, headroom and the other measures, for one chain and for a whole flow."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -282,7 +281,3 @@ def evaluate(
     setups = ((chain, scenario.setup(chain)) for chain in chains)
     results = [ChainResult(chain, setup, run(chain.history, setup.plan)) for chain, setup in setups]
     return FlowResult(scenario, results)
-
-
-def busiest_step(result: ChainResult) -> Step:
-    return Counter(summary.owner for summary in result.replay.summaries).most_common(1)[0][0]

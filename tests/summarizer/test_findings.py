@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from summarizer.analysis.findings import find
 from summarizer.analysis.measures import evaluate
 from summarizer.analysis.scenario import Scenario
@@ -83,3 +85,20 @@ def test_settings_that_make_no_difference():
     named = re.findall(r"SUMMARIZER_(\w+)", finding("no difference", replayed(PENTESTER)).facts)
     assert {"KEEP_QA_SECTIONS", "USE_QA", "MAX_QA_SECTIONS", "MAX_QA_BYTES"} <= {*named}
     assert not {"PRESERVE_LAST", "LAST_SEC_BYTES"} & {*named}
+
+
+@pytest.mark.parametrize("guard", [False, True])
+def test_the_window_named_for_these_settings_holds_every_call(guard):
+    advice = finding("No setting", replayed(CODER, with_window(32768, guard))).advice
+    window = number_in(advice.partition("(")[2])
+    assert replayed(CODER, with_window(window, guard)).misfits == 0
+
+
+def test_advice_to_raise_a_limit_says_when_the_chain_already_overflows():
+    def advice(window):
+        lineup = with_window(window, False)
+        result = replayed(PENTESTER, lineup, LAST_SEC_BYTES=22528, MAX_BP_BYTES=7168)
+        return finding("Thrashing", result).advice
+
+    assert "already overflows" in advice(16384)
+    assert "already overflows" not in advice(65536)
