@@ -73,9 +73,15 @@ def cell(
 ) -> Cell:
     if value is None:
         return Cell(None, "unknown")
-    if base is None or spell(abs(value - base)) == spell(0):
+    if base is None or spell(value) == spell(base):
         return Cell(value, spell(value))
-    delta = ("+" if value > base else "−") + spell(abs(value - base))
+    if spell is percent:
+        amount = units.counted(abs(round(value * 100) - round(base * 100)), "point")
+    else:
+        amount = spell(abs(value - base))
+    if amount == spell(0):
+        return Cell(value, spell(value))
+    delta = ("+" if value > base else "−") + amount
     return Cell(
         value, spell(value), delta, "better" if (value > base) == more_is_better else "worse"
     )

@@ -26,6 +26,7 @@ from summarizer.errors import InputError
 from summarizer.settings import BY_NAME, DEFAULT_PRESET, Preset
 
 Params = dict[str, Any]
+NEWEST = "newest"  # the call that moves on with a live flow
 
 
 def whole_number(text: str | None) -> int | None:
@@ -78,8 +79,8 @@ class State:
     @property
     def extra_models(self) -> list[str]:
         """Read past the form, so that one mistyped name does not drop those already chosen."""
-        keys = dict.fromkeys(key for key in self.query.getlist("also") if key in self.lineups)
-        return list(keys)[:MOST_EXTRA_MODELS]
+        keys = filter(None, map(self.form.model_key, self.query.getlist("also")))
+        return list(dict.fromkeys(keys))[:MOST_EXTRA_MODELS]
 
     @cached_property
     def side_by_side(self) -> list[Lineup]:
@@ -134,12 +135,22 @@ class State:
         return next(iter(self.result.worst_first), None)
 
     @property
+    def _asked_call(self) -> int | str | None:
+        """A link from another flow names a chain, and so a call, that this one lacks."""
+        if self.query.get("chain") and not self.pinned_chain:
+            return None
+        asked = self.query.get("call")
+        return NEWEST if asked == NEWEST else whole_number(asked)
+
+    @property
     def call(self) -> int:
         """From 0. The URL counts from 1, as the page does."""
         if not self.selected:
             return 0
-        asked = whole_number(self.query.get("call"))
-        return min(asked, max(1, self.selected.calls)) - 1 if asked else self.selected.worst_call
+        asked, last = self._asked_call, max(1, self.selected.calls)
+        if not asked:
+            return self.selected.worst_call
+        return (min(asked, last) if isinstance(asked, int) else last) - 1
 
     @cached_property
     def params(self) -> Params:
@@ -156,7 +167,9 @@ class State:
             "tokenizer": self.tokenizer.pk if self.tokenizer else None,
             "also": self.extra_models or None,
             "standard": "false" if given["standard"] is False else None,
-            **{name: whole_number(self.query.get(name)) for name in ("chain", "call", "run")},
+            "chain": self.pinned_chain and self.pinned_chain.id,
+            "call": self._asked_call,
+            "run": self.run and self.run.pk,
         }
         return {name: value for name, value in params.items() if value is not None}
 

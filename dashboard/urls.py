@@ -52,6 +52,7 @@ urlpatterns = [
     path("flows/<int:flow_id>/", include(flow_patterns)),
     path("jobs/<int:job_id>/", jobs.show_job, name="job"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
+    path("jobs/<int:job_id>/picks/<int:pick>/env/", recommend.export_pick, name="export-pick"),
     path("presets/", presets.show_presets, name="presets"),
     path("presets/<int:preset_id>/env/", presets.export, name="export-preset"),
     path("presets/<int:preset_id>/rename/", presets.rename, name="rename-preset"),

@@ -27,6 +27,12 @@ class EnvFile(NamedTuple):
     warnings: list[str]
 
 
+class Patch(NamedTuple):
+    content: bytes
+    changes: list[str]
+    warnings: list[str]
+
+
 def read(data: bytes) -> EnvFile:
     """Raises one InputError that lists every value that PentAGI would refuse."""
     bindings = _bindings(_decode(data)[0])
@@ -38,9 +44,8 @@ def read(data: bytes) -> EnvFile:
         except InputError as error:
             faults.append(f"line {_line(bindings[index])}, {name}: {error}")
     if faults:
-        raise InputError("\n".join(faults))
-    warnings = [warning for binding in bindings if (warning := _warning(binding))]
-    return EnvFile(Preset.from_values(values), len(values), warnings)
+        raise InputError("\n".join(faults + _warnings(bindings)))
+    return EnvFile(Preset.from_values(values), len(values), _warnings(bindings))
 
 
 def write(preset: Preset, comments: Iterable[str] = ()) -> str:
@@ -49,17 +54,19 @@ def write(preset: Preset, comments: Iterable[str] = ()) -> str:
     return "\n".join("\n".join(block) + "\n" for block in blocks if block)
 
 
-def patch(data: bytes, preset: Preset) -> bytes:
+def patch(data: bytes, preset: Preset) -> Patch:
     """Change only the values that differ, and append the variables that are missing and needed."""
     text, encoding = _decode(data)
     bindings = _bindings(text)
     pieces = [binding.original.string for binding in bindings]
     winning = _winning_lines(bindings)
-    added = []
+    added, changed = [], []
     for variable in VARIABLES:
         if variable.name in winning:
             index = winning[variable.name]
             pieces[index] = _rewritten(bindings[index], variable, preset)
+            if pieces[index] != bindings[index].original.string:
+                changed.append(_assignment(variable, preset))
         elif preset[variable] != variable.default:
             added.append(_assignment(variable, preset))
     newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
@@ -67,7 +74,8 @@ def patch(data: bytes, preset: Preset) -> bytes:
         pieces.append(newline)
     pieces += [line + newline for line in added]
     mark = "\ufeff" if text.startswith("\ufeff") else ""  # the parser drops it
-    return (mark + "".join(pieces)).encode(encoding, "surrogateescape")
+    content = (mark + "".join(pieces)).encode(encoding, "surrogateescape")
+    return Patch(content, changed + added, _warnings(bindings))
 
 
 def _decode(data: bytes) -> tuple[str, str]:
@@ -109,6 +117,10 @@ def _value(variable: Variable, binding: Binding) -> int:
         example = f"{variable.name}={variable.spell(variable.default)}"
         raise InputError(f"the line cannot be read. Write it like {example}.")
     return variable.parse(binding.value or "")
+
+
+def _warnings(bindings: list[Binding]) -> list[str]:
+    return [warning for binding in bindings if (warning := _warning(binding))]
 
 
 def _warning(binding: Binding) -> str | None:

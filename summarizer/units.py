@@ -24,7 +24,7 @@ def window(tokens: int) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.3f}"
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.3f}"
 
 
 def encodable(text: str) -> str:
@@ -38,7 +38,9 @@ def one_line(text: str, longest: int = 200) -> str:
 
 
 def change(before: float, after: float) -> str:
-    return f"{after / before - 1:+.0%}".replace("-0%", "+0%") if before else "+0%"
+    share = after / before - 1 if before else 0
+    digits = 0 if abs(share) >= 0.01 or not share else 1 if abs(share) >= 0.001 else 2
+    return f"{share:+.{digits}%}".replace("-", "−")
 
 
 def sentence(message: object) -> str:

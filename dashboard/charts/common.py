@@ -37,7 +37,9 @@ def call_axis(calls: int) -> Figure:
 
 
 def amount_axis(title: str, **more: Any) -> Figure:
-    return axis(title, tickformat="~s", hoverformat=",", rangemode="tozero", **more)
+    # With only zeros to draw, the ticks would be thousandths of a byte.
+    span = {"rangemode": "tozero", "autorangeoptions": {"include": 10}}
+    return axis(title, tickformat="~s", hoverformat=",", **span, **more)
 
 
 def figure(data: list[Figure], view: object, **layout: Any) -> Figure:

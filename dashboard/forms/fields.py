@@ -54,9 +54,9 @@ class EndpointField(forms.CharField):
 
 
 class SecretField(forms.CharField):
-    """Never sent back to the browser."""
+    """Never sent back to the browser. After a failure, htmx leaves what was typed in place."""
 
-    widget = forms.PasswordInput(attrs={"autocomplete": "off"})
+    widget = forms.PasswordInput(attrs={"autocomplete": "off", "hx-preserve": True})
 
 
 def first_error(form: forms.BaseForm) -> str:

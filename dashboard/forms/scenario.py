@@ -26,7 +26,7 @@ class ScenarioForm(forms.Form):
         required=False,
         error_messages={"invalid_choice": "That tokenizer has been removed."},
     )
-    also = forms.Field(required=False, widget=forms.MultipleHiddenInput)
+    also = forms.Field(label="Added model", required=False, widget=forms.MultipleHiddenInput)
     standard = forms.NullBooleanField()
 
     def __init__(self, query: QueryDict, lineups: Mapping[str, Lineup]) -> None:
@@ -53,12 +53,29 @@ class ScenarioForm(forms.Form):
             raise forms.ValidationError(tokens.MISSING)
         return tokenizer
 
-    def _known(self, key: str) -> str:
-        if key in self.lineups:
+    def faulty_labels(self) -> list[str]:
+        return [str(self[name].label) for name in self.errors]
+
+    def model_key(self, name: str) -> str | None:
+        """The provider may be left out where only one has a model of that name."""
+        matches = [name] if name in self.lineups else self._named(name)
+        return matches[0] if len(matches) == 1 else None
+
+    def _named(self, name: str) -> list[str]:
+        ending = f"/{name.strip().lower()}"
+        return [key for key in self.lineups if f"/{key.lower()}".endswith(ending)]
+
+    def _known(self, name: str) -> str:
+        if key := self.model_key(name):
             return key
-        close = difflib.get_close_matches(key[:100], self.lineups, n=1, cutoff=0.5)
-        hint = f"Did you mean {close[0]}?" if close else "Pick one from the list, or type a window."
-        raise forms.ValidationError(f"No model has that name. {hint}")
+        if several := self._named(name):
+            raise forms.ValidationError(f"Which one: {' or '.join(several)}?")
+        close = difflib.get_close_matches(name[:100], self.lineups, n=1, cutoff=0.5)
+        hint = f"Did you mean {close[0]}? " if close else ""
+        raise forms.ValidationError(
+            f"No model has that name. {hint}For Ollama or another server of your own, "
+            "type its window, or add it under Models."
+        )
 
 
 def _number_field(number: Number) -> forms.Field:

@@ -40,8 +40,10 @@ def run(job: Job, progress: Progress) -> Any:
 
     calls = len(chain.history.calls)
     replay(chain.history, plan, write, watch=lambda live: progress(live.calls / calls))
-    sizes = [len(answer.text) for answer in model.answers if not answer.refusal]
-    refusals = [answer.refusal for answer in model.answers if answer.refusal]
+    # A prompt that failed comes up again at every later pass.
+    distinct = dict.fromkeys(model.answers)
+    sizes = [len(answer.text) for answer in distinct if not answer.refusal]
+    refusals = [answer.refusal for answer in distinct if answer.refusal]
     return {
         "answers": [[each.pk, span] for each, span in zip(model.answers, spans, strict=True)],
         "summary_bytes": int(median(sizes)) if sizes else None,

@@ -83,6 +83,8 @@ class Snapshot:
 
     def __init__(self, connection: psycopg.Connection[Any], schema: str) -> None:
         self.connection = connection
+        # The driver would take a % in the name for a placeholder.
+        schema = schema.replace("%", "%%")
         self.tables = {name: sql.Identifier(schema, name) for name in ("flows", "msgchains")}
 
     def _query(self, text: str) -> sql.Composed:

@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -9,7 +10,7 @@ from dashboard.models import Connection
 from dashboard.outside import following, pentagi_database
 from dashboard.outside.pentagi_database import DatabaseError, ListedFlow
 from dashboard.storage import database
-from dashboard.views.shared import Request, report_import
+from dashboard.views.shared import Request, go_to, report_import
 
 
 @sensitive_post_parameters()
@@ -28,7 +29,7 @@ def connect(request: Request) -> HttpResponse:
                 label=pentagi_database.describe(url, schema),
                 defaults={"url": url, "schema": schema},
             )
-            return redirect("connection", connection.pk)
+            return go_to(request, reverse("connection", args=[connection.pk]))
     return render(request, "connect.html", {"form": form, "connections": Connection.objects.all()})
 
 

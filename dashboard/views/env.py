@@ -12,6 +12,8 @@ from summarizer.analysis.verdict import env_comments
 from summarizer.errors import InputError
 from summarizer.settings import VARIABLES
 
+_PATCH_REVIEW = "workbench/dialogs.html#patch-review"
+
 
 @require_safe
 def export_env(request: Request, flow_id: int) -> HttpResponse:
@@ -40,19 +42,27 @@ def import_env(request: Request, flow_id: int) -> HttpResponse:
         )
     else:
         messages.success(
-            request, f"Read {found.found} of the {len(VARIABLES)} variables. The file was not kept."
+            request,
+            f"The file names {found.found} of the {len(VARIABLES)} variables. Any that it leaves "
+            "out or blank are at their defaults. The file was not kept.",
         )
     return redirect(state.link(preset=found.preset))
 
 
 @require_POST
 def patch_env(request: Request, flow_id: int) -> HttpResponse:
+    """Through htmx it tells what would change. The form then sends the file again, to download."""
     state = State.of(request, flow_id)
     try:
-        patched = envfile.patch(_uploaded(request), state.checked().scenario.preset)
+        patch = envfile.patch(_uploaded(request), state.checked().scenario.preset)
     except InputError as error:
+        if request.htmx:
+            return render(request, _PATCH_REVIEW, {"error": units.sentence(error)})
         return _refuse(request, state, error)
-    return download(patched, "patched.env", "application/octet-stream")
+    if request.htmx:
+        warnings = map(units.sentence, patch.warnings)
+        return render(request, _PATCH_REVIEW, {"changes": patch.changes, "warnings": warnings})
+    return download(patch.content, "patched.env", "application/octet-stream")
 
 
 def _uploaded(request: Request) -> bytes:
@@ -63,6 +73,6 @@ def _uploaded(request: Request) -> bytes:
 
 
 def _refuse(request: Request, state: State, error: InputError) -> HttpResponse:
-    for fault in str(error).splitlines():
-        messages.error(request, f"The .env was not used. {units.sentence(fault)}")
+    first, *others = map(units.sentence, str(error).splitlines())
+    notify(request, messages.ERROR, [f"The .env was not used. {first}", *others])
     return redirect(state.link())

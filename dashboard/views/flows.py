@@ -31,6 +31,9 @@ def delete(request: Request, flow_id: int) -> HttpResponse:
     flow = get_object_or_404(Flow, pk=flow_id)
     with transaction.atomic():
         database.locked(flow_id)
+        if flow.model:  # the other flows on this model go by the window remembered here
+            alike = Flow.objects.filter(provider=flow.provider, model=flow.model, window=None)
+            alike.update(window=flow.window, guard=flow.guard)
         flow.delete()
     following.forget(flow_id)
     database.scrub()

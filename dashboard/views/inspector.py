@@ -51,6 +51,7 @@ def show_call(request: Request, flow_id: int) -> HttpResponse:
         "whole_target": "#inspector",
         "call": call + 1,
         "size": result.replay.sizes[call],
+        "schemas": result.setup.plan.tool_bytes,
         "tokens": result.tokens[call],
         "headroom": None if result.room is None else result.room - result.tokens[call],
         "fits": call not in result.misfits,

@@ -1,8 +1,9 @@
+from dataclasses import replace
 from typing import Any
 
-from django.http import HttpResponse, QueryDict
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard.charts.tradeoff import tradeoff_chart
 from dashboard.comparison import cell
@@ -10,10 +11,11 @@ from dashboard.jobs import lifecycle, search
 from dashboard.models import Flow, Job
 from dashboard.state import State
 from dashboard.templatetags.formats import number
-from dashboard.views.shared import Request, flow_context
-from summarizer import units
+from dashboard.views.shared import Request, download, flow_context
+from summarizer import envfile, units
+from summarizer.analysis.measures import evaluate
 from summarizer.analysis.recommend import Outcome
-from summarizer.analysis.verdict import lower_bound
+from summarizer.analysis.verdict import env_comments, lower_bound
 
 _SEARCHES_LISTED = 5
 
@@ -50,6 +52,18 @@ def start_search(request: Request, flow_id: int) -> HttpResponse:
     return render(request, "recommend.html", context)
 
 
+@require_safe
+def export_pick(request: Request, job_id: int, pick: int) -> HttpResponse:
+    """The comments, with the safe max_tokens, hold for all the flows that were searched."""
+    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
+    state, picks = State(job.flow, QueryDict(job.query)), search.recommendation(job).picks
+    if pick >= len(picks):
+        raise Http404
+    scenario = replace(state.scenario, preset=picks[pick].preset)
+    comments = env_comments(evaluate(search.searched_chains(job, state), scenario))
+    return download(envfile.write(scenario.preset, comments), "summarizer.env")
+
+
 def search_results(job: Job, state: State) -> dict[str, Any]:
     found = search.recommendation(job)
 
@@ -58,7 +72,7 @@ def search_results(job: Job, state: State) -> dict[str, Any]:
 
     return {
         "found": found,
-        "lower_bound": lower_bound(state.result),
+        "lower_bound": lower_bound(evaluate(search.searched_chains(job, state), state.scenario)),
         "picks": [_pick(state, pick, found.current) for pick in found.picks],
         "flow_names": Flow.objects.filter(pk__in=job.options["flows"]).values_list(
             "name", flat=True
@@ -72,9 +86,7 @@ def _pick(state: State, pick: Outcome, now: Outcome) -> dict[str, Any]:
         pick.cost.amount, now.cost.amount, units.dollars if now.cost.dollars else number, False
     )
     if cost.delta:
-        cost = cost._replace(
-            delta=units.change(now.cost.amount, pick.cost.amount).replace("-", "−")
-        )
+        cost = cost._replace(delta=units.change(now.cost.amount, pick.cost.amount))
     return {
         "outcome": pick,
         "query": state.encoded(pick.preset),
@@ -86,7 +98,7 @@ def _pick(state: State, pick: Outcome, now: Outcome) -> dict[str, Any]:
             ("Cost, about" if now.cost.dollars else "Cost, tokens", cost),
         ],
         "changes": [
-            (each.name, each.spell(now.preset[each]), each.spell(pick.preset[each]))
+            (each, each.spell(now.preset[each]), each.spell(pick.preset[each]))
             for each in pick.preset.changes_from(now.preset)
         ],
     }

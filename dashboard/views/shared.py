@@ -9,11 +9,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from dashboard import lineups
+from dashboard.models import Flow
 from dashboard.state import State
 from dashboard.storage.importing import Imported
 from summarizer import units
 
 _MOST_NOTICES = 5  # they travel in a cookie
+_MOST_OTHER_FLOWS = 30
 
 
 class Request(HttpRequest):
@@ -63,10 +65,12 @@ def report_import(request: HttpRequest, imports: Sequence[Imported]) -> None:
 
 def flow_context(state: State, page: str) -> dict[str, Any]:
     """What the header and the model picker of a flow's pages need."""
+    others = Flow.objects.exclude(pk=state.flow.pk)
     return {
         "state": state,
         "flow": state.flow,
         "form": state.form,
         "page": page,
+        "other_flows": others.order_by("-updated").only("name")[:_MOST_OTHER_FLOWS],
         "model_choices": ((key, lineups.describe(each)) for key, each in state.lineups.items()),
     }

@@ -3,6 +3,7 @@
 
 const PLOT_OPTIONS = {
   displaylogo: false,
+  showTips: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 };
@@ -48,6 +49,7 @@ async function draw(chart) {
     if (chart.layout.meta?.links) location.assign(point.customdata);
     else if (chart.layout.meta?.calls && point.xaxis._id === "x") announce("call-picked", point.x);
   });
+  chart.on("plotly_doubleclick", () => announce("zoomed-out"));
   chart.on("plotly_relayout", (change) => {
     const zoomed = Object.keys(change).some((key) => key.startsWith("xaxis."));
     if (zoomed && chart.layout.meta?.thinned) announce("zoomed", chart.layout.xaxis);
@@ -64,6 +66,8 @@ function drawFigures(holder) {
 }
 
 function drawPage() {
+  // Before drawing: a mark past the end of a shorter chain would stretch its axis.
+  markedCall = Number(byId("data").dataset.call) || null;
   for (const part of document.querySelectorAll("[data-needs-figure]")) {
     part.hidden = !byId("data").querySelector(`[data-figure="${part.dataset.needsFigure}"]`);
   }
@@ -71,10 +75,10 @@ function drawPage() {
 }
 
 function markCall(call) {
-  if (call === markedCall) return;
   markedCall = call;
   for (const chart of sources.keys()) {
-    if (chart.layout?.meta?.calls) Plotly.relayout(chart, { shapes: callMarker() });
+    const isStale = chart.layout?.meta?.calls && chart.layout.shapes?.[0]?.x0 !== call;
+    if (isStale) Plotly.relayout(chart, { shapes: callMarker() });
   }
 }
 
@@ -86,5 +90,4 @@ function retheme() {
 document.addEventListener("themed", retheme);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", retheme);
 on("htmx:afterSwap", "#recall", drawFigures);
-markedCall = Number(byId("data").dataset.call) || null;
 drawPage();

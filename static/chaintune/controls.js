@@ -5,6 +5,7 @@ const controls = byId("controls");
 const PAUSE_MS = { range: 40, text: 250 };
 const SLIDER_STEPS_PER_DOUBLING = 8;
 const UNDO_STEP_MS = 800;
+const DOUBLE_CLICK_MS = 400;
 let timer = null;
 let lastEdit = 0;
 let isUndoable = false;
@@ -73,15 +74,29 @@ function isListed(input) {
   return !input.value || [...input.list.options].some((option) => option.value === input.value);
 }
 
-function onInput(input) {
-  if (input.dataset.for) byId(input.dataset.for).value = sliderScale(input).value(input.value);
+// Half a model's name is a search, not yet a mistake. Nor is gpt-5 on the way to gpt-5-mini.
+function isStillTyping(input, event) {
+  const isKey = event.data?.length === 1 || event.inputType?.startsWith("delete");
+  const begun = [...input.list.options].filter(({ value }) => value.startsWith(input.value));
+  return !isListed(input) || (isKey && input.value && begun.length > 1);
+}
+
+// The default lies between two stops, so the nearer one gives it.
+function slide(slider) {
+  const input = byId(slider.dataset.for);
+  const { position, value } = sliderScale(slider);
+  const isDefault = Number(slider.value) === position(input.dataset.default);
+  input.value = isDefault ? input.dataset.default : value(slider.value);
+}
+
+function onInput(input, event) {
+  if (input.dataset.for) slide(input);
   if (input.id === "preset") applyPreset(input.value);
   if (input.name === "baseline") {
     controls.querySelector(`[name=column][value="${input.value}"]`).checked = true;
   }
   placeSliders();
-  // Half a model's name is a search, not yet a mistake.
-  if (!input.list || isListed(input)) edited(PAUSE_MS[input.type]);
+  if (!input.list || !isStillTyping(input, event)) edited(PAUSE_MS[input.type]);
 }
 
 function showCall(call) {
@@ -89,7 +104,8 @@ function showCall(call) {
   scrubber.value = call;
   // The call belongs to this chain, which may not stay the worst.
   controls.elements.chain.value = shownData.dataset.chain;
-  controls.elements.call.value = scrubber.value;
+  const follows = byId("live") && scrubber.value === scrubber.max;
+  controls.elements.call.value = follows ? "newest" : scrubber.value;
   const query = new URLSearchParams(location.search);
   for (const name of ["chain", "call"]) query.set(name, controls.elements[name].value);
   setUrl(`${location.pathname}?${query}`);
@@ -120,29 +136,41 @@ function keepPlaceAcrossSwaps() {
   let [opened, scrolled] = [[], []];
   document.addEventListener("htmx:beforeSwap", () => {
     opened = [...document.querySelectorAll("details[id][open]")].map(({ id }) => id);
-    scrolled = [...document.querySelectorAll(".scroll[id]")].map((each) => [
-      each.id,
+    scrolled = [...document.querySelectorAll(".scroll[id], #inspector pre")].map((each) => [
+      each,
       { top: each.scrollTop, left: each.scrollLeft },
     ]);
   });
   document.addEventListener("htmx:afterSwap", () => {
     for (const id of opened) byId(id)?.setAttribute("open", "");
-    for (const [id, place] of scrolled) byId(id)?.scrollTo(place);
+    for (const [old, place] of scrolled) (old.id ? byId(old.id) : old)?.scrollTo(place);
   });
 }
 
+// On a slow line the fields are there well before this script.
+function wasTypedEarly(field) {
+  if (field.matches("[type=checkbox], [type=radio]")) return field.checked !== field.defaultChecked;
+  return field.matches("input[name]") && field.value !== field.defaultValue;
+}
+
 function wireForm() {
-  document.addEventListener("input", ({ target }) => target.form === controls && onInput(target));
-  on("change", "input[list]", (input) => isListed(input) || edited());
+  let sentModel = "";
+  on("input", "input, select", (input, event) => input.form === controls && onInput(input, event));
+  on("change", "input[list]", () => edited());
   on("keydown", "input[list]", (_, event) => event.key === "Enter" && edited());
   controls.addEventListener("submit", (event) => event.preventDefault());
-  controls.addEventListener("htmx:beforeSend", () => controls.classList.add("busy"));
+  controls.addEventListener("htmx:beforeSend", () => {
+    controls.classList.add("busy");
+    sentModel = byId("also").value;
+  });
   controls.addEventListener("htmx:afterRequest", () => {
     controls.classList.remove("busy");
     markInvalidFields();
+    // Options that are swapped in one by one leave the first of them chosen.
+    if (byId("preset")) byId("preset").value = byId("preset").querySelector("[selected]").value;
     if (byId("data") === shownData) return;
     shownData = byId("data");
-    if (isListed(byId("also"))) byId("also").value = "";
+    if (byId("also").value === sentModel) byId("also").value = "";
     drawPage();
     showResults();
   });
@@ -161,9 +189,20 @@ function wireInspector() {
   on("input", "#scrubber", (scrubber) => showCall(scrubber.value));
   on("click", "[data-step]", ({ dataset }) => showCall(+byId("scrubber").value + +dataset.step));
   const reveal = () => byId("inspector-card").scrollIntoView({ block: "nearest" });
+  // Not at once: the click may be the first half of a double click that zooms out.
+  let revealing = null;
   document.addEventListener("call-picked", ({ detail }) => {
     showCall(Math.round(detail));
-    reveal();
+    clearTimeout(revealing);
+    revealing = setTimeout(reveal, DOUBLE_CLICK_MS);
+  });
+  document.addEventListener("zoomed-out", () => clearTimeout(revealing));
+  // A swap would drop the operator's selection, and on a live flow most bring nothing new.
+  let shownCall = null;
+  byId("inspector").addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id !== "inspector") return;
+    detail.shouldSwap &&= detail.serverResponse !== shownCall;
+    shownCall = detail.serverResponse;
   });
   document.addEventListener("zoomed", ({ detail: { autorange, range } }) => {
     const ends = range.map((end) => Math.max(1, Math.round(end)));
@@ -200,5 +239,8 @@ if (controls) {
   placeSliders();
   markInvalidFields();
   // By then htmx has wired the page too.
-  addEventListener("load", showResults);
+  addEventListener("load", () => {
+    showResults();
+    if ([...controls.elements].some(wasTypedEarly)) edited();
+  });
 }

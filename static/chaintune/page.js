@@ -17,6 +17,12 @@ function showFailure(text) {
 
 on("click", "[data-opens]", (button) => byId(button.dataset.opens).showModal());
 
+// The review was of settings that may now change. The same file must also count as a new choice.
+on("click", "[data-opens=export], #patch-env", () => {
+  byId("patch").reset();
+  byId("patch-review").replaceChildren();
+});
+
 on("submit", "[data-confirm]", (form, event) => {
   if (!confirm(form.dataset.confirm)) event.preventDefault();
 });
@@ -74,6 +80,7 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   showFailure(isPlain ? xhr.responseText : `The server answered ${xhr.status}.`);
 });
 on("click", "#failure", () => showFailure(""));
+on("click", "#notices button", (button) => button.parentElement.remove());
 
 if (byId("upload")) {
   const [form, files, progress] = ["upload", "files", "upload-progress"].map(byId);

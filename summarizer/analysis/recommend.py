@@ -137,7 +137,7 @@ def _safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
         calls = units.counted(riskier, "more call")
         return f"Less safe than the recommended pick: {calls} would not fit on a longer run."
     if any(_pays_for_safety(trial, its.most_history) for trial, its in both):
-        return "It gives up history that fits on this flow, for safety on longer runs."
+        return "Beside “Most history” it gives up history, for safety on longer runs."
     return ""
 
 
@@ -163,8 +163,10 @@ def _explanation(pick: Outcome, current: Outcome) -> str:
         fit = "as many calls fit as now" if pick.misfits else "every call still fits"
     else:
         fit = f"the calls that do not fit go from {current.misfits:,} to {pick.misfits:,}"
+    cuts = f", and cut prompts go from {current.cut_prompts:,} to {pick.cut_prompts:,}"
     return (
-        f"With {units.counted(len(changes), 'setting')} changed, {fit}. The agent sees about "
+        f"With {units.counted(len(changes), 'setting')} changed, {fit}"
+        f"{cuts if pick.cut_prompts > current.cut_prompts else ''}. The agent sees about "
         f"{units.size(pick.verbatim)} word for word instead of {units.size(current.verbatim)}, "
         f"with {units.counted(pick.summaries, 'summarizer call')} instead of {current.summaries:,} "
         f"and a change in cost of about {units.change(current.cost.amount, pick.cost.amount)}."

@@ -8,7 +8,10 @@ from summarizer.chains.history import Count
 from summarizer.chains.messages import Json, parts_of, size_of
 from summarizer.errors import InputError
 
-MISSING = "Counting tokens needs the extra “tokens”: in the checkout, pip install '.[tokens]'."
+MISSING = (
+    "Counting tokens needs the extra “tokens”. In the checkout, run pip install '.[tokens]' with "
+    "the pip that installed Chaintune (after `make run`, .venv/bin/pip), and restart."
+)
 
 
 def is_available() -> bool:

@@ -1,4 +1,4 @@
-"""Every page, filled with markup wherever text can get in: inert, accessible, and within the screen."""
+"""Every page, with markup wherever text can get in: inert, accessible, and within the screen."""
 
 import json
 
@@ -103,5 +103,5 @@ def test_a_chart_can_be_saved_under_the_security_policy(page, server):
     visit(page, server.sample())
     page.locator("#chart-sections").hover()
     with page.expect_download() as download:
-        page.locator("#chart-sections .modebar-btn").first.click()
+        page.locator("#chart-sections").get_by_label("Download plot").click()
     assert download.value.path().read_bytes().startswith(b"\x89PNG")

@@ -15,7 +15,8 @@ def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, 
     page.get_by_role("row", name="Staging review").get_by_role("button", name="Follow").click()
     page.fill("#own-window", "64K")
     page.get_by_role("button", name="Remember").click()
-    expect(page.locator("#verdict")).to_contain_text("All 9 calls fit")
+    so_far = sum(message["role"] == "ai" for message in writes[18]["chain"])
+    expect(page.locator("#verdict")).to_contain_text(f"All {so_far} calls fit")
     page.fill("#SUMMARIZER_MAX_BP_BYTES", "9000")
     zoomed = zoom_in(page, "sections")
 
@@ -42,3 +43,24 @@ def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, serv
     server.http.post(f"{path}6", json=turn("c"), headers=token)
     expect(page.locator("#call-facts")).to_contain_text("Call 3")
     expect(page.get_by_text("first result")).to_be_visible()
+    page.locator("#scrubber").press("Home")
+    page.locator("#scrubber").press("End")
+    server.http.post(f"{path}8", json=turn("d"), headers=token)
+    expect(page.locator("#call-facts")).to_contain_text("Call 4")
+
+
+def test_a_reload_makes_no_second_token(page):
+    page.goto("/stream/")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.locator("#token")).to_contain_text("ct_")
+    page.reload()
+    expect(page.get_by_role("button", name="Revoke")).to_have_count(1)
+
+
+def test_a_failed_connection_leaves_the_url_as_typed(page, postgres):
+    url = postgres.url(password="wrong")
+    page.goto("/connections/")
+    page.get_by_label("Connection URL").fill(url)
+    page.get_by_role("button", name="Connect").click()
+    expect(page.locator(".error-text")).to_contain_text("refused the user name or the password")
+    expect(page.get_by_label("Connection URL")).to_have_value(url)

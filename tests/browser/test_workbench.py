@@ -126,15 +126,17 @@ def test_importing_and_patching_a_env(page, server, tmp_path):
     page.fill(f"#{LAST}", "35000")
     settled_on(page, "35000")
     page.get_by_role("button", name="Export .env").click()
+    page.set_input_files("#patch-env", own)
+    expect(page.locator("#patch-review")).to_contain_text(f"It will set {LAST}=35000.")
     with page.expect_download() as download:
-        page.set_input_files("#patch-env", own)
+        page.get_by_role("button", name="Download patched.env").click()
     assert download.value.path().read_text() == f"KEY=sk-1\n{LAST}=35000 # tuned\n"
 
 
 def test_a_dropped_file_that_is_no_chain_gets_its_message(page):
     page.goto("/")
     files = page.evaluate_handle(
-        "() => { const d = new DataTransfer(); d.items.add(new File(['hi'], 'notes.txt')); return d }"
+        "d = new DataTransfer(); d.items.add(new File(['hi'], 'notes.txt')); d"
     )
     page.dispatch_event("body", "drop", {"dataTransfer": files})
     expect(page.locator("#upload-error")).to_contain_text("notes.txt: line 1")
@@ -164,3 +166,58 @@ def test_from_a_search_to_a_comparison(page):
     expect(page.locator("#comparison")).to_contain_text("−37, better")
     page.get_by_label("Baseline: Current settings").check()
     expect(page.locator("#comparison")).to_contain_text("+37, worse")
+
+
+def test_the_preset_list_names_the_values_shown(page, server):
+    server.post(f"{server.upload(CHAIN.read_bytes())}preset/?{LAST}=30000", data={"name": "Tight"})
+    open_chain(page, server)
+    for value, name in [("30000", "Tight"), ("30001", "Not saved"), ("", "PentAGI's defaults")]:
+        page.fill(f"#{LAST}", value)
+        expect(page.locator("#preset option:checked")).to_have_text(name)
+
+
+def test_a_slider_comes_back_to_the_default(page, server):
+    open_chain(page, server)
+    page.locator("#group-assistant summary").click()
+    for key in ("ArrowLeft", "ArrowRight"):
+        page.locator(f"[data-for=ASSISTANT_{LAST}]").press(key)
+    expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("76800")
+
+
+def test_the_export_warns_while_a_value_is_bad(page, server):
+    open_chain(page, server)
+    page.fill(f"#{LAST}", "50KB")
+    expect(page.locator("#stale")).to_contain_text(LAST)
+    page.get_by_role("button", name="Export .env").click()
+    expect(page.get_by_text("this has the last good values")).to_be_visible()
+
+
+def test_a_name_that_begins_another_can_be_typed_through(page, server):
+    open_chain(page, server)
+    page.locator("#also").press_sequentially("openai/gpt-5-mini", delay=80)
+    expect(page.locator(".chip")).to_have_text(["openai/gpt-5-mini"])
+
+
+def test_a_double_click_zooms_out(page, server):
+    open_chain(page, server)
+    whole = x_range(page, "sections")
+    zoom_in(page, "sections")
+    page.mouse.dblclick(*plot_area(page, "sections")(0.5), delay=40)
+    assert eventually(lambda: x_range(page, "sections") == whole)
+
+
+def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, server):
+    page.goto(server.sample())
+    page.locator("#scrubber").press("End")
+    page.get_by_role("link", name="installer, task 1", exact=True).click()
+    expect(page.locator("#call-facts")).to_contain_text("installer")
+    assert x_range(page, "sections")[1] < 19
+
+
+def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, server):
+    held = []
+    page.route("**/plotly.min.js", lambda route: held.append(route))
+    page.goto(server.upload(CHAIN.read_bytes()), wait_until="commit")
+    page.fill("#window", "32768")
+    held[0].continue_()
+    settled_on(page, "window=32768")

@@ -2,7 +2,9 @@ import csv
 
 import pytest
 
+from dashboard.comparison import cell
 from dashboard.models import SavedPreset
+from dashboard.templatetags.formats import percent
 from tests.support.pages import HTMX, figures, words
 
 THRASHING = {"SUMMARIZER_LAST_SEC_BYTES": 22528, "SUMMARIZER_MAX_BP_BYTES": 7168}
@@ -66,3 +68,8 @@ def test_the_csv_has_numbers_and_no_formulas(client, url):
     table = {row[0]: row[1:] for row in rows}
     assert table["Summarizer calls"] == ["9", "48", "0"]
     assert int(table["Least headroom, tokens (estimate)"][0]) < 0
+
+
+def test_a_change_in_a_share_is_the_difference_of_the_figures_shown():
+    assert cell(0.515, 0.624, percent, True)[1:] == ("52%", "−10 points", "worse")
+    assert cell(0.521, 0.524, percent, True)[1:] == ("52%", "", "")

@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from summarizer import envfile
-from tests.support.pages import notices
+from tests.support.pages import HTMX, notices, words
 
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
 OWN = f"OPEN_AI_KEY=sk-secret\r\n{LAST}=40000\r\n".encode()
@@ -53,3 +53,17 @@ def test_a_patch_gives_the_file_back_and_keeps_no_trace_of_it(client, url, caplo
 def test_a_file_too_large_for_a_env_is_refused_unread(client, url):
     response = send(client, f"{url}env/import/", b"#" * 400_000)
     assert (response.status_code, "256 KB" in response.text) == (413, True)
+
+
+def test_a_patch_is_reviewed_before_it_is_downloaded(client, url):
+    own = SimpleUploadedFile(".env", OWN + b"SUMMARISER_USE_QA=false")
+    review = words(client.post(f"{url}env/patch/?{LAST}=30000", {"env": own}, headers=HTMX))
+    assert f"It will set {LAST}=30000." in review
+    assert "Line 3: PentAGI ignores SUMMARISER_USE_QA" in review
+    assert "sk-secret" not in review
+
+
+def test_a_refusal_also_names_what_is_misspelt(client, url):
+    said = notices(send(client, f"{url}env/import/", b"SUMMARIZER_USE_QA=yes\nSUMMARISER_USE_QA=1"))
+    assert "Line 1, SUMMARIZER_USE_QA" in said
+    assert "Line 2: PentAGI ignores" in said

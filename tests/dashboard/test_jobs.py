@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from dashboard.jobs import lifecycle
 from dashboard.models import Answer, Flow, Job
+from summarizer import envfile
 from tests.support.data import original, simple_chain
 from tests.support.pages import figures, flow_of, words
 from tests.support.stand_in import completion
@@ -35,6 +36,9 @@ def test_a_search_over_chosen_flows(client, flow, url):
     go.Figure(figure)
     opened = client.get(figure["data"][2]["customdata"][0]).context["state"]
     assert opened.scenario.preset == response.context["found"].picks[0].preset
+    env = client.get(f"{started.url}picks/0/env/")
+    assert envfile.read(env.content).preset == opened.scenario.preset
+    assert all(f"max_tokens for {agent}" in env.text for agent in ("pentester", "assistant"))
 
 
 def test_a_search_needs_a_window(client, flow, url):

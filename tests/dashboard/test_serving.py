@@ -146,11 +146,11 @@ def test_eight_writers_stream_while_twenty_pages_replay(server):
 
 def test_two_servers_share_one_postgresql(tmp_path, postgres):
     shared = {"DATABASE_URL": new_database(postgres.url())}
-    with Server(tmp_path / "a", **shared) as first, Server(tmp_path / "b", **shared) as second:
-        with ThreadPoolExecutor() as pool:
-            stream_while_pages_replay(list(pool.map(Server.start, [first, second])))
-            content = original_path("flow2-assistant").read_bytes()
-            assert len({*pool.map(lambda server: server.upload(content), [first, second])}) == 1
+    first, second = (Server(tmp_path / name, **shared) for name in "ab")
+    with first, second, ThreadPoolExecutor() as pool:
+        stream_while_pages_replay(list(pool.map(Server.start, [first, second])))
+        content = original_path("flow2-assistant").read_bytes()
+        assert len({*pool.map(lambda server: server.upload(content), [first, second])}) == 1
 
 
 def test_a_real_run_survives_a_kill_and_resends_no_answered_prompt(server, stand_in):

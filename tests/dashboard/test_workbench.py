@@ -89,6 +89,20 @@ def test_an_unknown_models_window_is_asked_once_and_remembered(client):
     assert "This flow ran on qwen3-32b" in words(client.get(first.get_absolute_url()))
     client.post(f"{first.get_absolute_url()}window/", {"window": "40K", "guard": "on"})
     assert [lineup_of(client, each) for each in (first, second)] == ["40K, with guard"] * 2
+    client.post(f"{first.get_absolute_url()}delete/")
+    assert lineup_of(client, second) == "40K, with guard"
+
+
+def test_a_model_is_found_without_its_provider(client, url):
+    state = client.get(url, {"model": "GPT-5-mini", "also": "gpt-4o"}).context["state"]
+    assert state.link() == f"{url}?model=openai/gpt-5-mini&also=openai/gpt-4o"
+
+
+def test_settings_carry_over_to_another_flow_and_its_chain_and_call_do_not(client, flow, url):
+    other = flow_of(client, simple_chain("a"), names=["other"]).get_absolute_url()
+    query = f"{LAST}=30000&chain={flow.chains.get().pk}&call=9"
+    assert f'href="{other}?{LAST}=30000' in client.get(f"{url}?{query}").text
+    assert client.get(f"{other}?{query}").context["state"].link() == f"{other}?{LAST}=30000"
 
 
 def test_changing_the_agent_changes_which_settings_apply(client, flow, url):

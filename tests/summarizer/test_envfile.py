@@ -28,7 +28,7 @@ def test_the_way_a_file_is_saved_changes_nothing(encode, line):
         return encode(f'{line.format(NAME, value)}\n\n# café\nKEY="two\n{NAME}=1"\nLAST=x')
 
     assert envfile.read(file(30000)) == (LOWERED, 1, [])
-    assert envfile.patch(file(40000), LOWERED) == file(30000)
+    assert envfile.patch(file(40000), LOWERED).content == file(30000)
 
 
 def test_there_are_fourteen_variables_and_they_survive_a_round_trip():
@@ -94,7 +94,7 @@ def test_a_misspelt_name_is_ignored_with_a_warning(name):
     ],
 )
 def test_a_patch_touches_only_what_it_must(before, after):
-    assert envfile.patch(before.encode(), LOWERED).decode() == after
+    assert envfile.patch(before.encode(), LOWERED).content.decode() == after
 
 
 def test_a_patch_refuses_an_open_quote_rather_than_drop_the_lines_below():

@@ -147,7 +147,7 @@ _ENV = b"A=\"x\"\nexport SUMMARIZER_USE_QA='true' # c\r\nSUMMARIZER_MAX_BP_BYTES
 def test_any_env_file_is_patched_to_the_preset_or_gives_a_clear_error(content):
     preset = Preset.from_values({"SUMMARIZER_USE_QA": False, "SUMMARIZER_MAX_BP_BYTES": 9})
     try:
-        patched = envfile.patch(content, preset)
+        patched = envfile.patch(content, preset).content
     except InputError as error:
         message = str(error)
         assert message.encode()

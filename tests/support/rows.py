@@ -1,4 +1,4 @@
-"""msgchains rows, written by hand."""
+"""Short ways to write msgchains rows."""
 
 from summarizer.chains.messages import SUMMARY_TOOL
 from summarizer.real import prompt
