@@ -1,0 +1,53 @@
+"""How long a change of settings takes, from request to response."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from bench.flows import many_chains
+from bench.harness import Figure, fresh_server, ms, p95, peak_mb, seconds
+from tests.support.server import Server
+
+_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def _changes(server: Server, path: str, count: int, **more: int) -> list[float]:
+    """Both roles get a value never seen before, so no replay comes from the cache."""
+
+    def change(number: int) -> None:
+        size = 30_000 + 211 * number + len(more)
+        query = {f"{role}SUMMARIZER_LAST_SEC_BYTES": size for role in ("", "ASSISTANT_")}
+        query |= {"window": 32768, **more}
+        answer = server.http.get(path, params=query, headers={"HX-Request": "true"})
+        assert "data-figure" in answer.text
+
+    change(-1)
+    return [seconds(change, number) for number in range(count)]
+
+
+def _on_many_chains(chains: int) -> tuple[list[float], float]:
+    with fresh_server() as server:
+        path = server.upload(many_chains(chains))
+        server.kill()  # so that the import's memory does not count
+        idle = peak_mb(server.start())
+        return _changes(server, path, 40), peak_mb(server) - idle
+
+
+def measure() -> Iterator[Figure]:
+    with fresh_server() as server:
+        path = server.sample()
+        yield Figure("A change on the sample flow", "100 ms", ms(p95(_changes(server, path, 200))))
+        server.post("/tokenizers/", data={"name": _TOKENIZER})
+        counted = _changes(server, path, 200, tokenizer=1)
+        yield Figure("The same, with a tokenizer", "100 ms", ms(p95(counted)))
+    (times, memory), (more_times, more_memory) = map(_on_many_chains, (100, 1000))
+    yield Figure("A change on 100 chains and 5,000 calls", "400 ms", ms(p95(times)))
+    yield Figure(
+        "Ten times that: median time",
+        "12 ×",
+        f"{median(more_times) / median(times):.1f} × ({ms(median(more_times))})",
+    )
+    yield Figure(
+        "Ten times that: memory above idle",
+        "12 ×",
+        f"{more_memory / memory:.1f} × ({more_memory:.0f} MB)",
+    )

@@ -1,0 +1,43 @@
+"""Large synthetic inputs."""
+
+import gzip
+import json
+from functools import cache
+from itertools import cycle, islice
+
+from dashboard.sample import SCRIPTS, synthetic_chain
+from tests.support.data import as_lines, export_rows
+
+
+@cache
+def _chain(script: int, turns: tuple[int, ...]) -> str:
+    recording = synthetic_chain(SCRIPTS[script]._replace(turns=turns), script)
+    return f"[{b','.join(message.body for message in recording.messages).decode()}]"
+
+
+def many_chains(count: int) -> bytes:
+    """One flow whose chains have 50 calls each, in three sections."""
+    agents = [number for number, script in enumerate(SCRIPTS) if script.task_id]
+    rows = (
+        f'{{"id":{row},"flow_id":1,"task_id":{row},"type":{json.dumps(SCRIPTS[script].agent)},'
+        f'"chain":{_chain(script, (16, 20, 14))}}}\n'
+        for row, script in enumerate(islice(cycle(agents), count), 1)
+    )
+    return gzip.compress("".join(rows).encode(), compresslevel=1)
+
+
+def long_chain(calls: int) -> bytes:
+    """A pentester's, in sections of 100 calls."""
+    return _chain(1, (100,) * (calls // 100)).encode()
+
+
+def export_of(size: int) -> bytes:
+    """The sample database's rows, summarizer rows included, again and again as new flows."""
+    rows = export_rows()
+    copies = -(-size // len(as_lines(rows)))
+    content: bytes = as_lines(
+        row | {"id": row["id"] + 1000 * copy, "flow_id": row["flow_id"] + 10 * copy}
+        for copy in range(copies)
+        for row in rows
+    )
+    return content
