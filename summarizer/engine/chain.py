@@ -1,7 +1,9 @@
-"""The chain as it stands in a running agent, and the three edits that can be made to it."""
+"""The chain as it stands in a running agent, and the edits that can be made to it.
+
+Sums are plain loops here: over a handful of items, a generator costs more than the adding.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from summarizer.chains.history import Header, Pair, total
 from summarizer.engine.summaries import Step, Summary, Writer, summary_pair
@@ -10,38 +12,26 @@ from summarizer.engine.summaries import Step, Summary, Writer, summary_pair
 class LiveSection:
     """Only appending changes a section. A summary makes a new one, so a pass can be undone."""
 
-    __slots__ = ("header", "largest", "pairs", "size", "verbatim")
+    __slots__ = ("header", "largest", "newest", "pairs", "size", "verbatim")
 
     def __init__(self, header: Header, pairs: list[Pair]) -> None:
-        self.header = header
-        self.pairs: list[Pair] = []
-        self.size = header.system + header.human
-        self.verbatim = 0
-        self.largest = 0  # of the pairs that are neither condensed nor last
+        size = verbatim = largest = newest = 0
         for pair in pairs:
-            self.append(pair)
-
-    def append(self, pair: Pair) -> None:
-        if self.pairs:
-            previous = self.pairs[-1]
-            if previous.size > self.largest and not previous.condensed:
-                self.largest = previous.size
-        self.pairs.append(pair)
-        self.size += pair.size
-        if not pair.condensed:
-            self.verbatim += pair.size
+            if newest > largest:
+                largest = newest
+            newest = 0 if pair.condensed else pair.size
+            size += pair.size
+            verbatim += newest
+        self.header = header
+        self.pairs = pairs
+        self.size = header.system + header.human + size
+        self.verbatim = verbatim
+        self.newest = newest  # the last pair's verbatim bytes
+        self.largest = largest  # the most of any pair before it
 
     @property
     def is_one_summary(self) -> bool:
         return len(self.pairs) == 1 and self.pairs[0].condensed
-
-
-class _Checkpoint(NamedTuple):
-    sections: list[LiveSection]
-    size: int
-    verbatim: int
-    intact: int
-    summaries: int
 
 
 class LiveChain:
@@ -58,49 +48,68 @@ class LiveChain:
         self.calls = 0
         self.settled = 0  # leading sections that step 1 has already seen to
         self.owner: Step | None = None
-        self.checkpoint: _Checkpoint | None = None
+        self.checkpoint: tuple[list[LiveSection], tuple[int, int, int, int]] | None = None
 
     def open(self, header: Header) -> None:
         self.sections.append(LiveSection(header, []))
         self.size += header.size
 
     def append(self, pair: Pair) -> None:
-        self.sections[-1].append(pair)
-        self.size += pair.size
-        if not pair.condensed:
-            self.verbatim += pair.size
+        section, size = self.sections[-1], pair.size
+        section.pairs.append(pair)
+        section.size += size
+        self.size += size
+        if section.newest > section.largest:
+            section.largest = section.newest
+        section.newest = verbatim = 0 if pair.condensed else size
+        section.verbatim += verbatim
+        self.verbatim += verbatim
 
-    def replace(self, index: int, start: int, stop: int, step: Step) -> None:
+    def replace(self, index: int, start: int, stop: int, step: Step, carry: bool) -> None:
         """Put one summary in place of some pairs of a section."""
-        section = self.sections[index]
-        before, after = section.pairs[:start], section.pairs[stop:]
-        summary = self._summarize_pairs(step, (section.header,), section.pairs[start:stop])
-        unchanged = section.header.size + sum(pair.size for pair in before)
-        self._swap(index, index + 1, LiveSection(section.header, [*before, summary, *after]))
-        self.intact = min(self.intact, sum(each.size for each in self.sections[:index]) + unchanged)
+        old = self.sections[index]
+        pairs = old.pairs.copy()
+        pairs[start:stop] = [self._summarize_pairs(step, (old.header,), pairs[start:stop], carry)]
+        self.sections[index] = new = LiveSection(old.header, pairs)
+        self.size += new.size - old.size
+        self.verbatim += new.verbatim - old.verbatim
+        unchanged = old.header.size
+        for section in self.sections[:index]:
+            unchanged += section.size
+        for pair in pairs[:start]:
+            unchanged += pair.size
+        if unchanged < self.intact:
+            self.intact = unchanged
 
     def merge(self, count: int, summarize_human: bool) -> None:
         """Make one section of the first `count`."""
-        headers = tuple(section.header for section in self.sections[:count])
-        pairs = [pair for section in self.sections[:count] for pair in section.pairs]
+        old = self.sections[:count]
+        headers = tuple([section.header for section in old])
+        pairs = [pair for section in old for pair in section.pairs]
         header = self._summarize_human(headers) if summarize_human else _joined(headers)
-        summary = self._summarize_pairs(Step.MERGE, headers, pairs)
-        self._swap(0, count, LiveSection(header, [summary]))
+        new = LiveSection(header, [self._summarize_pairs(Step.MERGE, headers, pairs, carry=False)])
+        self.sections[:count] = [new]
+        self.size += new.size
+        for section in old:
+            self.size -= section.size
+            self.verbatim -= section.verbatim
         self.intact = min(self.intact, header.system)
         self.settled = max(1, self.settled - count + 1)
 
     def undo_pass(self) -> None:
         if self.checkpoint:
-            self.sections, self.size, self.verbatim, self.intact, kept = self.checkpoint
+            self.sections, (self.size, self.verbatim, self.intact, kept) = self.checkpoint
             del self.summaries[kept:]
             self.settled = 0
 
-    def _summarize_pairs(self, step: Step, headers: tuple[Header, ...], pairs: list[Pair]) -> Pair:
+    def _summarize_pairs(
+        self, step: Step, headers: tuple[Header, ...], pairs: list[Pair], carry: bool
+    ) -> Pair:
         text = self.write(headers, pairs, self.summaries)
-        carry = step is Step.OVERSIZED or step is Step.RECENT
         pair = summary_pair(pairs, text, len(self.summaries), self.id_bytes, carry=carry)
-        replaced = sum([each.size for each in pairs])
-        owner = self.owner or step
+        owner, replaced = self.owner or step, 0
+        for each in pairs:
+            replaced += each.size
         self._record(
             Summary(step, owner, self.calls, headers, tuple(pairs), text, replaced, pair.size)
         )
@@ -118,18 +127,9 @@ class LiveChain:
     def _record(self, summary: Summary) -> None:
         # Most passes change nothing, so the checkpoint waits for a pass's first summary.
         if self.checkpoint is None:
-            self.checkpoint = _Checkpoint(
-                self.sections.copy(), self.size, self.verbatim, self.intact, len(self.summaries)
-            )
+            totals = self.size, self.verbatim, self.intact, len(self.summaries)
+            self.checkpoint = self.sections.copy(), totals
         self.summaries.append(summary)
-
-    def _swap(self, start: int, stop: int, new: LiveSection) -> None:
-        for old in self.sections[start:stop]:
-            self.size -= old.size
-            self.verbatim -= old.verbatim
-        self.sections[start:stop] = [new]
-        self.size += new.size
-        self.verbatim += new.verbatim
 
 
 def _joined(headers: Sequence[Header]) -> Header:
@@ -137,8 +137,8 @@ def _joined(headers: Sequence[Header]) -> Header:
         first=0,
         last=headers[-1].last,
         system=headers[0].system,
-        human=sum(header.human for header in headers),
-        human_text=sum(header.human_text for header in headers),
+        human=sum([header.human for header in headers]),
+        human_text=sum([header.human_text for header in headers]),
         count=total([header.count for header in headers]),
         made_by=headers[0].made_by,
     )

@@ -1,5 +1,7 @@
 """PentAGI's window guard, with its own estimate of four bytes to a token."""
 
+from functools import cached_property
+
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.passes import run_pass
 from summarizer.engine.summaries import Step
@@ -15,6 +17,16 @@ class Guard:
         # The estimate rounds down, so a few bytes over the budget still pass.
         self.most_bytes = self.budget + BYTES_PER_TOKEN - 1
 
+    @cached_property
+    def _settings(self) -> Settings:
+        return Settings(
+            last_sec_bytes=self.budget // 2,
+            max_bp_bytes=self.budget // 4,
+            max_qa_sections=10,
+            max_qa_bytes=self.budget,
+            keep_qa_sections=1,
+        )
+
     def headroom(self, size: int) -> int:
         """In tokens, by PentAGI's estimate."""
         return (self.most_bytes - size) // BYTES_PER_TOKEN
@@ -23,12 +35,5 @@ class Guard:
         """Squeeze a chain that does not fit. False when there is no room to squeeze it into."""
         if self.budget <= 0:
             return False
-        settings = Settings(
-            last_sec_bytes=self.budget // 2,
-            max_bp_bytes=self.budget // 4,
-            max_qa_sections=10,
-            max_qa_bytes=self.budget,
-            keep_qa_sections=1,
-        )
-        run_pass(chain, settings, Step.COMPACTION)
+        run_pass(chain, self._settings, Step.COMPACTION)
         return True

@@ -1,7 +1,5 @@
 """One pass of PentAGI's summarizer: three steps over a live chain."""
 
-from contextlib import suppress
-
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.summaries import Step, UnwrittenError
 from summarizer.settings import Settings
@@ -37,7 +35,7 @@ def _summarize_older(chain: LiveChain, older: int) -> None:
     for index in range(chain.settled, older):
         section = chain.sections[index]
         if section.pairs and not section.is_one_summary:
-            chain.replace(index, 0, len(section.pairs), Step.OLDER)
+            chain.replace(index, 0, len(section.pairs), Step.OLDER, carry=False)
     chain.settled = older
 
 
@@ -45,8 +43,10 @@ def _summarize_oversized(chain: LiveChain, index: int, limit: int) -> None:
     """Step 2a, the only step that survives a failure: that pair stays."""
     for place, pair in enumerate(chain.sections[index].pairs[:-1]):
         if pair.size > limit and not pair.condensed:
-            with suppress(UnwrittenError):
-                chain.replace(index, place, place + 1, Step.OVERSIZED)
+            try:
+                chain.replace(index, place, place + 1, Step.OVERSIZED, carry=True)
+            except UnwrittenError:
+                continue
 
 
 def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
@@ -61,16 +61,17 @@ def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
         replaced -= 1
         room -= pairs[replaced].size
     if replaced > 1 or (replaced == 1 and pairs[0].kind != "summary"):
-        chain.replace(index, 0, replaced, Step.RECENT)
+        chain.replace(index, 0, replaced, Step.RECENT, carry=True)
 
 
 def _merge_oldest(chain: LiveChain, older: int, settings: Settings) -> None:
     """Step 3."""
     sections = chain.sections
-    room = settings.max_qa_bytes - _MERGE_MARGIN - sum([each.size for each in sections[older:]])
-    fewest = max(0, len(sections) - settings.max_qa_sections)
-    merged = older
-    while merged > fewest and sections[merged - 1].size <= room:
+    room = settings.max_qa_bytes - _MERGE_MARGIN
+    for recent in sections[older:]:
+        room -= recent.size
+    merged, fewest = older, len(sections) - settings.max_qa_sections
+    while merged and merged > fewest and sections[merged - 1].size <= room:
         merged -= 1
         room -= sections[merged].size
     if merged > 1 or (merged == 1 and not sections[0].is_one_summary):

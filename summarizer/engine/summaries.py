@@ -83,12 +83,14 @@ def summary_pair(
     replaced: Sequence[Pair], text: Text, made_by: int, id_bytes: int, *, carry: bool
 ) -> Pair:
     first, last = replaced[0].first, replaced[-1].last
-    if all(pair.kind == "completion" for pair in replaced):
+    has_calls, carried, signed = False, None, False
+    for pair in replaced:
+        has_calls = has_calls or pair.kind != "completion"
+        if carry:
+            carried = pair.carried if carried is None else carried
+            signed = signed or pair.signed
+    if not has_calls:
         return Pair(len(MARKER) + text.size, "completion", True, first, last, made_by=made_by)
-    carried, signed = None, False
-    if carry:
-        carried = next((pair.carried for pair in replaced if pair.carried is not None), None)
-        signed = any(pair.signed for pair in replaced)
     size = SUMMARY_CALL_BYTES + 2 * id_bytes + text.size + (carried or 0)
     return Pair(size, "summary", True, first, last, carried, signed, made_by)
 
