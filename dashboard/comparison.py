@@ -79,7 +79,7 @@ def cell(
         amount = units.counted(abs(round(value * 100) - round(base * 100)), "point")
     else:
         amount = spell(abs(value - base))
-    if amount == spell(0):
+    if amount in (spell(0), "0 points"):
         return Cell(value, spell(value))
     delta = ("+" if value > base else "−") + amount
     return Cell(

@@ -21,7 +21,8 @@ def sections_chart(
 ) -> Figure:
     calls = common.calls_to_draw(result, zoom)
     sections = len(result.chain.history.sections)
-    per_band = -(-sections // _MOST_BANDS)
+    # Each area has a point at every call drawn, so on a long chain their number sets the pace.
+    per_band = -(-sections // (_MOST_BANDS if len(calls) == result.calls else len(PALETTE)))
     stacks: dict[int, dict[Band, int]] = {call: {} for call in calls}
 
     def measure(chain: LiveChain) -> None:

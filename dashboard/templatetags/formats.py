@@ -17,6 +17,8 @@ def number(value: float | None) -> str:
 
 @register.filter
 def percent(share: float) -> str:
+    if 0.995 <= share < 1:  # 100% would say that nothing is left
+        return ">99%"
     return f"{round(share * 100)}%".replace("-", "−")
 
 

@@ -107,9 +107,8 @@ class Memory:
                 copies.update(self.written[applied])
                 invented.update(self.written[applied])
                 for fact in self._replaced(self.summaries[applied]):
-                    copies[fact] -= 1
-                    if not copies[fact]:
-                        del copies[fact]
+                    if (left := copies.pop(fact)) > 1:
+                        copies[fact] = left - 1
                 applied += 1
             invented = {fact for fact in invented if fact in copies and fact not in seen}
             recall.seen.append(len(seen))

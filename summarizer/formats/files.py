@@ -1,10 +1,12 @@
 """Files in, flows out. A file is recognised by its content, never by its name."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from summarizer import limits, units
+from summarizer.chains.history import check_length
 from summarizer.chains.messages import Message
 from summarizer.chains.recordings import (
     ChainRecording,
@@ -76,14 +78,17 @@ class _ChainInFile:
         self.reader = ChatReader()
         self.messages: list[Message] = []
         self.read = 0
+        self.roles: Counter[str] = Counter()
 
     def add(self, raw: Any) -> None:
         try:
             for stored in self.reader.read(raw):
                 self.messages.append(checked_message(stored, len(self.messages)))
+                self.roles[stored["role"]] += 1
         except InputError as error:
             raise numbered(error, self.read) from None
         self.read += 1
+        check_length(self.roles["ai"], self.roles["human"])  # before the rest is read
 
 
 class _Contents:

@@ -25,9 +25,10 @@ def eventually(check: Callable[[], T], seconds: float = 60) -> T:
 
 
 class Server:
-    def __init__(self, folder: Path, *program: str, **environment: str) -> None:
+    def __init__(self, folder: Path, **environment: str) -> None:
         self.folder = folder
-        self.program = program or (sys.executable, str(ROOT / "manage.py"))
+        installed = os.environ.get("CHAINTUNE_PROGRAM")
+        self.program = [installed] if installed else [sys.executable, str(ROOT / "manage.py")]
         self.environment = os.environ | {"CHAINTUNE_DATA_DIR": str(folder)} | environment
         if os.environ.get("DATABASE_URL") and "DATABASE_URL" not in environment:
             from tests.support.postgres import new_database

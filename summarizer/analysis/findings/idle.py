@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from summarizer.analysis.findings.finding import Finding
-from summarizer.analysis.measures import ChainResult, FlowResult, cached_replay
+from summarizer.analysis.measures import ChainResult, FlowResult
+from summarizer.engine.chain import LiveChain
+from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Step
 from summarizer.limits import NUMBER
 from summarizer.settings import ROLES, Variable, variables_of, with_value
@@ -43,6 +45,24 @@ def _is_idle(variable: Variable, chains: list[ChainResult]) -> bool:
             continue
         other = not value if variable.setting.is_switch else NUMBER.most
         changed = replace(plan, settings=with_value(plan.settings, field, other))
-        if cached_replay(result.chain.history, changed).sizes != result.replay.sizes:
+        if _differs(result, changed):
             return False
     return True
+
+
+class _DiffersError(Exception):
+    pass
+
+
+def _differs(result: ChainResult, plan: Plan) -> bool:
+    sizes = result.replay.sizes
+
+    def compare(chain: LiveChain) -> None:
+        if chain.size != sizes[chain.calls]:
+            raise _DiffersError
+
+    try:
+        replay(result.chain.history, plan, watch=compare)
+    except _DiffersError:
+        return True
+    return False
