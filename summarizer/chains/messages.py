@@ -129,9 +129,8 @@ def parts_of(stored: Json) -> list[Part]:
 def outline_of(stored: Json) -> Outline:
     role = stored.get("role")
     if role not in ROLES:
-        raise InputError(
-            f"the role “{units.one_line(str(role), 30)}” is none of {', '.join(ROLES)}"
-        )
+        named = units.one_line(str(role), 30)
+        raise InputError(f"the role “{named}” is none of system, human, user, ai, assistant, tool")
     parts = parts_of(stored)
     texts = [part for part in parts if part.kind == "text"]
     tool_kind = "call" if role == "ai" else "result"

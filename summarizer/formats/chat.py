@@ -29,6 +29,12 @@ def is_message(value: Any) -> bool:
     return isinstance(value, dict) and "role" in value
 
 
+def role_of(raw: Json) -> str:
+    """As PentAGI names it."""
+    role = string_at(raw, "role").strip().lower()
+    return _ROLES.get(role, role)
+
+
 def compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
@@ -43,8 +49,7 @@ class ChatReader:
         """One message, or several where Anthropic puts tool results inside a user message."""
         if not is_message(raw):
             raise InputError("this is not a message: it has no “role”")
-        role = string_at(raw, "role").strip().lower()
-        role = _ROLES.get(role, role)
+        role = role_of(raw)
         if "parts" in raw or ("text" in raw and "content" not in raw):
             stored = [raw if raw["role"] == role else raw | {"role": role}]
         elif role == "tool":
@@ -58,7 +63,7 @@ class ChatReader:
     def read_one(self, raw: Any) -> Json:
         """For callers that rely on positions, which Anthropic's format would shift."""
         stored = self.read(raw)
-        blocks = [] if raw["role"].lower() == "tool" else _blocks(raw)
+        blocks = [] if role_of(raw) == "tool" else _blocks(raw)
         if any(block.get("type") in ("tool_use", "tool_result") for block in blocks):
             raise InputError("use PentAGI's or OpenAI's format here, not Anthropic's")
         return stored[0]

@@ -10,8 +10,15 @@ from summarizer import units
 from summarizer.chains.messages import Json, Message, objects_at, parts_of, utf8
 from summarizer.chains.recordings import checked_message, numbered
 from summarizer.errors import InputError, located
+from summarizer.formats.chat import role_of
 from summarizer.formats.streams import parse_json
 
+# In the order of the table itself. Later releases of PentAGI append columns.
+COLUMNS = (
+    *("id", "type", "model", "model_provider", "usage_in", "usage_out", "chain"),
+    *("flow_id", "task_id", "subtask_id", "created_at", "updated_at"),
+)
+_BY_LETTERS = {name.replace("_", ""): name for name in COLUMNS}
 SINGLE_EXCHANGES = ("adviser", "reflector", "summarizer", "tool_call_fixer")
 CHAIN_PROMPT_START = b"<instructions>\nSUMMARIZATION TASK:"
 _NULLS = ("", "null", "\\n", "[null]", "<null>", "(null)", "none")
@@ -32,16 +39,21 @@ class Row(Struct, frozen=True, gc=False):
     summary: bytes = b""
 
 
+def _column(name: str) -> str | None:
+    """Reporting tools write flow_id as “Flow ID” or flowId."""
+    return _BY_LETTERS.get(re.sub(r"[\s_-]", "", name.lower()))
+
+
 def is_row(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
-    names = {name.lower() for name in value}
+    names = set(map(_column, value))
     return "chain" in names and not names.isdisjoint(("type", "flow_id"))
 
 
 def read_row(cells: Json, number: int) -> Row:
     """`number` stands in for the id when the export has none."""
-    cells = {name.lower(): cell for name, cell in cells.items()}
+    cells = {column: cell for name, cell in cells.items() if (column := _column(name))}
     kind = _text(cells, "type").lower()
     if not kind:
         raise InputError("the row has no “type”. Export all the columns of msgchains.")
@@ -63,7 +75,7 @@ def _chain(cell: Any) -> list[Json]:
     with located("in “chain”"):
         while isinstance(cell, str):
             cell = None if _is_null(cell) else parse_json(cell)
-    return objects_at({"chain": cell}, "chain")
+    return [each | {"role": role_of(each)} for each in objects_at({"chain": cell}, "chain")]
 
 
 def _agent_chain(chain: list[Json]) -> Json:
@@ -78,7 +90,7 @@ def _agent_chain(chain: list[Json]) -> Json:
 
 def _exchange(kind: str, chain: list[Json], cells: Json) -> Json:
     def text_of(role: str) -> bytes:
-        messages = (each for each in chain if each.get("role") == role)
+        messages = (each for each in chain if each["role"] == role)
         return b"".join(utf8(part.text) for each in messages for part in parts_of(each))
 
     prompt = text_of("human")

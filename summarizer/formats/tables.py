@@ -9,13 +9,9 @@ from typing import IO, Any, NamedTuple
 from summarizer import limits
 from summarizer.errors import InputError, located
 from summarizer.formats import copy_text
+from summarizer.formats.rows import COLUMNS
 from summarizer.formats.streams import parse_json
 
-# The order of the table itself, for an export with no header. Later releases append columns.
-_TABLE_COLUMNS = (
-    *("id", "type", "model", "model_provider", "usage_in", "usage_out", "chain"),
-    *("flow_id", "task_id", "subtask_id", "created_at", "updated_at"),
-)
 _HEADERLESS = re.compile(r'"?\d+"?([,;\t|])"?[a-z_]+"?\1(?:[^\n]{0,200}?\1){4}"?\[')
 _JSON_HEADERS = ("row_to_json", "json_agg", "to_json", "chain")
 _LINES_ABOVE_HEADER = 10
@@ -35,7 +31,7 @@ def find_layout(start: str) -> Layout | None:
         if re.fullmatch(r"-[-+]{8,}", "".join(lines[number + 1 : number + 2])):
             raise InputError("this is psql's table for the screen. Export again with psql -At.")
         if found := _HEADERLESS.match(line):
-            return Layout(number, found[1], _TABLE_COLUMNS)
+            return Layout(number, found[1], COLUMNS)
         if line.startswith(('"{', '"[')):
             return Layout(number, ",", ())
         if line.strip('" ').lower() in _JSON_HEADERS:
@@ -73,8 +69,8 @@ def _item(cells: list[str], layout: Layout) -> Any:
         if len(cells) > 1:
             raise InputError("the JSON under the header is not quoted. Export again with psql -At.")
         return parse_json(cells[0])
-    if layout.columns is _TABLE_COLUMNS:
-        cells = cells[: len(_TABLE_COLUMNS)]
+    if layout.columns is COLUMNS:
+        cells = cells[: len(COLUMNS)]
     while len(cells) > len(layout.columns) and not cells[-1].strip():
         cells.pop()
     if len(cells) != len(layout.columns):

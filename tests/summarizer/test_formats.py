@@ -46,6 +46,9 @@ EXPORTS = {
     "UTF-16, gzipped": lambda rows: gzip.compress(as_lines(rows).decode().encode("utf-16")),
     "semicolons": lambda rows: b"sep=;\r\n" + as_csv(rows, delimiter=";"),
     "tabs and capitals": lambda rows: as_csv(rows, str.upper, delimiter="\t"),
+    "roles in capitals": lambda rows: as_lines(
+        with_chain(rows, lambda chain: [m | {"role": f"{m['role'].upper()} "} for m in chain])
+    ),
     "all quoted": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL),
     "NULL spelled out": lambda rows: as_csv([row | {"task_id": "NULL"} for row in rows]),
     "CSV with doubled backslashes": lambda rows: as_csv(rows).replace(b"\\", b"\\\\"),
@@ -55,6 +58,16 @@ EXPORTS = {
 @pytest.mark.parametrize("spell", EXPORTS.values(), ids=EXPORTS)
 def test_every_spelling_of_an_export_gives_the_same_history(spell):
     assert shapes(read(spell(export_rows(2)))) == FLOW_2
+
+
+@pytest.mark.parametrize("space", [" ", "-", ""])
+def test_column_names_written_as_words_still_tell_flows_apart(space):
+    flows = read(as_csv(export_rows(), lambda name: name.title().replace("_", space)))
+    clean = read(as_csv(export_rows()))
+    assert len(clean) > 1
+    assert [(flow.name, shapes([flow])) for flow in flows] == [
+        (flow.name, shapes([flow])) for flow in clean
+    ]
 
 
 @pytest.mark.parametrize("name", ["msgchains.json.gz", "msgchains.csv.gz"])
