@@ -45,7 +45,10 @@ def read(data: bytes) -> EnvFile:
             faults.append(f"line {_line(bindings[index])}, {name}: {error}")
     if faults:
         raise InputError("\n".join(faults + _warnings(bindings)))
-    return EnvFile(Preset.from_values(values), len(values), _warnings(bindings))
+    empty = (
+        [] if values else ["the file sets none of the 14 variables, so all are at their defaults"]
+    )
+    return EnvFile(Preset.from_values(values), len(values), _warnings(bindings) or empty)
 
 
 def write(preset: Preset, comments: Iterable[str] = ()) -> str:

@@ -36,11 +36,7 @@ def import_env(request: Request, flow_id: int) -> HttpResponse:
     except InputError as error:
         return _refuse(request, state, error)
     notify(request, messages.WARNING, [units.sentence(each) for each in found.warnings])
-    if not found.found:
-        messages.warning(
-            request, "That file sets none of the 14 variables, so all are at their defaults."
-        )
-    else:
+    if found.found:
         messages.success(
             request,
             f"The file names {found.found} of the {len(VARIABLES)} variables. Any that it leaves "

@@ -58,6 +58,13 @@ def test_check_fails_until_the_recommended_env_is_used(chaintune, tmp_path):
     assert chaintune("replay", *ASSISTANT, "--check", "--env", tmp_path / "new.env")[0] == 0
 
 
+def test_an_env_that_sets_nothing_gets_a_warning(chaintune, tmp_path):
+    (tmp_path / "other.env").write_text("OPEN_AI_KEY=secret\n")
+    status, _, errors = chaintune("replay", *ASSISTANT, "--env", tmp_path / "other.env")
+    assert status == 0
+    assert "other.env: the file sets none of the 14 variables" in errors
+
+
 def test_with_no_window_recommend_keeps_the_settings_and_says_why(chaintune):
     status, env, errors = chaintune("recommend", PENTESTER)
     assert (status, "LAST_SEC_BYTES=51200" in env, "Give --model or --window" in errors) == (
