@@ -91,6 +91,7 @@ def test_a_real_run_shows_its_summaries_and_their_size_can_be_adopted(client, ru
     adopted = client.post(f"{run.url}adopt/?{query}", {"run": job.pk}, follow=True)
     assert "30, measured." in words(adopted)
     assert "has real summaries by tiny" in words(adopted)
+    assert "other models in the headroom chart, they are still simulated" in words(adopted)
     assert "simulated again" in words(client.get(f"{run.url}?run={job.pk}"))
 
 
