@@ -12,7 +12,7 @@ from summarizer.chains.history import check_length
 from summarizer.chains.messages import Message
 from summarizer.chains.recordings import checked_message, numbered
 from summarizer.errors import InputError
-from summarizer.formats.chat import ChatReader
+from summarizer.formats.chat import ChatReader, is_message, role_of
 
 
 class ConflictError(Exception):
@@ -62,13 +62,13 @@ def append(
 
 def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[Message]:
     reader = ChatReader()
-    if isinstance(raw[0], dict) and str(raw[0].get("role")).lower() == "tool":
-        # In OpenAI's format a result takes its name from the call, which came in an earlier append.
-        before = chain.messages.filter(position__lt=position).exclude(role="tool")
-        for at in before.order_by("-position").values_list("position", flat=True)[:1]:
-            reader.read(messages.load_text(chain.pk, at))
     read: list[Message] = []
     try:
+        if is_message(raw[0]) and role_of(raw[0]) == "tool":
+            # In OpenAI's format a result takes its name from the call, in an earlier append.
+            before = chain.messages.filter(position__lt=position).exclude(role="tool")
+            for at in before.order_by("-position").values_list("position", flat=True)[:1]:
+                reader.read(messages.load_text(chain.pk, at))
         for each in raw:
             read.append(checked_message(reader.read_one(each), position + len(read)))
     except InputError as error:

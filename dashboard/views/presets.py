@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.forms.fields import first_error
+from dashboard.forms.fields import NameField, first_error
 from dashboard.forms.pages import BUILT_IN_PRESET, PresetNameForm
 from dashboard.models import SavedPreset
 from dashboard.state import State, preset_params
@@ -20,7 +20,7 @@ def show_presets(request: Request) -> HttpResponse:
 @require_POST
 def save(request: Request, flow_id: int) -> HttpResponse:
     state = State.of(request, flow_id)
-    name = request.POST.get("name", "").strip().replace("\0", "")
+    name = NameField().to_python(request.POST.get("name"))
     existing = SavedPreset.objects.filter(name=name).first() if "replace" in request.POST else None
     form = PresetNameForm(request.POST, instance=existing)
     if form.is_valid():

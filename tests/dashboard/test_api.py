@@ -54,6 +54,12 @@ def test_one_message_at_a_time_gives_the_same_history_as_a_file(api):
     assert [pair.size for pair in history().pairs] == [34, 4]
 
 
+def test_a_result_sent_alone_finds_its_call_however_its_role_is_spelled(api):
+    for position, each in enumerate(OPENAI):
+        append(api, position, each | {"role": f" {each['role'].upper()} "})
+    assert [pair.size for pair in history().pairs] == [34, 4]
+
+
 def test_a_call_that_awaits_its_result_is_no_fault(api):
     append(api, 0, simple_chain("a")[:3])
     assert history().size == history_of(simple_chain("a")[:3], running=True).size == 31

@@ -24,5 +24,11 @@ def test_a_preset_is_replaced_only_on_request(client, url):
     assert SavedPreset.objects.get().values[LAST] == 3
 
 
+def test_a_name_pasted_with_a_tab_replaces_the_preset_that_it_made(client, url):
+    for value in (1, 2):
+        client.post(f"{url}preset/?{LAST}={value}", {"name": "My\tlab", "replace": "on"})
+    assert SavedPreset.objects.get(name="My lab").values[LAST] == 2
+
+
 def test_the_built_in_name_is_taken(client, url):
     assert "built-in" in notices(client.post(f"{url}preset/", {"name": "PentAGI's defaults"}))
