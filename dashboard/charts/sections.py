@@ -130,14 +130,14 @@ def _totals(
 
 def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
     kinds = (
-        ("Compacted by the guard", {*result.replay.compacted}, "triangle-down", TEXT),
-        ("Does not fit", {*result.misfits}, "x", TEXT),
+        ("Compacted by the guard", {*result.replay.compacted}, "triangle-down"),
+        ("Does not fit", {*result.misfits}, "x"),
     )
-    for name, marked, symbol, color in kinds:
+    for name, marked, symbol in kinds:
         if shown := [call for call in calls if call in marked]:
-            yield common.line(name, shown, result.replay.sizes, color) | {
+            yield common.line(name, shown, result.replay.sizes, TEXT) | {
                 "mode": "markers",
-                "marker": {"symbol": symbol, "size": 7, "color": color},
+                "marker": {"symbol": symbol, "size": 7, "color": TEXT},
                 "showlegend": False,
                 "hoverinfo": "skip",
             }

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.state import State
-from dashboard.views.shared import Request, download, notify
+from dashboard.views.shared import Request, download, download_env, notify
 from summarizer import envfile, units
 from summarizer.analysis.verdict import env_comments
 from summarizer.errors import InputError
@@ -24,8 +24,7 @@ def export_env(request: Request, flow_id: int) -> HttpResponse:
     text = envfile.write(state.scenario.preset, env_comments(state.result))
     if request.htmx:
         return render(request, "workbench/dialogs.html#env-text", {"text": text})
-    # Browsers take the dot off a file named just ".env".
-    return download(text, "summarizer.env")
+    return download_env(text)
 
 
 @require_POST

@@ -7,7 +7,7 @@ from dashboard.forms.fields import NameField, first_error
 from dashboard.forms.pages import BUILT_IN_PRESET, PresetNameForm
 from dashboard.models import SavedPreset
 from dashboard.state import State, preset_params
-from dashboard.views.shared import Request, download
+from dashboard.views.shared import Request, download_env
 from summarizer import envfile
 
 
@@ -52,4 +52,4 @@ def delete(request: Request, preset_id: int) -> HttpResponse:
 @require_safe
 def export(request: Request, preset_id: int) -> HttpResponse:
     saved = get_object_or_404(SavedPreset, pk=preset_id)
-    return download(envfile.write(saved.preset, [f"Chaintune preset: {saved}"]), "summarizer.env")
+    return download_env(envfile.write(saved.preset, [f"Chaintune preset: {saved}"]))

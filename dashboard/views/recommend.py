@@ -11,7 +11,7 @@ from dashboard.jobs import lifecycle, search
 from dashboard.models import Flow, Job
 from dashboard.state import State
 from dashboard.templatetags.formats import number
-from dashboard.views.shared import Request, download, flow_context
+from dashboard.views.shared import Request, download_env, flow_context
 from summarizer import envfile, units
 from summarizer.analysis.measures import evaluate
 from summarizer.analysis.recommend import Outcome
@@ -61,7 +61,7 @@ def export_pick(request: Request, job_id: int, pick: int) -> HttpResponse:
         raise Http404
     scenario = replace(state.scenario, preset=picks[pick].preset)
     comments = env_comments(evaluate(search.searched_chains(job, state), scenario))
-    return download(envfile.write(scenario.preset, comments), "summarizer.env")
+    return download_env(envfile.write(scenario.preset, comments))
 
 
 def search_results(job: Job, state: State) -> dict[str, Any]:

@@ -36,6 +36,11 @@ def download(content: str | bytes, name: str, content_type: str = "text/plain") 
     return HttpResponse(content, f"{content_type}; charset=utf-8", headers=headers)
 
 
+def download_env(text: str) -> HttpResponse:
+    # Browsers take the dot off a file named just ".env".
+    return download(text, "summarizer.env")
+
+
 def notify(request: HttpRequest, level: int, notices: Sequence[str]) -> None:
     for notice in notices[:_MOST_NOTICES]:
         messages.add_message(request, level, units.one_line(notice, 400))

@@ -74,6 +74,7 @@ class Search:
         self.harsher = [harsher(chain) for chain in chains]
         self.current = effective(scenario.preset.of(role))
         self.variables = [each for each in variables_of(role) if each.setting.field in _CHOICES]
+        self.allowed = self._allowed(self.current)
         self.trials: dict[Settings, Trial] = {}
 
     def run(self) -> Picks:
@@ -131,17 +132,16 @@ class Search:
         setup = self.scenario.setup(self.chains[0])
         room = ((setup.model.window or 0) - setup.reserve_tokens) * setup.bytes_per_token
         room -= setup.plan.tool_bytes
-        allowed = self._allowed(self.current)
 
         def sized(keep: int, share: float) -> Settings:
             return replace(
-                allowed,
+                self.allowed,
                 keep_qa_sections=keep,
                 last_sec_bytes=_rounded("last_sec_bytes", room * share),
                 max_qa_bytes=_rounded("max_qa_bytes", room * 0.6),
             )
 
-        return [allowed, sized(1, 0.5), sized(6, 0.3)]
+        return [self.allowed, sized(1, 0.5), sized(6, 0.3)]
 
     def _allowed(self, settings: Settings) -> Settings:
         settings = replace(settings, preserve_last=True, use_qa=True)
@@ -168,7 +168,7 @@ class Search:
             before = best
             for variable in self.variables:
                 field = variable.setting.field
-                own = getattr(self._allowed(self.current), field)
+                own = getattr(self.allowed, field)
                 for value in sorted({*_CHOICES[field], own, DEFAULT_PRESET[variable]}):
                     trial = self._try(with_value(best.settings, field, value))
                     if beats(trial, best):

@@ -53,12 +53,15 @@ class Message(Struct, frozen=True, gc=False):
 
     @classmethod
     def of(cls, stored: Json) -> "Message":
-        body = json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
-        return cls(outline_of(stored), utf8(body))
+        return cls(outline_of(stored), utf8(compact(stored)))
 
     def stored(self) -> Json:
         stored: Json = json.loads(self.body)
         return stored
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def utf8(text: str) -> bytes:

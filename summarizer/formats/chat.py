@@ -1,13 +1,13 @@
 """OpenAI's and Anthropic's chat messages, to and from PentAGI's stored form."""
 
 import base64
-import json
 from typing import Any
 
 from summarizer.chains.messages import (
     Json,
     Part,
     call_part,
+    compact,
     message,
     object_at,
     objects_at,
@@ -33,10 +33,6 @@ def role_of(raw: Json) -> str:
     """As PentAGI names it."""
     role = string_at(raw, "role").strip().lower()
     return _ROLES.get(role, role)
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 class ChatReader:

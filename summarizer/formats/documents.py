@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from summarizer.catalogue import AGENTS
-from summarizer.chains.messages import Json, size_of
+from summarizer.chains.messages import Json, compact, size_of
 from summarizer.errors import InputError
-from summarizer.formats.chat import compact, is_message
+from summarizer.formats.chat import is_message
 from summarizer.formats.streams import parse_json
 
 _USUAL_KEYS = ("messages", "chain", "history", "traj")

@@ -127,6 +127,8 @@ class _Contents:
         elif is_row(value):
             self._take_row(value)
         elif rows := _rows_in(value):
+            if not all(map(is_row, rows)):
+                raise InputError("a msgchains row needs the columns “type” and “chain”")
             for row in rows:
                 self._take_row(row)
         elif isinstance(value, dict):
@@ -137,8 +139,6 @@ class _Contents:
             raise InputError("expected a message, a chain or a msgchains row")
 
     def _take_row(self, cells: Any) -> None:
-        if not is_row(cells):
-            raise InputError("a msgchains row needs the columns “type” and “chain”")
         row = read_row(cells, len(self.rows))
         self.budget.spend(messages=len(row.messages) or 1)
         self.rows[row.id] = row
