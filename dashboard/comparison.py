@@ -9,11 +9,12 @@ from dashboard.forms.pages import BUILT_IN_PRESET, CURRENT_PRESET, NO_SUMMARIZIN
 from dashboard.models import SavedPreset
 from dashboard.state import State
 from dashboard.storage import readings
-from dashboard.templatetags.formats import number, percent
+from dashboard.templatetags.formats import number
 from summarizer import units
 from summarizer.analysis.facts import Memory, Recall
 from summarizer.analysis.measures import FlowResult, evaluate
 from summarizer.settings import DEFAULT_PRESET, VARIABLES, Preset
+from summarizer.units import percent
 
 FEWEST, MOST = 2, 6
 

@@ -23,6 +23,12 @@ def window(tokens: int) -> str:
     return f"{tokens // 1024}K" if tokens % 1024 == 0 else f"{tokens:,}"
 
 
+def percent(share: float) -> str:
+    if 0.995 <= share < 1:  # 100% would say that nothing is left
+        return ">99%"
+    return f"{round(share * 100)}%".replace("-", "−")
+
+
 def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.3f}"
 

@@ -8,18 +8,12 @@ _TIGHT_SHARE = 0.1
 register = template.Library()
 register.filter("size", units.size)
 register.filter("counted", units.counted)
+register.filter("percent", units.percent)
 
 
 @register.filter
 def number(value: float | None) -> str:
     return "–" if value is None else f"{value:,}".replace("-", "−")
-
-
-@register.filter
-def percent(share: float) -> str:
-    if 0.995 <= share < 1:  # 100% would say that nothing is left
-        return ">99%"
-    return f"{round(share * 100)}%".replace("-", "−")
 
 
 @register.filter

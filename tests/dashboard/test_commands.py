@@ -58,6 +58,16 @@ def test_check_fails_until_the_recommended_env_is_used(chaintune, tmp_path):
     assert chaintune("replay", *ASSISTANT, "--check", "--env", tmp_path / "new.env")[0] == 0
 
 
+def test_the_table_never_rounds_the_share_condensed_up_to_all(chaintune, tmp_path):
+    messages = [{"role": "user", "content": "Scan the host."}]
+    for text in ["x" * 10_000] * 2000:
+        messages += [{"role": "assistant", "content": text}, {"role": "user", "content": "Go on."}]
+    path = tmp_path / "long.json"
+    path.write_text(json.dumps(messages))
+    assert 0.995 <= json.loads(chaintune("replay", path, "--json")[1])["share_condensed"] < 1
+    assert " >99% " in chaintune("replay", path)[1]
+
+
 def test_an_env_that_sets_nothing_gets_a_warning(chaintune, tmp_path):
     (tmp_path / "other.env").write_text("OPEN_AI_KEY=secret\n")
     status, _, errors = chaintune("replay", *ASSISTANT, "--env", tmp_path / "other.env")

@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.comparison import cell
 from dashboard.models import SavedPreset
-from dashboard.templatetags.formats import percent
+from summarizer.units import percent
 from tests.support.pages import HTMX, figures, words
 
 THRASHING = {"SUMMARIZER_LAST_SEC_BYTES": 22528, "SUMMARIZER_MAX_BP_BYTES": 7168}

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from dashboard.management.commands._files import FilesCommand
+from summarizer import units
 from summarizer.analysis import verdict
 from summarizer.analysis.findings import find
 from summarizer.analysis.measures import ChainResult, FlowResult, evaluate
@@ -117,7 +118,7 @@ def _table(result: FlowResult) -> Iterator[str]:
                 "-" if headroom is None else f"{len(each.misfits):,}",
                 f"{each.peak_tokens:,}",
                 "-" if headroom is None else f"{headroom:,}",
-                f"{each.share_condensed:.0%}",
+                units.percent(each.share_condensed),
                 f"{len(each.replay.summaries):,}",
             )
         )
