@@ -8,7 +8,7 @@ from statistics import median
 from playwright.sync_api import Page, sync_playwright
 
 from bench.flows import long_chain
-from bench.harness import Figure, fresh_server, ms
+from bench.timing import Measurement, fresh_server, ms
 
 _TIMED_INPUT = """async ([id, value, shown]) => {
   const [input, start] = [document.getElementById(id), performance.now()];
@@ -40,12 +40,12 @@ def open_page() -> Iterator[Page]:
         yield browser.new_page(viewport={"width": 1440, "height": 1000})
 
 
-def measure() -> Iterator[Figure]:
+def measure() -> Iterator[Measurement]:
     with fresh_server() as server, open_page() as page:
         page.goto(f"{server.url}{server.upload(long_chain(10_000))}?window=32768")
         page.wait_for_selector("#chart-recall .main-svg", timeout=120_000)
         page.evaluate("document.querySelector('[data-for$=SEC_BYTES]').id = 'slider'")
         changed = _timed(page, "slider", range(116, 125), "data")
-        yield Figure("10,000 calls in the browser: a slider to new charts", "–", changed)
+        yield Measurement("10,000 calls in the browser: a slider to new charts", "–", changed)
         scrubbed = _timed(page, "scrubber", range(1000, 10_000, 1000), "inspector")
-        yield Figure("10,000 calls in the browser: scrubbing to a call", "–", scrubbed)
+        yield Measurement("10,000 calls in the browser: scrubbing to a call", "–", scrubbed)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.flows import many_chains
-from bench.harness import Figure, fresh_server, ms, p95, peak_mb, seconds
-from tests.support.server import Server
+from bench.timing import Measurement, fresh_server, ms, p95, peak_mb, seconds
+from harness.server import Server
 
 _TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -32,21 +32,23 @@ def _on_many_chains(chains: int) -> tuple[list[float], float]:
         return _changes(server, path, 40), peak_mb(server) - idle
 
 
-def measure() -> Iterator[Figure]:
+def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
         path = server.sample()
-        yield Figure("A change on the sample flow", "100 ms", ms(p95(_changes(server, path, 200))))
+        yield Measurement(
+            "A change on the sample flow", "100 ms", ms(p95(_changes(server, path, 200)))
+        )
         server.post("/tokenizers/", data={"name": _TOKENIZER})
         counted = _changes(server, path, 200, tokenizer=1)
-        yield Figure("The same, with a tokenizer", "100 ms", ms(p95(counted)))
+        yield Measurement("The same, with a tokenizer", "100 ms", ms(p95(counted)))
     (times, memory), (more_times, more_memory) = map(_on_many_chains, (100, 1000))
-    yield Figure("A change on 100 chains and 5,000 calls", "400 ms", ms(p95(times)))
-    yield Figure(
+    yield Measurement("A change on 100 chains and 5,000 calls", "400 ms", ms(p95(times)))
+    yield Measurement(
         "Ten times that: median time",
         "12 ×",
         f"{median(more_times) / median(times):.1f} × ({ms(median(more_times))})",
     )
-    yield Figure(
+    yield Measurement(
         "Ten times that: memory above idle",
         "12 ×",
         f"{more_memory / memory:.1f} × ({more_memory:.0f} MB)",

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from bench.harness import Figure, seconds
+from bench.timing import Measurement, seconds
+from harness.cases import plan_of
+from harness.data import conformance_cases, conformance_chain, history_of
 from summarizer.engine.replay import replay
-from tests.support.cases import plan_of
-from tests.support.data import conformance_cases, conformance_chain, history_of
 
 
-def measure() -> Iterator[Figure]:
+def measure() -> Iterator[Measurement]:
     cases = conformance_cases()
     paths = {case["chain"] for case in cases}
     histories = {path: history_of(conformance_chain(path)) for path in paths}
@@ -18,4 +18,4 @@ def measure() -> Iterator[Figure]:
 
     calls = sum(len(history.calls) for history, _ in work)
     best = min(seconds(replay_all) for _ in range(7))
-    yield Figure("The engine, for each model call", "10 µs", f"{best / calls * 1e6:.1f} µs")
+    yield Measurement("The engine, for each model call", "10 µs", f"{best / calls * 1e6:.1f} µs")

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import cycle, islice
 
 from dashboard.sample import SCRIPTS, synthetic_chain
-from tests.support.data import as_lines, export_rows
+from harness.data import as_lines, export_rows
 
 
 @cache

@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Iterator
 
 from bench.flows import export_of
-from bench.harness import Figure, fresh_server, peak_mb, seconds
+from bench.timing import Measurement, fresh_server, peak_mb, seconds
 from summarizer import limits
 from summarizer.limits import MB
 
@@ -31,10 +31,12 @@ def _past_the_limits() -> dict[str, bytes]:
     }
 
 
-def measure() -> Iterator[Figure]:
+def measure() -> Iterator[Measurement]:
     (small, _), (large, memory) = (_upload(export_of(size * MB), 302) for size in (10, 100))
-    yield Figure("Importing a 100 MB export", "10 s, 600 MB", f"{large:.1f} s, {memory:.0f} MB")
-    yield Figure("That time, against a tenth of the rows", "12 ×", f"{large / small:.1f} ×")
+    yield Measurement(
+        "Importing a 100 MB export", "10 s, 600 MB", f"{large:.1f} s, {memory:.0f} MB"
+    )
+    yield Measurement("That time, against a tenth of the rows", "12 ×", f"{large / small:.1f} ×")
     for what, content in _past_the_limits().items():
         duration, memory = _upload(content, 422)
-        yield Figure(f"Refusing {what}", "–", f"{duration:.1f} s, {memory:.0f} MB")
+        yield Measurement(f"Refusing {what}", "–", f"{duration:.1f} s, {memory:.0f} MB")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from statistics import median
 
 from bench.browser import open_page
-from bench.harness import Figure, fresh_server, seconds
-from tests.support.data import DATABASE, json_lines, say, turn
-from tests.support.postgres import Postgres
+from bench.timing import Measurement, fresh_server, seconds
+from harness.data import DATABASE, json_lines, say, turn
+from harness.postgres import Postgres
 
 
-def _appends() -> Figure:
+def _appends() -> Measurement:
     with fresh_server() as server:
         token, length = server.token(), 0
 
@@ -26,10 +26,10 @@ def _appends() -> Figure:
         short = usual()
         append(turn("x" * 100) * 50_000)
         measured = f"{short:.1f} ms, {usual():.1f} ms"
-    return Figure("An append to a new chain, and to one of 50,000 turns", "the same", measured)
+    return Measurement("An append to a new chain, and to one of 50,000 turns", "the same", measured)
 
 
-def _following() -> Figure:
+def _following() -> Measurement:
     writes = json_lines(DATABASE / "live-writes.jsonl.gz")
     with Postgres() as cluster, fresh_server() as server, open_page() as page:
         pentagi = cluster.pentagi()
@@ -45,9 +45,11 @@ def _following() -> Figure:
                 pentagi.write(row)
             newer = f"#data:not([data-revision='{shown}'])"
             delays.append(seconds(page.wait_for_selector, newer, state="attached"))
-    return Figure("From a write in PentAGI to the page, at worst", "3 s", f"{max(delays):.1f} s")
+    return Measurement(
+        "From a write in PentAGI to the page, at worst", "3 s", f"{max(delays):.1f} s"
+    )
 
 
-def measure() -> Iterator[Figure]:
+def measure() -> Iterator[Measurement]:
     yield _appends()
     yield _following()

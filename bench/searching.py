@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from statistics import median
 
-from bench.harness import Figure, fresh_server, seconds
-from bench.unseen import trial_on_unseen_chains
-from tests.support.server import Server, eventually
+from bench.timing import Measurement, fresh_server, seconds
+from harness.server import Server, eventually
+from harness.unseen import trial_on_unseen_chains
 
 _UNSEEN_CHAINS = 200
 
@@ -17,15 +17,17 @@ def _search(server: Server, path: str, window: int) -> None:
     assert 'id="explanation"' in server.http.get(job).text
 
 
-def measure() -> Iterator[Figure]:
+def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
         path = server.sample()
         for window in (32768, 131072):
             duration = median(seconds(_search, server, path, window) for _ in range(3))
-            yield Figure(f"A search on the sample flow at {window}", "5 s", f"{duration:.1f} s")
+            yield Measurement(
+                f"A search on the sample flow at {window}", "5 s", f"{duration:.1f} s"
+            )
     for window in (32768, 49152, 65536, 98304, 131072):
         trial = trial_on_unseen_chains(window, _UNSEEN_CHAINS)
-        yield Figure(
+        yield Measurement(
             f"Unseen chains at {window}: calls that do not fit; verbatim",
             f"{trial.default_misfits:.1%} + 2%" + ("; 1.4 ×" if window == 131072 else ""),
             f"{trial.misfits:.1%} ({trial.share_worse:.0%} of chains over the target); "

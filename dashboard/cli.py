@@ -11,10 +11,13 @@ usage: chaintune COMMAND [--help]
   serve            start the dashboard
   replay           replay chain files, and report what fits
   recommend        search for better settings, and print the .env
+  verify           hold a replay against the bill, and tell which settings a flow ran with
+  models           list the catalogue's models
+  token            make an API token, for streaming
   createsuperuser  add a user, for serving on a network
   changepassword   change a user's password
 """
-_WITHOUT_DATABASE = ("replay", "recommend")
+_WITHOUT_DATABASE = ("replay", "recommend", "verify", "models")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dashboard.forms.pages import BUILT_IN_PRESET, CURRENT_PRESET, NO_SUMMARIZING
 from dashboard.models import SavedPreset
 from dashboard.state import State
-from dashboard.storage import readings
+from dashboard.storage import derived
 from dashboard.templatetags.formats import number
 from summarizer import units
 from summarizer.analysis.facts import Memory, Recall
@@ -38,7 +38,7 @@ class Column:
     @cached_property
     def recalls(self) -> list[Recall]:
         return [
-            Memory(each.chain.history, each.replay.summaries, readings.facts(each.chain)).recall()
+            Memory(each.chain.history, each.replay.summaries, derived.facts(each.chain)).recall()
             for each in self.result.chains
         ]
 

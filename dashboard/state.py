@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from dashboard import lineups
-from dashboard.forms.fields import first_error
+from dashboard.forms.fields import first_error, whole_number
 from dashboard.forms.scenario import MOST_EXTRA_MODELS, ScenarioForm
 from dashboard.models import Flow, Job, Tokenizer
-from dashboard.storage import real_runs
+from dashboard.storage import model_runs
 from dashboard.storage.loading import load_chains
 from summarizer import catalogue
 from summarizer.analysis.measures import ChainResult, FlowResult, cached_replay, evaluate
@@ -27,10 +27,6 @@ from summarizer.settings import BY_NAME, DEFAULT_PRESET, Preset
 
 Params = dict[str, Any]
 NEWEST = "newest"  # the call that moves on with a live flow
-
-
-def whole_number(text: str | None) -> int | None:
-    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 19 else None
 
 
 def preset_params(preset: Preset) -> Params:
@@ -105,13 +101,17 @@ class State:
     def real_chain(self) -> Chain | None:
         """The run's chain, for as long as the settings are those that it ran with."""
         chain = next((c for c in self.chains if self.run and c.id == self.run.chain_id), None)
-        if self.run and chain and real_runs.was_run_with(self.run, self.scenario.setup(chain).plan):
+        if (
+            self.run
+            and chain
+            and model_runs.was_run_with(self.run, self.scenario.setup(chain).plan)
+        ):
             return chain
         return None
 
     def _replay(self, history: History, plan: Plan, watch: Watcher | None = None) -> Replay:
         if self.run and self.real_chain and history is self.real_chain.history:
-            return real_runs.play_back(self.run, history, plan, watch)
+            return model_runs.play_back(self.run, history, plan, watch)
         return replay(history, plan, watch=watch) if watch else cached_replay(history, plan)
 
     def watch(self, result: ChainResult, watcher: Watcher) -> None:

@@ -3,10 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from harness.postgres import Postgres, find_programs
+from harness.server import Server
 from summarizer.errors import InputError
-from summarizer.real import tokens
-from tests.support.postgres import Postgres, find_programs
-from tests.support.server import Server
+from summarizer.tokens import tokenizer as tokenizers
 from tests.support.stand_in import StandIn
 
 settings.register_profile(
@@ -62,7 +62,7 @@ def server(tmp_path):
 @pytest.fixture(scope="session")
 def tokenizer_file(tmp_path_factory):
     try:
-        definition = tokens.download_definition("HuggingFaceTB/SmolLM2-135M-Instruct")
+        definition = tokenizers.download_definition("HuggingFaceTB/SmolLM2-135M-Instruct")
     except InputError as error:
         pytest.skip(str(error))
     path = tmp_path_factory.mktemp("tokenizer") / "tokenizer.json"

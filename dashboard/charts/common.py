@@ -102,7 +102,7 @@ def room_line(result: ChainResult, calls: Sequence[int]) -> tuple[list[Figure], 
     if result.room is None or not calls:
         return [], []
     ratio, room = result.setup.bytes_per_token, result.room
-    if result.chain.history.counted:
+    if result.chain.history.system_counts.tokens:
         both = zip(result.replay.sizes, result.tokens, strict=True)
         sizes = [int(size + (room - tokens) * ratio) for size, tokens in both]
     else:

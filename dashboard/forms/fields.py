@@ -4,8 +4,8 @@ from typing import Any
 from django import forms
 
 from summarizer import limits, units
+from summarizer.endpoints.http import checked_url
 from summarizer.errors import InputError
-from summarizer.real.http import checked_url
 from summarizer.settings import Variable
 
 
@@ -63,3 +63,7 @@ def first_error(form: forms.BaseForm) -> str:
     name, errors = next(iter(form.errors.items()))
     label = form[name].label if name in form.fields else ""
     return f"{label}: {errors[0]}" if label else str(errors[0])
+
+
+def whole_number(text: str | None) -> int | None:
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 19 else None

@@ -10,8 +10,8 @@ from dashboard.forms.fields import TokensField, VariableField
 from dashboard.models import Tokenizer
 from summarizer.assumptions import NUMBERS, Number
 from summarizer.catalogue import Lineup
-from summarizer.real import tokens
 from summarizer.settings import VARIABLES
+from summarizer.tokens import tokenizer as tokenizers
 
 MOST_EXTRA_MODELS = 8
 
@@ -49,8 +49,8 @@ class ScenarioForm(forms.Form):
 
     def clean_tokenizer(self) -> Tokenizer | None:
         tokenizer: Tokenizer | None = self.cleaned_data["tokenizer"]
-        if tokenizer and not tokens.is_available():
-            raise forms.ValidationError(tokens.MISSING)
+        if tokenizer and not tokenizers.is_available():
+            raise forms.ValidationError(tokenizers.MISSING)
         return tokenizer
 
     def faulty_labels(self) -> list[str]:

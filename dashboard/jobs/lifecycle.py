@@ -22,7 +22,7 @@ SILENCE = timedelta(seconds=8)  # with no heartbeat for this long, the job's pro
 _REPORT_SECONDS = 0.25
 _ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 # By name, since these modules need this one.
-_WORK = {"search": "dashboard.jobs.search.run", "model": "dashboard.jobs.real_run.run"}
+_WORK = {"search": "dashboard.jobs.search.run", "model": "dashboard.jobs.model_run.run"}
 
 _running_here: set[tuple[int, int]] = set()
 

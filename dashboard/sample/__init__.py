@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from dashboard.sample import texts
 from summarizer.catalogue import AGENTS
-from summarizer.chains.messages import Json, Message, call_part, message, result_message, text_part
+from summarizer.chains.messages import (
+    Json,
+    PackedMessage,
+    call_part,
+    message,
+    result_message,
+    text_part,
+)
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 
 WINDOW = 32768  # usual for a model that operators serve themselves
@@ -41,7 +48,7 @@ def sample_flow() -> FlowRecording:
 
 
 def synthetic_chain(script: Script, seed: int) -> ChainRecording:
-    messages = [Message.of(each) for each in _messages(script, Random(seed))]
+    messages = [PackedMessage.of(each) for each in _messages(script, Random(seed))]
     key = script.agent if script.task_id is None else f"sample {seed}"
     return ChainRecording(key, messages, script.agent, script.task_id, opening=opening_of(messages))
 

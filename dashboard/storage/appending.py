@@ -9,7 +9,7 @@ from dashboard.models import Chain, Flow
 from dashboard.storage import messages
 from summarizer import limits
 from summarizer.chains.history import check_length
-from summarizer.chains.messages import Message
+from summarizer.chains.messages import PackedMessage
 from summarizer.chains.recordings import checked_message, numbered
 from summarizer.errors import InputError
 from summarizer.formats.chat import ChatReader, is_message, role_of
@@ -60,9 +60,9 @@ def append(
     return Appended(flow, len(fresh), chain.length)
 
 
-def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[Message]:
+def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[PackedMessage]:
     reader = ChatReader()
-    read: list[Message] = []
+    read: list[PackedMessage] = []
     try:
         if is_message(raw[0]) and role_of(raw[0]) == "tool":
             # In OpenAI's format a result takes its name from the call, in an earlier append.
@@ -76,7 +76,7 @@ def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[Message]:
     return read
 
 
-def _check_repeats(chain: Chain, repeated: list[tuple[int, Message]]) -> None:
+def _check_repeats(chain: Chain, repeated: list[tuple[int, PackedMessage]]) -> None:
     rows = chain.messages.filter(position__range=(repeated[0][0], repeated[-1][0]))
     stored = dict(rows.values_list("position", "digest"))
     for position, message in repeated:

@@ -12,7 +12,7 @@ from summarizer.chains.recordings import ChainRecording, FlowRecording
 
 _COPIED = (
     *("task_id", "running", "started", "opening", "tool_bytes"),
-    *("cut_prompts", "lost_messages", "inherited"),
+    *("cut_prompts", "lost_messages", "inherited", "log"),
 )
 
 
@@ -48,7 +48,8 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str = DEFAULT_AGENT
         measured = {} if kept else recording.measured.given()
         for name, value in measured.items():
             setattr(flow, name, value)
-        flow.touch(*measured)
+        flow.log = flow.log if kept else recording.log
+        flow.touch(*measured, "packed_log")
     return Imported(flow, not stored, changed, kept)
 
 

@@ -8,38 +8,37 @@ from uuid import UUID
 from cachetools import LRUCache
 
 from dashboard import models
-from dashboard.storage import messages, readings
-from summarizer.analysis.scenario import Chain
-from summarizer.assumptions import Assumptions
+from dashboard.storage import derived, messages
 from summarizer.chains.history import History, build_history
 from summarizer.chains.messages import Outline
+from summarizer.chains.parsed import ChainSource, ParsedChain, ParsedFlow, build_chains
+from summarizer.chains.run_log import ModelName
 
 _CACHED_TURNS = 300_000  # about 250 MB
 _histories: LRUCache[tuple[UUID, str], History] = LRUCache(
-    _CACHED_TURNS, lambda history: len(history.pairs) + 10
+    _CACHED_TURNS, lambda history: len(history.turns) + 10
 )
 _lock = threading.Lock()
 
 
-def load_chains(flow: models.Flow, tokenizer: models.Tokenizer | None = None) -> list[Chain]:
+def load_flow(flow: models.Flow, tokenizer: models.Tokenizer | None = None) -> ParsedFlow:
     rows = list(flow.chains.order_by("pk"))
     histories = _load_histories(rows, tokenizer)
-    summary_bytes = flow.adopted_summary_bytes or flow.summary_bytes
-    return [
-        Chain(
-            histories[row.pk],
-            row.agent,
-            str(row),
-            row.pk,
-            flow.pentagi_id,
-            row.task_id,
-            Assumptions(summary_bytes, flow.bytes_per_token, None, row.tool_bytes, flow.id_bytes),
-            row.cut_prompts,
-            row.lost_messages,
-            row.inherited,
-        )
-        for row in rows
-    ]
+    sources = [ChainSource(row, row.agent, histories[row.pk], row.pk) for row in rows]
+    return ParsedFlow(
+        flow.name,
+        build_chains(sources, flow.measured, ModelName(flow.provider, flow.model)),
+        flow.pk,
+        flow.pentagi_id,
+        flow.log,
+        tokenized=tokenizer is not None,
+        window=flow.window,
+        guard=flow.guard,
+    )
+
+
+def load_chains(flow: models.Flow, tokenizer: models.Tokenizer | None = None) -> list[ParsedChain]:
+    return list(load_flow(flow, tokenizer).chains)
 
 
 def _load_histories(
@@ -55,8 +54,10 @@ def _load_histories(
         outlines = _outlines(batch)
         for row in batch:
             its = outlines[row.pk][: row.length]
-            counts = readings.token_counts(row.pk, len(its), tokenizer) if tokenizer else None
-            found[row.pk] = build_history(its, running=row.running, counts=counts)
+            tokens = derived.token_counts(row.pk, len(its), tokenizer) if tokenizer else None
+            found[row.pk] = build_history(
+                its, running=row.running, tokens=tokens, summaries=row.log.summaries
+            )
             with _lock:
                 _histories[row.revision, counted_by] = found[row.pk]
     return found

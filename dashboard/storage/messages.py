@@ -8,17 +8,17 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from dashboard import models
-from summarizer.chains.messages import Json, Message, Outline
+from summarizer.chains.messages import Json, Outline, PackedMessage
 
 BATCH = 500
 _OUTLINE = msgspec.json.Decoder(Outline)
 
 
-def digest_of(message: Message) -> int:
+def digest_of(message: PackedMessage) -> int:
     return int.from_bytes(hashlib.blake2b(message.body, digest_size=8).digest(), signed=True)
 
 
-def insert(chain: models.Chain, messages: Sequence[tuple[int, Message]]) -> None:
+def insert(chain: models.Chain, messages: Sequence[tuple[int, PackedMessage]]) -> None:
     for start in range(0, len(messages), BATCH):
         models.Message.objects.bulk_create(
             models.Message(
@@ -33,7 +33,7 @@ def insert(chain: models.Chain, messages: Sequence[tuple[int, Message]]) -> None
         )
 
 
-def add_to_totals(chain: models.Chain, messages: Iterable[Message]) -> None:
+def add_to_totals(chain: models.Chain, messages: Iterable[PackedMessage]) -> None:
     for message in messages:
         chain.length += 1
         chain.turns += message.outline.role == "ai"

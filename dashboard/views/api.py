@@ -14,9 +14,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.csrf import csrf_exempt
 
-from dashboard.forms.fields import NameField, TokensField, first_error
+from dashboard.forms.fields import NameField, TokensField, first_error, whole_number
 from dashboard.models import ApiToken, Flow
-from dashboard.state import whole_number
 from dashboard.storage.appending import ConflictError, append, streamed_flow
 from dashboard.views.shared import public_url
 from summarizer import limits, units

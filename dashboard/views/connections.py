@@ -5,12 +5,13 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dashboard.forms.pages import ConnectionForm
+from dashboard.connectors import following, pentagi_database
+from dashboard.connectors.pentagi_database import DatabaseError, ListedFlow
+from dashboard.forms.connections import ConnectionForm
 from dashboard.models import Connection
-from dashboard.outside import following, pentagi_database
-from dashboard.outside.pentagi_database import DatabaseError, ListedFlow
 from dashboard.storage import database
-from dashboard.views.shared import Request, go_to, report_import
+from dashboard.views.import_notices import report_import
+from dashboard.views.shared import Request, go_to
 
 
 @sensitive_post_parameters()

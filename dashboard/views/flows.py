@@ -3,13 +3,13 @@
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from dashboard.connectors import following
 from dashboard.forms.fields import first_error
 from dashboard.forms.pages import AgentForm, FlowNameForm, WindowForm
 from dashboard.models import Chain, Flow, Job
-from dashboard.outside import following
 from dashboard.state import State, whole_number
 from dashboard.storage import database
 from dashboard.views.shared import Request, go_to
@@ -78,19 +78,3 @@ def adopt_summary_size(request: Request, flow_id: int) -> HttpResponse:
             request, f"This flow's summaries now count as {size:,} bytes, as measured."
         )
     return redirect(state.link(summary_bytes=None))
-
-
-@require_POST
-def set_following(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
-    Flow.objects.filter(pk=flow_id).update(following=request.POST.get("follow") == "true")
-    following.forget(flow_id)
-    return redirect(state.link())
-
-
-@require_POST
-def poll(request: Request, flow_id: int) -> HttpResponse:
-    flow = get_object_or_404(Flow, pk=flow_id)
-    problem = following.refresh(flow) if flow.following and flow.connection_id else ""
-    context = {"flow": get_object_or_404(Flow, pk=flow_id), "problem": problem}
-    return render(request, "workbench/live.html", context)

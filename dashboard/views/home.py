@@ -9,11 +9,12 @@ from dashboard import sample
 from dashboard.forms.pages import AgentForm
 from dashboard.models import Flow
 from dashboard.storage.importing import import_flows
-from dashboard.views.shared import Request, go_to, report_import
+from dashboard.views.import_notices import report_import
+from dashboard.views.shared import Request, go_to
 from summarizer import limits
 from summarizer.catalogue import AGENTS, DEFAULT_AGENT
 from summarizer.errors import InputError
-from summarizer.formats.files import read_files
+from summarizer.rebuild.files import read_files
 
 EXPORT_COMMAND = (
     "docker exec pgvector psql -U postgres -d pentagidb -At "

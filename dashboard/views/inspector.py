@@ -11,17 +11,17 @@ from django.views.decorators.http import require_safe
 from dashboard.charts.overlays import recall_chart
 from dashboard.models import Message
 from dashboard.state import State, whole_number
-from dashboard.storage import readings
+from dashboard.storage import derived
 from dashboard.storage.messages import load_text
 from dashboard.views.shared import Request
 from summarizer import units
 from summarizer.analysis.facts import Memory
 from summarizer.analysis.measures import ChainResult
-from summarizer.chains.history import Header, Pair
+from summarizer.chains.history import Header, Turn
 from summarizer.chains.messages import Json, parts_of
+from summarizer.condensing.transcript import Transcript
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.summaries import human_sources
-from summarizer.real.transcript import Transcript
 
 _MOST_ROWS = 200
 _MOST_CHARACTERS = 100_000
@@ -43,7 +43,7 @@ def show_call(request: Request, flow_id: int) -> HttpResponse:
             for section in chain.sections:
                 rows.append({"heading": _heading(section.header), "size": section.size})
                 rows.extend(_header_items(result, section.header))
-                rows.extend(_pair_item(result, pair) for pair in section.pairs)
+                rows.extend(_turn_item(result, turn) for turn in section.turns)
 
     state.watch(result, outline)
     context = {
@@ -105,11 +105,11 @@ def show_recall(request: Request, flow_id: int) -> HttpResponse:
 
 
 def _memory(result: ChainResult) -> Memory:
-    return Memory(result.chain.history, result.replay.summaries, readings.facts(result.chain))
+    return Memory(result.chain.history, result.replay.summaries, derived.facts(result.chain))
 
 
-def _turns(pair: Pair) -> str:
-    first, last = pair.first + 1, pair.last + 1
+def _span(turn: Turn) -> str:
+    first, last = turn.first + 1, turn.last + 1
     return f"turn {first}" if first == last else f"turns {first}–{last}"
 
 
@@ -138,17 +138,17 @@ def _header_items(result: ChainResult, header: Header, *, system: bool = True) -
     return items
 
 
-def _pair_item(result: ChainResult, pair: Pair) -> Item:
-    if pair.made_by is not None:
-        return _summary_item(result, pair.made_by, f"Summary of {_turns(pair)}")
-    detail = units.one_line(", ".join(pair.tools), 80) or "answer"
+def _turn_item(result: ChainResult, turn: Turn) -> Item:
+    if turn.made_by is not None:
+        return _summary_item(result, turn.made_by, f"Summary of {_span(turn)}")
+    detail = units.one_line(", ".join(turn.tools), 80) or "answer"
     return {
         "kind": "turn",
-        "index": pair.first,
-        "title": _turns(pair).capitalize(),
-        "detail": "recorded already condensed" if pair.condensed else detail,
-        "size": pair.size,
-        "is_summary": pair.condensed,
+        "index": turn.first,
+        "title": _span(turn).capitalize(),
+        "detail": "recorded already condensed" if turn.condensed else detail,
+        "size": turn.size,
+        "is_summary": turn.condensed,
     }
 
 
@@ -184,7 +184,7 @@ def _listing(request: Request, state: State, result: ChainResult, rows: list[Ite
 
 def _summary(request: Request, state: State, result: ChainResult, index: int) -> Item:
     summary = result.replay.summaries[index]
-    rows = [_pair_item(result, pair) for pair in summary.pairs] or [
+    rows = [_turn_item(result, turn) for turn in summary.turns] or [
         item for header in summary.headers for item in _header_items(result, header, system=False)
     ]
     dropped = _memory(result).dropped_by(index)
@@ -202,7 +202,7 @@ def _summary(request: Request, state: State, result: ChainResult, index: int) ->
 def _messages(result: ChainResult, kind: str, index: int, last: int | None) -> list[Json]:
     history, load = result.chain.history, partial(load_text, result.chain.id)
     if kind == "turn":
-        return Transcript(history, load, result.setup.plan.id_bytes).pair(history.pairs[index], [])
+        return Transcript(history, load, result.setup.plan.id_bytes).turn(history.turns[index], [])
     if kind == "human":
         sections = history.sections[index : (last or index) + 1]
         return [load(at) for section in sections for at in section.human_positions]

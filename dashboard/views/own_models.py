@@ -7,13 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dashboard.forms.pages import DiscoverForm, OwnModelForm
-from dashboard.models import OwnModel, Reading, Tokenizer
-from dashboard.outside.model_servers import Found, discover
+from dashboard.connectors.model_servers import Found, discover
+from dashboard.forms.own_models import DiscoverForm, OwnModelForm
+from dashboard.models import DerivedValue, OwnModel, Tokenizer
 from dashboard.views.shared import Request
 from summarizer import catalogue, units
 from summarizer.errors import InputError
-from summarizer.real import tokens
+from summarizer.tokens import tokenizer as tokenizers
 
 
 @require_safe
@@ -58,8 +58,8 @@ def add_tokenizer(request: Request) -> HttpResponse:
     try:
         if not files and not name:
             raise InputError("Name a Hugging Face model, or choose a tokenizer.json.")
-        definition = files[0].read() if files else tokens.download_definition(name)
-        tokens.TokenCounter(definition)
+        definition = files[0].read() if files else tokenizers.download_definition(name)
+        tokenizers.TokenCounter(definition)
     except InputError as error:
         messages.error(request, str(error))
         return redirect("models")
@@ -74,7 +74,7 @@ def add_tokenizer(request: Request) -> HttpResponse:
 @require_POST
 def delete_tokenizer(request: Request, tokenizer_id: int) -> HttpResponse:
     tokenizer = get_object_or_404(Tokenizer, pk=tokenizer_id)
-    Reading.objects.filter(kind=tokenizer.digest).delete()
+    DerivedValue.objects.filter(kind=tokenizer.digest).delete()
     tokenizer.delete()
     return redirect("models")
 
@@ -90,6 +90,6 @@ def _page(request: Request, form: DiscoverForm, **more: Any) -> HttpResponse:
         "models": OwnModel.objects.all(),
         "catalogue_size": len(catalogue.MODELS),
         "tokenizers": Tokenizer.objects.defer("definition"),
-        "no_tokenizers": "" if tokens.is_available() else tokens.MISSING,
+        "no_tokenizers": "" if tokenizers.is_available() else tokenizers.MISSING,
     }
     return render(request, "models.html", context | more)

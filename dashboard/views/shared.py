@@ -11,7 +11,6 @@ from django_htmx.middleware import HtmxDetails
 from dashboard import lineups
 from dashboard.models import Flow
 from dashboard.state import State
-from dashboard.storage.importing import Imported
 from summarizer import units
 
 _MOST_NOTICES = 5  # they travel in a cookie
@@ -46,26 +45,6 @@ def notify(request: HttpRequest, level: int, notices: Sequence[str]) -> None:
         messages.add_message(request, level, units.one_line(notice, 400))
     if len(notices) > _MOST_NOTICES:
         messages.add_message(request, level, f"And {len(notices) - _MOST_NOTICES} more like it.")
-
-
-def report_import(request: HttpRequest, imports: Sequence[Imported]) -> None:
-    done, kept = [], []
-    for flow, is_new, changed, shorter in imports:
-        if is_new:
-            done.append(f"Imported “{flow}”, with {units.counted(changed, 'chain')}.")
-        elif changed:
-            done.append(f"Updated {units.counted(changed, 'chain')} of “{flow}”.")
-        elif not shorter:
-            done.append(f"“{flow}” is here already, and nothing in it is new.")
-        kept += [
-            f"Kept the stored “{old}” of “{flow}” ({units.counted(old.turns, 'turn')}, "
-            f"{units.size(old.size)}): this import is shorter "
-            f"({units.counted(len(new.history.pairs), 'turn')}, {units.size(new.history.size)}). "
-            "To replace it, delete the flow first."
-            for old, new in shorter
-        ]
-    notify(request, messages.SUCCESS, [" ".join(done)] if 0 < len(done) < 4 else done)
-    notify(request, messages.WARNING, kept)
 
 
 def flow_context(state: State, page: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
-from dashboard.forms.pages import TokenForm
+from dashboard.forms.streams import TokenForm
 from dashboard.models import ApiToken
 from dashboard.views.shared import Request, public_url
 

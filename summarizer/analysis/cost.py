@@ -25,7 +25,10 @@ class Cost(NamedTuple):
 
 
 def chain_cost(replay: Replay, tokens: Sequence[int], setup: Setup) -> Cost:
-    read = sum(summary.input_size for summary in replay.summaries) / setup.bytes_per_token
+    read = (
+        sum((2400 + min(summary.prompt_size, 65536)) for summary in replay.summaries)
+        / setup.bytes_per_token
+    )
     written = sum(summary.text.size for summary in replay.summaries) / setup.bytes_per_token
     all_tokens = sum(tokens) + round(read + written)
     agent, summarizer = setup.model.prices, setup.summarizer.prices

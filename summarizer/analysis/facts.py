@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from summarizer import units
-from summarizer.chains.history import Header, History, Pair
+from summarizer.chains.history import Header, History, Turn
 from summarizer.chains.messages import Json, parts_of
 from summarizer.engine.summaries import Summary, human_sources
 
@@ -120,22 +120,22 @@ class Memory:
         arrived = self._at([0] if self.history.has_system else [])
         for section in self.history.sections:
             arrived += self._at(section.human_positions)
-            for pair in section.pairs:
-                if not pair.condensed:
+            for turn in section.turns:
+                if not turn.condensed:
                     yield arrived
                     arrived = []
-                arrived += self._at(pair.positions)
+                arrived += self._at(turn.positions)
 
     def _at(self, positions: Iterable[int]) -> list[str]:
         return [fact for at in positions for fact in self.by_position[at]]
 
     def _replaced(self, summary: Summary) -> list[str]:
-        if summary.pairs:
-            return [fact for pair in summary.pairs for fact in self._of_pair(pair)]
+        if summary.turns:
+            return [fact for turn in summary.turns for fact in self._of_turn(turn)]
         return [fact for header in summary.headers for fact in self._of_header(header)]
 
-    def _of_pair(self, pair: Pair) -> Collection[str]:
-        return self._at(pair.positions) if pair.made_by is None else self.written[pair.made_by]
+    def _of_turn(self, turn: Turn) -> Collection[str]:
+        return self._at(turn.positions) if turn.made_by is None else self.written[turn.made_by]
 
     def _of_header(self, header: Header) -> list[str]:
         written = () if header.made_by is None else self.written[header.made_by]

@@ -1,7 +1,7 @@
 """Tokens, headroom and the other measures, for one chain and for a whole flow."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
@@ -12,10 +12,12 @@ from cachetools import LRUCache, cached
 from summarizer.analysis.cost import Cost, chain_cost, total_cost
 from summarizer.analysis.scenario import Chain, Scenario, Setup
 from summarizer.catalogue import configured_max_tokens
-from summarizer.chains.history import Count, History, total
+from summarizer.chains.history import History
 from summarizer.engine.guard import Guard
 from summarizer.engine.replay import Plan, Replay, replay
 from summarizer.engine.summaries import Step, Summary
+from summarizer.tokens.calls import Weights
+from summarizer.tokens.estimator import Estimator, by_ratio, by_tokenizer
 
 _CACHED_CALLS = 600_000  # about 100 MB
 
@@ -35,7 +37,7 @@ class Unavoidable(NamedTuple):
     call: int
     tokens: int
     size: int
-    turn: int | None  # the newest pair; None when the header and schemas alone are too much
+    turn: int | None  # the newest turn; None when the header and schemas alone are too much
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,13 @@ class ChainResult:
 
     @cached_property
     def tokens(self) -> list[int]:
-        schemas, sizes = self.setup.plan.tool_bytes, self.replay.sizes
-        numerator, denominator = _exact(self.setup.bytes_per_token)
-        if not self.chain.history.counted:
-            return [-(-(size + schemas) * denominator // numerator) for size in sizes]
-        counts = _counts_at_calls(self.chain.history, self.replay.summaries)
-        return [
-            tokens - (-(size - counted + schemas) * denominator // numerator)
-            for size, (tokens, counted) in zip(sizes, counts, strict=True)
-        ]
+        weights = Weights(self.chain.history, self.estimator)
+        return weights.at_calls(self.replay, self.setup.plan.tool_bytes)
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        make = by_tokenizer if self.chain.history.system_counts.tokens else by_ratio
+        return make(self.setup.bytes_per_token)
 
     @cached_property
     def peak_tokens(self) -> int:
@@ -119,15 +119,12 @@ class ChainResult:
         call = history.calls[index]
         section = history.sections[call.section]
         size = history.system_size + section.header.human
-        counts = [history.system_count, section.header.count]
-        # At a section's first call, only a restore or the guard can have removed the newest pair.
-        is_first = section.pairs[0].first == call.turn
+        # At a section's first call, only a restore or the guard can have removed the newest turn.
+        is_first = section.turns[0].first == call.turn
         stays = call.turn > 0 and not (is_first and (plan.restore or plan.guard_window))
         if stays:
-            size += history.pairs[call.turn - 1].size
-            counts.append(history.pairs[call.turn - 1].count)
-        count = total(counts)
-        tokens = count.tokens + self.tokens_in(size - count.size + plan.tool_bytes)
+            size += history.turns[call.turn - 1].size
+        tokens = self.tokens_in(size + plan.tool_bytes)
         return Unavoidable(index, tokens, size, call.turn - 1 if stays else None)
 
     @cached_property
@@ -155,7 +152,7 @@ class ChainResult:
 
     @cached_property
     def cut_prompts(self) -> list[Summary]:
-        return [summary for summary in self.replay.summaries if summary.is_cut]
+        return [summary for summary in self.replay.summaries if summary.prompt_size > 65536]
 
     @property
     def extra_summaries(self) -> int:
@@ -165,22 +162,6 @@ class ChainResult:
     @cached_property
     def cost(self) -> Cost:
         return chain_cost(self.replay, self.tokens, self.setup)
-
-
-def _counts_at_calls(history: History, summaries: Sequence[Summary]) -> list[tuple[int, int]]:
-    """The counted text at each call: all so far, less what summaries have replaced."""
-    replaced: dict[int, list[Count]] = {}
-    for summary in summaries:
-        gone = replaced.setdefault(summary.call, [])
-        gone += [each.count for each in summary.pairs or summary.headers]
-    counts = []
-    tokens = size = 0
-    for index, call in enumerate(history.calls):
-        for count in replaced.get(index, ()):
-            tokens += count.tokens
-            size += count.size
-        counts.append((call.count.tokens - tokens, call.count.size - size))
-    return counts
 
 
 class MaxTokens(NamedTuple):

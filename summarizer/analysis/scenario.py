@@ -4,51 +4,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from summarizer import assumptions, units
+from summarizer import assumptions
 from summarizer.assumptions import Assumptions
 from summarizer.catalogue import AGENTS, NO_WINDOW, Lineup, Model
-from summarizer.chains.history import History
+from summarizer.chains.parsed import ParsedChain as Chain
 from summarizer.engine.replay import Plan
 from summarizer.settings import DEFAULT_PRESET, ROLES, Preset, Role, Settings, effective
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, eq=False)
-class Chain:
-    """A history, and what is known of where it came from."""
-
-    history: History
-    agent: str
-    label: str
-    id: int = 0
-    flow_id: int | None = None
-    task_id: int | None = None
-    measured: Assumptions = field(default_factory=Assumptions)
-    cut_prompts: int = 0
-    lost_messages: int = 0
-    inherited: int = 0
-
-    @property
-    def role(self) -> Role:
-        return AGENTS[self.agent].role
-
-    @cached_property
-    def gaps(self) -> str:
-        """Why its peak is a lower bound. Blank when the history is whole."""
-        gaps = []
-        condensed = len(self.history.pairs) - len(self.history.calls) - self.inherited
-        if condensed > 0:
-            gaps.append(f"{units.counted(condensed, 'turn')} already condensed")
-        if self.cut_prompts:
-            gaps.append(f"the middle of {units.counted(self.cut_prompts, 'summarizer prompt')} cut")
-        if self.lost_messages:
-            gaps.append(f"{units.counted(self.lost_messages, 'message')} lost")
-        return ", ".join(gaps)
-
-
-def chain_label(key: str, agent: str, task_id: int | None) -> str:
-    return key if task_id is None else f"{agent}, task {task_id}"
 
 
 class Setup(NamedTuple):

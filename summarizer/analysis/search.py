@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from summarizer.analysis.harsher import SUMMARY_GROWTH, harsher
+from summarizer.analysis.longer_run import SUMMARY_GROWTH, harsher
 from summarizer.analysis.measures import ChainResult, evaluate
 from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.engine.replay import replay

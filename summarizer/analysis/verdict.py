@@ -57,7 +57,7 @@ def assumptions_used(result: FlowResult) -> list[str]:
             lines.append(f"{number.label}: {values} ({', '.join(sorted({s for _, s in found}))})")
     restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
     lines.append(f"Restore: {restore[scenario.typed.restore]}")
-    if any(each.chain.history.counted for each in result.chains):
+    if any(each.chain.history.system_counts.tokens for each in result.chains):
         lines.append("Recorded text is counted with a tokenizer; the ratio covers the rest")
     return lines
 

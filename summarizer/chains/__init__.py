@@ -1,1 +1,1 @@
-"""Messages, and the pairs and sections that they form."""
+"""Messages, and the turns and sections that they form."""

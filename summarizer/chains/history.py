@@ -1,26 +1,21 @@
-"""A history: a chain parsed once, with PentAGI's repairs, into pairs that know their size."""
+"""A history: a chain parsed once, with PentAGI's repairs, into turns that know their size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from summarizer import limits
 from summarizer.catalogue import BARRIER_TOOLS
+from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.messages import Outline, size_of
+from summarizer.chains.run_log import RecordedSummary, Span
 from summarizer.errors import InputError
 
 UNHANDLED = "the call was not handled, please try again"
 NO_ARGUMENTS = "{}"
-
-
-class Count(NamedTuple):
-    """Real tokens, and how many bytes they stand for. The other bytes go by the ratio."""
-
-    tokens: int = 0
-    size: int = 0
 
 
 class Header(Struct, frozen=True, gc=False):
@@ -31,7 +26,7 @@ class Header(Struct, frozen=True, gc=False):
     system: int
     human: int
     human_text: int
-    count: Count = Count()  # of the human message
+    counts: TextCounts = TextCounts()  # of the human message
     made_by: int | None = None  # the summary that replaced its leading human messages
 
     @property
@@ -39,8 +34,8 @@ class Header(Struct, frozen=True, gc=False):
         return self.system + self.human
 
 
-class Pair(Struct, frozen=True, gc=False):
-    """An ai message with its tool results, or a summary of such pairs."""
+class Turn(Struct, frozen=True, gc=False):
+    """An ai message with its tool results, or a summary of such turns."""
 
     size: int
     kind: Literal["completion", "summary", "tool"]
@@ -57,65 +52,63 @@ class Pair(Struct, frozen=True, gc=False):
     largest_result: tuple[int, str] = (0, "")
     missing_results: tuple[tuple[str, str], ...] = ()
     missing_calls: tuple[tuple[str, str], ...] = ()
-    count: Count = Count()
+    counts: TextCounts = TextCounts()
 
 
 class Section(NamedTuple):
     header: Header
-    pairs: tuple[Pair, ...]
+    turns: tuple[Turn, ...]
     human_positions: tuple[int, ...] = ()
 
 
 class Call(Struct, frozen=True, gc=False):
-    """The moment before a pair that the model wrote."""
+    """The moment before a turn that the model wrote."""
 
     section: int
     turn: int
     size: int  # with no summarizing
-    count: Count
 
 
 @dataclass(frozen=True, eq=False)
 class History:
     sections: tuple[Section, ...]
     has_system: bool = False
-    system_count: Count = field(default_factory=Count)
-    counted: bool = False
+    system_counts: TextCounts = field(default_factory=TextCounts)
     length: int = 0  # in messages
+    has_next_call: bool = False  # it ends where PentAGI would send another request
+    summary_sizes: Mapping[Span, int] = field(default_factory=dict)  # in the recorded run
 
     @cached_property
-    def pairs(self) -> list[Pair]:
-        return [pair for section in self.sections for pair in section.pairs]
+    def turns(self) -> list[Turn]:
+        return [turn for section in self.sections for turn in section.turns]
 
     @cached_property
     def size(self) -> int:
         headers = sum(section.header.size for section in self.sections)
-        return headers + sum(pair.size for pair in self.pairs)
+        return headers + sum(turn.size for turn in self.turns)
 
     @cached_property
     def calls(self) -> list[Call]:
         calls: list[Call] = []
-        size = turn = 0
-        count = self.system_count
+        size = place = 0
         for number, section in enumerate(self.sections):
             size += section.header.size
-            count = total([count, section.header.count])
-            for pair in section.pairs:
-                if not pair.condensed:
-                    calls.append(Call(number, turn, size, count))
-                size += pair.size
-                turn += 1
-                if self.counted:
-                    count = total([count, pair.count])
+            for turn in section.turns:
+                if not turn.condensed:
+                    calls.append(Call(number, place, size))
+                size += turn.size
+                place += 1
         return calls
+
+    @cached_property
+    def requests(self) -> list[Call]:
+        """The calls, and the next call if there is one."""
+        following = Call(len(self.sections) - 1, len(self.turns), self.size)
+        return [*self.calls, following] if self.has_next_call else self.calls
 
     @property
     def system_size(self) -> int:
         return self.sections[0].header.system if self.sections else 0
-
-
-def total(counts: Sequence[Count]) -> Count:
-    return Count(sum(each.tokens for each in counts), sum(each.size for each in counts))
 
 
 def check_role(role: str, position: int) -> None:
@@ -131,16 +124,26 @@ def check_length(turns: int, humans: int) -> None:
 
 
 def build_history(
-    outlines: Sequence[Outline], *, running: bool = False, counts: Sequence[Count] | None = None
+    outlines: Sequence[Outline],
+    *,
+    running: bool = False,
+    tokens: Sequence[int] | None = None,
+    summaries: Sequence[RecordedSummary] = (),
 ) -> History:
-    """With `running`, a last call without a result is in progress and gets no repair."""
+    """With `running`, a last call without a result is in progress and gets no repair.
 
-    def count_at(positions: Sequence[int]) -> Count:
-        return total([counts[at] for at in positions]) if counts else _UNCOUNTED
+    `tokens` has a tokenizer's count for each message.
+    """
+    counts = [each.counts or TextCounts(each.size, messages=1) for each in outlines]
+    if tokens:
+        counts = [structs.replace(c, tokens=n) for c, n in zip(counts, tokens, strict=True)]
+
+    def counts_at(positions: Sequence[int]) -> TextCounts:
+        return total([counts[at] for at in positions])
 
     has_system = bool(outlines) and outlines[0].role == "system"
     sections: list[Section] = []
-    turn = 0
+    place = 0
     for number, (humans, groups) in enumerate(_group(outlines)):
         header = Header(
             first=number,
@@ -148,23 +151,32 @@ def build_history(
             system=outlines[0].size if has_system and number == 0 else 0,
             human=sum(outlines[at].size for at in humans),
             human_text=sum(outlines[at].text_size for at in humans),
-            count=count_at(humans),
+            counts=counts_at(humans),
         )
-        pairs = []
+        turns = []
         for group in groups:
             is_open = running and group[-1] == len(outlines) - 1
-            pairs.append(_pair(outlines, group, turn, is_open, count_at(group)))
-            turn += 1
-        sections.append(Section(header, tuple(pairs), tuple(humans)))
-    system_count = count_at([0] if has_system else [])
-    return History(tuple(sections), has_system, system_count, bool(counts), len(outlines))
+            turns.append(_turn(outlines, group, place, is_open, counts_at(group)))
+            place += 1
+        sections.append(Section(header, tuple(turns), tuple(humans)))
+    return History(
+        tuple(sections),
+        has_system,
+        counts_at([0] if has_system else []),
+        len(outlines),
+        bool(outlines) and _awaits_a_call(outlines[-1].role, sections[-1].turns),
+        {each.span: each.size for each in summaries},
+    )
 
 
-_UNCOUNTED = Count()
+def _awaits_a_call(last_role: str, turns: Sequence[Turn]) -> bool:
+    if last_role != "tool" or not turns:
+        return last_role == "human"
+    return turns[-1].kind != "completion" and not (turns[-1].barrier or turns[-1].in_progress)
 
 
 def _group(outlines: Sequence[Outline]) -> list[tuple[list[int], list[list[int]]]]:
-    """For each section, the positions of its human messages and of each pair's messages."""
+    """For each section, the positions of its human messages and of each turn's messages."""
     sections: list[tuple[list[int], list[list[int]]]] = [([], [])] if outlines else []
     for position, outline in enumerate(outlines):
         humans, groups = sections[-1]
@@ -180,9 +192,9 @@ def _group(outlines: Sequence[Outline]) -> list[tuple[list[int], list[list[int]]
     return sections
 
 
-def _pair(
-    outlines: Sequence[Outline], positions: list[int], turn: int, is_open: bool, count: Count
-) -> Pair:
+def _turn(
+    outlines: Sequence[Outline], positions: list[int], place: int, is_open: bool, counts: TextCounts
+) -> Turn:
     ai = outlines[positions[0]]
     results = [result for at in positions[1:] for result in outlines[at].tools]
     called = {call_id: name for call_id, name, _ in ai.tools}
@@ -191,14 +203,14 @@ def _pair(
     missing_results = () if is_open else unanswered
     missing_calls = tuple(result for result in answered.items() if result[0] not in called)
     names = tuple(name for _, name, _ in ai.tools)
-    return Pair(
-        size=sum(outlines[at].size for at in positions)
-        + sum(size_of(*call, UNHANDLED) for call in missing_results)
-        + sum(size_of(*result, NO_ARGUMENTS) for result in missing_calls),
+    repairs = sum(size_of(*call, UNHANDLED) for call in missing_results)
+    repairs += sum(size_of(*result, NO_ARGUMENTS) for result in missing_calls)
+    return Turn(
+        size=sum(outlines[at].size for at in positions) + repairs,
         kind="completion" if not names else "summary" if ai.is_condensed else "tool",
         condensed=ai.is_condensed,
-        first=turn,
-        last=turn,
+        first=place,
+        last=place,
         carried=ai.carried,
         signed=ai.signed,
         barrier=not BARRIER_TOOLS.isdisjoint([*names, *(name for _, name in missing_calls)]),
@@ -208,5 +220,5 @@ def _pair(
         largest_result=max(((size, name) for _, name, size in results), default=(0, "")),
         missing_results=missing_results,
         missing_calls=missing_calls,
-        count=count,
+        counts=structs.replace(counts, size=counts.size + repairs) if repairs else counts,
     )

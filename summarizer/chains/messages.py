@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from summarizer import units
+from summarizer.chains.counts import TextCounts, count_text
 from summarizer.errors import InputError
 
 Json = dict[str, Any]
@@ -15,6 +16,7 @@ Json = dict[str, Any]
 ROLES = ("system", "human", "ai", "tool")
 MARKER = "**summarized content:**\n"
 SUMMARY_TOOL = "execute_task_and_return_summary"
+_MEDIA = ("image", "binary")
 
 
 class Part(Struct, frozen=True):
@@ -38,21 +40,22 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
     marked: bool  # starts with the marker of a summary
     carried: int | None  # size of the first text part that has reasoning
     signed: bool  # a tool call has reasoning
+    counts: TextCounts | None = None  # format 1 has none
 
     @property
     def is_condensed(self) -> bool:
-        """Of an ai message: whether its pair is a summary."""
+        """Of an ai message: whether its turn is a summary."""
         return self.tools[0][1] == SUMMARY_TOOL if self.tools else self.marked
 
 
-class Message(Struct, frozen=True, gc=False):
+class PackedMessage(Struct, frozen=True, gc=False):
     """Text is kept as UTF-8, since one emoji makes a Python string four times as large."""
 
     outline: Outline
     body: bytes
 
     @classmethod
-    def of(cls, stored: Json) -> "Message":
+    def of(cls, stored: Json) -> "PackedMessage":
         return cls(outline_of(stored), utf8(compact(stored)))
 
     def stored(self) -> Json:
@@ -149,7 +152,13 @@ def outline_of(stored: Json) -> Outline:
         marked=bool(parts) and parts[0].kind == "text" and parts[0].text.startswith(MARKER),
         carried=next((part.size for part in texts if part.reasoning), None),
         signed=any(part.reasoning for part in parts if part.kind == "call"),
+        counts=count_text(utf8(text_of(parts)), sum(part.kind in _MEDIA for part in parts)),
     )
+
+
+def text_of(parts: Iterable[Part]) -> str:
+    """All that a model reads as text."""
+    return "".join(p.id + p.type + p.name + p.text for p in parts if p.kind not in _MEDIA)
 
 
 def _part(stored: Json) -> Part:

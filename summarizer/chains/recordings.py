@@ -8,14 +8,15 @@ from functools import cached_property
 
 from summarizer.assumptions import Assumptions
 from summarizer.chains.history import History, build_history, check_length, check_role
-from summarizer.chains.messages import Json, Message, parts_of, utf8
+from summarizer.chains.messages import Json, PackedMessage, parts_of, utf8
+from summarizer.chains.run_log import ChainLog, FlowLog
 from summarizer.errors import InputError
 
 
 @dataclass
 class ChainRecording:
     key: str  # stays the same when the chain grows and is imported again
-    messages: list[Message]
+    messages: list[PackedMessage]
     agent: str | None = None
     task_id: int | None = None
     running: bool = False
@@ -25,6 +26,7 @@ class ChainRecording:
     cut_prompts: int = 0
     lost_messages: int = 0
     inherited: int = 0  # summaries that stand for another chain's turns
+    log: ChainLog = field(default_factory=ChainLog)
 
     def __post_init__(self) -> None:
         roles = [message.outline.role for message in self.messages]
@@ -32,7 +34,8 @@ class ChainRecording:
 
     @cached_property
     def history(self) -> History:
-        return build_history([each.outline for each in self.messages], running=self.running)
+        outlines = [each.outline for each in self.messages]
+        return build_history(outlines, running=self.running, summaries=self.log.summaries)
 
 
 @dataclass
@@ -43,10 +46,11 @@ class FlowRecording:
     provider: str = ""
     model: str = ""
     measured: Assumptions = field(default_factory=Assumptions)
+    log: FlowLog = field(default_factory=FlowLog)
 
 
-def checked_message(stored: Json, position: int) -> Message:
-    message = Message.of(stored)
+def checked_message(stored: Json, position: int) -> PackedMessage:
+    message = PackedMessage.of(stored)
     check_role(message.outline.role, position)
     return message
 
@@ -55,7 +59,7 @@ def numbered(error: InputError, position: int) -> InputError:
     return type(error)(f"message {position + 1}: {error}")
 
 
-def opening_of(messages: Sequence[Message]) -> str:
+def opening_of(messages: Sequence[PackedMessage]) -> str:
     """A fingerprint of the first request and answer. A chain with no answer yet has a prefix of it.
 
     Call ids and the system message are left out: a rebuild loses one and PentAGI renews the other.

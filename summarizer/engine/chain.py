@@ -5,37 +5,38 @@ Sums are plain loops here: over a handful of items, a generator costs more than 
 
 from collections.abc import Sequence
 
-from summarizer.chains.history import Header, Pair, total
-from summarizer.engine.summaries import Step, Summary, Writer, summary_pair
+from summarizer.chains.counts import total
+from summarizer.chains.history import Header, Turn
+from summarizer.engine.summaries import Step, Summary, Writer, summary_turn
 
 
 class LiveSection:
     """Only appending changes a section. A summary makes a new one, so a pass can be undone."""
 
-    __slots__ = ("header", "largest", "newest", "pairs", "size", "verbatim")
+    __slots__ = ("header", "largest", "newest", "size", "turns", "verbatim")
 
-    def __init__(self, header: Header, pairs: list[Pair]) -> None:
+    def __init__(self, header: Header, turns: list[Turn]) -> None:
         size = verbatim = largest = newest = 0
-        for pair in pairs:
+        for turn in turns:
             if newest > largest:
                 largest = newest
-            newest = 0 if pair.condensed else pair.size
-            size += pair.size
+            newest = 0 if turn.condensed else turn.size
+            size += turn.size
             verbatim += newest
         self.header = header
-        self.pairs = pairs
+        self.turns = turns
         self.size = header.system + header.human + size
         self.verbatim = verbatim
-        self.newest = newest  # the last pair's verbatim bytes
-        self.largest = largest  # the most of any pair before it
+        self.newest = newest  # the last turn's verbatim bytes
+        self.largest = largest  # the most of any turn before it
 
     @property
     def is_one_summary(self) -> bool:
-        return len(self.pairs) == 1 and self.pairs[0].condensed
+        return len(self.turns) == 1 and self.turns[0].condensed
 
 
 class LiveChain:
-    """Running totals keep a pass that has nothing to do from looking at any pair."""
+    """Running totals keep a pass that has nothing to do from looking at any turn."""
 
     def __init__(self, write: Writer, id_bytes: int) -> None:
         self.write = write
@@ -48,36 +49,37 @@ class LiveChain:
         self.calls = 0
         self.settled = 0  # leading sections that step 1 has already seen to
         self.owner: Step | None = None
+        self.underfilled_at: int | None = None  # see Replay
         self.checkpoint: tuple[list[LiveSection], tuple[int, int, int, int]] | None = None
 
     def open(self, header: Header) -> None:
         self.sections.append(LiveSection(header, []))
         self.size += header.size
 
-    def append(self, pair: Pair) -> None:
-        section, size = self.sections[-1], pair.size
-        section.pairs.append(pair)
+    def append(self, turn: Turn) -> None:
+        section, size = self.sections[-1], turn.size
+        section.turns.append(turn)
         section.size += size
         self.size += size
         if section.newest > section.largest:
             section.largest = section.newest
-        section.newest = verbatim = 0 if pair.condensed else size
+        section.newest = verbatim = 0 if turn.condensed else size
         section.verbatim += verbatim
         self.verbatim += verbatim
 
     def replace(self, index: int, start: int, stop: int, step: Step, carry: bool) -> None:
-        """Put one summary in place of some pairs of a section."""
+        """Put one summary in place of some turns of a section."""
         old = self.sections[index]
-        pairs = old.pairs.copy()
-        pairs[start:stop] = [self._summarize_pairs(step, (old.header,), pairs[start:stop], carry)]
-        self.sections[index] = new = LiveSection(old.header, pairs)
+        turns = old.turns.copy()
+        turns[start:stop] = [self._summarize_turns(step, (old.header,), turns[start:stop], carry)]
+        self.sections[index] = new = LiveSection(old.header, turns)
         self.size += new.size - old.size
         self.verbatim += new.verbatim - old.verbatim
         unchanged = old.header.size
         for section in self.sections[:index]:
             unchanged += section.size
-        for pair in pairs[:start]:
-            unchanged += pair.size
+        for turn in turns[:start]:
+            unchanged += turn.size
         if unchanged < self.intact:
             self.intact = unchanged
 
@@ -85,9 +87,9 @@ class LiveChain:
         """Make one section of the first `count`."""
         old = self.sections[:count]
         headers = tuple([section.header for section in old])
-        pairs = [pair for section in old for pair in section.pairs]
+        turns = [turn for section in old for turn in section.turns]
         header = self._summarize_human(headers) if summarize_human else _joined(headers)
-        new = LiveSection(header, [self._summarize_pairs(Step.MERGE, headers, pairs, carry=False)])
+        new = LiveSection(header, [self._summarize_turns(Step.MERGE, headers, turns, carry=False)])
         self.sections[:count] = [new]
         self.size += new.size
         for section in old:
@@ -102,18 +104,18 @@ class LiveChain:
             del self.summaries[kept:]
             self.settled = 0
 
-    def _summarize_pairs(
-        self, step: Step, headers: tuple[Header, ...], pairs: list[Pair], carry: bool
-    ) -> Pair:
-        text = self.write(headers, pairs, self.summaries)
-        pair = summary_pair(pairs, text, len(self.summaries), self.id_bytes, carry=carry)
+    def _summarize_turns(
+        self, step: Step, headers: tuple[Header, ...], turns: list[Turn], carry: bool
+    ) -> Turn:
+        text = self.write(headers, turns, self.summaries)
+        turn = summary_turn(turns, text, len(self.summaries), self.id_bytes, carry=carry)
         owner, replaced = self.owner or step, 0
-        for each in pairs:
+        for each in turns:
             replaced += each.size
         self._record(
-            Summary(step, owner, self.calls, headers, tuple(pairs), text, replaced, pair.size)
+            Summary(step, owner, self.calls, headers, tuple(turns), text, replaced, turn.size)
         )
-        return pair
+        return turn
 
     def _summarize_human(self, headers: tuple[Header, ...]) -> Header:
         text = self.write(headers, (), self.summaries)
@@ -139,6 +141,6 @@ def _joined(headers: Sequence[Header]) -> Header:
         system=headers[0].system,
         human=sum([header.human for header in headers]),
         human_text=sum([header.human_text for header in headers]),
-        count=total([header.count for header in headers]),
+        counts=total([header.counts for header in headers]),
         made_by=headers[0].made_by,
     )

@@ -24,8 +24,11 @@ def run_pass(chain: LiveChain, settings: Settings, owner: Step | None = None) ->
                 if sections[index].size > settings.last_sec_bytes:
                     _shorten_recent(chain, index, settings.last_sec_bytes)
         too_long = count > settings.max_qa_sections or chain.size > settings.max_qa_bytes
-        if older and too_long and settings.use_qa:
-            _merge_oldest(chain, older, settings)
+        if too_long and settings.use_qa:
+            if older:
+                _merge_oldest(chain, older, settings)
+            elif count < settings.keep_qa_sections and chain.underfilled_at is None:
+                chain.underfilled_at = chain.calls - 1
     except UnwrittenError:
         chain.undo_pass()
 
@@ -34,15 +37,15 @@ def _summarize_older(chain: LiveChain, older: int) -> None:
     """Step 1. Size plays no part, so a short answer can grow."""
     for index in range(chain.settled, older):
         section = chain.sections[index]
-        if section.pairs and not section.is_one_summary:
-            chain.replace(index, 0, len(section.pairs), Step.OLDER, carry=False)
+        if section.turns and not section.is_one_summary:
+            chain.replace(index, 0, len(section.turns), Step.OLDER, carry=False)
     chain.settled = older
 
 
 def _summarize_oversized(chain: LiveChain, index: int, limit: int) -> None:
-    """Step 2a, the only step that survives a failure: that pair stays."""
-    for place, pair in enumerate(chain.sections[index].pairs[:-1]):
-        if pair.size > limit and not pair.condensed:
+    """Step 2a, the only step that survives a failure: that turn stays."""
+    for place, turn in enumerate(chain.sections[index].turns[:-1]):
+        if turn.size > limit and not turn.condensed:
             try:
                 chain.replace(index, place, place + 1, Step.OVERSIZED, carry=True)
             except UnwrittenError:
@@ -50,17 +53,17 @@ def _summarize_oversized(chain: LiveChain, index: int, limit: int) -> None:
 
 
 def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
-    """Step 2b. The header and the last pair always stay."""
+    """Step 2b. The header and the last turn always stay."""
     section = chain.sections[index]
-    pairs = section.pairs
-    if len(pairs) < 2:
+    turns = section.turns
+    if len(turns) < 2:
         return
-    room = limit * _RECENT_KEPT_PERCENT // 100 - section.header.size - pairs[-1].size
-    replaced = len(pairs) - 1
-    while replaced and pairs[replaced - 1].size <= room:
+    room = limit * _RECENT_KEPT_PERCENT // 100 - section.header.size - turns[-1].size
+    replaced = len(turns) - 1
+    while replaced and turns[replaced - 1].size <= room:
         replaced -= 1
-        room -= pairs[replaced].size
-    if replaced > 1 or (replaced == 1 and pairs[0].kind != "summary"):
+        room -= turns[replaced].size
+    if replaced > 1 or (replaced == 1 and turns[0].kind != "summary"):
         chain.replace(index, 0, replaced, Step.RECENT, carry=True)
 
 

@@ -24,7 +24,7 @@ Watcher = Callable[[LiveChain], None]
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """All that decides a replay, besides the history."""
+    """All that decides a replay, besides the history. It is stored: new fields need defaults."""
 
     settings: Settings | None  # effective ones; None runs no pass
     assistant: bool
@@ -33,17 +33,22 @@ class Plan:
     tool_bytes: int
     id_bytes: int
     summary_bytes: int
+    recorded_sizes: bool = False  # a summary that the recorded run also made keeps its size
+    next_call: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Replay:
-    sizes: list[int]  # these three have an entry for each model call
+    sizes: list[int]  # these three have an entry for each model call, the next call last
     verbatim: list[int]
     intact: list[int]
     compacted: list[int]  # these two list model calls, from 0
     overflow: list[int]
     summaries: list[Summary]
-    final: list[int]
+    final: list[int]  # the sections' sizes at the end of the history
+    written: int = 0  # the summaries made by then; the guard may add more for the next call
+    # The first call after which a merge was due in a chain of fewer sections than it keeps.
+    underfilled_at: int | None = None
 
 
 def replay(
@@ -53,42 +58,47 @@ def replay(
     watch: Watcher | None = None,
 ) -> Replay:
     """`watch` sees the chain at each model call, as the model receives it."""
-    chain = LiveChain(write or of_size(plan.summary_bytes), plan.id_bytes)
+    recorded = history.summary_sizes if plan.recorded_sizes else None
+    chain = LiveChain(write or of_size(plan.summary_bytes, recorded), plan.id_bytes)
     guard = Guard(plan.guard_window, plan.tool_bytes) if plan.guard_window else None
     settings = plan.settings
     result = Replay([], [], [], [], [], chain.summaries, [])
+
+    def call_model() -> None:
+        if guard and chain.size > guard.most_bytes:
+            if guard.compact(chain):
+                result.compacted.append(chain.calls)
+            if chain.size > guard.most_bytes:
+                result.overflow.append(chain.calls)
+        result.sizes.append(chain.size)
+        result.verbatim.append(chain.verbatim)
+        result.intact.append(chain.intact)
+        if watch:
+            watch(chain)
+        chain.calls += 1
+        chain.intact = chain.size
 
     for section in history.sections:
         chain.open(section.header)
         if plan.restore and len(chain.sections) > 1:
             # PentAGI also drops the reasoning so far. That can change nothing here: this pass
-            # leaves each earlier section one pair, and only step 2 carries, never from a last pair.
+            # leaves each earlier section one turn, and only step 2 carries, never from a last turn.
             run_pass(chain, RESTORE_SETTINGS, Step.RESTORE)
-        for pair in section.pairs:
-            if pair.condensed:
-                chain.append(pair)
+        for turn in section.turns:
+            if turn.condensed:
+                chain.append(turn)
                 continue
-
-            if guard and chain.size > guard.most_bytes:
-                if guard.compact(chain):
-                    result.compacted.append(chain.calls)
-                if chain.size > guard.most_bytes:
-                    result.overflow.append(chain.calls)
-            result.sizes.append(chain.size)
-            result.verbatim.append(chain.verbatim)
-            result.intact.append(chain.intact)
-            if watch:
-                watch(chain)
-            chain.calls += 1
-            chain.intact = chain.size
-
-            if settings and pair.kind == "completion":
+            call_model()
+            if settings and turn.kind == "completion":
                 run_pass(chain, settings)
-                chain.append(pair)
+                chain.append(turn)
             else:
-                chain.append(pair)
-                if settings and not pair.in_progress and (plan.assistant or not pair.barrier):
+                chain.append(turn)
+                if settings and not turn.in_progress and (plan.assistant or not turn.barrier):
                     run_pass(chain, settings)
 
-    result.final.extend(section.size for section in chain.sections)
+    result.final = [section.size for section in chain.sections]
+    result.written, result.underfilled_at = len(chain.summaries), chain.underfilled_at
+    if plan.next_call and history.has_next_call:
+        call_model()
     return result

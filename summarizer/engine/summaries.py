@@ -1,18 +1,18 @@
 """What a summary is, how large it comes out, and what writes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 
 from msgspec import Struct
 
-from summarizer.chains.history import Header, History, Pair
+from summarizer.chains.history import Header, History, Turn
 from summarizer.chains.messages import MARKER
+from summarizer.chains.run_log import Span
 
 SUMMARY_CALL_BYTES = 154  # the call and its result, less two ids and the text
-PROMPT_LIMIT = 65536
 SYSTEM_PROMPT_BYTES = 2400
 _INSTRUCTION_BYTES, _WITHOUT_HUMAN_TEXT, _FOR_HUMAN_TEXT_ONLY = 1544, 1317, 672
-_TAG_BYTES_PER_PAIR = 120
+_TAG_BYTES_PER_TURN = 120
 
 
 class Step(Enum):
@@ -32,13 +32,13 @@ class Text(Struct, frozen=True, gc=False):
 
 
 class Summary(Struct, frozen=True, gc=False):
-    """One call to the summarizer model. With no pairs, it replaced the headers' human text."""
+    """One call to the summarizer model. With no turns, it replaced the headers' human text."""
 
     step: Step
     owner: Step  # restore and compaction own all that their passes remove
     call: int  # the first model call that sees it
     headers: tuple[Header, ...]
-    pairs: tuple[Pair, ...]
+    turns: tuple[Turn, ...]
     text: Text
     replaced: int
     size: int
@@ -51,48 +51,52 @@ class Summary(Struct, frozen=True, gc=False):
     def prompt_size(self) -> int:
         """PentAGI's prompt before any cut, to within 2%."""
         human = sum(header.human_text for header in self.headers)
-        if not self.pairs:
+        if not self.turns:
             return _FOR_HUMAN_TEXT_ONLY + human
         instructions = _INSTRUCTION_BYTES if human else _WITHOUT_HUMAN_TEXT
-        return instructions + human + self.replaced + _TAG_BYTES_PER_PAIR * len(self.pairs)
+        return instructions + human + self.replaced + _TAG_BYTES_PER_TURN * len(self.turns)
 
     @property
-    def input_size(self) -> int:
-        """What the summarizer model receives."""
-        return SYSTEM_PROMPT_BYTES + min(self.prompt_size, PROMPT_LIMIT)
-
-    @property
-    def is_cut(self) -> bool:
-        return self.prompt_size > PROMPT_LIMIT
+    def span(self) -> Span:
+        return span_of(self.headers, self.turns)
 
 
 class UnwrittenError(Exception):
     """Raised by a writer to have the pass go on without this summary, as PentAGI's does."""
 
 
-# Gets the headers and pairs to summarize, and the summaries so far, which they may refer to.
-Writer = Callable[[Sequence[Header], Sequence[Pair], Sequence[Summary]], Text]
+# Gets the headers and turns to summarize, and the summaries so far, which they may refer to.
+Writer = Callable[[Sequence[Header], Sequence[Turn], Sequence[Summary]], Text]
 
 
-def of_size(size: int) -> Writer:
+def span_of(headers: Sequence[Header], turns: Sequence[Turn]) -> Span:
+    if not turns:
+        return Span(headers[0].first, headers[-1].last, of_requests=True)
+    return Span(turns[0].first, turns[-1].last, again=len(turns) == 1 and turns[0].condensed)
+
+
+def of_size(size: int, recorded: Mapping[Span, int] | None = None) -> Writer:
+    """A summary that the recorded run also made has the size that it had there."""
     text = Text(size)
-    return lambda _headers, _pairs, _summaries: text
+    if not recorded:
+        return lambda _headers, _turns, _summaries: text
+    return lambda headers, turns, _: Text(recorded.get(span_of(headers, turns), size))
 
 
-def summary_pair(
-    replaced: Sequence[Pair], text: Text, made_by: int, id_bytes: int, *, carry: bool
-) -> Pair:
+def summary_turn(
+    replaced: Sequence[Turn], text: Text, made_by: int, id_bytes: int, *, carry: bool
+) -> Turn:
     first, last = replaced[0].first, replaced[-1].last
     has_calls, carried, signed = False, None, False
-    for pair in replaced:
-        has_calls = has_calls or pair.kind != "completion"
+    for turn in replaced:
+        has_calls = has_calls or turn.kind != "completion"
         if carry:
-            carried = pair.carried if carried is None else carried
-            signed = signed or pair.signed
+            carried = turn.carried if carried is None else carried
+            signed = signed or turn.signed
     if not has_calls:
-        return Pair(len(MARKER) + text.size, "completion", True, first, last, made_by=made_by)
+        return Turn(len(MARKER) + text.size, "completion", True, first, last, made_by=made_by)
     size = SUMMARY_CALL_BYTES + 2 * id_bytes + text.size + (carried or 0)
-    return Pair(size, "summary", True, first, last, carried, signed, made_by)
+    return Turn(size, "summary", True, first, last, carried, signed, made_by)
 
 
 def human_sources(header: Header, history: History, summaries: Sequence[Summary]) -> list[int]:

@@ -1,16 +1,15 @@
-"""Files in, flows out. A file is recognised by its content, never by its name."""
+"""One file in, its rows and chains out. A file is recognised by its content, never by its name."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import IO, Any
 
-from summarizer import limits, units
+from summarizer import limits
 from summarizer.chains.history import check_length
-from summarizer.chains.messages import Message
+from summarizer.chains.messages import PackedMessage
 from summarizer.chains.recordings import (
     ChainRecording,
-    FlowRecording,
     checked_message,
     numbered,
     opening_of,
@@ -22,38 +21,12 @@ from summarizer.formats.documents import Document, find_messages
 from summarizer.formats.rows import Row, is_row, read_row
 from summarizer.formats.streams import JsonReader, chunks_of, open_text
 from summarizer.formats.tables import find_layout, table_items
-from summarizer.rebuild.flows import rebuild_flows
 
 
-def read_files(files: Iterable[tuple[str, IO[bytes]]]) -> list[FlowRecording]:
-    """The flows of each export, then one flow made of all the other files."""
-    exports: list[tuple[str, dict[int, Row]]] = []
-    chains: dict[str, ChainRecording] = {}
-    budget = _Budget()
-    for name, source in files:
-        name = units.one_line(name)
-        with located(name):
-            contents = _Contents(budget)
-            contents.read(source)
-            for chain in contents.recordings(_stem(name)):
-                chain.key += f" ({len(chains) + 1})" if chain.key in chains else ""
-                chains[chain.key] = chain
-        # Files with no row id in common are parts of one export.
-        if exports and exports[-1][1].keys().isdisjoint(contents.rows):
-            exports[-1][1].update(contents.rows)
-        elif contents.rows:
-            exports.append((name, contents.rows))
-
-    flows = []
-    for name, rows in exports:
-        with located(name):
-            if not (rebuilt := rebuild_flows(rows.values())):
-                raise InputError("no row holds an agent's chain")
-            flows += rebuilt
-    if chains:
-        others = f" and {len(chains) - 1} more" if len(chains) > 1 else ""
-        flows.append(FlowRecording(next(iter(chains)) + others, list(chains.values())))
-    return flows
+def read_file(name: str, source: IO[bytes], budget: "ImportBudget") -> "Contents":
+    contents = Contents(_stem(name), budget)
+    contents.read(source)
+    return contents
 
 
 def _stem(name: str) -> str:
@@ -61,7 +34,7 @@ def _stem(name: str) -> str:
     return re.sub(r"(\.(jsonl?|ndjson|csv|tsv|txt))?(\.gz)?$", "", base, flags=re.I) or "chain"
 
 
-class _Budget:
+class ImportBudget:
     def __init__(self) -> None:
         self.messages = self.chains = 0
 
@@ -76,7 +49,7 @@ class _ChainInFile:
     def __init__(self, document: Document) -> None:
         self.agent, self.tool_bytes = document.agent, document.tool_bytes
         self.reader = ChatReader()
-        self.messages: list[Message] = []
+        self.messages: list[PackedMessage] = []
         self.read = 0
         self.roles: Counter[str] = Counter()
 
@@ -91,10 +64,11 @@ class _ChainInFile:
         check_length(self.roles["ai"], self.roles["human"])  # before the rest is read
 
 
-class _Contents:
+class Contents:
     """The rows and the bare chains of one file."""
 
-    def __init__(self, budget: _Budget) -> None:
+    def __init__(self, name: str, budget: ImportBudget) -> None:
+        self.name = name
         self.budget = budget
         self.rows: dict[int, Row] = {}
         self.chains: list[_ChainInFile] = []
@@ -108,10 +82,10 @@ class _Contents:
         if not self.rows and not self.chains:
             raise InputError("there are no messages in it")
 
-    def recordings(self, name: str) -> Iterator[ChainRecording]:
+    def recordings(self) -> Iterator[ChainRecording]:
         for number, chain in enumerate(self.chains, 1):
             yield ChainRecording(
-                key=name if number == 1 else f"{name} #{number}",
+                key=self.name if number == 1 else f"{self.name} #{number}",
                 messages=chain.messages,
                 agent=chain.agent,
                 tool_bytes=chain.tool_bytes,

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from summarizer import units
-from summarizer.chains.messages import Json, Message, objects_at, parts_of, utf8
+from summarizer.chains.messages import Json, PackedMessage, objects_at, parts_of, utf8
 from summarizer.chains.recordings import checked_message, numbered
 from summarizer.errors import InputError, located
 from summarizer.formats.chat import role_of
@@ -32,7 +32,7 @@ class Row(Struct, frozen=True, gc=False):
     provider: str
     model: str
     created: datetime | None
-    messages: list[Message] = []
+    messages: list[PackedMessage] = []
     input_size: int = 0  # these two are set for a single exchange
     input_tokens: int = 0
     prompt: bytes = b""  # and these two for a summary of part of a chain
@@ -79,7 +79,7 @@ def _chain(cell: Any) -> list[Json]:
 
 
 def _agent_chain(chain: list[Json]) -> Json:
-    messages: list[Message] = []
+    messages: list[PackedMessage] = []
     try:
         for stored in chain:
             messages.append(checked_message(stored, len(messages)))

@@ -10,7 +10,7 @@ from summarizer.chains.history import build_history
 from summarizer.chains.messages import (
     MARKER,
     Json,
-    Message,
+    PackedMessage,
     message,
     parts_of,
     text_part,
@@ -19,24 +19,24 @@ from summarizer.chains.messages import (
 from summarizer.formats.rows import Row
 from summarizer.rebuild.prompts import Prompt, parse_prompt
 
-Turn = list[Message]
+TurnMessages = list[PackedMessage]
 
 
 @dataclass
-class Section:
-    humans: list[Message]
-    turns: list[Turn] = field(default_factory=list)
-    summary: Turn | None = None  # set when one summary stood for all its turns
+class RebuiltSection:
+    humans: list[PackedMessage]
+    turns: list[TurnMessages] = field(default_factory=list)
+    summary: TurnMessages | None = None  # set when one summary stood for all its turns
 
 
 @dataclass
 class Expansion:
-    system: list[Message]
-    sections: list[Section] = field(default_factory=list)
+    system: list[PackedMessage]
+    sections: list[RebuiltSection] = field(default_factory=list)
     cut_prompts: int = 0
     lost_messages: int = 0
 
-    def messages(self) -> list[Message]:
+    def messages(self) -> list[PackedMessage]:
         messages = self.system.copy()
         for section in self.sections:
             messages += section.humans
@@ -45,12 +45,12 @@ class Expansion:
 
 
 class _Pending(NamedTuple):
-    turn: Turn
+    turn: TurnMessages
     before_row: float  # a nested summary was written before the prompt that quotes it
     is_whole_section: bool = False
 
 
-class Budget:
+class ExpansionBudget:
     """Summaries that quote each other twice over would otherwise expand without bound."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class Budget:
 class Expander:
     """Holds one flow's summarizer rows. A cached answer writes no row, so tasks share them."""
 
-    def __init__(self, rows: Iterable[Row], id_bytes: int, budget: Budget) -> None:
+    def __init__(self, rows: Iterable[Row], id_bytes: int, budget: ExpansionBudget) -> None:
         self.id_bytes = id_bytes
         self.budget = budget
         self.by_summary: dict[bytes, list[Row]] = defaultdict(list)
@@ -79,14 +79,14 @@ class Expander:
         history = build_history([each.outline for each in messages])
         expansion = Expansion(messages[: history.has_system])
         # A stack, since a long task nests its summaries deeper than Python recurses.
-        stack: list[Section | _Pending] = []
+        stack: list[RebuiltSection | _Pending] = []
         for section in reversed(history.sections):
-            turns = [[messages[at] for at in pair.positions] for pair in section.pairs]
+            turns = [[messages[at] for at in turn.positions] for turn in section.turns]
             stack += reversed(_section([messages[at] for at in section.human_positions], turns))
         used: set[int] = set()
         while stack:
             item = stack.pop()
-            if isinstance(item, Section):
+            if isinstance(item, RebuiltSection):
                 expansion.sections.append(item)
             else:
                 stack += reversed(self._expand_turn(item, stored, expansion, used))
@@ -94,7 +94,7 @@ class Expander:
 
     def _expand_turn(
         self, item: _Pending, stored: Row, expansion: Expansion, used: set[int]
-    ) -> Sequence[Section | _Pending]:
+    ) -> Sequence[RebuiltSection | _Pending]:
         section = expansion.sections[-1]
         row = self._row_behind(item, stored, used)
         prompt = row and parse_prompt(row.prompt, self.id_bytes)
@@ -105,7 +105,7 @@ class Expander:
         self.budget.spend(len(row.prompt), sum(map(len, prompt.turns)))
         expansion.cut_prompts += prompt.turns_before_cut is not None
         expansion.lost_messages += prompt.lost_messages
-        turns = [[Message.of(each) for each in turn] for turn in prompt.turns]
+        turns = [[PackedMessage.of(each) for each in turn] for turn in prompt.turns]
         if len(prompt.tasks) > 1 and not section.turns:
             expansion.sections.pop()
             return _unmerged(section.humans, prompt, turns, row.id)
@@ -125,12 +125,15 @@ class Expander:
 
 
 def _section(
-    humans: list[Message], turns: list[Turn], before_row: float = float("inf")
-) -> list[Section | _Pending]:
-    return [Section(humans), *(_Pending(turn, before_row, len(turns) == 1) for turn in turns)]
+    humans: list[PackedMessage], turns: list[TurnMessages], before_row: float = float("inf")
+) -> list[RebuiltSection | _Pending]:
+    return [
+        RebuiltSection(humans),
+        *(_Pending(turn, before_row, len(turns) == 1) for turn in turns),
+    ]
 
 
-def _summary_text(turn: Turn) -> bytes | None:
+def _summary_text(turn: TurnMessages) -> bytes | None:
     ai = turn[0].outline
     if not ai.is_condensed:
         return None
@@ -141,21 +144,21 @@ def _summary_text(turn: Turn) -> bytes | None:
 
 
 def _unmerged(
-    humans: list[Message], prompt: Prompt, turns: list[Turn], row_id: int
-) -> list[Section | _Pending]:
-    """Task i owns pair i. After a cut, the pairs are counted from the end."""
-    owned: list[list[Turn]] = [[] for _ in prompt.tasks]
+    humans: list[PackedMessage], prompt: Prompt, turns: list[TurnMessages], row_id: int
+) -> list[RebuiltSection | _Pending]:
+    """Task i owns turn i. After a cut, the turns are counted from the end."""
+    owned: list[list[TurnMessages]] = [[] for _ in prompt.tasks]
     head = len(turns) if prompt.turns_before_cut is None else prompt.turns_before_cut
     skipped = max(0, len(owned) - len(turns))
     for index, turn in enumerate(turns):
         owned[min(index if index < head else index + skipped, len(owned) - 1)].append(turn)
-    items: list[Section | _Pending] = []
+    items: list[RebuiltSection | _Pending] = []
     for parts, its_turns in zip(_human_parts(humans, prompt.tasks), owned, strict=True):
-        items += _section([Message.of(message("human", parts))], its_turns, row_id)
+        items += _section([PackedMessage.of(message("human", parts))], its_turns, row_id)
     return items
 
 
-def _human_parts(merged: list[Message], tasks: list[str]) -> list[list[Json]]:
+def _human_parts(merged: list[PackedMessage], tasks: list[str]) -> list[list[Json]]:
     """A merged header still has the exact parts, which a prompt runs together with newlines."""
     parts = [part for each in merged for part in parts_of(each.stored())]
     owned: list[list[Json]] = []

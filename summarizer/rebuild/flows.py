@@ -13,7 +13,7 @@ from summarizer.chains.messages import size_of
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.errors import located
 from summarizer.formats.rows import Row
-from summarizer.rebuild.expand import Budget, Expander, Expansion, Section
+from summarizer.rebuild.expand import Expander, Expansion, ExpansionBudget, RebuiltSection
 
 
 @dataclass(eq=False)
@@ -31,14 +31,14 @@ def rebuild_flows(rows: Iterable[Row]) -> list[FlowRecording]:
         by_flow[row.flow_id].append(row)
     lineages = {flow_id: _lineages(its_rows) for flow_id, its_rows in by_flow.items()}
     limits.CHAINS.check(sum(map(len, lineages.values())))
-    budget = Budget()
+    budget = ExpansionBudget()
     return [_flow(by_flow[key], its, budget) for key, its in lineages.items() if its]
 
 
-def _flow(rows: list[Row], lineages: list[_Lineage], budget: Budget) -> FlowRecording:
+def _flow(rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget) -> FlowRecording:
     measured = _measure(rows)
     expander = Expander(rows, measured.id_bytes or ID_BYTES, budget)
-    whole: dict[_Lineage | None, list[Section]] = {}
+    whole: dict[_Lineage | None, list[RebuiltSection]] = {}
     chains = []
     models: Counter[tuple[str, str]] = Counter()
     for lineage in lineages:
@@ -72,14 +72,14 @@ def _lineages(rows: list[Row]) -> list[_Lineage]:
     return lineages
 
 
-def _chain(lineage: _Lineage, expansion: Expansion, source: list[Section]) -> ChainRecording:
+def _chain(lineage: _Lineage, expansion: Expansion, source: list[RebuiltSection]) -> ChainRecording:
     opening = _opening(expansion)
     # What a chain took over from another stays condensed, as it was, so that no turn counts twice.
     inherited = 0
     for own, theirs in zip(expansion.sections[:-1], source, strict=False):
         if not own.summary or _section_opening(own) != _section_opening(theirs):
             break
-        expansion.sections[inherited] = Section(own.humans, [own.summary])
+        expansion.sections[inherited] = RebuiltSection(own.humans, [own.summary])
         inherited += 1
     row = lineage.newest
     return ChainRecording(
@@ -96,7 +96,7 @@ def _chain(lineage: _Lineage, expansion: Expansion, source: list[Section]) -> Ch
     )
 
 
-def _section_opening(section: Section) -> str:
+def _section_opening(section: RebuiltSection) -> str:
     return opening_of([*section.humans, *(section.turns[0] if section.turns else [])])
 
 

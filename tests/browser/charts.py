@@ -1,4 +1,4 @@
-from tests.support.server import eventually
+from harness.server import eventually
 
 
 def drawn(page, name):

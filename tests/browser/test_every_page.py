@@ -6,10 +6,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from harness.data import say, turn
+from harness.server import eventually
 from summarizer import envfile
 from tests.browser.charts import drawn
-from tests.support.data import say, turn
-from tests.support.server import eventually
 from tests.support.stand_in import completion
 
 MARKUP = "=<a href=x><img src=x onerror=alert(1)>\"'{{7}}"

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from harness.data import DATABASE, json_lines, simple_chain, turn
 from tests.browser.charts import x_range, zoom_in
-from tests.support.data import DATABASE, json_lines, simple_chain, turn
 
 
 def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, postgres, pentagi):

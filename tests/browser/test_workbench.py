@@ -3,9 +3,9 @@ import re
 
 from playwright.sync_api import expect
 
+from harness.data import as_lines, original_path, simple_chain
+from harness.server import eventually
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
-from tests.support.data import as_lines, original_path, simple_chain
-from tests.support.server import eventually
 
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
 CHARTS = ("sections", "condensed", "headroom")

@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.models import Flow
-from tests.support.data import original
+from harness.data import original
 from tests.support.pages import flow_of
 
 

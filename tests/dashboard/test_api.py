@@ -7,8 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from dashboard.models import ApiToken, Flow, Message
 from dashboard.storage.loading import load_chains
+from harness.data import as_lines, history_of, original, say, simple_chain
 from tests.summarizer.test_formats import OPENAI
-from tests.support.data import as_lines, history_of, original, say, simple_chain
 from tests.support.pages import words
 
 MESSAGES = "/api/flows/f/chains/c/messages"
@@ -51,13 +51,13 @@ def test_json_or_json_lines(api, spell):
 def test_one_message_at_a_time_gives_the_same_history_as_a_file(api):
     for position, each in enumerate(OPENAI):
         assert append(api, position, each).json()["next_position"] == position + 1
-    assert [pair.size for pair in history().pairs] == [34, 4]
+    assert [turn.size for turn in history().turns] == [34, 4]
 
 
 def test_a_result_sent_alone_finds_its_call_however_its_role_is_spelled(api):
     for position, each in enumerate(OPENAI):
         append(api, position, each | {"role": f" {each['role'].upper()} "})
-    assert [pair.size for pair in history().pairs] == [34, 4]
+    assert [turn.size for turn in history().turns] == [34, 4]
 
 
 def test_a_call_that_awaits_its_result_is_no_fault(api):

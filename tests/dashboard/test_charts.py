@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashboard.charts import common
-from tests.support.data import original, say, simple_chain
+from harness.data import original, say, simple_chain
 from tests.support.pages import figures, flow_of
 
 

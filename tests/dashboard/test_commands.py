@@ -3,9 +3,9 @@ import json
 import pytest
 from django.core.management import call_command
 
+from harness.data import EXPORT, original_path
+from harness.server import Server
 from summarizer import envfile
-from tests.support.data import EXPORT, original_path
-from tests.support.server import Server
 
 PENTESTER = str(original_path("flow1-pentester-task2"))
 ASSISTANT = [

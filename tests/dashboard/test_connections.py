@@ -3,12 +3,12 @@ import socket
 import psycopg
 import pytest
 
+from dashboard.connectors import pentagi_database
 from dashboard.models import Connection, Flow
-from dashboard.outside import pentagi_database
 from dashboard.storage.loading import load_chains
-from tests.support.data import DATABASE, EXPORT, json_lines
+from harness.data import DATABASE, EXPORT, json_lines
+from harness.postgres import PASSWORD, free_port
 from tests.support.pages import notices, upload, words
-from tests.support.postgres import PASSWORD, free_port
 
 WRITES = json_lines(DATABASE / "live-writes.jsonl.gz")
 
@@ -28,7 +28,7 @@ def poll(client, flow):
 
 
 def sizes(flow):
-    return [(len(chain.history.pairs), chain.history.size) for chain in load_chains(flow)]
+    return [(len(chain.history.turns), chain.history.size) for chain in load_chains(flow)]
 
 
 def test_flows_are_listed_without_the_deleted_and_the_password_is_never_shown(

@@ -3,12 +3,12 @@ import pytest
 from dashboard.models import Flow, Message
 from dashboard.storage.loading import load_chains
 from dashboard.storage.messages import load_text
-from tests.support.data import DATABASE, EXPORT, as_lines, export_rows, say, simple_chain, turn
+from harness.data import DATABASE, EXPORT, as_lines, export_rows, say, simple_chain, turn
 from tests.support.pages import flow_of, notices, upload, words
 
 
 def stored_turns(flow):
-    return [len(chain.history.pairs) for chain in load_chains(flow)]
+    return [len(chain.history.turns) for chain in load_chains(flow)]
 
 
 def test_the_empty_page_shows_the_ways_in(client):
@@ -45,10 +45,10 @@ def test_the_sample_is_lifelike_and_loads_once(client, sample):
     client.post("/sample/")
     assert Flow.objects.count() == 1
     chains = load_chains(sample)
-    pairs = [pair for chain in chains for pair in chain.history.pairs]
+    turns = [turn for chain in chains for turn in chain.history.turns]
     assert {"primary_agent", "pentester", "coder", "assistant"} <= {chain.agent for chain in chains}
-    assert 280 < len(pairs) < 320
-    assert sum(pair.size > 32768 for pair in pairs) == 1
+    assert 280 < len(turns) < 320
+    assert sum(turn.size > 32768 for turn in turns) == 1
 
 
 def test_the_same_export_again_makes_no_copy_in_any_format(client):

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from dashboard.jobs import lifecycle
 from dashboard.models import Answer, Flow, Job
+from harness.data import original, simple_chain
 from summarizer import envfile
-from tests.support.data import original, simple_chain
 from tests.support.pages import figures, flow_of, words
 from tests.support.stand_in import completion
 
@@ -76,7 +76,7 @@ def test_nothing_is_sent_before_the_operator_has_seen_where_and_how_much(run, st
     assert not Job.objects.exists()
 
 
-def test_a_real_run_shows_its_summaries_and_their_size_can_be_adopted(client, run, stand_in):
+def test_a_model_run_shows_its_summaries_and_their_size_can_be_adopted(client, run, stand_in):
     stand_in.answers = [completion("Port 22 is open."), completion("b" * 30), completion("c" * 99)]
     run(send="", api_key="sk-1")
     job = work()
@@ -109,7 +109,7 @@ def test_a_refusal_is_a_failed_summary_as_in_pentagi(client, run, stand_in):
     run(send="")
     job = work()
     result = client.get(job.get_absolute_url(), follow=True).context["selected"]
-    assert [summary.pairs[0].first for summary in result.replay.summaries] == [1, 2]
+    assert [summary.turns[0].first for summary in result.replay.summaries] == [1, 2]
     assert (len(stand_in.requests), job.result["refused"]) == (3, 1)
 
 
@@ -123,7 +123,7 @@ def test_three_refusals_in_a_row_stop_the_run_and_are_not_kept(run, stand_in):
 def test_a_cancelled_job_sends_nothing_more(client, run, stand_in, monkeypatch):
     job_url = run(send="", api_key="sk-1").url
     monkeypatch.setattr(
-        "dashboard.jobs.real_run.ChatClient.__call__",
+        "dashboard.jobs.model_run.ChatClient.__call__",
         lambda *_: str(client.post(f"{job_url}cancel/").status_code),
     )
     job = work()

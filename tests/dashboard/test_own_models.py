@@ -1,11 +1,11 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from dashboard.connectors.model_servers import discover
 from dashboard.models import OwnModel, Tokenizer
-from dashboard.outside.model_servers import discover
-from summarizer.real.tokens import TokenCounter
+from harness.postgres import free_port
+from summarizer.tokens.tokenizer import TokenCounter
 from tests.support.pages import notices, words
-from tests.support.postgres import free_port
 
 
 def windows(kind, stand_in):

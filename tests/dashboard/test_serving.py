@@ -12,9 +12,9 @@ import httpx
 import pytest
 
 from dashboard.management.commands.serve import needs_login
-from tests.support.data import as_lines, original_path, say, simple_chain, turn
-from tests.support.postgres import new_database
-from tests.support.server import Server, eventually
+from harness.data import as_lines, original_path, say, simple_chain, turn
+from harness.postgres import new_database
+from harness.server import Server, eventually
 from tests.support.stand_in import completion
 
 
@@ -153,7 +153,7 @@ def test_two_servers_share_one_postgresql(tmp_path, postgres):
         assert len({*pool.map(lambda server: server.upload(content), [first, second])}) == 1
 
 
-def test_a_real_run_survives_a_kill_and_resends_no_answered_prompt(server, stand_in):
+def test_a_model_run_survives_a_kill_and_resends_no_answered_prompt(server, stand_in):
     release = threading.Event()
     stand_in.answers = [completion("first"), completion("second"), lambda _: release.wait(60)]
     url = server.upload(original_path("flow1-pentester-task2").read_bytes())

@@ -3,9 +3,9 @@
 import pytest
 from django.core.management import call_command
 
-from tests.support.data import DATA, INDEX, simple_chain, turn, unzipped
+from harness.data import DATA, INDEX, simple_chain, turn, unzipped
+from harness.server import Server
 from tests.support.pages import words
-from tests.support.server import Server
 
 TOKEN = {"Authorization": "Bearer synthetic"}
 

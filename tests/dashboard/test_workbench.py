@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from dashboard.models import Chain, Flow, Message, OwnModel, Reading
-from tests.support.data import as_lines, export_rows, original, say, simple_chain
+from dashboard.models import Chain, DerivedValue, Flow, Message, OwnModel
+from harness.data import as_lines, export_rows, original, say, simple_chain
 from tests.support.pages import HTMX, figures, flow_of, words
 
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
@@ -67,7 +67,7 @@ def test_a_replay_loads_no_text(client, url):
 def test_an_export_brings_measured_assumptions_and_its_lower_bound(client):
     page = words(client.get(flow_of(client, as_lines(export_rows(1))).get_absolute_url()))
     assert "3.1, measured." in page
-    assert "lower bound, since part of the history is missing: coder, task 1" in page
+    assert "lower bound, since part of the history is missing: Coder, task 1" in page
 
 
 def lineup_of(client, flow):
@@ -114,9 +114,9 @@ def test_rename_and_delete(client, flow, url):
     client.post(f"{url}rename/", {"name": "Staging"})
     assert Flow.objects.get().name == "Staging"
     client.get(f"{url}recall/")
-    assert Reading.objects.exists()
+    assert DerivedValue.objects.exists()
     client.post(f"{url}delete/")
-    assert not any(model.objects.exists() for model in (Flow, Chain, Message, Reading))
+    assert not any(model.objects.exists() for model in (Flow, Chain, Message, DerivedValue))
     assert client.get(url).status_code == 404
 
 

@@ -4,8 +4,8 @@ from email.utils import formatdate
 
 import pytest
 
+from harness.postgres import free_port
 from summarizer import ChatClient, InputError, SummaryError
-from tests.support.postgres import free_port
 from tests.support.stand_in import completion
 
 

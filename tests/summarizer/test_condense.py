@@ -5,12 +5,7 @@ import pytest
 from hypothesis import given
 
 import summarizer
-from summarizer import RESTORE_SETTINGS, InputError, Settings, WindowOverflowError, condense
-from summarizer.chains.messages import MARKER, SUMMARY_TOOL, parts_of
-from summarizer.real.transcript import Transcript
-from tests.summarizer.test_formats import ANTHROPIC, OPENAI
-from tests.support import strategies
-from tests.support.data import (
+from harness.data import (
     conformance_cases,
     conformance_chain,
     history_of,
@@ -18,6 +13,11 @@ from tests.support.data import (
     simple_chain,
     turn,
 )
+from summarizer import RESTORE_SETTINGS, InputError, Settings, WindowOverflowError, condense
+from summarizer.chains.messages import MARKER, SUMMARY_TOOL, parts_of
+from summarizer.condensing.transcript import Transcript
+from tests.summarizer.test_formats import ANTHROPIC, OPENAI
+from tests.support import strategies
 
 
 def brief(_prompt):
@@ -26,7 +26,7 @@ def brief(_prompt):
 
 def section_sizes(messages):
     sections = history_of(messages).sections
-    return [each.header.size + sum(pair.size for pair in each.pairs) for each in sections]
+    return [each.header.size + sum(turn.size for turn in each.turns) for each in sections]
 
 
 def test_the_public_api():
@@ -55,18 +55,18 @@ def agent_loop(case):
         chain += [recorded[at] for at in section.human_positions]
         if case["restore"] and number:
             chain = run(chain, RESTORE_SETTINGS)
-        for pair in section.pairs:
-            if not pair.condensed:
+        for each in section.turns:
+            if not each.condensed:
                 try:
                     chain = run(chain, None, window=case["window"], tool_bytes=case["tool_bytes"])
                 except WindowOverflowError as overflow:
                     chain = overflow.messages
                     found["overflow"].append(len(found["calls"]))
                 found["calls"].append(section_sizes(chain))
-                if pair.kind == "completion":
+                if each.kind == "completion":
                     chain = run(chain, settings)
-            chain += transcript.pair(pair, [])
-            if pair.kind == "tool" and (case["role"] == "assistant" or not pair.barrier):
+            chain += transcript.turn(turn, [])
+            if each.kind == "tool" and (case["role"] == "assistant" or not each.barrier):
                 chain = run(chain, settings)
     return found | {"final": section_sizes(chain)}
 
@@ -84,9 +84,9 @@ def test_every_call_keeps_its_result_and_the_input_is_unchanged(messages, settin
     result = condense(messages, settings, brief)
     assert result[0] == before[0]
     history = history_of(result)
-    assert not any(pair.missing_results or pair.missing_calls for pair in history.pairs)
-    in_pairs = sum(len(pair.positions) for pair in history.pairs)
-    assert in_pairs == sum(each["role"] in ("ai", "tool") for each in result)
+    assert not any(turn.missing_results or turn.missing_calls for turn in history.turns)
+    in_turns = sum(len(turn.positions) for turn in history.turns)
+    assert in_turns == sum(each["role"] in ("ai", "tool") for each in result)
     for each in result:
         each.get("parts", []).clear()
     assert messages == before
@@ -138,12 +138,12 @@ def failing_on(word):
     return lambda prompt: 1 / 0 if word in prompt else "brief"
 
 
-def test_a_failure_in_step_2a_keeps_that_pair_and_the_pass_goes_on():
+def test_a_failure_in_step_2a_keeps_that_turn_and_the_pass_goes_on():
     messages, errors = simple_chain("BAD" * 300, "good" * 300, "last"), []
     result = condense(
         messages, Settings(max_bp_bytes=500), failing_on("BAD"), on_error=errors.append
     )
-    assert [pair.condensed for pair in history_of(result).pairs] == [False, True, False]
+    assert [turn.condensed for turn in history_of(result).turns] == [False, True, False]
     assert [type(error) for error in errors] == [ZeroDivisionError]
 
 

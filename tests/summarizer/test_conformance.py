@@ -2,8 +2,8 @@ from functools import cache
 
 import pytest
 
-from tests.support.cases import check_case
-from tests.support.data import conformance_cases, conformance_chain, history_of
+from harness.cases import check_case
+from harness.data import conformance_cases, conformance_chain, history_of
 
 
 @cache

@@ -3,12 +3,12 @@ import sys
 
 from hypothesis import given
 
+from harness.data import history_of, say, simple_chain, turn
+from harness.server import ROOT
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Step
 from summarizer.settings import Settings
 from tests.support import strategies
-from tests.support.data import history_of, say, simple_chain, turn
-from tests.support.server import ROOT
 
 
 def snapshots(history, plan):
@@ -16,19 +16,19 @@ def snapshots(history, plan):
     result = replay(
         history,
         plan,
-        watch=lambda chain: seen.append([(s.header, [*s.pairs]) for s in chain.sections]),
+        watch=lambda chain: seen.append([(s.header, [*s.turns]) for s in chain.sections]),
     )
     return result, seen
 
 
 @given(strategies.chains, strategies.plans)
-def test_the_system_message_and_the_newest_pair_always_survive(messages, plan):
+def test_the_system_message_and_the_newest_turn_always_survive(messages, plan):
     history = history_of(messages)
     _, seen = snapshots(history, plan)
     for call, sections in zip(history.calls, seen, strict=True):
         assert sections[0][0].system == history.system_size > 0
-        if call.turn > history.sections[call.section].pairs[0].first:
-            assert sections[-1][1][-1] is history.pairs[call.turn - 1]
+        if call.turn > history.sections[call.section].turns[0].first:
+            assert sections[-1][1][-1] is history.turns[call.turn - 1]
 
 
 @given(strategies.chains, strategies.plans)
@@ -36,8 +36,8 @@ def test_every_turn_is_there_once_itself_or_in_a_summary(messages, plan):
     history = history_of(messages)
     _, seen = snapshots(history, plan)
     for call, sections in zip(history.calls, seen, strict=True):
-        pairs = [pair for _, its in sections for pair in its]
-        assert [n for pair in pairs for n in range(pair.first, pair.last + 1)] == [
+        turns = [turn for _, its in sections for turn in its]
+        assert [n for turn in turns for n in range(turn.first, turn.last + 1)] == [
             *range(call.turn)
         ]
 
@@ -48,10 +48,10 @@ def test_the_bytes_of_each_step_add_up(messages, plan):
     result, seen = snapshots(history, plan)
     for index, (call, sections) in enumerate(zip(history.calls, seen, strict=True)):
         removed = sum(each.removed for each in result.summaries if each.call <= index)
-        pairs = [pair for _, its in sections for pair in its]
-        in_chain = sum(header.size for header, _ in sections) + sum(pair.size for pair in pairs)
+        turns = [turn for _, its in sections for turn in its]
+        in_chain = sum(header.size for header, _ in sections) + sum(turn.size for turn in turns)
         assert result.sizes[index] == call.size - removed == in_chain
-        assert result.verbatim[index] == sum(pair.size for pair in pairs if not pair.condensed)
+        assert result.verbatim[index] == sum(turn.size for turn in turns if not turn.condensed)
         assert 0 <= result.intact[index] <= result.sizes[index]
     assert sum(result.final) == history.size - sum(each.removed for each in result.summaries)
 

@@ -1,10 +1,10 @@
 import pytest
 
+from harness.data import history_of, simple_chain
 from summarizer.analysis.facts import Memory, facts_in, facts_in_message
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Text
 from summarizer.settings import Settings
-from tests.support.data import history_of, simple_chain
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@ import re
 
 import pytest
 
+from harness.data import chain_of, original, simple_chain
 from summarizer.analysis.findings import find
 from summarizer.analysis.measures import evaluate
 from summarizer.analysis.scenario import Scenario
 from summarizer.catalogue import NO_WINDOW, with_window
 from summarizer.settings import Preset
-from tests.support.data import chain_of, original, simple_chain
 
 PENTESTER = chain_of(original("flow1-pentester-task2"))
 CODER = chain_of(original("flow1-coder-task1"), "coder")

@@ -5,10 +5,7 @@ import json
 
 import pytest
 
-from summarizer.errors import InputError
-from summarizer.formats import streams
-from summarizer.formats.files import read_files
-from tests.support.data import (
+from harness.data import (
     DATABASE,
     EXPORT,
     as_lines,
@@ -19,6 +16,9 @@ from tests.support.data import (
     simple_chain,
     unzipped,
 )
+from summarizer.errors import InputError
+from summarizer.formats import streams
+from summarizer.rebuild.files import read_files
 
 FLOW_2 = [(44, 11, 200194)]
 
@@ -178,12 +178,12 @@ CHATS = {
 def test_chat_formats_give_the_same_sizes(content):
     history = read(content)[0].chains[0].history
     call, result = len('t1functionls{"a":1}'), len('t1ls{"b":[2]}')
-    assert [pair.size for pair in history.pairs] == [2 + call + result, 4]
+    assert [turn.size for turn in history.turns] == [2 + call + result, 4]
     assert [section.header.size for section in history.sections] == [3 + 6]
 
 
 def test_thinking_is_reasoning_that_a_summary_can_carry():
-    assert read(ANTHROPIC)[0].chains[0].history.pairs[0].carried == len("ok")
+    assert read(ANTHROPIC)[0].chains[0].history.turns[0].carried == len("ok")
 
 
 def test_a_generation_names_its_agent_and_measures_its_schemas():

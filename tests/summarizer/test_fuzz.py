@@ -6,6 +6,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.data import as_lines, read, say, turn
 from summarizer import envfile
 from summarizer.analysis.facts import facts_in
 from summarizer.analysis.findings import find
@@ -17,7 +18,6 @@ from summarizer.errors import InputError
 from summarizer.rebuild.prompts import CUT_MARK, parse_prompt
 from summarizer.settings import Preset
 from tests.summarizer.test_formats import ANTHROPIC, LANGFUSE, OPENAI, as_csv
-from tests.support.data import as_lines, read, say, turn
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 _PIECES = st.sampled_from(

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from harness.data import as_lines, read, say, turn
 from summarizer import envfile, limits
-from tests.support.data import as_lines, read, say, turn
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 

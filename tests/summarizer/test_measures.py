@@ -1,12 +1,12 @@
 import pytest
 
+from harness.data import chain_of, history_of, original, say, simple_chain
 from summarizer.analysis import verdict
 from summarizer.analysis.measures import evaluate
 from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.assumptions import Assumptions
 from summarizer.catalogue import LINEUPS, PROVIDERS, Lineup, Model, Prices, with_window
 from summarizer.settings import Preset
-from tests.support.data import chain_of, history_of, original, say, simple_chain
 from tests.support.rows import summary_turn
 
 BARE = Assumptions(summary_bytes=100, bytes_per_token=1.0, reserve_tokens=0, tool_bytes=0)

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.data import say, turn
 from summarizer.chains.messages import message, outline_of, parts_of
 from summarizer.rebuild.prompts import CUT_MARK, parse_prompt
-from tests.support.data import say, turn
 from tests.support.rows import pentagi_prompt
 
 END_OF_RESULT = "\n</tool_call_response>\n</message>\n"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cases import check_case
-from tests.support.data import read
+from harness.cases import check_case
+from harness.data import read
 
 FOLDER = Path(os.environ["CHAINTUNE_REAL_TRANSCRIPTS"])
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text().splitlines()]

@@ -1,7 +1,6 @@
 import pytest
 
-from summarizer.chains.messages import MARKER, message, parts_of, text_part
-from tests.support.data import (
+from harness.data import (
     DATABASE,
     EXPORT,
     INDEX,
@@ -15,6 +14,7 @@ from tests.support.data import (
     shapes,
     turn,
 )
+from summarizer.chains.messages import MARKER, message, parts_of, text_part
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 HUMAN = say("human", "h")
@@ -86,7 +86,7 @@ def test_the_history_never_shrinks_while_a_flow_runs():
 
 def test_a_summary_with_no_row_stays():
     chain = only_chain(chain_row(1, [HUMAN, *summary_turn("lost"), *turn("kept")]))
-    assert [pair.condensed for pair in chain.history.pairs] == [True, False]
+    assert [turn.condensed for turn in chain.history.turns] == [True, False]
 
 
 def test_a_summary_is_matched_across_tasks_but_not_across_flows():
@@ -102,7 +102,7 @@ def test_a_summary_that_quotes_itself_ends():
         summarizer_row(1, "s", [*summary_turn("s"), *turn("x")]),
         chain_row(2, [HUMAN, *summary_turn("s")]),
     )
-    assert [pair.condensed for pair in chain.history.pairs] == [True, False]
+    assert [turn.condensed for turn in chain.history.turns] == [True, False]
 
 
 def test_summaries_nest_deeper_than_python_recurses():

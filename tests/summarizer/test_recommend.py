@@ -1,12 +1,12 @@
 import pytest
 
-from bench.unseen import trial_on_unseen_chains
-from summarizer.analysis.harsher import harsher
+from harness.data import chain_of, original, say, simple_chain
+from harness.unseen import trial_on_unseen_chains
+from summarizer.analysis.longer_run import harsher
 from summarizer.analysis.recommend import recommend
 from summarizer.analysis.scenario import Scenario
 from summarizer.catalogue import PROVIDERS, with_window
 from summarizer.settings import DEFAULT_PRESET, VARIABLES, Preset
-from tests.support.data import chain_of, original, say, simple_chain
 
 ASSISTANT = chain_of(original("flow2-assistant"), "assistant")
 PENTESTER = chain_of(original("flow1-pentester-task2"))
@@ -63,8 +63,8 @@ def test_no_setting_can_fix_an_unavoidable_call():
 def test_the_harsher_copy():
     messages = [*simple_chain("x" * 70, system="sys", human="h"), say("ai", "end")]
     first, second = harsher(chain_of(messages)).history.sections
-    assert (first.header.size, [pair.size for pair in first.pairs]) == (4, [100, 3, 100, 3])
-    assert (second.header.size, [pair.size for pair in second.pairs]) == (1, [100, 3, 100, 100, 3])
+    assert (first.header.size, [turn.size for turn in first.turns]) == (4, [100, 3, 100, 3])
+    assert (second.header.size, [turn.size for turn in second.turns]) == (1, [100, 3, 100, 100, 3])
 
 
 @pytest.mark.parametrize("window", [32768, 49152, 65536, 98304, 131072])

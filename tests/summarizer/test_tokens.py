@@ -1,6 +1,7 @@
 import pytest
 
 from dashboard.sample import sample_flow
+from harness.data import history_of, original, say
 from summarizer.analysis.measures import evaluate
 from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.assumptions import Assumptions
@@ -9,8 +10,7 @@ from summarizer.chains.messages import parts_of
 from summarizer.engine.replay import replay
 from summarizer.engine.summaries import human_sources
 from summarizer.errors import InputError
-from summarizer.real.tokens import TokenCounter, read_definition
-from tests.support.data import history_of, original, say
+from summarizer.tokens.tokenizer import TokenCounter, read_definition
 
 CHAINS = {
     "sample pentester": lambda: [each.stored() for each in sample_flow().chains[1].messages],
@@ -38,7 +38,7 @@ def test_each_call_is_within_three_percent_of_tokenizing_it_whole(counter, make)
         positions = [0]
         for section in live.sections:
             positions += human_sources(section.header, chain.history, live.summaries)
-            positions += [at for pair in section.pairs for at in pair.positions]
+            positions += [at for turn in section.turns for at in turn.positions]
         parts = [part for at in positions for part in parts_of(messages[at])]
         whole = "\n".join(part.id + part.type + part.name + part.text for part in parts)
         by_ratio = (live.size - sum(part.size for part in parts) + 16700) / 3.2

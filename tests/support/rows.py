@@ -1,8 +1,8 @@
 """Short ways to write msgchains rows."""
 
+from harness.data import say, turn
 from summarizer.chains.messages import SUMMARY_TOOL
-from summarizer.real import prompt
-from tests.support.data import say, turn
+from summarizer.condensing import prompt
 
 
 def summary_turn(text):

@@ -1,5 +1,6 @@
 from hypothesis import strategies as st
 
+from harness.data import say
 from summarizer.chains.messages import (
     MARKER,
     SUMMARY_TOOL,
@@ -10,7 +11,6 @@ from summarizer.chains.messages import (
 )
 from summarizer.engine.replay import Plan
 from summarizer.settings import Settings
-from tests.support.data import say
 
 _TEXTS = st.builds(lambda unit, count: unit * count, st.sampled_from("aé✅"), st.integers(1, 1500))
 _TOOLS = st.sampled_from(["terminal", "file", "done", SUMMARY_TOOL])

@@ -11,14 +11,13 @@ from typing import IO, Any, NoReturn
 from django.core.management.base import BaseCommand, CommandParser
 
 from summarizer import catalogue, envfile, limits, units
-from summarizer.analysis.scenario import Chain, Scenario, chain_label
+from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.assumptions import NUMBERS, Assumptions
-from summarizer.chains.history import build_history
-from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.errors import InputError, located
-from summarizer.formats.files import read_files
-from summarizer.real.tokens import TokenCounter, read_definition
+from summarizer.parsing import parse_flow
+from summarizer.rebuild.files import read_files
 from summarizer.settings import DEFAULT_PRESET, Preset
+from summarizer.tokens.tokenizer import TokenCounter, read_definition
 
 
 class FilesCommand(BaseCommand):
@@ -130,27 +129,5 @@ def _chains(options: dict[str, Any]) -> list[Chain]:
     if options["tokenizer"]:
         with located("--tokenizer"):
             counter = TokenCounter(read_definition(options["tokenizer"]))
-    return [
-        _chain(flow, chain, chain.agent or options["agent"], counter, len(chosen) > 1)
-        for flow in chosen
-        for chain in flow.chains
-    ]
-
-
-def _chain(
-    flow: FlowRecording, chain: ChainRecording, agent: str, counter: TokenCounter | None, many: bool
-) -> Chain:
-    counts = [counter.count(message.stored()) for message in chain.messages] if counter else None
-    outlines = [message.outline for message in chain.messages]
-    label = chain_label(chain.key, agent, chain.task_id)
-    return Chain(
-        build_history(outlines, running=chain.running, counts=counts),
-        agent,
-        f"{label} (flow {flow.flow_id})" if many and flow.flow_id is not None else label,
-        flow_id=flow.flow_id,
-        task_id=chain.task_id,
-        measured=Assumptions(**flow.measured.given(), tool_bytes=chain.tool_bytes),
-        cut_prompts=chain.cut_prompts,
-        lost_messages=chain.lost_messages,
-        inherited=chain.inherited,
-    )
+    count = counter.count if counter else None
+    return [chain for flow in chosen for chain in parse_flow(flow, options["agent"], count).chains]

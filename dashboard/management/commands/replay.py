@@ -62,10 +62,10 @@ def _chain(result: ChainResult) -> dict[str, Any]:
     compacted, overflow = set(result.replay.compacted), set(result.replay.overflow)
     misfits = set(result.misfits)
     return {
-        "flow_id": chain.flow_id,
+        "flow_id": getattr(chain, "flow_id", None),
         "type": chain.agent,
         "task_id": chain.task_id,
-        "turns": len(history.pairs),
+        "turns": len(history.turns),
         "sections": len(history.sections),
         "bytes": history.size,
         "lower_bound": bool(chain.gaps),

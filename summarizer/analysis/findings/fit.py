@@ -35,10 +35,10 @@ def unavoidable(result: ChainResult) -> Finding | None:
     elif worst.turn is None:
         cause, mend = f"{cause} and the request leave no room", "shorten the request"
     else:
-        pair = history.pairs[worst.turn]
-        size, tool = pair.largest_result
+        turn = history.turns[worst.turn]
+        size, tool = turn.largest_result
         what = f"a {units.size(size)} “{units.one_line(tool, 40)}” result" if size else "an answer"
-        cause = f"Turn {worst.turn + 1} ({units.size(pair.size)}) holds {what}, which is sent whole"
+        cause = f"Turn {worst.turn + 1} ({units.size(turn.size)}) holds {what}, which is sent whole"
         mend = "have the tool return less"
     count = units.counted(len(result.unavoidable), "call")
     least, enough = _window_for(result, worst.tokens, worst.size), _window_at_these_settings(result)

@@ -7,7 +7,7 @@ from statistics import median
 from summarizer import units
 from summarizer.analysis.findings.finding import Finding, variable_name
 from summarizer.analysis.measures import ChainResult
-from summarizer.engine.summaries import PROMPT_LIMIT, Step, Summary
+from summarizer.engine.summaries import Step, Summary
 from summarizer.limits import KB
 
 _FEWEST_CALLS_TO_THRASH = 6
@@ -45,7 +45,7 @@ def thrashing(result: ChainResult) -> Finding | None:
     else:
         header, limit = first.headers[0].size, settings.last_sec_bytes
         # Room for a summary and a few usual turns within the three quarters that are kept.
-        wanted = (header + first.size + 4 * median(pair.size for pair in history.pairs)) * 4 / 3
+        wanted = (header + first.size + 4 * median(turn.size for turn in history.turns)) * 4 / 3
         facts += f": the system prompt and request take {header:,} of the {limit:,} bytes allowed."
         least = ceil(max(wanted, limit * 1.25) / (4 * KB)) * 4 * KB
         advice = f"Raise {variable_name(result, 'last_sec_bytes')} to {least} or more."
@@ -55,7 +55,7 @@ def thrashing(result: ChainResult) -> Finding | None:
 
 
 def _shorter_prompts(result: ChainResult, summary: Summary) -> str:
-    if len(summary.pairs) == 1:
+    if len(summary.turns) == 1:
         return "One turn is the cause, so have the tool return less."
     field = "max_qa_sections" if summary.step is Step.MERGE else "last_sec_bytes"
     return f"Lower {variable_name(result, field)}, so that less is summarized at once."
@@ -65,13 +65,13 @@ def cut_prompts(result: ChainResult) -> Finding | None:
     if not result.cut_prompts:
         return None
     worst = max(result.cut_prompts, key=lambda each: each.prompt_size)
-    lost = worst.prompt_size - PROMPT_LIMIT
+    lost = worst.prompt_size - 65536
     return Finding(
         "warning",
         "Summarizer prompts lose their middle",
         result.chain,
         _seen_at(result, worst),
-        f"A prompt of about {units.size(worst.prompt_size)} is cut to {units.size(PROMPT_LIMIT)}, "
+        f"A prompt of about {units.size(worst.prompt_size)} is cut to {units.size(65536)}, "
         f"so {units.size(lost)} never reach the summarizer. "
         f"This affects {units.counted(len(result.cut_prompts), 'prompt')}.",
         _shorter_prompts(result, worst),
@@ -84,13 +84,17 @@ def summarizer_overflow(result: ChainResult) -> Finding | None:
     if model.window is None:
         return None
     room = model.window - setup.reserve_tokens
-    if result.tokens_in(2 * PROMPT_LIMIT) <= room:
+    if result.tokens_in(2 * 65536) <= room:
         return None
-    over = [each for each in result.replay.summaries if result.tokens_in(each.input_size) > room]
+    over = [
+        each
+        for each in result.replay.summaries
+        if result.tokens_in(2400 + min(each.prompt_size, 65536)) > room
+    ]
     if not over:
         return None
     worst = max(over, key=lambda each: each.prompt_size)
-    tokens = result.tokens_in(worst.input_size)
+    tokens = result.tokens_in(2400 + min(worst.prompt_size, 65536))
     return Finding(
         "warning",
         "Summarizer prompts do not fit the summarizer's model",

@@ -1,0 +1,101 @@
+"""Imports a flow from PentAGI's database, and keeps it up to date."""
+
+import hashlib
+import threading
+from typing import NamedTuple
+
+from cachetools import TTLCache
+from django.db import transaction
+
+from dashboard.connectors.pentagi_database import DatabaseError, snapshot
+from dashboard.models import Connection, Flow
+from dashboard.storage import database
+from dashboard.storage.importing import Imported, import_flows, is_same_flow, update_flow
+from summarizer.chains.recordings import FlowRecording
+from summarizer.formats.rows import Row
+from summarizer.rebuild.flows import rebuild_flows
+
+# Rows of followed flows by id and version, so that a poll fetches only those that changed.
+_rows: TTLCache[int, dict[tuple[int, str], Row]] = TTLCache(maxsize=8, ttl=120)
+_problems: dict[int, str] = {}
+_refreshing: set[int] = set()
+_lock = threading.Lock()
+
+
+class _Fetched(NamedTuple):
+    recording: FlowRecording
+    stamp: str
+    rows: dict[tuple[int, str], Row]
+
+
+def import_flow(connection: Connection, pentagi_id: int, *, follow: bool) -> Imported:
+    fetched = _fetch(connection, pentagi_id, "", {})
+    assert fetched
+    (imported,) = import_flows([fetched.recording], Flow.Source.DATABASE)
+    flow = imported.flow
+    flow.source, flow.connection, flow.following = Flow.Source.DATABASE, connection, follow
+    flow.rows_stamp = "" if imported.kept else fetched.stamp
+    flow.save(update_fields=["source", "connection", "following", "rows_stamp"])
+    return imported
+
+
+def refresh(flow: Flow) -> str:
+    """Returns what is wrong, if anything. While one page's poll is at it, the others wait none."""
+    with _lock:
+        if flow.pk in _refreshing:
+            return _problems.get(flow.pk, "")
+        _refreshing.add(flow.pk)
+    try:
+        _problems[flow.pk] = _refresh(flow)
+    except DatabaseError as error:
+        _problems[flow.pk] = str(error)
+    finally:
+        _refreshing.discard(flow.pk)
+    return _problems[flow.pk]
+
+
+def forget(flow_id: int) -> None:
+    with _lock:
+        _rows.pop(flow_id, None)
+
+
+def _refresh(flow: Flow) -> str:
+    """The whole rebuild runs again: merging snapshots would lose turns condensed between polls."""
+    assert flow.connection
+    assert flow.pentagi_id is not None
+    with _lock:
+        known = _rows.get(flow.pk, {})
+    fetched = _fetch(flow.connection, flow.pentagi_id, flow.rows_stamp, known)
+    if fetched is None:
+        return ""
+    with _lock:
+        _rows[flow.pk] = fetched.rows
+    with transaction.atomic():
+        current = database.locked(flow.pk)
+        if current is None:
+            return ""
+        if not is_same_flow(current, fetched.recording):
+            return f"Flow {flow.pentagi_id} in the database is no longer this flow."
+        if update_flow(current, fetched.recording).kept:
+            return "The database has less of a chain than is stored here, so that chain is kept."
+        Flow.objects.filter(pk=flow.pk).update(rows_stamp=fetched.stamp)
+    return ""
+
+
+def _fetch(
+    connection: Connection, pentagi_id: int, stamp: str, known: dict[tuple[int, str], Row]
+) -> _Fetched | None:
+    """None when the rows still match `stamp`."""
+    with snapshot(connection.url, connection.schema) as source:
+        title, versions = source.title(pentagi_id), source.versions(pentagi_id)
+        now = hashlib.sha256(repr(versions).encode()).hexdigest()
+        if now == stamp:
+            return None
+        rows = {key: known[key] for key in versions.items() if key in known}
+        changed = [key[0] for key in versions.items() if key not in known]
+        rows |= {(row.id, versions[row.id]): row for row in source.rows(changed)}
+        recordings = rebuild_flows(rows.values())
+    if not recordings:
+        raise DatabaseError(f"Flow {pentagi_id} has no agent's chain yet. Try again in a moment.")
+    recordings[0].name = title or recordings[0].name
+    return _Fetched(recordings[0], now, rows)

@@ -1,0 +1,148 @@
+"""Asks a model server for its models: the window that each really has, and what PentAGI sees."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from summarizer import limits, units
+from summarizer.endpoints.http import Endpoint, UnreachableError, checked_url
+from summarizer.errors import InputError
+
+_SECONDS = 5
+_MOST_MODELS = 1000
+_MOST_OLLAMA_LOOKUPS = 30
+_WINDOW_FIELDS = ("max_input_tokens", "max_model_len", "context_window", "context_length")
+_OLLAMA_DEFAULT_WINDOW = 4096
+_PRICE_FIELDS = {
+    "input_price": "prompt",
+    "output_price": "completion",
+    "cache_read_price": "input_cache_read",
+    "cache_write_price": "input_cache_write",
+}
+
+
+class Found(NamedTuple):
+    name: str
+    window: int | None
+    guard_window: int | None = None
+    trained: int | None = None
+    prices: tuple[tuple[str, float], ...] = ()
+    note: str = ""
+
+
+def discover(kind: str, base_url: str, api_key: str) -> list[Found]:
+    url = checked_url(base_url)
+    # Only the OpenAI-compatible list lives under /v1.
+    endpoint = Endpoint(url if kind == "openai" else url.removesuffix("/v1"), api_key, _SECONDS)
+    try:
+        found = [each for each in SERVERS[kind][1](endpoint) if each.name]
+    except UnreachableError as error:
+        raise InputError(str(error)) from None
+    if not found:
+        raise InputError("The server answered, but lists no models. Is the kind of server right?")
+    return sorted(found, key=lambda each: each.name)[:_MOST_MODELS]
+
+
+def _get(endpoint: Endpoint, path: str, payload: Any = None) -> Any:
+    answer = endpoint.ask(path, payload)
+    if answer.status in (401, 403):
+        raise InputError(f"The server answered {answer.status}. Check the API key.")
+    if answer.status != 200 or answer.body is None:
+        raise InputError(
+            f"{endpoint.url}{path} answered {answer.status} with no list of models. "
+            "Check the address and the kind of server."
+        )
+    return answer.body
+
+
+def _at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _entries(value: Any, key: str) -> list[Any]:
+    entries = _at(value, key)
+    return entries if isinstance(entries, list) else []
+
+
+def _name(entry: Any, key: str) -> str:
+    name = _at(entry, key)
+    return units.one_line(name) if isinstance(name, str) else ""
+
+
+def _window(value: Any) -> int | None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return int(value) if is_number and 1 <= value <= limits.NUMBER.most else None
+
+
+def _stated_window(entry: Any) -> int | None:
+    return next(filter(None, (_window(_at(entry, field)) for field in _WINDOW_FIELDS)), None)
+
+
+def _prices(entry: Any) -> Iterator[tuple[str, float]]:
+    """OpenRouter gives dollars per token, as text."""
+    for ours, theirs in _PRICE_FIELDS.items():
+        try:
+            price = float(_at(entry, "pricing", theirs)) * 1_000_000
+        except (TypeError, ValueError, OverflowError):
+            continue
+        if 0 <= price < math.inf:
+            yield ours, round(price, 6)
+
+
+def _openai(endpoint: Endpoint) -> Iterator[Found]:
+    found: dict[str, Found] = {}
+    for entry in _entries(_get(endpoint, "/models"), "data"):
+        name, window = _name(entry, "id"), _stated_window(entry)
+        earlier = found.get(name)
+        if not earlier or (window or math.inf) < (earlier.window or math.inf):
+            note = "" if window else "It states no window, so PentAGI has no guard for it."
+            found[name] = Found(name, window, window, None, tuple(_prices(entry)), note)
+    yield from found.values()
+
+
+def _ollama(endpoint: Endpoint) -> Iterator[Found]:
+    loaded = {
+        _name(entry, "name"): _window(_at(entry, "context_length"))
+        for entry in _entries(_get(endpoint, "/api/ps"), "models")
+    }
+    installed = [
+        _name(entry, "name") for entry in _entries(endpoint.ask("/api/tags").body, "models")
+    ]
+    for number, name in enumerate(dict.fromkeys([*loaded, *installed])):
+        trained = None
+        if number < _MOST_OLLAMA_LOOKUPS:
+            info = _at(endpoint.ask("/api/show", {"model": name}).body, "model_info")
+            trained = _window(_at(info, f"{_at(info, 'general.architecture')}.context_length"))
+        note = (
+            "Not loaded, so the window being served is unknown. "
+            f"Under 24 GiB of GPU memory, Ollama's default is {_OLLAMA_DEFAULT_WINDOW}."
+        )
+        yield Found(name, loaded.get(name), None, trained, note="" if loaded.get(name) else note)
+
+
+def _llama_cpp(endpoint: Endpoint) -> Iterator[Found]:
+    served = _window(_at(_get(endpoint, "/props"), "default_generation_settings", "n_ctx"))
+    for entry in _entries(_get(endpoint, "/v1/models"), "data"):
+        trained = _window(_at(entry, "meta", "n_ctx_train"))
+        yield Found(_name(entry, "id"), served, _stated_window(entry), trained)
+
+
+def _lm_studio(endpoint: Endpoint) -> Iterator[Found]:
+    for entry in _entries(_get(endpoint, "/api/v1/models"), "models"):
+        if _at(entry, "type") != "embedding":
+            instances = _entries(entry, "loaded_instances")
+            windows = (_window(_at(each, "config", "context_length")) for each in instances)
+            served = min(filter(None, windows), default=None)
+            note = "" if served else "Not loaded, so the window being served is unknown."
+            trained = _window(_at(entry, "max_context_length"))
+            yield Found(_name(entry, "key"), served, None, trained, note=note)
+
+
+SERVERS: dict[str, tuple[str, Callable[[Endpoint], Iterator[Found]]]] = {
+    "ollama": ("Ollama", _ollama),
+    "openai": ("OpenAI-compatible (vLLM, LiteLLM, OpenRouter)", _openai),
+    "llama.cpp": ("llama.cpp", _llama_cpp),
+    "lmstudio": ("LM Studio", _lm_studio),
+}

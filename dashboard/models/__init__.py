@@ -1,0 +1,20 @@
+from dashboard.models.choices import OwnModel, SavedPreset, Tokenizer
+from dashboard.models.connections import Connection
+from dashboard.models.derived import DerivedValue
+from dashboard.models.flows import Chain, Flow, Message
+from dashboard.models.jobs import Answer, Job
+from dashboard.models.streams import ApiToken
+
+__all__ = [
+    "Answer",
+    "ApiToken",
+    "Chain",
+    "Connection",
+    "DerivedValue",
+    "Flow",
+    "Job",
+    "Message",
+    "OwnModel",
+    "SavedPreset",
+    "Tokenizer",
+]

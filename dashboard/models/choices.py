@@ -1,0 +1,70 @@
+"""What the operator has saved to choose from."""
+
+from django.db import models
+
+from summarizer import catalogue
+from summarizer.settings import Preset
+
+
+class SavedPreset(models.Model):
+    name = models.CharField(max_length=60, unique=True)
+    values = models.JSONField()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def preset(self) -> Preset:
+        return Preset.from_values(self.values)
+
+
+class OwnModel(models.Model):
+    PREFIX = "own/"
+
+    name = models.CharField(max_length=200, unique=True)
+    window = models.PositiveIntegerField()
+    guard_window = models.PositiveIntegerField(null=True, blank=True)
+    max_tokens = models.PositiveIntegerField(null=True, blank=True)
+    bytes_per_token = models.FloatField(null=True, blank=True)
+    input_price = models.FloatField(null=True, blank=True)
+    output_price = models.FloatField(null=True, blank=True)
+    cache_read_price = models.FloatField(null=True, blank=True)
+    cache_write_price = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def lineup(self) -> catalogue.Lineup:
+        prices = None
+        if self.input_price is not None and self.output_price is not None:
+            prices = catalogue.Prices(
+                self.input_price, self.output_price, self.cache_read_price, self.cache_write_price
+            )
+        model = catalogue.Model(
+            self.name,
+            self.window,
+            self.guard_window,
+            prices,
+            max_tokens=self.max_tokens,
+            bytes_per_token=self.bytes_per_token,
+        )
+        return catalogue.Lineup(model)
+
+
+class Tokenizer(models.Model):
+    name = models.CharField(max_length=200)
+    digest = models.CharField(max_length=32, unique=True)
+    definition = models.BinaryField()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,61 @@
+"""Long work, and the answers that it has paid for."""
+
+from django.db import models
+from django.urls import reverse
+
+from dashboard.models.flows import Chain, Flow
+
+
+class Job(models.Model):
+    """The task queue has no progress and no cancel, so this row holds them."""
+
+    class Kind(models.TextChoices):
+        SEARCH = "search"
+        MODEL = "model"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    flow = models.ForeignKey(Flow, models.CASCADE, related_name="jobs")
+    chain = models.ForeignKey(Chain, models.CASCADE, null=True, related_name="jobs")
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    attempt = models.PositiveIntegerField(default=0)  # tells a worker that it has been replaced
+    created = models.DateTimeField(auto_now_add=True)
+    heartbeat = models.DateTimeField(auto_now_add=True)
+    progress = models.FloatField(default=0)
+    query = models.TextField()  # the workbench's state when it was started
+    options = models.JSONField(default=dict)
+    snapshot = models.JSONField(null=True)  # of what it ran with; format 1 has none
+    api_key = models.TextField(blank=True)  # kept for a restart, and erased when the job ends
+    result = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} job {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.pk])
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+
+class Answer(models.Model):
+    """What a model said to one prompt, so that the prompt is never sent again."""
+
+    chain = models.ForeignKey(Chain, models.CASCADE, db_index=False)
+    digest = models.CharField(max_length=64)  # of the endpoint, the model and the prompt
+    text = models.BinaryField()
+    refusal = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("chain", "digest", name="one_answer_per_prompt")]
+
+    def __str__(self) -> str:
+        return f"answer {self.pk}"

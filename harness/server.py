@@ -1,0 +1,97 @@
+"""The real `serve` command in a process of its own, and a client that uses it as a browser does."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import httpx
+
+ROOT = Path(__file__).parent.parent
+T = TypeVar("T")
+
+
+def eventually(check: Callable[[], T], seconds: float = 60) -> T:
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+class Server:
+    def __init__(self, folder: Path, **environment: str) -> None:
+        self.folder = folder
+        installed = os.environ.get("CHAINTUNE_PROGRAM")
+        self.program = [installed] if installed else [sys.executable, str(ROOT / "manage.py")]
+        self.environment = os.environ | {"CHAINTUNE_DATA_DIR": str(folder)} | environment
+        if os.environ.get("DATABASE_URL") and "DATABASE_URL" not in environment:
+            from harness.postgres import new_database
+
+            self.environment["DATABASE_URL"] = new_database(os.environ["DATABASE_URL"])
+        self.log = folder.with_suffix(".log")
+        self.port = 0
+        self.process: subprocess.Popen[str] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def run(self, *arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [*self.program, *arguments],
+            env=self.environment | environment,
+            cwd=self.folder.parent,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    def start(self, *arguments: str) -> Self:
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.program, "serve", "--port", str(self.port), *arguments],
+                env=self.environment,
+                cwd=self.folder.parent,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        assert self.process.stdout
+        announced = re.search(r":(\d+)/", self.process.stdout.readline())
+        assert announced, self.log.read_text()
+        self.port = int(announced[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http.get("/", follow_redirects=True)
+        return self
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+            self.process = None
+
+    def post(self, path: str, **options: Any) -> httpx.Response:
+        headers = {"X-CSRFToken": self.http.cookies["chaintune_csrf"]}
+        return self.http.post(path, headers=headers, **options)
+
+    def upload(self, content: bytes, name: str = "chain.json") -> str:
+        response = self.post("/upload/", files={"files": (name, content)})
+        assert response.status_code == 302, response.text
+        return response.headers["Location"]
+
+    def sample(self) -> str:
+        return self.post("/sample/").headers["Location"]
+
+    def token(self) -> dict[str, str]:
+        secret = re.search(r"ct_[\w-]+", self.post("/stream/", data={"name": "test"}).text)
+        assert secret
+        return {"Authorization": f"Bearer {secret[0]}"}

@@ -1,0 +1,1 @@
+"""The summarizer at work on text: prompts, and messages in and out."""

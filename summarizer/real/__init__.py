@@ -1,1 +1,0 @@
-"""The parts that work on real text: summaries by a model, and token counts."""

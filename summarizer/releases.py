@@ -1,0 +1,18 @@
+"""What differs between PentAGI's releases."""
+
+from typing import NamedTuple
+
+
+class Release(NamedTuple):
+    label: str
+    has_guard: bool
+    crashes_underfilled: bool  # when a chain is due for a merge with fewer sections than it keeps
+    prompt_limit: int  # a longer summarizer prompt loses its middle
+
+
+RELEASES = {
+    "v2.0": Release("v2.0.0 or earlier", False, True, 32768),
+    "v2.1": Release("v2.1.0", False, False, 65536),
+    "main": Release("newer than v2.1.0", True, False, 65536),
+}
+NEWEST = RELEASES["main"]

@@ -1,0 +1,1 @@
+"""From text to tokens: by estimate, by a ratio or with a tokenizer."""

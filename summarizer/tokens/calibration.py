@@ -1,0 +1,23 @@
+"""What a flow's own bill and summaries tell. These records are stored: new fields need defaults."""
+
+from msgspec import Struct
+
+from summarizer.catalogue import Prices
+from summarizer.tokens.estimator import Estimator
+
+
+class ModelFit(Struct, frozen=True):
+    """Of one model. None is what the bill does not tell."""
+
+    estimator: Estimator | None = None
+    prices: Prices | None = None
+    cache_hits: float | None = None  # the share of what could be read from the cache that was
+    cut_prompts: bool = False  # the server cut long prompts, so their billed tokens are too few
+
+
+class Calibration(Struct, frozen=True):
+    models: dict[str, ModelFit] = {}  # by the model's name
+    tool_bytes: dict[str, int] = {}  # by agent, where the bill tells the size of its schemas
+    as_it_ran: dict[str, bool | int] | None = (
+        None  # values of the 14 variables that explain the run
+    )
