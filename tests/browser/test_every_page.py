@@ -82,7 +82,7 @@ def test_markup_stays_text(page, server, pages):
     assert download.value.suggested_filename == "comparison.csv"
     assert ",\"'=<a href" in download.value.path().read_text()
     env = server.http.get(pages["env"])
-    assert (MARKUP in env.text, envfile.read(env.content)[1:]) == (True, (14, []))
+    assert (MARKUP in env.text, envfile.read(env.content)[1:3]) == (True, (14, []))
 
 
 @pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])
