@@ -65,7 +65,7 @@ def agent_loop(case):
                 found["calls"].append(section_sizes(chain))
                 if each.kind == "completion":
                     chain = run(chain, settings)
-            chain += transcript.turn(turn, [])
+            chain += transcript.turn(each, [])
             if each.kind == "tool" and (case["role"] == "assistant" or not each.barrier):
                 chain = run(chain, settings)
     return found | {"final": section_sizes(chain)}
