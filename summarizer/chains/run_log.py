@@ -3,9 +3,10 @@
 These records are stored, so new fields need defaults.
 """
 
+from collections.abc import Iterable
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from summarizer.chains.counts import TextCounts
 
@@ -26,11 +27,15 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     output_dollars: float = 0
 
 
+def total_usage(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*map(structs.astuple, usages), strict=True)))
+
+
 class Bill(Struct, frozen=True):
     """The usage of the calls that wrote some turns: one row's, or one generation's."""
 
     first: int  # the turns, from 0
-    last: int
+    last: int  # one less than `first` when none of its answers was stored
     usage: Usage
     model: ModelName = ModelName()
 
@@ -47,13 +52,16 @@ class Span(Struct, frozen=True, array_like=True):
 class RecordedSummary(Struct, frozen=True, array_like=True):
     span: Span
     size: int  # of its text
+    cut: bool = False  # its prompt lost its middle, so the turns came back smaller or fewer
 
 
 class ChainLog(Struct, frozen=True, omit_defaults=True):
     model: ModelName = ModelName()
     max_tokens: int | None = None  # only a trace has it
     bills: tuple[Bill, ...] = ()
-    summaries: tuple[RecordedSummary, ...] = ()
+    summaries: tuple[RecordedSummary, ...] = ()  # in the order that they were written
+    # Each restore renders the system prompt anew, and a history holds only the last one.
+    system_sizes: tuple[tuple[int, int], ...] = ()  # from which turn on, and the size
 
 
 class Exchange(Struct, frozen=True, omit_defaults=True):

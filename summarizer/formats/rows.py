@@ -7,8 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from summarizer import units
+from summarizer.chains.counts import TextCounts, count_text
 from summarizer.chains.messages import Json, PackedMessage, objects_at, parts_of, utf8
 from summarizer.chains.recordings import checked_message, numbered
+from summarizer.chains.run_log import ModelName, Usage
 from summarizer.errors import InputError, located
 from summarizer.formats.chat import role_of
 from summarizer.formats.streams import parse_json
@@ -18,7 +20,8 @@ COLUMNS = (
     *("id", "type", "model", "model_provider", "usage_in", "usage_out", "chain"),
     *("flow_id", "task_id", "subtask_id", "created_at", "updated_at"),
 )
-_BY_LETTERS = {name.replace("_", ""): name for name in COLUMNS}
+LATER_COLUMNS = ("usage_cache_in", "usage_cache_out", "usage_cost_in", "usage_cost_out")
+_BY_LETTERS = {name.replace("_", ""): name for name in COLUMNS + LATER_COLUMNS}
 SINGLE_EXCHANGES = ("adviser", "reflector", "summarizer", "tool_call_fixer")
 CHAIN_PROMPT_START = b"<instructions>\nSUMMARIZATION TASK:"
 _NULLS = ("", "null", "\\n", "[null]", "<null>", "(null)", "none")
@@ -29,13 +32,12 @@ class Row(Struct, frozen=True, gc=False):
     type: str
     flow_id: int | None
     task_id: int | None
-    provider: str
-    model: str
+    model: ModelName
+    usage: Usage
     created: datetime | None
     messages: list[PackedMessage] = []
-    input_size: int = 0  # these two are set for a single exchange
-    input_tokens: int = 0
-    prompt: bytes = b""  # and these two for a summary of part of a chain
+    texts: tuple[TextCounts, ...] = ()  # a single exchange's system prompt, prompt and answer
+    prompt: bytes = b""  # these two are set for a summary of part of a chain
     summary: bytes = b""
 
 
@@ -64,10 +66,10 @@ def read_row(cells: Json, number: int) -> Row:
         kind,
         _integer(cells, "flow_id"),
         _integer(cells, "task_id"),
-        _text(cells, "model_provider"),
-        _text(cells, "model"),
+        ModelName(_text(cells, "model_provider"), _text(cells, "model")),
+        _usage(cells),
         _moment(cells.get("created_at")),
-        **(_exchange(kind, chain, cells) if kind in SINGLE_EXCHANGES else _agent_chain(chain)),
+        **(_exchange(kind, chain) if kind in SINGLE_EXCHANGES else _agent_chain(chain)),
     )
 
 
@@ -88,19 +90,27 @@ def _agent_chain(chain: list[Json]) -> Json:
     return {"messages": messages}
 
 
-def _exchange(kind: str, chain: list[Json], cells: Json) -> Json:
+def _exchange(kind: str, chain: list[Json]) -> Json:
     def text_of(role: str) -> bytes:
         messages = (each for each in chain if each["role"] == role)
         return b"".join(utf8(part.text) for each in messages for part in parts_of(each))
 
-    prompt = text_of("human")
-    found: Json = {
-        "input_size": len(text_of("system")) + len(prompt),
-        "input_tokens": _integer(cells, "usage_in") or 0,
-    }
+    system, prompt, answer = map(text_of, ("system", "human", "ai"))
+    found: Json = {"texts": tuple(map(count_text, (system, prompt, answer)))}
     if kind == "summarizer" and prompt.startswith(CHAIN_PROMPT_START):
-        found |= {"prompt": prompt, "summary": text_of("ai")}
+        found |= {"prompt": prompt, "summary": answer}
     return found
+
+
+def _usage(cells: Json) -> Usage:
+    return Usage(
+        input=_integer(cells, "usage_in") or 0,
+        output=_integer(cells, "usage_out") or 0,
+        cache_read=_integer(cells, "usage_cache_in") or 0,
+        cache_write=_integer(cells, "usage_cache_out") or 0,
+        input_dollars=_dollars(cells, "usage_cost_in"),
+        output_dollars=_dollars(cells, "usage_cost_out"),
+    )
 
 
 def _is_null(cell: Any) -> bool:
@@ -121,6 +131,14 @@ def _integer(cells: Json, name: str) -> int | None:
     if not (whole := re.fullmatch(r"([0-9]{1,18})(?:[.,]0{1,2})?", text)):
         raise InputError(f"“{name}” must be a whole number, not “{text[:30]}”")
     return int(whole[1])
+
+
+def _dollars(cells: Json, name: str) -> float:
+    text = _text(cells, name)
+    amount = text.strip("$ ").replace(",", ".") or "0"
+    if not re.fullmatch(r"-?([0-9]{1,12}\.?|[0-9]{0,12}\.[0-9]+)([eE][-+]?[0-9]{1,2})?", amount):
+        raise InputError(f"“{name}” must be an amount such as 0.25, not “{text[:30]}”")
+    return max(0.0, float(amount))
 
 
 def _moment(cell: Any) -> datetime | None:

@@ -29,10 +29,22 @@ class RebuiltSection:
     summary: TurnMessages | None = None  # set when one summary stood for all its turns
 
 
+class Undone(NamedTuple):
+    """A summary that was replaced with what it stood for."""
+
+    row: Row
+    first: tuple[int, int]  # a section, and a turn in it
+    last: tuple[int, int]
+    again: bool = False
+    cut: bool = False
+    of_requests: bool = False
+
+
 @dataclass
 class Expansion:
     system: list[PackedMessage]
     sections: list[RebuiltSection] = field(default_factory=list)
+    undone: list[Undone] = field(default_factory=list)
     cut_prompts: int = 0
     lost_messages: int = 0
 
@@ -48,6 +60,10 @@ class _Pending(NamedTuple):
     turn: TurnMessages
     before_row: float  # a nested summary was written before the prompt that quotes it
     is_whole_section: bool = False
+
+
+# An Undone waits under its turns, and learns where it ends once they are all in place.
+_Item = RebuiltSection | _Pending | Undone
 
 
 class ExpansionBudget:
@@ -79,7 +95,7 @@ class Expander:
         history = build_history([each.outline for each in messages])
         expansion = Expansion(messages[: history.has_system])
         # A stack, since a long task nests its summaries deeper than Python recurses.
-        stack: list[RebuiltSection | _Pending] = []
+        stack: list[_Item] = []
         for section in reversed(history.sections):
             turns = [[messages[at] for at in turn.positions] for turn in section.turns]
             stack += reversed(_section([messages[at] for at in section.human_positions], turns))
@@ -88,15 +104,18 @@ class Expander:
             item = stack.pop()
             if isinstance(item, RebuiltSection):
                 expansion.sections.append(item)
+            elif isinstance(item, Undone):
+                last = len(expansion.sections) - 1, len(expansion.sections[-1].turns) - 1
+                expansion.undone.append(item._replace(last=last))
             else:
                 stack += reversed(self._expand_turn(item, stored, expansion, used))
         return expansion
 
     def _expand_turn(
         self, item: _Pending, stored: Row, expansion: Expansion, used: set[int]
-    ) -> Sequence[RebuiltSection | _Pending]:
+    ) -> Sequence[_Item]:
         section = expansion.sections[-1]
-        row = self._row_behind(item, stored, used)
+        row = self._row_behind(_summary_text(item.turn), item.before_row, stored, used)
         prompt = row and parse_prompt(row.prompt, self.id_bytes)
         if not row or not prompt or not prompt.turns:
             section.turns.append(item.turn)
@@ -106,19 +125,25 @@ class Expander:
         expansion.cut_prompts += prompt.turns_before_cut is not None
         expansion.lost_messages += prompt.lost_messages
         turns = [[PackedMessage.of(each) for each in turn] for turn in prompt.turns]
+        here = len(expansion.sections) - 1, len(section.turns)
+        again = len(turns) == 1 and turns[0][0].outline.is_condensed
+        undone = [Undone(row, here, here, again, prompt.turns_before_cut is not None)]
         if len(prompt.tasks) > 1 and not section.turns:
             expansion.sections.pop()
-            return _unmerged(section.humans, prompt, turns, row.id)
+            if asked := self._row_behind(human_text(section.humans), item.before_row, stored, used):
+                undone.append(Undone(asked, here, here, of_requests=True))
+            return [*_unmerged(section.humans, prompt, turns, row.id), *undone]
         if item.is_whole_section:
             section.summary = item.turn
-        return [_Pending(turn, row.id) for turn in turns]
+        return [*(_Pending(turn, row.id) for turn in turns), *undone]
 
-    def _row_behind(self, item: _Pending, stored: Row, used: set[int]) -> Row | None:
+    def _row_behind(
+        self, text: bytes | None, before_row: float, stored: Row, used: set[int]
+    ) -> Row | None:
         """Of rows with the same text: an unused one, from the same task, and then the newest."""
-        text = _summary_text(item.turn)
         rows = self.by_summary.get(text, ()) if text else ()
         return max(
-            (row for row in rows if row.id < item.before_row),
+            (row for row in rows if row.id < before_row),
             key=lambda row: (row.id not in used, row.task_id == stored.task_id, row.id),
             default=None,
         )
@@ -131,6 +156,12 @@ def _section(
         RebuiltSection(humans),
         *(_Pending(turn, before_row, len(turns) == 1) for turn in turns),
     ]
+
+
+def human_text(humans: Iterable[PackedMessage]) -> bytes:
+    """As a prompt quotes it."""
+    parts = (part for each in humans for part in parts_of(each.stored()))
+    return b"\n".join(utf8(part.text) for part in parts if part.kind == "text")
 
 
 def _summary_text(turn: TurnMessages) -> bytes | None:

@@ -4,6 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Optional
 
 from summarizer import limits
@@ -11,17 +12,19 @@ from summarizer.assumptions import ID_BYTES, RATIO, Assumptions
 from summarizer.catalogue import AGENTS
 from summarizer.chains.messages import size_of
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
+from summarizer.chains.run_log import ModelName
 from summarizer.errors import located
 from summarizer.formats.rows import Row
 from summarizer.rebuild.expand import Expander, Expansion, ExpansionBudget, RebuiltSection
+from summarizer.rebuild.logs import chain_log, flow_log
+from summarizer.tokens.cuts import read_in_full
 
 
 @dataclass(eq=False)
 class _Lineage:
     """Rows that restores copied from one another. The newest stands for them all."""
 
-    first: Row
-    newest: Row
+    rows: list[Row]
     copied_from: Optional["_Lineage"] = None
 
 
@@ -40,17 +43,21 @@ def _flow(rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget) ->
     expander = Expander(rows, measured.id_bytes or ID_BYTES, budget)
     whole: dict[_Lineage | None, list[RebuiltSection]] = {}
     chains = []
-    models: Counter[tuple[str, str]] = Counter()
+    models: Counter[ModelName] = Counter()
+    replayed: set[int] = set()
     for lineage in lineages:
-        with located(f"row {lineage.newest.id}"):
-            expansion = expander.expand(lineage.newest)
+        newest = lineage.rows[-1]
+        with located(f"row {newest.id}"):
+            expansion = expander.expand(newest)
             whole[lineage] = expansion.sections.copy()
             chains.append(_chain(lineage, expansion, whole.get(lineage.copied_from, [])))
-        models[lineage.newest.provider, lineage.newest.model] += len(chains[-1].messages)
+        models[newest.model] += len(chains[-1].messages)
+        replayed.update(each.row.id for each in expansion.undone)
     flow_id = rows[0].flow_id
-    provider, model = models.most_common(1)[0][0]
+    model = models.most_common(1)[0][0]
     name = "Flow" if flow_id is None else f"Flow {flow_id}"
-    return FlowRecording(name, chains, flow_id, provider, model, measured)
+    log = flow_log(rows, replayed)
+    return FlowRecording(name, chains, flow_id, model.provider, model.name, measured, log)
 
 
 def _lineages(rows: list[Row]) -> list[_Lineage]:
@@ -62,11 +69,11 @@ def _lineages(rows: list[Row]) -> list[_Lineage]:
             continue
         restored = row.type in AGENTS and AGENTS[row.type].restored
         source, copied = newest.get((row.type, row.task_id), (None, None))
-        if copied and restored and copied.newest is source:
+        if copied and restored and copied.rows[-1] is source:
             lineage = copied
-            lineage.newest = row
+            lineage.rows.append(row)
         else:
-            lineage = _Lineage(row, row, copied if restored or row.type == "assistant" else None)
+            lineage = _Lineage([row], copied if restored or row.type == "assistant" else None)
             lineages.append(lineage)
         newest[row.type, row.task_id] = newest[row.type, None] = (row, lineage)
     return lineages
@@ -81,18 +88,20 @@ def _chain(lineage: _Lineage, expansion: Expansion, source: list[RebuiltSection]
             break
         expansion.sections[inherited] = RebuiltSection(own.humans, [own.summary])
         inherited += 1
-    row = lineage.newest
+    expansion.undone = [each for each in expansion.undone if each.last[0] >= inherited]
+    first, row = lineage.rows[0], lineage.rows[-1]
     return ChainRecording(
-        key=f"{row.type}, row {lineage.first.id}",
+        key=f"{row.type}, row {first.id}",
         messages=expansion.messages(),
         agent=row.type if row.type in AGENTS else None,
         task_id=row.task_id,
         running=True,
-        started=lineage.first.created,
+        started=first.created,
         opening=opening,
         cut_prompts=expansion.cut_prompts,
         lost_messages=expansion.lost_messages,
         inherited=inherited,
+        log=chain_log(lineage.rows, expansion, inherited),
     )
 
 
@@ -108,11 +117,20 @@ def _opening(expansion: Expansion) -> str:
     return _section_opening(first)
 
 
+def _bytes_per_token(rows: list[Row]) -> float:
+    """Of the single exchanges that the server read in full."""
+    sent: dict[ModelName, list[tuple[int, int]]] = defaultdict(list)
+    for row in rows:
+        if row.usage.input and (size := sum(each.size for each in row.texts[:2])):
+            sent[row.model].append((size, row.usage.input))
+    whole = [each for its in sent.values() for each in compress(its, read_in_full(its))]
+    tokens = sum(billed for _, billed in whole)
+    return round(sum(size for size, _ in whole) / tokens, 2) if tokens else 0
+
+
 def _measure(rows: list[Row]) -> Assumptions:
     summaries = [len(row.summary) for row in rows if row.summary]
-    exchanges = [row for row in rows if row.input_tokens and row.input_size]
-    tokens = sum(row.input_tokens for row in exchanges)
-    ratio = round(sum(row.input_size for row in exchanges) / tokens, 2) if tokens else 0
+    ratio = _bytes_per_token(rows)
     ids = [
         size_of(call_id)
         for row in rows

@@ -1,0 +1,27 @@
+"""Ollama cuts a prompt that is too long, and reports only the tokens that it read."""
+
+from collections.abc import Sequence
+
+_MOST_BYTES_PER_TOKEN = 6.5  # no vocabulary packs a whole prompt of real text more tightly
+_SHORTFALL = 0.75
+_NEAR_THE_CEILING = 0.98
+_SMALLEST_WINDOW = 2000
+
+
+def read_in_full(sent: Sequence[tuple[float, int]]) -> list[bool]:
+    """For one model's single exchanges, each a size in bytes and the tokens billed.
+
+    A server that cuts leaves a ceiling in the bill: prompts of different sizes end at it.
+    """
+    ceiling = max((billed for _, billed in sent), default=0) * _NEAR_THE_CEILING
+    at_ceiling = [size for size, billed in sent if billed >= ceiling]
+    below = [billed / size for size, billed in sent if billed < ceiling]
+    is_cut = ceiling >= _SMALLEST_WINDOW and (
+        max(at_ceiling) > ceiling * _MOST_BYTES_PER_TOKEN
+        or (len(at_ceiling) > 2 and min(at_ceiling) < _SHORTFALL * max(at_ceiling))
+        or (bool(below) and ceiling < _SHORTFALL * min(below) * max(at_ceiling))
+    )
+    return [
+        not (is_cut and billed >= ceiling) and size <= billed * _MOST_BYTES_PER_TOKEN
+        for size, billed in sent
+    ]
