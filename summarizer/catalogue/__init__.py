@@ -10,7 +10,13 @@ from summarizer.settings import Role
 
 DEFAULT_AGENT = "pentester"
 _SUMMARIZER = "simple"  # the slot of a provider's configuration that writes summaries
-_BORROWED_SLOTS = {"reporter": _SUMMARIZER, "memorist": "searcher"}
+_BORROWED_SLOTS = {
+    "summarizer": _SUMMARIZER,
+    "reporter": _SUMMARIZER,
+    "memorist": "searcher",
+    "tool_call_fixer": "simple_json",
+}
+_NEVER_CACHED = ("bedrock",)  # it caches only when asked to, and PentAGI does not ask
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class Model:
     provider: str = "ollama"  # whose default max_tokens apply
     max_tokens: int | None = None
     bytes_per_token: float | None = None
+    input_limit: int | None = None  # on the prompt alone, below the window
+    output_limit: int | None = None  # PentAGI lowers max_tokens to it
+    price_tier: int | None = None  # a prompt of more tokens costs more than `prices` say
 
 
 @dataclass(frozen=True)
@@ -70,19 +79,36 @@ def _rows(name: str) -> Iterator[dict[str, str]]:
     return csv.DictReader((files(__name__) / name).read_text("utf-8").splitlines())
 
 
-def _model(row: dict[str, str]) -> Model:
-    def price(kind: str) -> float | None:
-        cell = row[f"{kind}_usd_per_mtok"]
-        return float(cell) if cell else None
+def _key(row: dict[str, str]) -> str:
+    return f"{row['provider']}/{row['name']}"
 
-    window = int(row["context_window"]) if row["context_window"] else None
+
+def _tokens(cell: str | None) -> int | None:
+    return int(cell) if cell else None
+
+
+def _model(row: dict[str, str]) -> Model:
+    def cache_price(kind: str) -> float | None:
+        cell = row[f"cache_{kind}_usd_per_mtok"]
+        return float(cell) if cell and row["provider"] not in _NEVER_CACHED else None
+
+    window, checked = _tokens(row["context_window"]), _CHECKED_LIMITS.get(_key(row), {})
     prices = Prices(
         float(row["input_usd_per_mtok"]),
         float(row["output_usd_per_mtok"]),
-        price("cache_read"),
-        price("cache_write"),
+        cache_price("read"),
+        cache_price("write"),
     )
-    return Model(f"{row['provider']}/{row['name']}", window, window, prices, row["provider"])
+    return Model(
+        _key(row),
+        window,
+        window,
+        prices,
+        row["provider"],
+        input_limit=_tokens(checked.get("input_limit")),
+        output_limit=_tokens(row["max_output_tokens"]),
+        price_tier=_tokens(checked.get("price_tier")),
+    )
 
 
 def _provider(name: str) -> Lineup:
@@ -111,11 +137,27 @@ AGENTS = {
 BARRIER_TOOLS = frozenset(
     name for row in _rows("agents.csv") for name in row["barrier_tools"].split()
 )
+_CHECKED_LIMITS = {_key(row): row for row in _rows("model_limits.csv")}
 MODELS = {model.label: model for model in map(_model, _rows("models.csv"))}
 _SLOTS = {(row["provider"], row["agent"]): row for row in _rows("agent_models.csv")}
+SLOTS = tuple(dict.fromkeys(slot for _, slot in _SLOTS))  # of a provider's configuration
 PROVIDERS = {name: _provider(name) for (name, _), row in _SLOTS.items() if row["model"]}
 LINEUPS = PROVIDERS | {key: Lineup(model) for key, model in MODELS.items()}
 NO_WINDOW = Lineup(Model("no window"))
+
+
+def slot_of(kind: str) -> str:
+    """The slot that serves an agent or a kind of single exchange."""
+    return _BORROWED_SLOTS.get(kind, kind)
+
+
+def default_slots(provider: str) -> dict[str, tuple[str, int]]:
+    """Each slot's model and max_tokens when PentAGI is given no file. Ollama's name no model."""
+    return {
+        slot: (row["model"], int(row["max_tokens"]))
+        for (name, slot), row in _SLOTS.items()
+        if name == provider
+    }
 
 
 def with_window(window: int, guard: bool) -> Lineup:
