@@ -1,6 +1,7 @@
 """From flows with their text to flows that a replay takes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from summarizer.catalogue import DEFAULT_AGENT
 from summarizer.chains.history import History, build_history
@@ -8,6 +9,7 @@ from summarizer.chains.messages import Json
 from summarizer.chains.parsed import ChainSource, ParsedFlow, build_chains
 from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.chains.run_log import ModelName
+from summarizer.proof.calibrating import calibrate
 
 
 def parse_flow(
@@ -18,9 +20,10 @@ def parse_flow(
         ChainSource(each, each.agent or agent, _history(each, count)) for each in flow.chains
     ]
     chains = build_chains(sources, flow.measured, ModelName(flow.provider, flow.model))
-    return ParsedFlow(
+    parsed = ParsedFlow(
         flow.name, chains, pentagi_id=flow.flow_id, log=flow.log, tokenized=count is not None
     )
+    return replace(parsed, calibration=calibrate(parsed))
 
 
 def _history(chain: ChainRecording, count: Callable[[Json], int] | None) -> History:

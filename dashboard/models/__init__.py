@@ -1,6 +1,6 @@
 from dashboard.models.choices import OwnModel, SavedPreset, Tokenizer
 from dashboard.models.connections import Connection
-from dashboard.models.derived import DerivedValue
+from dashboard.models.derived import DerivedValue, StoredCalibration
 from dashboard.models.flows import Chain, Flow, Message
 from dashboard.models.jobs import Answer, Job
 from dashboard.models.streams import ApiToken
@@ -16,5 +16,6 @@ __all__ = [
     "Message",
     "OwnModel",
     "SavedPreset",
+    "StoredCalibration",
     "Tokenizer",
 ]

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from dashboard.models.flows import Chain
+from dashboard.models.flows import Chain, Flow
 
 
 class DerivedValue(models.Model):
@@ -19,3 +19,16 @@ class DerivedValue(models.Model):
 
     def __str__(self) -> str:
         return self.kind
+
+
+class StoredCalibration(models.Model):
+    """What a flow's own record told, when it was last asked."""
+
+    flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
+    stamp = models.CharField(max_length=32)  # of all that it was worked out from
+    extent = models.PositiveBigIntegerField()  # the turns and single exchanges by then
+    made = models.DateTimeField()
+    value = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.stamp

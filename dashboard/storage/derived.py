@@ -2,34 +2,93 @@
 
 import json
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import msgspec
-from cachetools import LRUCache, cached
-from django.db import IntegrityError, transaction
+from cachetools import LRUCache
+from django.db import DatabaseError, connection, transaction
 
 from dashboard.models import DerivedValue, Message, Tokenizer
 from summarizer import limits
 from summarizer.analysis.facts import facts_in_message
-from summarizer.chains.messages import Json
+from summarizer.chains.history import History
+from summarizer.chains.messages import Json, Outline, outline_of
 from summarizer.chains.parsed import ParsedChain
 from summarizer.tokens.tokenizer import TokenCounter
 
 _TEXTS_AT_ONCE = 200
+_WAIT_MS = 100
 
 
-# A history is a new object at each revision, so it is the key. The weight is roughly bytes.
-@cached(
-    LRUCache(100 * limits.MB, lambda found: 100 * (len(found) + sum(map(len, found)))),
-    key=lambda chain: chain.history,
-    lock=threading.Lock(),
-)
+class _Facts(NamedTuple):
+    history: weakref.ref[History]  # a new object at each revision
+    facts: list[list[str]]
+
+    def weight(self) -> int:
+        """Roughly in bytes."""
+        return 100 * (len(self.facts) + sum(map(len, self.facts)))
+
+
+_facts: LRUCache[int, _Facts] = LRUCache(100 * limits.MB, _Facts.weight)
+_lock = threading.Lock()
+
+
 def facts(chain: ParsedChain) -> list[list[str]]:
-    found = _derived(chain.id, chain.history.length, "facts", facts_in_message)
-    return [each or [] for each in found]
+    with _lock:
+        kept = _facts.get(chain.id)
+    if kept and kept.history() is chain.history:
+        return kept.facts
+    read = _derived(chain.id, chain.history.length, "facts", facts_in_message)
+    found = [each or [] for each in read]
+    with _lock, suppress(ValueError):  # too large for the cache
+        _facts[chain.id] = _Facts(weakref.ref(chain.history), found)
+    return found
+
+
+def forget() -> None:
+    """Facts are quotes from a flow's text. Those of other flows come back from their table."""
+    with _lock:
+        _facts.clear()
+
+
+def try_writing(write: Callable[[], object]) -> None:
+    """For writes that only save time later. They neither fail a page nor make it wait."""
+    with suppress(DatabaseError), _impatient(), transaction.atomic():
+        write()
+
+
+def recounted(chain_id: int, outlines: Sequence[Outline]) -> list[Outline]:
+    """Format 1 stored no counts of a message's text."""
+    found = list(outlines)
+    lacking = [at for at, outline in enumerate(outlines) if outline.counts is None]
+    for start in range(0, len(lacking), _TEXTS_AT_ONCE):
+        positions = lacking[start : start + _TEXTS_AT_ONCE]
+        batch = Message.objects.filter(chain_id=chain_id, position__in=positions)
+        changed = []
+        for pk, position, body in batch.values_list("pk", "position", "body"):
+            found[position] = outline_of(json.loads(bytes(body)))
+            changed.append(Message(pk=pk, outline=msgspec.json.encode(found[position])))
+        try_writing(partial(Message.objects.bulk_update, changed, ["outline"]))
+    return found
+
+
+@contextmanager
+def _impatient() -> Iterator[None]:
+    """SQLite has one writer, and an import may be it for minutes."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
+        try:
+            yield
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {patience}")
 
 
 def token_counts(chain_id: int, length: int, tokenizer: Tokenizer) -> list[int]:
@@ -61,6 +120,5 @@ def _derived(chain_id: int, length: int, kind: str, read: Callable[[Json], Any])
             value = msgspec.json.encode(known[digest])
             new.append(DerivedValue(chain_id=chain_id, kind=kind, digest=digest, value=value))
     if new:
-        with suppress(IntegrityError), transaction.atomic():  # the flow may have been deleted
-            DerivedValue.objects.bulk_create(new, ignore_conflicts=True)
+        try_writing(partial(DerivedValue.objects.bulk_create, new, ignore_conflicts=True))
     return [known.get(digests.get(position, 0)) for position in range(length)]

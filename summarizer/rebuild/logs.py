@@ -78,7 +78,7 @@ def _summaries(
     expansion: Expansion, starts: list[int], inherited: int
 ) -> Iterator[RecordedSummary]:
     # In a history, a section with no turn shares its header with the next.
-    numbers = [0, *accumulate(bool(section.turns) for section in expansion.sections)]
+    numbers = [0, *accumulate(min(1, len(section.turns)) for section in expansion.sections)]
 
     def turn_at(section: int, turn: int) -> int:
         return starts[section] + (0 if section < inherited else turn)

@@ -18,6 +18,4 @@ class ModelFit(Struct, frozen=True):
 class Calibration(Struct, frozen=True):
     models: dict[str, ModelFit] = {}  # by the model's name
     tool_bytes: dict[str, int] = {}  # by agent, where the bill tells the size of its schemas
-    as_it_ran: dict[str, bool | int] | None = (
-        None  # values of the 14 variables that explain the run
-    )
+    as_it_ran: dict[str, bool | int] | None = None  # the 14 variables, if any explain the run

@@ -24,6 +24,9 @@ class Estimator(Struct, frozen=True):
     run: float = 0
     digit: float = 0
     message: float = 0
+    number: float = 0
+    hump: float = 0
+    wide: float = 0
 
     def text(self, counts: TextCounts) -> float:
         return (
@@ -31,6 +34,9 @@ class Estimator(Struct, frozen=True):
             + self.run * counts.runs
             + self.digit * counts.digits
             + self.message * counts.messages
+            + self.number * counts.numbers
+            + self.hump * counts.humps
+            + self.wide * counts.wide
             + IMAGE_TOKENS * counts.images
             + (counts.tokens if self.source == "tokenizer" else 0)
         )
@@ -50,7 +56,21 @@ class Estimator(Struct, frozen=True):
         return whole(self.system(exchange.system) + self.text(exchange.prompt))
 
 
-GENERAL = Estimator("general", 0.15, 1 / 4.6, 1 / 4.2, 1 / 3.8, 0.1, 0.55, 0.8)
+# Measured on real text with five vocabularies: see docs/proof.md.
+GENERAL = Estimator(
+    "general",
+    error=0.2,
+    prompt_byte=1 / 4.7,
+    schema_byte=1 / 4.2,
+    summary_byte=1 / 3.5,
+    byte=0.12,
+    run=0.62,
+    digit=0.7,
+    message=4,
+    number=0.82,
+    hump=1.06,
+    wide=0.065,
+)
 
 
 def by_ratio(bytes_per_token: float) -> Estimator:

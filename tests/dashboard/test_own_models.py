@@ -125,7 +125,7 @@ def test_a_tokenizer_counts_each_message_once(client, url, tokenizer_file, monke
     counted = client.get(url, query).context["result"].peak_tokens
     assert counted != client.get(url).context["result"].peak_tokens
     monkeypatch.delattr(TokenCounter, "count")
-    monkeypatch.setattr("dashboard.storage.loading._histories", {})
+    monkeypatch.setattr("dashboard.storage.loading._loaded", {})
     assert client.get(url, query).context["result"].peak_tokens == counted
 
 

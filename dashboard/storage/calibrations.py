@@ -1,0 +1,69 @@
+"""Each flow's calibration, kept so that neither a restart nor each poll works it out again."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+from django.utils import timezone
+
+from dashboard.models import Flow, StoredCalibration
+from dashboard.storage.derived import try_writing
+from summarizer.chains.parsed import ParsedFlow
+from summarizer.proof.calibrating import calibrate
+from summarizer.proof.witness import has_record
+from summarizer.tokens.calibration import Calibration
+
+_METHOD = 1  # raise it when `calibrate` changes its answers
+_GROWTH = 0.1  # a live flow is calibrated again when it has grown by this much,
+_AGE = timedelta(seconds=30)  # or after this long
+
+
+class Calibrated(NamedTuple):
+    calibration: Calibration
+    until: datetime | None = None  # set when it is of an earlier state of the flow
+
+
+def stamp_of(*sources: object) -> str:
+    return hashlib.blake2b(repr((_METHOD, sources)).encode(), digest_size=16).hexdigest()
+
+
+def calibrations(flows: Sequence[tuple[Flow, ParsedFlow, str]]) -> list[Calibrated]:
+    """Each flow comes with its stamp."""
+    stored = StoredCalibration.objects.in_bulk([row.pk for row, f, _ in flows if has_record(f)])
+    found, new = [], []
+    for row, flow, stamp in flows:
+        extent = len(flow.log.exchanges) + sum(len(each.history.turns) for each in flow.chains)
+        calibrated = _reused(stored.get(row.pk), stamp, extent, row.is_live)
+        if calibrated is None:
+            calibrated = Calibrated(calibrate(flow))
+            if has_record(flow):
+                value = msgspec.json.encode(calibrated.calibration)
+                new.append(StoredCalibration(row.pk, stamp, extent, timezone.now(), value))
+        found.append(calibrated)
+    if new:
+        try_writing(partial(_store, new))
+    return found
+
+
+def _reused(
+    stored: StoredCalibration | None, stamp: str, extent: int, is_live: bool
+) -> Calibrated | None:
+    if stored is None:
+        return None
+    until = None if stored.stamp == stamp else stored.made + _AGE
+    is_near = is_live and 0 <= extent - stored.extent < _GROWTH * stored.extent
+    if until and not (is_near and timezone.now() < until):
+        return None
+    return Calibrated(msgspec.json.decode(stored.value, type=Calibration), until)
+
+
+def _store(rows: Sequence[StoredCalibration]) -> None:
+    StoredCalibration.objects.bulk_create(
+        rows,
+        update_conflicts=True,
+        unique_fields=["flow"],
+        update_fields=["stamp", "extent", "made", "value"],
+    )

@@ -1,0 +1,245 @@
+"""Finds settings with which a replay makes the very summaries that the run made."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from heapq import heappop, heappush
+from itertools import islice, pairwise, product
+from math import ceil, log, sqrt
+from typing import NamedTuple
+
+from summarizer.catalogue import MODELS
+from summarizer.chains.parsed import ParsedChain
+from summarizer.proof.witness import Miss, Shape, Trial, hear
+from summarizer.settings import DEFAULT_PRESET, Role, Settings, variables_of, with_value
+
+GUARD = "guard_window"
+# A rebuilt history is a little off: old system prompts and carried reasoning are not recorded.
+SLACK = 0.02
+DRIFTING = ("last_sec_bytes", "max_qa_bytes")
+# In an order in which each depends only on those before it.
+SHAPES = {
+    "keep_qa_sections": (Shape.SECTION,),
+    "max_bp_bytes": (Shape.TURN,),
+    "last_sec_bytes": (Shape.START_OF_SECTION,),
+    "max_qa_bytes": (Shape.SECTIONS,),
+    "max_qa_sections": (Shape.SECTIONS,),
+}
+_TURNS_HEARD = 800
+_TRIALS = 40  # for one setting
+_PATIENCE = 100_000  # turns replayed, after which a search settles for what it has
+_SMALLEST_SIZE = 256
+_ROUND_STEPS = (65536, 16384, 8192, 10000, 4096, 5000, 2048, 1024, 1000, 256, 100, 10)
+_USUAL_WINDOWS = (*(k * 1024 for k in (8, 16, 24, 32, 40, 48, 64, 96, 128, 256)), 128000, 200000)
+_SCHEMA_DOUBT = 1500  # in tokens; the guard subtracts schemas whose size rows do not record
+_MISSES_EXPLAINED = 0.3  # for each summary; one that is out of place is two misses
+
+
+class Hearing(NamedTuple):
+    misses: list[Miss]
+    course: int  # equal when two trials made the same summaries at the same calls
+
+    def distance(self, shapes: Sequence[Shape] = tuple(Shape)) -> int:
+        """Smaller for the right number of summaries in the wrong places than for none at all."""
+        sides = [miss.is_extra for miss in self.misses if miss.shape in shapes]
+        extra, missing = sides.count(True), sides.count(False)
+        return max(extra, missing) + abs(extra - missing)
+
+
+def value_of(trial: Trial, field: str) -> int:
+    value: int = getattr(trial if field == GUARD else trial.settings, field)
+    return value
+
+
+def varied(trial: Trial, field: str, value: int) -> Trial:
+    if field == GUARD:
+        return trial._replace(guard_window=value)
+    return trial._replace(settings=with_value(trial.settings, field, value))
+
+
+class Inquiry:
+    """Into the chains of one role in one flow."""
+
+    def __init__(self, chains: Iterable[ParsedChain], role: Role) -> None:
+        self.role = role
+        self.witnesses = hear((chain for chain in chains if chain.role == role), _TURNS_HEARD)
+        self.summaries = sum(len(each.due) for each in self.witnesses)
+        self._defaults = Trial(DEFAULT_PRESET.of(role))
+        self._heard: dict[Trial, Hearing] = {}
+        self._turns = sum(len(each.history.turns) + 2 for each in self.witnesses)
+
+    def hearing(self, trial: Trial) -> Hearing:
+        if trial not in self._heard:
+            misses, course = [], []
+            for witness in self.witnesses:
+                replayed = witness.replay(trial)
+                misses += witness.misses(replayed)
+                course.append(tuple([(each.call, each.replaced) for each in replayed.summaries]))
+            self._heard[trial] = Hearing(misses, hash(tuple(course)))
+        return self._heard[trial]
+
+    def misses(self, trial: Trial) -> int:
+        return len(self.hearing(trial).misses)
+
+    @cached_property
+    def best(self) -> Trial:
+        best = self._descend(self._defaults)
+        for start in (self._defaults, best):
+            if self.misses(best) and (guarded := self._guarded(start, self._windows())):
+                guarded = self._descend(guarded)
+                if _with_noise(self.misses(guarded)) < self.misses(best):
+                    best = guarded
+        return self._plainest(best)
+
+    @cached_property
+    def allowed(self) -> int:
+        """The most misses of settings that may be the true ones."""
+        drifted = (self.misses(trial) for trial in self._heard)
+        return _with_noise(min(self.misses(self.best), *drifted))
+
+    @property
+    def is_explained(self) -> bool:
+        return self.misses(self.best) <= round(_MISSES_EXPLAINED * self.summaries)
+
+    def reproduces(self, settings: Settings) -> bool:
+        if not self.is_explained:
+            return False
+        trials = [Trial(settings), Trial(settings, self.best.guard_window)]
+        if guarded := self._guarded(trials[0], self._known_windows()):
+            trials.append(guarded)
+        return any(self.misses(self._nudged(trial)) <= self.allowed for trial in trials)
+
+    def limits_of(self, field: str) -> tuple[int, int]:
+        """Beyond these, no other value changes the replay."""
+        histories = [each.history for each in self.witnesses]
+        if field.endswith("_bytes"):
+            return _SMALLEST_SIZE, 2 * max((each.size for each in histories), default=0) + 65536
+        return 1, max((len(each.sections) for each in histories), default=0) + 1
+
+    def survey(
+        self, trial: Trial, field: str, limits: tuple[int, int] | None = None
+    ) -> Iterator[Trial]:
+        """Varies one value, first where the replays come closest to the run."""
+        shapes = SHAPES.get(field, tuple(Shape))
+        gaps: list[tuple[float, int, int]] = []
+
+        def note(*values: int) -> None:
+            for low, high in pairwise(values):
+                ends = [self.hearing(varied(trial, field, value)) for value in (low, high)]
+                # Each decision flips once as a limit rises, so like ends have nothing between.
+                if high - low > 1 and ends[0].course != ends[1].course:
+                    nearness = (1 + min(end.distance(shapes) for end in ends)) ** 2
+                    heappush(gaps, (nearness / log(high / low), low, high))
+
+        first = sorted({*(limits or self.limits_of(field)), value_of(trial, field)})
+        yield from (varied(trial, field, value) for value in first)
+        note(*first)
+        while gaps:
+            _, low, high = heappop(gaps)
+            yield varied(trial, field, middle := _between(low, high))
+            note(low, middle, high)
+
+    def improved(self, trial: Trial, field: str, limits: tuple[int, int] | None = None) -> Trial:
+        shapes = SHAPES.get(field, tuple(Shape))
+
+        def rank(each: Trial) -> tuple[int, int]:
+            return self.hearing(each).distance(shapes), self.misses(each)
+
+        best = trial
+        others = islice(self.survey(trial, field, limits), _TRIALS)
+        while rank(best)[0] and (other := next(others, None)):
+            best = min(best, other, key=rank)
+        return best
+
+    def _descend(self, trial: Trial) -> Trial:
+        """One setting at a time, twice over."""
+        stop = len(self._heard) + _PATIENCE // max(1, self._turns)
+        tried = [trial]
+        for field in 2 * [*SHAPES]:
+            if len(self._heard) < stop or len(tried) <= len(SHAPES):
+                tried.append(self.improved(tried[-1], field))
+        best = min(tried, key=self.misses)
+        for other in self._other_merges(best):
+            if not self.hearing(best).distance([Shape.SECTIONS]) or len(self._heard) >= stop:
+                break
+            best = min(best, self.improved(other, "max_qa_bytes"), key=self.misses)
+        return best
+
+    def _other_merges(self, trial: Trial) -> Iterator[Trial]:
+        """Several settings decide a merge together, so no change of one alone may help."""
+        _, most = self.limits_of("max_qa_sections")
+        now = trial.settings
+        by_sections = self.hearing(trial).distance([Shape.SECTION])
+        counts = sorted(
+            product(range(1, min(most, 20) + 1), [*range(1, min(most, 50)), max(most, 50)]),
+            key=lambda pair: (abs(pair[0] - now.keep_qa_sections), -pair[1]),
+        )
+        of_requests = any(span.of_requests for each in self.witnesses for span in each.recorded)
+        switches = (False, True) if of_requests and self.role == "agent" else (False,)
+        for (keep, sections), switch in product(counts, switches):
+            kept = varied(varied(trial, "keep_qa_sections", keep), "sum_human_in_qa", switch)
+            if self.hearing(kept).distance([Shape.SECTION]) <= by_sections:
+                yield varied(kept, "max_qa_sections", sections)
+
+    def _known_windows(self) -> set[int]:
+        names = {
+            "/".join((w.chain.log.model.provider, w.chain.log.model.name)) for w in self.witnesses
+        }
+        return {MODELS[name].guard_window or 0 for name in names if name in MODELS} - {0}
+
+    def _windows(self) -> Iterable[int]:
+        if all(each.chain.log.model.provider == "ollama" for each in self.witnesses):
+            return ()  # PentAGI never learns its window
+        return self._known_windows() or _USUAL_WINDOWS
+
+    def _guarded(self, trial: Trial, windows: Iterable[int]) -> Trial | None:
+        """With the window that comes closest, if the guard helps at all."""
+        if not self.misses(trial):
+            return None
+        guarded = [varied(trial, GUARD, window) for window in sorted(windows)]
+        best = min([trial, *guarded], key=lambda each: self.hearing(each).distance())
+        if not (window := best.guard_window) or best is trial:
+            return None
+        return self.improved(best, GUARD, (window - _SCHEMA_DOUBT, window + _SCHEMA_DOUBT))
+
+    def _nudged(self, trial: Trial) -> Trial:
+        for field in DRIFTING:
+            value = value_of(trial, field)
+            near = ceil(value / (1 + SLACK)), int(value / (1 - SLACK))
+            trial = self.improved(trial, field, near)
+        return trial
+
+    def _plainest(self, trial: Trial) -> Trial:
+        """Each value becomes PentAGI's default if that does as well, or else a round number."""
+        misses = self.misses(trial)
+        for variable in variables_of(self.role):
+            field, default = variable.setting.field, variable.default
+            value = value_of(trial, field)
+            if value == default:
+                continue
+            if field in DRIFTING and abs(value - default) <= SLACK * value:
+                trial = varied(trial, field, default)
+                misses = max(misses, self.misses(trial))
+                continue
+            plainer = [default, *(_round_near(value, default) if variable.setting.is_size else ())]
+            trials = (varied(trial, field, each) for each in plainer)
+            trial = next((each for each in trials if self.misses(each) <= misses), trial)
+        return trial
+
+
+def _with_noise(misses: int) -> int:
+    return misses + ceil(misses / 2)
+
+
+def _round_near(value: int, default: int) -> Iterator[int]:
+    for step in _ROUND_STEPS:
+        around = {value // step * step, ceil(value / step) * step} - {0}
+        yield from sorted(around, key=lambda each: abs(each - default))
+
+
+def _between(low: int, high: int) -> int:
+    """Near the middle by ratio, and round, since people choose round numbers."""
+    least, most = low * (high / low) ** 0.3, low * (high / low) ** 0.7
+    for step in (*_ROUND_STEPS, 1):
+        if least <= (value := round(sqrt(low * high) / step) * step) <= most:
+            return value
+    return (low + high) // 2

@@ -1,0 +1,156 @@
+"""Holds the summaries of a replay against those that the recorded run made."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import replace
+from enum import Enum, auto
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec import structs
+
+from summarizer.assumptions import ID_BYTES, SUMMARY_BYTES
+from summarizer.catalogue import AGENTS
+from summarizer.chains.history import History
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.chains.run_log import Span
+from summarizer.engine.replay import Plan, Replay, replay
+from summarizer.settings import Settings
+
+_TURNS_KEPT_AT_MOST = 100  # a summary is made within this many turns of its last one
+
+
+class Trial(NamedTuple):
+    """What one role may have run with."""
+
+    settings: Settings
+    guard_window: int | None = None
+
+
+class Shape(Enum):
+    """What a summary stands for, which tells the setting behind it."""
+
+    TURN = auto()
+    START_OF_SECTION = auto()
+    SECTION = auto()
+    SECTIONS = auto()
+
+
+class Miss(NamedTuple):
+    span: Span
+    shape: Shape
+    is_extra: bool  # the replay made it and the run did not, and not the reverse
+
+
+def has_record(flow: ParsedFlow) -> bool:
+    """Whether it comes from PentAGI's own rows or traces. A bare history tells of no run."""
+    logs = (chain.log.bills or chain.log.summaries for chain in flow.chains)
+    return bool(flow.log.started or flow.log.exchanges or any(logs))
+
+
+class Witness:
+    """One chain's record. With `most_turns`, only the start of a longer chain is heard."""
+
+    def __init__(self, chain: ParsedChain, most_turns: int | None = None) -> None:
+        self.chain = chain
+        turns = len(chain.history.turns)
+        self.horizon = min(turns, most_turns or turns)
+        self.is_whole = self.horizon == turns
+        self.history = _start_of(chain, self.horizon + _TURNS_KEPT_AT_MOST)
+        self.starts = [0, *accumulate(len(each.turns) for each in chain.history.sections)]
+        self.recorded = {each.span for each in chain.log.summaries}
+        self._cut = {each.span for each in chain.log.summaries if each.cut}
+        self.gaps = self._gaps()
+        self.due = {span for span in self.recorded if self._is_due(span)}
+
+    def replay(self, trial: Trial) -> Replay:
+        chain, measured = self.chain, self.chain.measured
+        plan = Plan(
+            settings=trial.settings,
+            assistant=chain.role == "assistant",
+            restore=AGENTS[chain.agent].restored,
+            guard_window=trial.guard_window,
+            tool_bytes=measured.tool_bytes or AGENTS[chain.agent].tool_bytes,
+            id_bytes=measured.id_bytes or ID_BYTES,
+            summary_bytes=measured.summary_bytes or SUMMARY_BYTES,
+            recorded_sizes=True,
+        )
+        return replay(self.history, plan)
+
+    def misses(self, replayed: Replay) -> list[Miss]:
+        made = {summary.span: summary.call for summary in reversed(replayed.summaries)}
+        extra = [s for s in made if s not in self.recorded and self._is_extra(s, made[s])]
+        missing = self.due.difference(made)
+        return [Miss(span, self.shape(span), span in made) for span in (*extra, *missing)]
+
+    def section_of(self, turn: int) -> int:
+        return bisect_right(self.starts, turn, hi=len(self.starts) - 1) - 1
+
+    def shape(self, span: Span) -> Shape:
+        section = self.section_of(span.first)
+        if span.of_requests or span.last >= self.starts[section + 1]:
+            return Shape.SECTIONS
+        if span.first > self.starts[section]:
+            return Shape.TURN
+        is_all = span.last + 1 == self.starts[section + 1]
+        return Shape.SECTION if is_all else Shape.START_OF_SECTION
+
+    def _gaps(self) -> dict[int, int]:
+        """The sections that came back in part, each with the last call that nothing had changed."""
+        condensed = [turn.first for turn in self.history.turns if turn.condensed]
+        partial = {self.section_of(turn) for turn in condensed[self.chain.inherited :]}
+        partial |= {self.section_of(s.first) for s in self._cut if self.shape(s) != Shape.SECTIONS}
+        gaps = dict.fromkeys(partial, self.horizon)
+        for span in self.recorded:
+            section = self.section_of(span.first)
+            if section in gaps and self.shape(span) != Shape.TURN:
+                gaps[section] = min(gaps[section], span.last + 1)
+        return gaps
+
+    def _is_due(self, span: Span) -> bool:
+        """Whether a replay with the right settings is sure to make it."""
+        match self.shape(span):
+            case Shape.TURN:
+                return span.last < self.horizon and span not in self._cut
+            case Shape.START_OF_SECTION:
+                return span.last < self.horizon and self.section_of(span.first) not in self.gaps
+            case Shape.SECTION:
+                return self.is_whole
+            case Shape.SECTIONS:
+                return self.is_whole and not self.chain.inherited
+
+    def _is_extra(self, span: Span, call: int) -> bool:
+        """Whether the run, had it made this summary, is sure to have left a record of it."""
+        if call == len(self.history.calls) and self.history.has_next_call:
+            return False  # that pass may still have been under way
+        match self.shape(span):
+            case Shape.START_OF_SECTION:
+                return call <= self.gaps.get(self.section_of(span.first), call)
+            case Shape.SECTIONS:
+                # What was merged before the record began, or inside a cut, cannot be told.
+                return not self.chain.inherited and not self.chain.lost_messages
+            case _:
+                return True
+
+
+def hear(chains: Iterable[ParsedChain], most_turns: int) -> list[Witness]:
+    """The chains that tell the most, up to about `most_turns` in all."""
+    witnesses, room = [], most_turns
+    for chain in sorted(chains, key=lambda c: (-len(c.log.summaries), -c.history.size)):
+        if room > 0 and chain.history.calls:
+            witnesses.append(Witness(chain, most_turns))
+            room -= len(chain.history.turns) + 2  # a replay of even one turn takes time
+    return witnesses
+
+
+def _start_of(chain: ParsedChain, turns: int) -> History:
+    """With the system prompt that the first section had while it was the newest."""
+    sections = []
+    for section in chain.history.sections:
+        if turns >= 0:
+            sections.append(section._replace(turns=section.turns[:turns]))
+        turns -= len(section.turns)
+    if chain.log.system_sizes:
+        header = structs.replace(sections[0].header, system=chain.log.system_sizes[0][1])
+        sections[0] = sections[0]._replace(header=header)
+    return replace(chain.history, sections=tuple(sections))

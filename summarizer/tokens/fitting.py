@@ -1,0 +1,157 @@
+"""Fits the estimate's factors to what one model billed."""
+
+from collections.abc import Mapping, Sequence
+from math import sqrt
+from statistics import median
+from typing import NamedTuple
+
+from msgspec import structs
+
+from summarizer.catalogue import AGENTS
+from summarizer.chains.counts import TextCounts
+from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio
+from summarizer.tokens.least_squares import Equation, dot, solve
+
+# How far each factor strays from the general one, besides what they all do together.
+_SPREADS = {
+    "prompt_byte": 0.02,
+    "schema_byte": 0.02,
+    "byte": 0.04,
+    "run": 0.15,
+    "digit": 0.4,
+    "message": 10.0,
+    "number": 0.4,
+    "hump": 0.4,
+    "wide": 0.06,
+}
+# More text is never fewer tokens, and a long run of one kind, which a flow may lack, is not free.
+_FLOORS = [0.04 if name == "byte" else 0 for name in _SPREADS]
+_COMMON_SPREAD = 0.2
+_SCHEMA_SPREAD = 0.25  # of an agent's schemas, which vary with the release and the tools set up
+_NOISE = 0.02  # of one bill, as a share
+_OUTLIER = 0.06  # a bill this far off counts half
+_FOLDS = 5
+_COVERED = 0.95
+_LEAST_ERROR = 0.03
+_LEAST_ERROR_WITHOUT_AGENTS = 0.1  # single exchanges tell nothing of schemas
+_GENERAL_FACTORS = [getattr(GENERAL, name) for name in _SPREADS]
+
+# Each counts one term, so that the code that adds up tokens can add up terms too.
+UNITS = [structs.replace(by_ratio(float("inf")), **{name: 1}) for name in _SPREADS]
+
+
+class Sample(NamedTuple):
+    """Some calls to one model, and their billed input."""
+
+    terms: Sequence[float]  # in the order of UNITS
+    billed: int
+    calls: int = 1
+    peak: float = 1  # the largest call's share of the tokens
+    agent: str = ""  # blank for a single exchange
+    schemas_known: bool = True  # otherwise `terms` has the catalogue's guess
+
+    @property
+    def size(self) -> float:
+        return sum(self.terms[:3])
+
+    @property
+    def general(self) -> float:
+        return dot(self.terms, _GENERAL_FACTORS)
+
+
+class Fit:
+    """The unknowns are departures from the general factors, so a few bills move them a little."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.samples = samples
+        self._agents = sorted({each.agent for each in samples if not each.schemas_known})
+        self._unknowns = 1 + len(_SPREADS) + len(self._agents)
+        self._equations = [self._equation(each) for each in samples]
+        self._floors: list[Equation] = []
+        scale = median(each.billed / each.general for each in samples) if samples else 1
+        self._solution = [(scale - 1) / _COMMON_SPREAD] + [0.0] * (self._unknowns - 1)
+        for doubt in (3, 1, 1):
+            self._weighted = [
+                each.times(1 / sqrt(1 + (each.shortfall(self._solution) / doubt / _OUTLIER) ** 2))
+                for each in self._equations
+            ]
+            self._solution = self._solved(self._weighted)
+            self._floors += [
+                self._at_floor(at) for at, f in enumerate(self._factors()) if f < _FLOORS[at]
+            ]
+
+    def tokens(self, sample: Sample) -> float:
+        return sample.billed * (1 - self._equation(sample).shortfall(self._solution))
+
+    def estimator(self, summaries: TextCounts) -> Estimator:
+        """A simulated summary is taken to be text like `summaries`."""
+        factors = dict(zip(_SPREADS, map(max, self._factors(), _FLOORS), strict=True))
+        fitted = structs.replace(GENERAL, source="fitted", error=self.error(), **factors)
+        return structs.replace(fitted, summary_byte=fitted.text(summaries) / summaries.size)
+
+    def tool_bytes(self) -> Mapping[str, int]:
+        per_byte = self._factors()[1]
+        strays = zip(self._agents, self._solution[1 + len(_SPREADS) :], strict=True)
+        return {
+            agent: max(0, round(AGENTS[agent].tool_bytes + by * _schema_spread(agent) / per_byte))
+            for agent, by in strays
+            if per_byte > 0
+        }
+
+    def error(self) -> float:
+        """What covers nearly all the tokens of bills, each predicted by a fit that lacks it."""
+        misses = []
+        for fold in range(min(_FOLDS, len(self.samples))):
+            kept = [each for at, each in enumerate(self._weighted) if self._fold(at) != fold]
+            solution = self._solved(kept)
+            misses += [
+                (abs(self._equations[at].shortfall(solution)), each.billed / each.calls)
+                for at, each in enumerate(self.samples)
+                if self._fold(at) == fold
+            ]
+        least = _LEAST_ERROR if any(s.agent for s in self.samples) else _LEAST_ERROR_WITHOUT_AGENTS
+        by_number = GENERAL.error / sqrt(max(1, len(self.samples)))
+        return round(min(0.5, max(least, by_number, _covering(misses))), 3)
+
+    def _fold(self, at: int) -> int:
+        """Neighbours stay together, since the calls of one chain share most of their text."""
+        return at // max(1, len(self.samples) // (4 * _FOLDS)) % _FOLDS
+
+    def _solved(self, equations: Sequence[Equation]) -> list[float]:
+        return solve([*equations, *self._floors], self._unknowns, _NOISE**2)
+
+    def _equation(self, sample: Sample) -> Equation:
+        """In shares of the bill."""
+        guessed = "" if sample.schemas_known else sample.agent
+        terms = [
+            _COMMON_SPREAD * sample.general,
+            *(term * spread for term, spread in zip(sample.terms, _SPREADS.values(), strict=True)),
+            *(sample.calls * _schema_spread(a) if a == guessed else 0 for a in self._agents),
+        ]
+        return Equation(terms, sample.billed - sample.general).times(1 / sample.billed)
+
+    def _factors(self) -> list[float]:
+        scale = 1 + _COMMON_SPREAD * self._solution[0]
+        strays = zip(_GENERAL_FACTORS, _SPREADS.values(), self._solution[1:], strict=False)
+        return [general * scale + spread * by for general, spread, by in strays]
+
+    def _at_floor(self, at: int) -> Equation:
+        """Outweighs any bill, and so holds a factor there."""
+        general, spread = _GENERAL_FACTORS[at], [*_SPREADS.values()][at]
+        terms = [0.0] * self._unknowns
+        terms[0], terms[1 + at] = _COMMON_SPREAD * general, spread
+        return Equation(terms, _FLOORS[at] - general).times(10 / spread)
+
+
+def _schema_spread(agent: str) -> float:
+    return GENERAL.schemas(AGENTS[agent].tool_bytes) * _SCHEMA_SPREAD
+
+
+def _covering(misses: Sequence[tuple[float, float]]) -> float:
+    """Each miss has a weight: the large calls are those that a verdict turns on."""
+    left = _COVERED * sum(weight for _, weight in misses)
+    for miss, weight in sorted(misses):
+        left -= weight
+        if left <= 0:
+            return miss
+    return 0
