@@ -1,0 +1,213 @@
+"""Sorts a flow's observations into chains and single exchanges, all at once or as they come."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+
+from msgspec import Struct, field, structs
+
+from summarizer import limits
+from summarizer.assumptions import Assumptions
+from summarizer.catalogue import AGENTS
+from summarizer.chains.messages import size_of
+from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation, Texts
+from summarizer.chains.run_log import Exchange, ModelName
+from summarizer.formats.observations import BARRIER_AGENTS, RECAP, REFLECTING, trace_key
+from summarizer.formats.rows import SINGLE_EXCHANGES
+from summarizer.rebuild.alignment import Match, shared
+from summarizer.rebuild.joining import ChainEnd, JoinedChain, Scope
+
+OPEN_CHAINS = 16  # of one agent. An older one is not looked at, so that a call costs the same.
+ANCESTORS = 6  # how far up a call's task is looked for
+_SAMPLE = 500  # how many summaries, call ids and calls the measurements rest on
+
+
+class Tally(Struct):
+    """What is measured of a flow. It is stored, so new fields need defaults."""
+
+    started: datetime | None = None
+    latest: datetime = UNKNOWN_TIME
+    chains: dict[str, int] = field(default_factory=dict)  # how many of each caller
+    summaries: list[int] = field(default_factory=list)
+    ids: list[int] = field(default_factory=list)
+    models: dict[ModelName, int] = field(default_factory=dict)
+
+    @property
+    def model(self) -> ModelName:
+        return max(self.models, key=self.models.__getitem__, default=ModelName())
+
+    @property
+    def measured(self) -> Assumptions:
+        return Assumptions(
+            summary_bytes=int(statistics.median(self.summaries)) if self.summaries else None,
+            id_bytes=statistics.mode(self.ids) if self.ids else None,
+        )
+
+    def count(self, seen: Observation) -> None:
+        if seen.at != UNKNOWN_TIME:
+            self.started = min(seen.at, self.started or seen.at)
+        if seen.kind != "trace":
+            self.latest = max(self.latest, seen.at)
+        if seen.caller == "summarizer" and seen.condenses and seen.answered.size:
+            self.summaries = [*self.summaries, seen.answered.size][:_SAMPLE]
+        elif lane_of(seen) and seen.model.name:
+            self.models[seen.model] = self.models.get(seen.model, 0) + seen.ended
+        sizes = (size_of(call_id) for call_id, _ in seen.calls)
+        self.ids = [*self.ids, *(size for size in sizes if 0 < size <= 256)][:_SAMPLE]
+
+
+class JoinedFlow:
+    def __init__(
+        self, known: Mapping[str, Observation], texts: Texts, tally: Tally | None = None
+    ) -> None:
+        """`known` has the traces and the ancestors of whatever is going to be taken."""
+        self.known = known
+        self.texts = texts
+        self.tally = tally or Tally()
+        self.chains: list[JoinedChain] = []
+        self.exchanges: list[Observation] = []
+        self.standing: set[int] = set()  # the keys of the summaries that requests held
+        self._open: dict[str, list[JoinedChain]] = {}  # the latest last
+
+    def pick_up(self, end: ChainEnd) -> JoinedChain:
+        self.chains.append(chain := JoinedChain(end, self.texts))
+        self._open.setdefault(end.caller, []).append(chain)
+        return chain
+
+    def take_all(self, observations: Iterable[Observation]) -> None:
+        for each in self.in_order(observations):
+            self.take(each)
+
+    def take(self, seen: Observation) -> None:
+        self.tally.count(seen)
+        if seen.caller in SINGLE_EXCHANGES:
+            self.exchanges.append(seen)
+        elif lane := lane_of(seen):
+            chains = self._open.get(lane, [])[::-1]
+            join = self._close if seen.kind == "barrier" else self._join
+            chain = join(seen, self.scope_of(seen), chains)
+            self._open[lane] = [*(each for each in chains[::-1] if each is not chain), chain]
+            del self._open[lane][:-OPEN_CHAINS]
+
+    def exchange(self, call: Observation) -> Exchange:
+        scope = self.scope_of(call)
+        stands = bool(call.answer) and call.answer[0].key in self.standing
+        # A summary that the same pass summarized again never reaches a request.
+        replaced = bool(call.answer) and call.parent in self.known and not scope.recap
+        return Exchange(
+            call.caller,
+            call.asked[0],
+            call.asked[1],
+            call.answered,
+            call.model,
+            call.usage,
+            call.max_tokens,
+            scope.task_id,
+            call.condenses and (stands or replaced),
+        )
+
+    def scope_of(self, seen: Observation) -> Scope:
+        ancestors: list[Observation] = []
+        parent = seen.parent
+        while (found := self.known.get(parent)) and len(ancestors) < ANCESTORS:
+            ancestors.append(found)
+            parent = found.parent
+        reflectors = [each for each in ancestors[:1] if each.name == REFLECTING]
+        run = next((each for each in ancestors if each.name != REFLECTING), None)
+        around = [seen, *ancestors, self.known.get(trace_key(seen.trace), seen)]
+        return Scope(
+            run.id if run else parent,
+            run.at if run else UNKNOWN_TIME,
+            next((each.task_id for each in around if each.task_id is not None), None),
+            next((each.assistant_id for each in around if each.assistant_id is not None), None),
+            bool(reflectors),
+            any(each.name == RECAP for each in ancestors),
+        )
+
+    def in_order(self, observations: Iterable[Observation]) -> Iterator[Observation]:
+        """By time. Exports give it to the second, so a call also waits for the one it repeats."""
+        ordered = sorted(
+            observations,
+            key=lambda each: (each.at, self.scope_of(each).began, each.kind == "barrier"),
+        )
+        writers: dict[tuple[datetime, int, int], int] = {}
+        for number, each in enumerate(ordered):
+            for block in each.answer if lane_of(each) else ():
+                writers.setdefault((each.at, block.key, block.ids), number)
+        given: set[int] = set()
+        for number in range(len(ordered)):
+            waiting: list[int] = []
+            at: int | None = number
+            while at is not None and at not in given:
+                given.add(at)
+                waiting.append(at)
+                each = ordered[at]
+                earlier = (writers.get((each.at, b.key, b.ids)) for b in reversed(each.request))
+                at = next((place for place in earlier if place not in (None, at)), None)
+            yield from (ordered[place] for place in reversed(waiting))
+
+    def _join(self, call: Observation, scope: Scope, chains: list[JoinedChain]) -> JoinedChain:
+        call = _without_advice(call, scope, chains)
+        self.standing.update(b.key for b in call.request if b.kind in ("summary", "header"))
+        options = [(chain, found) for chain in chains if (found := chain.match(call, scope))]
+        if options:
+            chain, matches = max(
+                options, key=lambda each: (each[0].end.generation == call.id, shared(each[1]))
+            )
+        else:
+            chain, matches = self._new_chain(call), [Match(block) for block in call.request]
+            chain.end.inherited = _inherited(call, chains)
+        chain.join(call, scope, matches)
+        return chain
+
+    def _close(self, barrier: Observation, scope: Scope, chains: list[JoinedChain]) -> JoinedChain:
+        own = [chain for chain in chains if scope.id and chain.end.scope == scope.id]
+        waiting = [chain for chain in chains if chain.awaits(barrier.name)]
+        restored = [c for c in chains if c.end.is_restored and c.end.task_id == scope.task_id]
+        unfinished = [chain for chain in chains[:1] if not scope.id and not chain.is_closed]
+        chain = next(iter(own or waiting or restored or unfinished), None)
+        chain = chain or self._new_chain(barrier)
+        if not (own and chain.is_closed):
+            chain.close(barrier, scope)
+        return chain
+
+    def _new_chain(self, first: Observation) -> JoinedChain:
+        lane, counts = lane_of(first), self.tally.chains
+        counts[lane] = counts.get(lane, 0) + 1
+        limits.CHAINS.check(sum(counts.values()))
+        self.chains.append(chain := JoinedChain(ChainEnd(lane, counts[lane], first.at), self.texts))
+        return chain
+
+
+def lane_of(seen: Observation) -> str:
+    """The agent whose chain it adds to. Blank for anything else."""
+    if seen.kind == "barrier":
+        # The user's answer overwrites the result of `ask`, and the next request has it.
+        return BARRIER_AGENTS[seen.name] if seen.ended and seen.name != "ask" else ""
+    return seen.caller if seen.request and seen.caller in (*AGENTS, FOREIGN) else ""
+
+
+def _without_advice(call: Observation, scope: Scope, chains: list[JoinedChain]) -> Observation:
+    """A reflector's advice, and the answer that called for it, are sent but never stored."""
+    blocks = list(call.request)
+    after_failure = any(each.end.failed and each.end.system == call.system for each in chains)
+    if call.must_call:
+        while len(blocks) > 1 and blocks[-1].kind == "header":
+            if blocks[-2].kind not in ("completion", "header"):
+                break
+            del blocks[-2 if blocks[-2].kind == "completion" else -1 :]
+    is_advised = scope.reflecting or (call.must_call and after_failure)
+    if len(blocks) > 1 and blocks[-1].kind == "header" and len(blocks) == len(call.request):
+        blocks = blocks[:-1] if is_advised else blocks
+    return structs.replace(call, request=tuple(blocks))
+
+
+def _inherited(call: Observation, others: list[JoinedChain]) -> int:
+    """How many summaries a new chain took over, as a copy of another that has their turns."""
+    keys = {block.key for block in call.request}
+    is_copy = any(
+        call.caller == "assistant" or any(entry.block.key in keys for entry in other.end.view)
+        for other in others
+    )
+    kinds = [block.kind for block in call.request]
+    return kinds.count("summary") if is_copy and kinds[-1] == "header" else 0
