@@ -2,10 +2,11 @@
 
 import argparse
 
-from bench import browser, changes, engine, imports, live, searching
+from bench import browser, changes, engine, guarantee, imports, live, searching
 
 PARTS = {
     "engine": engine.measure,
+    "guarantee": guarantee.measure,
     "changes": changes.measure,
     "browser": browser.measure,
     "imports": imports.measure,
