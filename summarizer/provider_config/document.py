@@ -22,6 +22,12 @@ LINE_END = re.compile("\r\n|\r|\n")
 _MERGE = "<<"
 _BOM = "\ufeff"
 _CORE_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)")
+_MENDS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "It has a no-break space, as text copied from a page can. Type a plain one.",
+    "```": "Remove the lines of backticks.",
+    "//": "Only “#” starts a comment.",
+}
 _TABS_AFTER_TEXT = re.compile(r"(?<=\S)[ \t]+")
 
 
@@ -138,6 +144,12 @@ def braces(entries: list[str]) -> str:
     return "{" + ", ".join(entries) + "}"
 
 
+def mend_for(text: str, line: int) -> str:
+    """What to do about a slip that is hard to see or to suspect, on this line or the one before."""
+    words = "".join(LINE_END.split(text)[max(0, line - 2) : line]).replace("://", "")
+    return next((mend for slip, mend in _MENDS.items() if slip in words), "")
+
+
 def _printable(character: str) -> str:
     if character.isprintable():
         return character
@@ -148,8 +160,7 @@ def _syntax_fault(error: MarkedYAMLError, text: str) -> str:
     # An open quote or a missing colon is noticed later than it is made.
     is_late = "scanning a" in (error.context or "") and error.context_mark
     mark = error.context_mark if is_late else error.problem_mark
-    is_tab = text[mark.index : mark.index + 1] == "\t"
-    mend = "Indent with spaces, not tabs." if is_tab else "Check indentation, colons and quotes."
+    mend = mend_for(text, mark.line + 1) or "Check indentation, colons and quotes."
     return f"line {mark.line + 1} is not valid YAML or JSON. {mend}"
 
 

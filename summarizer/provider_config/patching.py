@@ -43,10 +43,10 @@ def patch(data: bytes, max_tokens: Mapping[str, int]) -> bytes:
     source = Source.of(data)
     text = source.text
     root = original = parse(text)
-    before = config_of(original).slots
+    before = config_of(original, text).slots
     wanted = {slot: config.max_tokens for slot, config in before.items()} | dict(max_tokens)
     for _ in range(3 * len(SLOTS)):
-        now = {slot: config.max_tokens for slot, config in config_of(root).slots.items()}
+        now = {slot: config.max_tokens for slot, config in config_of(root, text).slots.items()}
         wrong = [slot for slot in wanted if now.get(slot) != wanted[slot]]
         if not wrong:
             if all(_options(root, slot) == _options(original, slot) for slot in before):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from summarizer import limits, units
 from summarizer.catalogue import SLOTS, Prices, slot_of
 from summarizer.errors import InputError, located
-from summarizer.provider_config.document import Node, Source, parse
+from summarizer.provider_config.document import Node, Source, mend_for, parse
 
 MAX_TOKENS = "max_tokens"
 JSON_SLOT = "simple_json"
@@ -41,16 +41,18 @@ class ProviderConfig:
 
 
 def read(data: bytes) -> ProviderConfig:
-    return config_of(parse(Source.of(data).text))
+    text = Source.of(data).text
+    return config_of(parse(text), text)
 
 
-def config_of(root: Node) -> ProviderConfig:
+def config_of(root: Node, text: str) -> ProviderConfig:
     top = root.entries() if root.kind == "mapping" else {}
     named = [name for name in top if name in (*SLOTS, _OLD_NAME)]
     warnings = list(_misspelt_slots(root, top))
     if not named:
         expected = "It has none of PentAGI's slots, such as “pentester:”, at the top level."
-        fault = f"line {root.line}: this is not a provider's configuration. {expected}"
+        cause = mend_for(text, root.line) or expected
+        fault = f"line {root.line}: this is not a provider's configuration. {cause}"
         raise InputError("\n".join([fault, *warnings]))
     for name in named:
         _check(name, top[name])
@@ -177,7 +179,10 @@ def _misspelt_slots(root: Node, top: dict[str, Node]) -> Iterator[str]:
     for name, node in top.items():
         if name in (*SLOTS, _OLD_NAME) or node in reused:
             continue
-        if slot_of(name) != name:
+        if name.strip() in _KEYS:
+            ignored = f"line {root.key_line(name)}: PentAGI ignores {name.strip()} outside a slot."
+            yield f"{ignored} Indent it under one, with plain spaces."
+        elif slot_of(name) != name:
             yield _ignored(root, name, f"{slot_of(name)}, which serves the {name}")
         elif meant := _meant(name, (*SLOTS, "primary", _OLD_NAME)):
             yield _ignored(root, name, meant if meant in SLOTS else "primary_agent")

@@ -80,6 +80,11 @@ def test_numbers_are_read_as_go_reads_them(spelt, value):
     assert read(f"coder: {{max_tokens: {spelt}}}".encode()).slots["coder"].max_tokens == value
 
 
+def test_warns_of_a_key_that_no_break_spaces_left_outside_its_slot():
+    (warning,) = read("coder:\n\xa0\xa0max_tokens: 9".encode()).warnings
+    assert warning.startswith("line 2: PentAGI ignores max_tokens outside a slot.")
+
+
 def test_warns_of_what_pentagi_would_ignore():
     text = b"Coder: {n: 1}\nsummarizer: {n: 1}\nsimple:\n  maxTokens: 9\n  n: 1\nhunter2: x"
     assert read(text).warnings == [
@@ -106,6 +111,9 @@ def test_warns_of_what_pentagi_would_ignore():
         ("coder:\n  hunter2: 1\n  hunter2: 2", "line 3: this key is given twice"),
         ("coder:\n\tmodel: hunter2", "line 2 .* not tabs"),
         ('coder:\n  model: "hunter2\n  n: 1\n', "line 2 is not valid"),
+        ("```yaml\ncoder: {n: 1}\n```", "line 1 .* backticks"),
+        ('// hunter2\n{\n"coder": {"n": 1}}', "starts a comment"),
+        ("coder:\n  n: 1\n  model:\xa0hunter2\n  top_k: 1", "line 3 .* no-break space"),
         ("coder: *hunter2", "line 1: this alias names no anchor"),
         ("coder: &hunter2 {<<: *hunter2}", "names no anchor"),
         ("coder: !!python/object/apply:hunter2 []", "line 1: a tag"),
