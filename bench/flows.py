@@ -5,8 +5,9 @@ import json
 from functools import cache
 from itertools import cycle, islice
 
-from dashboard.sample import SCRIPTS, synthetic_chain
 from harness.data import as_lines, export_rows
+from summarizer.builtin.chains import synthetic_chain
+from summarizer.builtin.sample import SCRIPTS
 
 
 @cache

@@ -5,13 +5,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard import sample
 from dashboard.forms.pages import AgentForm
 from dashboard.models import Flow
 from dashboard.storage.importing import import_flows
 from dashboard.views.import_notices import report_import
 from dashboard.views.shared import Request, go_to
 from summarizer import limits
+from summarizer.builtin import sample
 from summarizer.catalogue import AGENTS, DEFAULT_AGENT
 from summarizer.errors import InputError
 from summarizer.rebuild.files import read_files

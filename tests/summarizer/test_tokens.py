@@ -1,10 +1,10 @@
 import pytest
 
-from dashboard.sample import sample_flow
 from harness.data import history_of, original, say
 from summarizer.analysis.measures import evaluate
 from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.assumptions import Assumptions
+from summarizer.builtin import sample_flow
 from summarizer.catalogue import with_window
 from summarizer.chains.messages import parts_of
 from summarizer.engine.replay import replay
