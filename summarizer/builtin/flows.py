@@ -71,17 +71,17 @@ _TYPICAL = (
     _script("assistant", 3, 5, 1, 6, 2, 4, large=(Result(12, "crawl", 12_000),)),
 )
 _HEAVY_TESTING = (
-    Result(9, "sweep", 90_000),
+    Result(9, "audit", 90_000),
     Result(30, "scan", _WHOLE),
     Result(44, "crawl", 40_000),
-    Result(68, "logs", _WHOLE),
+    Result(68, "audit", _WHOLE),
     Result(69, "crawl", 12_000),
     Result(90, "crawl", _WHOLE),
 )
 _HEAVY_CONVERSATION = (
     Result(6, "crawl", 36_000),
     Result(21, "scan", _WHOLE),
-    Result(40, "logs", _WHOLE),
+    Result(40, "audit", _WHOLE),
     Result(50, "read", _WHOLE),
 )
 _HEAVY = (

@@ -126,11 +126,6 @@ def finding(random: Random, host: str) -> str:
     return random.choice((port, page, advisory, remark))(random, host)
 
 
-def sweep(random: Random, host: str) -> str:
-    """A verbose scan's output, which takes about as many tokens as real scans do."""
-    return random.choice((port, port, port, log))(random, host)
-
-
 # The tool, its input, the lines of its result, and that result's usual size.
 TOOLS: dict[str, tuple[str, str, Line, int]] = {
     "scan": ("terminal", "nmap -sV {host}", port, 2200),
@@ -146,7 +141,6 @@ TOOLS: dict[str, tuple[str, str, Line, int]] = {
     "build": ("coder", "Write a script that re-checks {host}", code, 2600),
     "probe": ("terminal", "curl -sI https://{host}/", page, 400),
     "audit": ("terminal", "nuclei -u https://{host}", finding, 5000),
-    "sweep": ("terminal", "nmap -vv -sV -p- {host}", sweep, 0),
     "write": ("file", "/work/checks.py", code, 3000),
     "advice": ("advice", "What should be tried next on {host}?", remark, 2600),
     "set up": ("maintenance", "Install the tools that {host} calls for", remark, 1200),
