@@ -1,8 +1,10 @@
 """Asks a model server for its models: the window that each really has, and what PentAGI sees."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from summarizer import limits, units
 from summarizer.endpoints.http import Endpoint, UnreachableError, checked_url
@@ -10,9 +12,11 @@ from summarizer.errors import InputError
 
 _SECONDS = 5
 _MOST_MODELS = 1000
-_MOST_OLLAMA_LOOKUPS = 30
+_MOST_LOOKUPS = 100
 _WINDOW_FIELDS = ("max_input_tokens", "max_model_len", "context_window", "context_length")
-_OLLAMA_DEFAULT_WINDOW = 4096
+_NOT_LOADED = "Not loaded, so the window being served is unknown."
+# Go prints a million and more with an exponent.
+_NUM_CTX = re.compile(r"^num_ctx\s+([0-9]+(?:\.[0-9]+)?(?:e\+[0-9]+)?)\s*$", re.MULTILINE)
 _PRICE_FIELDS = {
     "input_price": "prompt",
     "output_price": "completion",
@@ -111,22 +115,60 @@ def _ollama(endpoint: Endpoint) -> Iterator[Found]:
         _name(entry, "name") for entry in _entries(endpoint.ask("/api/tags").body, "models")
     ]
     for number, name in enumerate(dict.fromkeys([*loaded, *installed])):
-        trained = None
-        if number < _MOST_OLLAMA_LOOKUPS:
-            info = _at(endpoint.ask("/api/show", {"model": name}).body, "model_info")
-            trained = _window(_at(info, f"{_at(info, 'general.architecture')}.context_length"))
-        note = (
-            "Not loaded, so the window being served is unknown. "
-            f"Under 24 GiB of GPU memory, Ollama's default is {_OLLAMA_DEFAULT_WINDOW}."
-        )
-        yield Found(name, loaded.get(name), None, trained, note="" if loaded.get(name) else note)
+        shown = endpoint.ask("/api/show", {"model": name}).body if number < _MOST_LOOKUPS else None
+        info = _at(shown, "model_info")
+        trained = _window(_at(info, f"{_at(info, 'general.architecture')}.context_length"))
+        if _is_in_the_cloud(endpoint, name, shown):
+            served, note = trained, "A cloud model, which Ollama serves at its maximum."
+        else:
+            served, note = _local_window(loaded.get(name), _num_ctx(shown, trained))
+        yield Found(name, served, None, trained, note=note)
+
+
+def _is_in_the_cloud(endpoint: Endpoint, name: str, shown: Any) -> bool:
+    is_asked_directly = endpoint.url == "https://ollama.com"
+    is_named_so = name.endswith((":cloud", "-cloud")) and ":" in name
+    return is_asked_directly or is_named_so or bool(_at(shown, "remote_host"))
+
+
+def _num_ctx(shown: Any, trained: int | None) -> int | None:
+    """Ollama serves no more than the model was trained for."""
+    found = _NUM_CTX.search(str(_at(shown, "parameters")))
+    asked = _window(float(found[1])) if found else None
+    return min(asked, trained) if asked and trained else asked
+
+
+def _local_window(loaded: int | None, num_ctx: int | None) -> tuple[int | None, str]:
+    if loaded and num_ctx and loaded != num_ctx:
+        # Another client may have asked for its own size, or memory was short.
+        note = f"Loaded with {loaded:,}, but its num_ctx is {num_ctx:,}. This is the smaller."
+        return min(loaded, num_ctx), note
+    if loaded:
+        return loaded, ""
+    if num_ctx:
+        return num_ctx, "Not loaded. This is its num_ctx."
+    return None, (
+        f"{_NOT_LOADED} With no num_ctx, it is OLLAMA_CONTEXT_LENGTH, or else goes by GPU memory: "
+        "4096 under 24 GiB. Load the model and ask again."
+    )
 
 
 def _llama_cpp(endpoint: Endpoint) -> Iterator[Found]:
-    served = _window(_at(_get(endpoint, "/props"), "default_generation_settings", "n_ctx"))
-    for entry in _entries(_get(endpoint, "/v1/models"), "data"):
+    props = _get(endpoint, "/props")
+    for number, entry in enumerate(_entries(_get(endpoint, "/v1/models"), "data")):
+        name, its_props = _name(entry, "id"), props
+        if _at(props, "role") == "router" and number < _MOST_LOOKUPS:
+            its_props = _routed_props(endpoint, name, _at(entry, "status", "value"))
+        served = _window(_at(its_props, "default_generation_settings", "n_ctx"))
         trained = _window(_at(entry, "meta", "n_ctx_train"))
-        yield Found(_name(entry, "id"), served, _stated_window(entry), trained)
+        yield Found(name, served, _stated_window(entry), trained, (), "" if served else _NOT_LOADED)
+
+
+def _routed_props(endpoint: Endpoint, name: str, status: Any) -> Any:
+    """Left to itself the router would load the model to answer, and unload another for room."""
+    if status in ("unloaded", "loading"):
+        return None
+    return endpoint.ask(f"/props?{urlencode({'model': name, 'autoload': 'false'})}").body
 
 
 def _lm_studio(endpoint: Endpoint) -> Iterator[Found]:
@@ -135,7 +177,7 @@ def _lm_studio(endpoint: Endpoint) -> Iterator[Found]:
             instances = _entries(entry, "loaded_instances")
             windows = (_window(_at(each, "config", "context_length")) for each in instances)
             served = min(filter(None, windows), default=None)
-            note = "" if served else "Not loaded, so the window being served is unknown."
+            note = "" if served else _NOT_LOADED
             trained = _window(_at(entry, "max_context_length"))
             yield Found(_name(entry, "key"), served, None, trained, note=note)
 

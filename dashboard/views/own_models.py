@@ -1,10 +1,14 @@
 import hashlib
-from typing import Any
+from datetime import datetime, timedelta
+from typing import NamedTuple
 from urllib.parse import urlencode
 
+import msgspec
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from dashboard.connectors.model_servers import Found, discover
@@ -15,21 +19,41 @@ from summarizer import catalogue, units
 from summarizer.errors import InputError
 from summarizer.tokens import tokenizer as tokenizers
 
+_LISTING_LASTS = timedelta(hours=1)
+
+
+class _Listing(NamedTuple):
+    """What a server listed. It stays in the session, so that several models can be added."""
+
+    kind: str
+    url: str
+    read: datetime
+    found: list[Found]
+
 
 @require_safe
 def show_models(request: Request) -> HttpResponse:
-    return _page(request, DiscoverForm())
+    listing = msgspec.convert(request.session.get("listing"), _Listing | None)
+    if not listing or timezone.now() - listing.read > _LISTING_LASTS:
+        return _page(request, DiscoverForm())
+    return _page(request, DiscoverForm(initial={"kind": listing.kind, "url": listing.url}), listing)
 
 
-@require_POST
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
 def read_server(request: Request) -> HttpResponse:
-    form, found = DiscoverForm(request.POST), []
+    if request.method != "POST":
+        return redirect("models")
+    form, listing = DiscoverForm(request.POST), None
     if form.is_valid():
+        kind, url, api_key = (form.cleaned_data[name] for name in ("kind", "url", "api_key"))
         try:
-            found = discover(*(form.cleaned_data[name] for name in ("kind", "url", "api_key")))
+            listing = _Listing(kind, url, timezone.now(), discover(kind, url, api_key))
         except InputError as error:
             form.add_error("url", str(error))
-    return _page(request, form, found=[(each, _prefilled(each)) for each in found])
+        else:
+            request.session["listing"] = msgspec.to_builtins(listing)
+    return _page(request, form, listing)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -84,12 +108,17 @@ def _prefilled(found: Found) -> str:
     return urlencode([*((k, v) for k, v in values.items() if v), *found.prices])
 
 
-def _page(request: Request, form: DiscoverForm, **more: Any) -> HttpResponse:
+def _page(request: Request, form: DiscoverForm, listing: _Listing | None = None) -> HttpResponse:
+    models = OwnModel.objects.all()
+    found = listing.found if listing else []
     context = {
         "form": form,
-        "models": OwnModel.objects.all(),
+        "models": models,
+        "listing": listing,
+        "found": [(each, _prefilled(each)) for each in found],
+        "saved_names": {model.name for model in models},
         "catalogue_size": len(catalogue.MODELS),
         "tokenizers": Tokenizer.objects.defer("definition"),
         "no_tokenizers": "" if tokenizers.is_available() else tokenizers.MISSING,
     }
-    return render(request, "models.html", context | more)
+    return render(request, "models.html", context)

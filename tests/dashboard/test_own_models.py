@@ -45,6 +45,55 @@ def test_ollama_serves_less_than_the_model_was_trained_for_and_has_no_guard(stan
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "loaded", "shown", "served"),
+    [
+        ("m", None, {"parameters": 'stop    "x"\nnum_ctx      110000\ntop_k    20'}, 110_000),
+        ("m", None, {"parameters": "num_ctx                        1.048576e+06"}, 131_072),
+        ("m", None, {"parameters": 'stop    "num_ctx 5"'}, None),
+        ("m", 8192, {"parameters": "num_ctx 110000"}, 8192),
+        ("m", 65536, {"parameters": "num_ctx 16384"}, 16384),
+        ("m", None, {"remote_host": "https://ollama.com:443"}, 131_072),
+        ("gpt-oss:120b-cloud", None, {}, 131_072),
+    ],
+)
+def test_ollama_goes_by_num_ctx_and_serves_cloud_models_at_their_maximum(
+    stand_in, name, loaded, shown, served
+):
+    info = {"general.architecture": "a", "a.context_length": 131_072}
+    stand_in.routes |= {
+        "/api/ps": {"models": [{"name": name, "context_length": loaded}] if loaded else []},
+        "/api/tags": {"models": [{"name": name}]},
+        "/api/show": {"model_info": info, **shown},
+    }
+    assert windows("ollama", stand_in) == [(name, served, None, 131_072)]
+
+
+def test_a_llama_cpp_router_is_asked_for_each_loaded_model_and_made_to_load_none(stand_in):
+    states = {"org/a:Q4": "loaded", "b": "unloaded"}
+    stand_in.routes |= {
+        "/props": {"role": "router", "default_generation_settings": {"n_ctx": 0}},
+        "/v1/models": {"data": [{"id": k, "status": {"value": v}} for k, v in states.items()]},
+        "/props?model=org%2Fa%3AQ4&autoload=false": {
+            "default_generation_settings": {"n_ctx": 8192}
+        },
+    }
+    assert windows("llama.cpp", stand_in) == [
+        ("b", None, None, None),
+        ("org/a:Q4", 8192, None, None),
+    ]
+    assert len(stand_in.requests) == 3
+
+
+def test_the_list_is_still_there_after_adding_one_of_its_models(client, stand_in):
+    stand_in.routes["/v1/models"] = {"data": [{"id": "first"}, {"id": "second"}]}
+    client.post("/models/read/", {"kind": "openai", "url": stand_in.url, "api_key": "sk-1"})
+    page = client.post("/models/new/", {"name": "first", "window": 9000}, follow=True).text
+    assert ("Add first" in page, "Add second" in page) == (False, True)
+    assert len(stand_in.requests) == 1
+    assert "sk-1" not in repr(dict(client.session))
+
+
 def test_llama_cpp(stand_in):
     stand_in.routes |= {
         "/props": {"default_generation_settings": {"n_ctx": 8192}},
