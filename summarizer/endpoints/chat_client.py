@@ -4,22 +4,21 @@ import re
 import time
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any
 
 import tenacity
 
 from summarizer import units
-from summarizer.endpoints.http import Endpoint, Reply, UnreachableError
+from summarizer.endpoints.answers import Complaint, complaint_in, summary_in
+from summarizer.endpoints.http import Endpoint, UnreachableError
 from summarizer.errors import RefusedError, SummaryError
 
 _SYSTEM_PROMPT = (
     "You keep notes for an agent that does authorised security testing. "
     "You are exact, you are brief, and you record only what you are shown."
 )
-_WORTH_RETRYING = (408, 429, 500, 502, 503, 504, 529)
+_WORTH_RETRYING = (408, 429, 500, 502, 503, 504, *range(520, 530))
 _ABOUT_THE_PROMPT = (400, 413, 422)
 _LONGEST_WAIT = 120
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
 class _BusyError(SummaryError):
@@ -33,6 +32,8 @@ class ChatClient:
 
     `base_url` is what comes before /chat/completions. Time-outs, lost connections, 408, 429 and
     5xx answers are retried up to `retries` times, after the wait that Retry-After asks for.
+    An answer that was cut short by its length is a failure too. `while_waiting` is called a few
+    times a second during a request, and may raise to give it up.
     """
 
     def __init__(
@@ -45,9 +46,12 @@ class ChatClient:
         timeout: float = 300,
         retries: int = 3,
         sleep: Callable[[float], None] = time.sleep,
+        while_waiting: Callable[[], None] = lambda: None,
     ) -> None:
         self._endpoint = Endpoint(base_url, api_key, timeout)
-        self._request = {"model": model, "max_tokens": max_tokens, "stream": False}
+        self._model, self._max_tokens, self._while_waiting = model, max_tokens, while_waiting
+        # Ollama ignores the newer name, so that goes only to a server that asks for it.
+        self._limit_name = "max_tokens"
         self._retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_BusyError),
             stop=tenacity.stop_after_attempt(retries + 1),
@@ -64,44 +68,37 @@ class ChatClient:
             {"role": "system", "content": _SYSTEM_PROMPT},
             {"role": "user", "content": prompt},
         ]
+        limit = {self._limit_name: self._max_tokens}
+        request = {"model": self._model, "messages": messages, "stream": False, **limit}
         try:
-            answer = self._endpoint.ask("/chat/completions", self._request | {"messages": messages})
+            reply = self._endpoint.ask("/chat/completions", request, self._while_waiting)
         except UnreachableError as error:
             raise _BusyError(str(error)) from None
-        if answer.status != 200:
-            raise self._failure(answer)
-        return self._summary(answer.body)
+        complaint = complaint_in(reply)
+        if not complaint:
+            return summary_in(reply.body, self._endpoint.quote)
+        if complaint.wants_max_completion_tokens and "max_tokens" in limit:
+            self._limit_name = "max_completion_tokens"
+            return self._ask(prompt)
+        raise self._failure(complaint, _seconds(reply.retry_after))
 
-    def _failure(self, answer: Reply) -> SummaryError:
-        message = f"The endpoint answered {answer.status}"
-        match answer.body:
-            case {"error": {"message": said}} | {"error": said} | {"message": said}:
-                message += f": {self._endpoint.quote(said)}"
-        if answer.status in _ABOUT_THE_PROMPT:
+    def _failure(self, complaint: Complaint, wait: float | None) -> SummaryError:
+        message = f"The endpoint answered {complaint.status}"
+        if complaint.said:
+            message += f": {self._endpoint.quote(complaint.said)}"
+        if complaint.is_about_credit:
+            return SummaryError(f"{message}. Add credit to the account.")
+        if complaint.is_about_moderation:
+            return RefusedError(f"{message}. Its moderation stopped the prompt.")
+        if complaint.status in _ABOUT_THE_PROMPT:
             return RefusedError(f"{message}.")
-        if answer.status not in _WORTH_RETRYING:
-            is_denied = answer.status in (401, 403)
+        if complaint.status not in _WORTH_RETRYING:
+            is_denied = complaint.status in (401, 403)
             hint = "the API key" if is_denied else "the model's name and the address, often …/v1"
             return SummaryError(f"{message}. Check {hint}.")
-        wait = _seconds(answer.retry_after)
         if wait and wait > _LONGEST_WAIT:
             return SummaryError(f"{message}. It asks for a wait of {wait:.0f} s; try again then.")
         return _BusyError(f"{message}.", wait)
-
-    def _summary(self, body: Any) -> str:
-        match body:
-            case {"choices": [{"message": {"refusal": str(reason)}}, *_]} if reason:
-                raise RefusedError(f"The model refused: {self._endpoint.quote(reason)}.")
-            case {"choices": [{"finish_reason": "content_filter"}, *_]}:
-                raise RefusedError("The model refused: its content filter stopped the answer.")
-            case {"choices": [{"message": dict(said)} as choice, *_]}:
-                content = said.get("content")
-                if isinstance(content, str) and (words := _THINKING.sub("", content).strip()):
-                    return words
-                spent = choice.get("finish_reason") == "length"
-                hint = " It spent max_tokens on thinking; raise that." if spent else ""
-                raise RefusedError(f"The model's answer is empty.{hint}")
-        raise SummaryError("The answer is no chat completion. Check the address, often …/v1.")
 
 
 def _wait(state: tenacity.RetryCallState) -> float:

@@ -1,15 +1,19 @@
 """One bounded JSON request to an endpoint that the operator named."""
 
-import time
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
 
 import httpx
+from anyio.from_thread import start_blocking_portal
 
 from summarizer import limits, units
 from summarizer.errors import InputError
 from summarizer.formats.streams import parse_json
 
 _CONNECT_SECONDS = 5
+_WATCH_SECONDS = 0.2
 
 
 class UnreachableError(Exception):
@@ -32,30 +36,46 @@ class Endpoint:
         self._api_key = api_key.strip()
         self.timeout = timeout
 
-    def ask(self, path: str, payload: Any = None) -> Reply:
-        deadline = time.monotonic() + self.timeout
+    def ask(
+        self, path: str, payload: Any = None, while_waiting: Callable[[], None] = lambda: None
+    ) -> Reply:
+        """If `while_waiting` raises, the connection is closed, which tells the server to stop."""
+        # A blocking request cannot be given up, so an asynchronous one runs in a thread.
+        with start_blocking_portal() as portal:
+            reply: Future[Reply] = portal.start_task_soon(self._ask, path, payload)
+            while not wait([reply], _WATCH_SECONDS).done:
+                while_waiting()
+            return reply.result()
+
+    async def _ask(self, path: str, payload: Any) -> Reply:
         host = httpx.URL(self.url).netloc.decode()
+        method = "GET" if payload is None else "POST"
         try:
-            with httpx.stream(
-                "GET" if payload is None else "POST",
-                self.url + path,
-                json=payload,
-                headers={"Authorization": f"Bearer {self._api_key}"} if self._api_key else {},
-                timeout=httpx.Timeout(self.timeout, connect=min(self.timeout, _CONNECT_SECONDS)),
-                # A proxy from the environment would carry a local model's prompts off the machine.
-                trust_env=not is_this_machine(self.url),
-            ) as response:
+            async with (
+                self._client() as client,
+                asyncio.timeout(self.timeout),
+                client.stream(method, self.url + path, json=payload) as response,
+            ):
                 data = bytearray()
-                for chunk in response.iter_bytes():
+                async for chunk in response.aiter_bytes():
                     data += chunk
                     limits.ANSWER.check(len(data))
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except httpx.TimeoutException:
+        except httpx.ConnectTimeout:
+            raise UnreachableError(f"{host} did not answer within {_CONNECT_SECONDS} s.") from None
+        except TimeoutError:
             raise UnreachableError(f"{host} did not answer within {self.timeout:g} s.") from None
-        except (httpx.HTTPError, limits.LimitError, UnicodeError) as error:
-            raise UnreachableError(f"Could not talk to {host}: {self.quote(error)}.") from None
+        except (httpx.HTTPError, OSError, limits.LimitError, UnicodeError) as error:
+            cause = self.quote(error) or "the connection was lost"
+            raise UnreachableError(f"Could not talk to {host}: {cause}.") from None
         return Reply(response.status_code, _json(data), response.headers.get("Retry-After", ""))
+
+    def _client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {self._api_key}"} if self._api_key else {},
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            # A proxy from the environment would carry a local model's prompts off the machine.
+            trust_env=not is_this_machine(self.url),
+        )
 
     def quote(self, said: object) -> str:
         """Some servers repeat the key in their error."""
