@@ -1,12 +1,18 @@
 import os
 import sys
+from importlib.metadata import version
+from typing import NoReturn
 
+from django.conf import settings
 from django.core.management import execute_from_command_line
+from django.db import Error as DatabaseError
 
 from dashboard import data_folder
+from summarizer import units
 
 _USAGE = """\
 usage: chaintune COMMAND [--help]
+       chaintune --version
 
   serve            start the dashboard
   replay           replay chain files, and report what fits
@@ -26,10 +32,33 @@ def main() -> None:
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
         print(_USAGE, end="")
         return
+    if sys.argv[1] in ("--version", "version") or sys.argv[2:] == ["--version"]:
+        print(f"chaintune {version('chaintune')}")
+        return
     if sys.argv[1] not in _WITHOUT_DATABASE:
         try:
             data_folder.prepare()
+            str(settings.SECRET_KEY)  # made now, since later there may be no room for it
         except OSError as error:
-            print(f"Cannot use {data_folder.PATH} for data: {error.strerror}.", file=sys.stderr)
-            sys.exit(2)
-    execute_from_command_line(sys.argv)
+            _give_up(f"Cannot use {data_folder.PATH} for data: {error.strerror}.")
+    try:
+        execute_from_command_line(sys.argv)
+    except DatabaseError as error:
+        _give_up(_database_failure(error))
+
+
+def _database_failure(error: DatabaseError) -> str:
+    from dashboard import faults  # late, since it needs Django to be set up
+
+    said = units.one_line(" ".join(str(error).split()), 400).rstrip(".")
+    advice: dict[faults.Fault | None, str] = {
+        faults.DAMAGED: " Restore it from a backup, or move it away to start afresh.",
+        faults.FULL_DISK: " Free some space on its disk.",
+    }
+    name = settings.DATABASES["default"]["NAME"]
+    return f"Cannot use the database {name}: {said}.{advice.get(faults.fault_of(error), '')}"
+
+
+def _give_up(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(2)

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from time import time
 from typing import Any
 
-from django.conf import settings
-from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
-from django_htmx.http import HttpResponseClientRefresh
 
+from dashboard import faults
+from dashboard.views import errors
 from summarizer import limits, units
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+BODY_LOST = "CHAINTUNE_BODY_LOST"  # a header, set by the web server when it has no room for one
 FORM_OVERHEAD = 64 * limits.KB
 # Checked before the body is read, so that a .env is never spooled to disk by the form parser.
 _BODY_LIMITS = {
@@ -33,6 +33,21 @@ def never_stored(get_response: Handler) -> Handler:
         return response
 
     return respond
+
+
+class FaultsMiddleware(MiddlewareMixin):
+    """Answers in words for what goes wrong with no bug behind it."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        is_lost = f"HTTP_{BODY_LOST}" in request.META
+        return errors.explain(request, faults.FULL_DISK) if is_lost else None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return errors.explain_failure(request, error)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_blank = response.status_code == 405 and not response.content
+        return errors.wrong_method(request, response["Allow"]) if is_blank else response
 
 
 class LimitsMiddleware(MiddlewareMixin):
@@ -67,10 +82,3 @@ def _refusal(request: HttpRequest, limit: limits.Limit, status: int) -> HttpResp
     if request.path.startswith("/api/"):
         return JsonResponse({"error": message}, status=status)
     return HttpResponse(message, "text/plain; charset=utf-8", status)
-
-
-class LoginMiddleware(LoginRequiredMiddleware):
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
-        refusal = super().process_view(request, *view) if settings.LOGIN_REQUIRED else None
-        # htmx would draw the login page into a fragment.
-        return HttpResponseClientRefresh() if refusal and request.htmx else refusal  # type: ignore[attr-defined]

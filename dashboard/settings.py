@@ -70,13 +70,14 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
     "dashboard.middleware.never_stored",
+    "dashboard.middleware.FaultsMiddleware",
     "dashboard.middleware.LimitsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "dashboard.middleware.LoginMiddleware",
+    "dashboard.access.LoginMiddleware",
 ]
 ROOT_URLCONF = "dashboard.urls"
 TEMPLATES = [
@@ -99,6 +100,7 @@ TEMPLATES = [
 ]
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 11_000  # a tick for each of 10,000 flows; views state their limits
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_tasks import task
 
+from dashboard.faults import fault_of
 from dashboard.models import Job
 from summarizer import units
 from summarizer.errors import InputError, SummaryError
@@ -45,11 +46,15 @@ class Progress:
         if not _still_ours(self.job.pk, self.job.attempt).update(progress=share):
             raise StoppedError
 
+    def check(self) -> None:
+        if not _still_ours(self.job.pk, self.job.attempt).exists():
+            raise StoppedError
+
     def sleep(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             time.sleep(min(left, _REPORT_SECONDS))
-            self.report(self.job.progress)
+            self.check()
 
 
 @transaction.atomic
@@ -101,9 +106,13 @@ def run_job(job_id: int) -> None:
         return
     except (InputError, SummaryError) as error:
         end = {"state": Job.State.FAILED, "error": units.sentence(error)}
-    except Exception:
-        logger.exception("Job %s failed", job.pk)
-        end = {"state": Job.State.FAILED, "error": "Something broke. The server's log says what."}
+    except Exception as error:
+        fault = fault_of(error)
+        # With its flow deleted under it, a job can fail in any way.
+        if not fault and _still_ours(job.pk, job.attempt).exists():
+            logger.exception("Job %s failed", job.pk)
+        said = fault or "Something broke. The server's log says what."
+        end = {"state": Job.State.FAILED, "error": str(said)}
     finally:
         _running_here.discard((job.pk, job.attempt))
     _still_ours(job.pk, job.attempt).update(api_key="", **end)

@@ -1,6 +1,7 @@
 """Replays one chain with summaries by a real model, and stores each answer as it comes."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from functools import partial
 from statistics import median
@@ -17,6 +18,7 @@ from summarizer.chains.history import Header, Turn
 from summarizer.chains.messages import utf8
 from summarizer.condensing.prompt import prompting
 from summarizer.condensing.transcript import Transcript
+from summarizer.endpoints.answers import CutShortError
 from summarizer.endpoints.chat_client import ChatClient
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Summary, Text, UnwrittenError
@@ -42,15 +44,22 @@ def run(job: Job, progress: Progress) -> Any:
     replay(chain.history, plan, write, watch=lambda live: progress(live.calls / calls))
     # A prompt that failed comes up again at every later pass.
     distinct = dict.fromkeys(model.answers)
-    sizes = [len(answer.text) for answer in distinct if not answer.refusal]
+    written = [answer for answer in distinct if not answer.refusal]
     refusals = [answer.refusal for answer in distinct if answer.refusal]
     return {
         "answers": [[each.pk, span] for each, span in zip(model.answers, spans, strict=True)],
-        "summary_bytes": int(median(sizes)) if sizes else None,
-        "written": len(sizes),
+        "summary_bytes": _median_size(written),
+        "written": len(written),
+        "cut": sum(answer.cut for answer in written),
         "refused": len(refusals),
         "refusal": refusals[-1] if refusals else "",
     }
+
+
+def _median_size(written: Sequence[Answer]) -> int | None:
+    """One that was cut counts as the longest: leaving it out would make summaries seem small."""
+    size = median([math.inf if each.cut else len(each.text) for each in written] or [math.inf])
+    return int(size) if size < math.inf else None
 
 
 class _Model:
@@ -64,29 +73,37 @@ class _Model:
             max_tokens=job.options["max_tokens"],
             timeout=job.options["timeout"],
             sleep=progress.sleep,
+            while_waiting=progress.check,
         )
         self.answers: list[Answer] = []
         self.refused_lately: list[int] = []
 
     def summarize(self, prompt: str) -> str:
-        digest = hashlib.sha256(msgspec.json.encode([*self.identity, prompt])).hexdigest()
-        stored = Answer.objects.filter(chain_id=self.chain_id, digest=digest)
-        answer = stored.first() or self._ask(prompt, digest)
+        digests = [self._digest(prompt), self._digest(prompt, self.job.pk)]
+        stored = Answer.objects.filter(chain_id=self.chain_id, digest__in=digests)
+        # This run's own refusal goes first, so that a restart takes the path that it took before.
+        answer = stored.order_by("pk").first() or self._ask(prompt)
         self.answers.append(answer)
         if answer.refusal:
             raise UnwrittenError
         return bytes(answer.text).decode("utf-8", "surrogatepass")
 
-    def _ask(self, prompt: str, digest: str) -> Answer:
-        self.progress.report(self.job.progress)  # nothing is sent after a cancel
+    def _digest(self, *parts: str | int) -> str:
+        return hashlib.sha256(msgspec.json.encode([*self.identity, *parts])).hexdigest()
+
+    def _ask(self, prompt: str) -> Answer:
+        self.progress.check()  # nothing is sent after a cancel
+        digest = self._digest(prompt)
         try:
             said: dict[str, Any] = {"text": utf8(self.client(prompt))}
+        except CutShortError as error:
+            said = {"text": utf8(error.words), "cut": True}
         except RefusedError as error:
-            said = {"text": b"", "refusal": str(error)}
+            digest, said = self._digest(prompt, self.job.pk), {"text": b"", "refusal": str(error)}
         answer, _ = Answer.objects.get_or_create(said, chain_id=self.chain_id, digest=digest)
         self.refused_lately = [*self.refused_lately, answer.pk] if answer.refusal else []
         if len(self.refused_lately) >= _REFUSALS_IN_A_ROW:
-            # So many point at the set-up. Once that is mended, these prompts must be asked again.
+            # So many point at the set-up, and a run that fails is never played back.
             Answer.objects.filter(pk__in=self.refused_lately).delete()
             raise SummaryError(f"{_REFUSALS_IN_A_ROW} prompts in a row failed. {answer.refusal}")
         return answer

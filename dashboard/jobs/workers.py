@@ -9,8 +9,10 @@ from collections.abc import Callable
 from django.db import close_old_connections
 from django_tasks_db.management.commands.db_worker import Worker
 
+from dashboard.faults import fault_of
 from dashboard.jobs import lifecycle
 from dashboard.models import Job
+from dashboard.storage.database import scrub_if_due
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +21,8 @@ _BEAT_SECONDS = 2
 
 
 def start_workers() -> None:
-    for work in [lifecycle.beat, *(_worker(queue).run for queue in Job.Kind.values)]:
+    queues = [_worker(queue).run for queue in Job.Kind.values]
+    for work in [lifecycle.beat, scrub_if_due, *queues]:
         threading.Thread(target=_keep_going, args=[work], daemon=True).start()
 
 
@@ -37,10 +40,17 @@ def _worker(queue: str) -> Worker:
 
 
 def _keep_going(work: Callable[[], None]) -> None:
+    last_fault = None
     while True:
         try:
             close_old_connections()
             work()
-        except Exception:
-            logger.exception("A background worker failed, and will start again")
+            last_fault = None
+        except Exception as error:
+            fault = fault_of(error)
+            if not fault:
+                logger.exception("A background worker failed, and will start again")
+            elif fault != last_fault:  # the log may be on the disk that is full
+                logger.warning("%s, so background work waits: %r", fault.title, error)
+            last_fault = fault
         time.sleep(_BEAT_SECONDS)

@@ -2,12 +2,14 @@
 
 from django.db import models
 
+from dashboard.encryption import EncryptedField
+
 
 class Connection(models.Model):
     """A PentAGI database. Following needs the password after a restart, so it is kept."""
 
     label = models.CharField(max_length=400)
-    url = models.TextField()
+    url = EncryptedField()
     schema = models.CharField(max_length=63)
 
     def __str__(self) -> str:

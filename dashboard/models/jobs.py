@@ -3,6 +3,7 @@
 from django.db import models
 from django.urls import reverse
 
+from dashboard.encryption import EncryptedField
 from dashboard.models.flows import Chain, Flow
 
 
@@ -31,7 +32,7 @@ class Job(models.Model):
     query = models.TextField()  # the workbench's state when it was started
     options = models.JSONField(default=dict)
     snapshot = models.JSONField(null=True)  # of what it ran with; format 1 has none
-    api_key = models.TextField(blank=True)  # kept for a restart, and erased when the job ends
+    api_key = EncryptedField(blank=True)  # kept for a restart, and erased when the job ends
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
 
@@ -47,12 +48,16 @@ class Job(models.Model):
 
 
 class Answer(models.Model):
-    """What a model said to one prompt, so that the prompt is never sent again."""
+    """What a model said to one prompt, so that the prompt is never sent again.
+
+    A refusal is kept only to play its run back: its digest includes the job, so a new run asks.
+    """
 
     chain = models.ForeignKey(Chain, models.CASCADE, db_index=False)
     digest = models.CharField(max_length=64)  # of the endpoint, the model and the prompt
     text = models.BinaryField()
     refusal = models.TextField(blank=True)
+    cut = models.BooleanField(default=False)  # short, by max_tokens or the window
 
     class Meta:
         constraints = [models.UniqueConstraint("chain", "digest", name="one_answer_per_prompt")]

@@ -1,14 +1,18 @@
 """The few things that SQLite and PostgreSQL do differently."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.core.management import call_command
-from django.db import connection
+from django.db import DatabaseError, OperationalError, connection
 
 from dashboard.models import Flow
 
 _LOCK = 0xC4A1  # any number that Chaintune's processes agree on
+_SCRUB_WAIT_MS = 3000  # writers wait while it does
+_scrub_is_due = threading.Event()
 
 
 @contextmanager
@@ -26,15 +30,55 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def migrate() -> None:
+    if connection.vendor == "sqlite":
+        _check_whole_pages()
     with one_at_a_time():
         call_command("migrate", verbosity=0, interactive=False)
+    # A migration may have replaced secrets, and the last run may have ended before its scrub.
+    scrub()
 
 
-def scrub() -> None:
-    """SQLite zeroes what is deleted, but older copies stay in its log until that is emptied."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+def _check_whole_pages() -> None:
+    """SQLite notices missing pages, but reads zeros for the missing end of the last one."""
+    with connection.cursor() as cursor:
+        (page_size,) = cursor.execute("PRAGMA page_size").fetchone()
+        *_, path = cursor.execute("PRAGMA database_list").fetchone()
+    # A page that a full disk cut short is still whole in the log, until that has been emptied.
+    if path and scrub() and Path(path).stat().st_size % page_size:
+        raise DatabaseError("its end is missing. Restore it from a backup")
+
+
+def scrub() -> bool:
+    """SQLite zeroes what is deleted, but older copies stay in its log until that is emptied.
+
+    A full disk or a long read can prevent that. Then this is False, and the scrub stays due.
+    """
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    _scrub_is_due.clear()
+    try:
+        is_blocked = _empty_log()
+    except OperationalError:
+        is_blocked = True
+    if is_blocked:
+        _scrub_is_due.set()
+    return not is_blocked
+
+
+def _empty_log() -> bool:
+    """Whether another connection was in the way."""
+    with connection.cursor() as cursor:
+        (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout = {_SCRUB_WAIT_MS}")
+        try:
+            return bool(cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
+
+
+def scrub_if_due() -> None:
+    if _scrub_is_due.is_set():
+        scrub()
 
 
 def locked(flow_id: int) -> Flow | None:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from dashboard.connectors import following, pentagi_database
 from dashboard.connectors.pentagi_database import DatabaseError, ListedFlow
+from dashboard.encryption import LostKeyError
 from dashboard.forms.connections import ConnectionForm
 from dashboard.models import Connection
 from dashboard.storage import database
@@ -39,7 +40,7 @@ def list_flows(request: Request, connection_id: int) -> HttpResponse:
     connection = get_object_or_404(Connection, pk=connection_id)
     try:
         flows, error = _flows_in(connection.url, connection.schema), ""
-    except DatabaseError as failure:
+    except (DatabaseError, LostKeyError) as failure:
         flows, error = [], str(failure)
     return render(
         request, "connection.html", {"connection": connection, "flows": flows, "error": error}
@@ -51,7 +52,7 @@ def import_flow(request: Request, connection_id: int, pentagi_id: int) -> HttpRe
     connection = get_object_or_404(Connection, pk=connection_id)
     try:
         imported = following.import_flow(connection, pentagi_id, follow="follow" in request.POST)
-    except DatabaseError as error:
+    except (DatabaseError, LostKeyError) as error:
         messages.error(request, str(error))
         return redirect("connection", connection.pk)
     report_import(request, [imported])

@@ -1,17 +1,15 @@
 """Changes to a flow, from the header of its pages."""
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from dashboard.connectors import following
 from dashboard.forms.fields import first_error
 from dashboard.forms.pages import AgentForm, FlowNameForm, WindowForm
 from dashboard.models import Chain, Flow, Job
 from dashboard.state import State, whole_number
-from dashboard.storage import database
+from dashboard.storage.deleting import delete_flow
 from dashboard.views.shared import Request, go_to
 
 
@@ -29,15 +27,14 @@ def rename(request: Request, flow_id: int) -> HttpResponse:
 @require_POST
 def delete(request: Request, flow_id: int) -> HttpResponse:
     flow = get_object_or_404(Flow, pk=flow_id)
-    with transaction.atomic():
-        database.locked(flow_id)
-        if flow.model:  # the other flows on this model go by the window remembered here
-            alike = Flow.objects.filter(provider=flow.provider, model=flow.model, window=None)
-            alike.update(window=flow.window, guard=flow.guard)
-        flow.delete()
-    following.forget(flow_id)
-    database.scrub()
-    messages.success(request, f"Deleted “{flow}” and all its text.")
+    if delete_flow(flow_id):
+        messages.success(request, f"Deleted “{flow}” and all its text.")
+    else:
+        messages.warning(
+            request,
+            f"Deleted “{flow}”. The disk is full or busy, so copies of its text are still in the "
+            "database's files. They will be erased as soon as that passes.",
+        )
     return redirect("home")
 
 

@@ -1,13 +1,17 @@
 import re
+import secrets
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.checks import run_checks
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import get_resolver
 
 from dashboard import middleware
+from dashboard.models import OwnModel
 from summarizer import limits
+from tests.support.pages import words
 
 
 def every_path():
@@ -56,6 +60,110 @@ def test_logging_in_and_out(client, settings):
     assert client.get("/").status_code == 200
     client.post("/logout/")
     assert client.get("/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+
+
+class Tab:
+    """Posts as a page that was opened earlier does: with the token that it had then."""
+
+    def __init__(self, browser):
+        self.browser = browser
+        page = browser.get("/", follow=True).text
+        self.token = re.search(r'csrfmiddlewaretoken" value="(\w+)"', page)[1]
+
+    def post(self, path, fields=None, **headers):
+        fields = {"csrfmiddlewaretoken": self.token, **(fields or {})}
+        return self.browser.post(path, fields, headers=headers, follow=True)
+
+
+def log_in(browser, page=None, password="pw"):
+    path = page.wsgi_request.get_full_path() if page else "/login/"
+    return Tab(browser).post(path, {"username": "operator", "password": password})
+
+
+@pytest.fixture
+def browser(db, settings):
+    settings.LOGIN_REQUIRED = True
+    User.objects.create_user("operator", password="pw")
+    browser = Client(enforce_csrf_checks=True)
+    log_in(browser)
+    return browser
+
+
+@pytest.fixture
+def expired(browser):
+    tab = Tab(browser)
+    browser.session.flush()
+    return tab
+
+
+def test_a_form_sent_after_the_login_expired_goes_through_once_after_logging_in(browser, expired):
+    asked = expired.post("/models/new/", {"name": "né & co", "window": "32K"})
+    assert "what you sent will go through" in words(asked)
+    log_in(browser, asked, password="wrong")
+    assert not OwnModel.objects.exists()
+    done = log_in(browser, asked)
+    assert (done.wsgi_request.path, OwnModel.objects.get().name) == ("/models/", "né & co")
+    OwnModel.objects.all().delete()
+    assert "sent already" in words(browser.get(done.redirect_chain[0][0], follow=True))
+    assert not OwnModel.objects.exists()
+
+
+def test_a_held_form_shows_no_secret_and_serves_no_other_address(browser, expired):
+    model = OwnModel.objects.create(name="m", window=9000)
+    asked = expired.post("/models/new/", {"name": "sk-secret"})
+    assert "sk-secret" not in asked.text + str(browser.cookies) + str(asked.redirect_chain)
+    log_in(browser)
+    browser.get(asked.context["next"].replace("new", f"{model.pk}/delete"))
+    assert OwnModel.objects.get() == model
+
+
+@pytest.mark.parametrize(
+    ("value", "advice"),
+    [
+        (SimpleUploadedFile("t.json", b"{}"), "choose the file again"),
+        (secrets.token_hex(5000), "send the form again"),
+    ],
+    ids=["file", "large"],
+)
+def test_a_form_that_cannot_be_held_leads_back_to_its_page(browser, expired, value, advice):
+    asked = expired.post("/tokenizers/", {"file": value}, Referer="http://testserver/models/?a=1")
+    assert advice in words(asked)
+    assert log_in(browser, asked).wsgi_request.get_full_path() == "/models/?a=1"
+
+
+def test_the_forms_of_an_older_tab_outlast_a_new_login(browser, expired):
+    log_in(browser)
+    expired.post("/models/new/", {"name": "m", "window": 9000})
+    assert OwnModel.objects.exists()
+    assert expired.post("/logout/").wsgi_request.path == "/login/"
+    assert browser.get("/").status_code == 302
+
+
+def test_logging_out_needs_no_fresh_token_but_must_come_from_our_page(browser):
+    tab = Tab(browser)
+    tab.token = "x" * 64
+    assert tab.post("/logout/").status_code == 403
+    assert tab.post("/logout/", Origin="http://elsewhere.example").status_code == 403
+    assert browser.get("/").status_code == 200
+    tab.post("/logout/", Origin="http://testserver")
+    assert browser.get("/").status_code == 302
+
+
+def test_logging_out_after_the_login_expired_does_not_undo_the_next_login(browser, expired):
+    assert log_in(browser, expired.post("/logout/")).wsgi_request.path == "/"
+
+
+def test_the_address_of_a_form_gets_a_page_in_words(client):
+    response = client.get("/sample/")
+    assert (response.status_code, response["Allow"]) == (405, "POST")
+    assert "Nothing was changed" in words(response)
+
+
+def test_a_form_can_tick_ten_thousand_flows(client):
+    fields = "&".join(f"flow={number}" for number in range(10_000))
+    assert (
+        client.post("/models/new/", fields, "application/x-www-form-urlencoded").status_code == 200
+    )
 
 
 @pytest.fixture

@@ -1,9 +1,12 @@
 """Runs with a real model."""
 
+import threading
+
 import pytest
 
 from dashboard.models import Answer, Flow, Job
-from harness.data import simple_chain
+from harness.data import as_lines, simple_chain
+from harness.server import eventually
 from tests.support.jobs import work
 from tests.support.pages import flow_of, words
 from tests.support.stand_in import completion
@@ -90,3 +93,43 @@ def test_deleting_a_flow_deletes_its_summaries(client, run):
     work()
     client.post(f"{run.url}delete/")
     assert not any(model.objects.exists() for model in (Flow, Job, Answer))
+
+
+@pytest.mark.parametrize("refusal", [(400, {"error": "Model is not loaded"}, {}), completion("")])
+def test_a_new_run_asks_again_what_was_refused_and_the_old_one_stays_as_it_was(
+    run, stand_in, refusal
+):
+    stand_in.answers = [refusal]
+    run(send="")
+    first = work()
+    refused = stand_in.prompts[0]
+    run(send="")
+    second = work()
+    assert (first.result["refused"], second.result["refused"]) == (1, 0)
+    assert stand_in.prompts.count(refused) == 2
+    assert Answer.objects.get(pk=first.result["answers"][0][0]).refusal
+
+
+@pytest.mark.parametrize(("cut", "size"), [(0, 20), (1, 30), (2, None)])
+def test_an_answer_that_was_cut_counts_as_longer_than_any_whole_one(run, stand_in, cut, size):
+    stand_in.answers = [
+        completion("x" * length, finish_reason="length" if number < cut else "stop")
+        for number, length in enumerate([10, 20, 30])
+    ]
+    for _ in ("asked", "stored"):
+        run(send="")
+        result = work().result
+        assert (result["written"], result["cut"], result["summary_bytes"]) == (3, cut, size)
+
+
+def test_the_next_job_does_not_wait_for_the_call_of_a_cancelled_one(server, stand_in):
+    release = threading.Event()
+    stand_in.answers = [lambda _: release.wait(600)]
+    url = server.upload(as_lines(simple_chain(BIG, "2", "3")))
+    fields = {"url": stand_in.url, "summarizer": "m", "max_tokens": 9, "timeout": 600, "send": ""}
+    slow = server.post(f"{url}run/", data=fields).headers["Location"]
+    eventually(lambda: stand_in.requests)
+    server.post(f"{slow}cancel/")
+    following = server.post(f"{url}run/", data=fields).headers["Location"]
+    eventually(lambda: server.http.get(following).status_code == 302)
+    release.set()

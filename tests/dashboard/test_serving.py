@@ -7,6 +7,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib.metadata import version
 
 import httpx
 import pytest
@@ -69,6 +70,13 @@ def test_behind_a_proxy_one_setting_turns_the_login_on(tmp_path):
             == 302
         )
         assert server.http.get("/").status_code == 200
+
+
+def test_the_version_is_chaintunes_and_needs_no_data_folder(tmp_path):
+    assert (
+        Server(tmp_path / "data").run("--version").stdout == f"chaintune {version('chaintune')}\n"
+    )
+    assert not (tmp_path / "data").exists()
 
 
 def test_a_port_in_use_gets_a_plain_message(server):

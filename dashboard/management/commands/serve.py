@@ -6,17 +6,11 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.core.wsgi import get_wsgi_application
-from django.db import OperationalError
-from waitress.server import create_server
 
 from dashboard import data_folder
 from dashboard.jobs.workers import start_workers
-from dashboard.middleware import FORM_OVERHEAD
+from dashboard.serving import web_server
 from dashboard.storage.database import migrate
-from summarizer import limits
-
-_THREADS = 12
 
 
 class Command(BaseCommand):
@@ -36,14 +30,7 @@ class Command(BaseCommand):
             settings.ALLOWED_HOSTS += [] if settings.PUBLIC_URL else ["*"]
         _prepare_database()
         listener = _listen(host, port)
-        server = create_server(
-            get_wsgi_application(),
-            sockets=[listener],
-            threads=_THREADS,
-            max_request_body_size=limits.UPLOAD.most + FORM_OVERHEAD,
-            inbuf_overflow=limits.MB,  # a .env stays in memory
-            ident="Chaintune",
-        )
+        server = web_server(listener)
         start_workers()
         gc.freeze()  # the collector need not walk Django again at every large replay
         self.stdout.write(f"Chaintune is at http://{name}:{listener.getsockname()[1]}/")
@@ -60,10 +47,7 @@ def needs_login(host: str) -> bool:
 
 
 def _prepare_database() -> None:
-    try:
-        migrate()
-    except OperationalError as error:
-        raise CommandError(f"Cannot use the database: {error}", returncode=2) from None
+    migrate()
     if settings.LOGIN_REQUIRED and not User.objects.filter(is_active=True).exists():
         raise CommandError(
             "On a network Chaintune needs a login, and there is no user yet. Make one with "

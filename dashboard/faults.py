@@ -1,0 +1,61 @@
+"""Failures that are no bug, told apart from those that are, wherever they are raised."""
+
+import errno
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import DatabaseError
+
+from dashboard.encryption import LostKeyError
+
+
+class Fault(NamedTuple):
+    status: int
+    title: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.title}. {self.advice}"
+
+
+FULL_DISK = Fault(
+    507,
+    "The server's disk is full",
+    "This could not be saved, and what was stored before is safe. Free some space and try again.",
+)
+DAMAGED = Fault(503, "The database is damaged", "Stop the server, and restore it from a backup.")
+BUSY = Fault(503, "The database is busy", "Try again in a moment.")
+DELETED = Fault(404, "It is no longer there", "It was deleted while this request was on its way.")
+LOST_KEY = Fault(409, "A saved secret cannot be read", str(LostKeyError()))
+
+# By SQLite's name for an error, PostgreSQL's SQLSTATE, or the system's number.
+_BY_CODE: dict[object, Fault] = {
+    **dict.fromkeys(("SQLITE_FULL", "53100", errno.ENOSPC, errno.EDQUOT, errno.EFBIG), FULL_DISK),
+    # SQLite tells a quota, and a disk that fills at the last moment, only as a failed write.
+    **dict.fromkeys(
+        ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC", "SQLITE_IOERR_SHMSIZE"), FULL_DISK
+    ),
+    **dict.fromkeys(("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001"), DAMAGED),
+    **dict.fromkeys(("SQLITE_CONSTRAINT_FOREIGNKEY", "23503"), DELETED),
+    "SQLITE_BUSY": BUSY,
+}
+
+
+def fault_of(error: BaseException | None) -> Fault | None:
+    """The first failure often hides behind a second, from rolling back or from cleaning up."""
+    for each in _with_causes(error):
+        for name in ("sqlite_errorname", "sqlstate", "errno"):
+            if fault := _BY_CODE.get(getattr(each, name, None)):
+                return fault
+    if isinstance(error, LostKeyError):
+        return LOST_KEY
+    # Django has no class of its own for saving some fields of a row that has gone.
+    saved_nothing = isinstance(error, DatabaseError) and "did not affect any rows" in str(error)
+    return DELETED if saved_nothing or isinstance(error, ObjectDoesNotExist) else None
+
+
+def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

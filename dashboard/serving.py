@@ -1,0 +1,62 @@
+"""The web server, set up for large requests on a machine that may be short of disk or memory."""
+
+import socket
+import sys
+from contextlib import suppress
+from typing import Any, cast
+
+from django.core.wsgi import get_wsgi_application
+from waitress.buffers import OverflowableBuffer
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.server import create_server
+
+from dashboard.middleware import BODY_LOST, FORM_OVERHEAD
+from summarizer import limits
+
+_THREADS = 12
+
+
+def web_server(listener: socket.socket) -> Any:
+    server: Any = create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=_THREADS,
+        max_request_body_size=limits.UPLOAD.most + FORM_OVERHEAD,
+        inbuf_overflow=limits.MB,  # a .env stays in memory
+        outbuf_overflow=sys.maxsize,  # and so does a page, which then needs no disk
+        ident="Chaintune",
+    )
+    server.channel_class = _Channel
+    return server
+
+
+class _Spool(OverflowableBuffer):
+    """With no room for a body waitress hangs up. This reads on, so that there can be an answer."""
+
+    def __init__(self, overflow: int, headers: dict[str, str]) -> None:
+        super().__init__(overflow)
+        self.headers = headers
+
+    def append(self, s: bytes) -> None:
+        if BODY_LOST in self.headers:
+            return
+        try:
+            super().append(s)
+        except OSError:
+            self.headers[BODY_LOST] = "1"
+            with suppress(OSError):
+                self.close()
+            self.buf, self.strbuf = None, b""
+
+
+class _Parser(HTTPRequestParser):
+    def parse_header(self, header_plus: bytes) -> None:
+        super().parse_header(header_plus)
+        if self.body_rcv is not None:
+            headers = cast("dict[str, str]", self.headers)
+            self.body_rcv.buf = _Spool(self.adj.inbuf_overflow, headers)
+
+
+class _Channel(HTTPChannel):
+    parser_class = _Parser
