@@ -2,7 +2,7 @@
 
 import argparse
 
-from bench import browser, changes, engine, guarantee, imports, live, searching
+from bench import browser, changes, engine, guarantee, imports, live, searching, tokens
 
 PARTS = {
     "engine": engine.measure,
@@ -12,6 +12,7 @@ PARTS = {
     "imports": imports.measure,
     "live": live.measure,
     "searching": searching.measure,
+    "tokens": tokens.measure,
 }
 
 

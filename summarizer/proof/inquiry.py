@@ -81,32 +81,34 @@ class Inquiry:
         return len(self.hearing(trial).misses)
 
     @cached_property
-    def best(self) -> Trial:
+    def closest(self) -> Trial:
         best = self._descend(self._defaults)
         for start in (self._defaults, best):
             if self.misses(best) and (guarded := self._guarded(start, self._windows())):
                 guarded = self._descend(guarded)
                 if _with_noise(self.misses(guarded)) < self.misses(best):
                     best = guarded
-        return self._plainest(best)
+        return best
 
     @cached_property
-    def allowed(self) -> int:
-        """The most misses of settings that may be the true ones."""
-        drifted = (self.misses(trial) for trial in self._heard)
-        return _with_noise(min(self.misses(self.best), *drifted))
+    def best(self) -> Trial:
+        """The closest trial, with the values that a person would have chosen."""
+        return self._plainest(self.closest)
 
     @property
     def is_explained(self) -> bool:
-        return self.misses(self.best) <= round(_MISSES_EXPLAINED * self.summaries)
+        return self.misses(self.closest) <= round(_MISSES_EXPLAINED * self.summaries)
+
+    def allows(self, trial: Trial) -> bool:
+        return self.misses(trial) <= _with_noise(self.misses(self.closest))
 
     def reproduces(self, settings: Settings) -> bool:
         if not self.is_explained:
             return False
-        trials = [Trial(settings), Trial(settings, self.best.guard_window)]
+        trials = [Trial(settings), Trial(settings, self.closest.guard_window)]
         if guarded := self._guarded(trials[0], self._known_windows()):
             trials.append(guarded)
-        return any(self.misses(self._nudged(trial)) <= self.allowed for trial in trials)
+        return any(self.allows(trial) or self.allows(self._nudged(trial)) for trial in trials)
 
     def limits_of(self, field: str) -> tuple[int, int]:
         """Beyond these, no other value changes the replay."""
@@ -157,6 +159,8 @@ class Inquiry:
         for field in 2 * [*SHAPES]:
             if len(self._heard) < stop or len(tried) <= len(SHAPES):
                 tried.append(self.improved(tried[-1], field))
+        if window := trial.guard_window:
+            tried.append(self.improved(tried[-1], GUARD, _around(window)))
         best = min(tried, key=self.misses)
         for other in self._other_merges(best):
             if not self.hearing(best).distance([Shape.SECTIONS]) or len(self._heard) >= stop:
@@ -199,7 +203,7 @@ class Inquiry:
         best = min([trial, *guarded], key=lambda each: self.hearing(each).distance())
         if not (window := best.guard_window) or best is trial:
             return None
-        return self.improved(best, GUARD, (window - _SCHEMA_DOUBT, window + _SCHEMA_DOUBT))
+        return self.improved(best, GUARD, _around(window))
 
     def _nudged(self, trial: Trial) -> Trial:
         for field in DRIFTING:
@@ -228,6 +232,10 @@ class Inquiry:
 
 def _with_noise(misses: int) -> int:
     return misses + ceil(misses / 2)
+
+
+def _around(window: int) -> tuple[int, int]:
+    return max(1, window - _SCHEMA_DOUBT), window + _SCHEMA_DOUBT
 
 
 def _round_near(value: int, default: int) -> Iterator[int]:

@@ -1,6 +1,7 @@
 """Fits the estimate's factors to what one model billed."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from math import sqrt
 from statistics import median
 from typing import NamedTuple
@@ -98,17 +99,20 @@ class Fit:
             if per_byte > 0
         }
 
+    @cached_property
+    def surprises(self) -> list[tuple[float, Sample]]:
+        """The share of each bill that a fit without it falls short by."""
+        solutions = [
+            self._solved([each for at, each in enumerate(self._weighted) if self._fold(at) != fold])
+            for fold in range(min(_FOLDS, len(self.samples)))
+        ]
+        return [
+            (self._equations[at].shortfall(solutions[self._fold(at)]), each)
+            for at, each in enumerate(self.samples)
+        ]
+
     def error(self) -> float:
-        """What covers nearly all the tokens of bills, each predicted by a fit that lacks it."""
-        misses = []
-        for fold in range(min(_FOLDS, len(self.samples))):
-            kept = [each for at, each in enumerate(self._weighted) if self._fold(at) != fold]
-            solution = self._solved(kept)
-            misses += [
-                (abs(self._equations[at].shortfall(solution)), each.billed / each.calls)
-                for at, each in enumerate(self.samples)
-                if self._fold(at) == fold
-            ]
+        misses = [(abs(surprise), each.billed / each.calls) for surprise, each in self.surprises]
         least = _LEAST_ERROR if any(s.agent for s in self.samples) else _LEAST_ERROR_WITHOUT_AGENTS
         by_number = GENERAL.error / sqrt(max(1, len(self.samples)))
         return round(min(0.5, max(least, by_number, _covering(misses))), 3)
@@ -148,7 +152,7 @@ def _schema_spread(agent: str) -> float:
 
 
 def _covering(misses: Sequence[tuple[float, float]]) -> float:
-    """Each miss has a weight: the large calls are those that a verdict turns on."""
+    """What nearly all misses stay within. Large calls weigh more: a verdict turns on them."""
     left = _COVERED * sum(weight for _, weight in misses)
     for miss, weight in sorted(misses):
         left -= weight

@@ -9,6 +9,7 @@ from summarizer.tokens.fitting import Fit, Sample
 _PLAUSIBLE = 0.55, 2.5  # billed tokens against the general estimate, in any vocabulary
 _LEAST_SHORTFALL = 0.07
 _LONE_SHORTFALL = 0.3  # bills of one or two sizes can be this far off for their text alone
+_LEAST_EXCESS = 0.05
 _AN_EXTRA_CALL = 0.6  # of an average one, since the first calls are the smallest
 
 
@@ -23,7 +24,7 @@ def fit_honest_bills(samples: Sequence[Sample], unstored_answers: int) -> Screen
     samples = [each for each in samples if 0 < each.billed <= most * each.general]
     plausible = [each for each in samples if each.billed >= least * each.general]
     fit = Fit(plausible)
-    if overbilled := _overbilled(fit)[:unstored_answers]:
+    if unstored_answers and (overbilled := _overbilled(fit)[:unstored_answers]):
         samples = [each for each in samples if each not in overbilled]
         fit = Fit([each for each in plausible if each not in overbilled])
     below = _below_a_ceiling(samples, fit)
@@ -32,11 +33,10 @@ def fit_honest_bills(samples: Sequence[Sample], unstored_answers: int) -> Screen
 
 def _overbilled(fit: Fit) -> list[Sample]:
     """The most evident first."""
-    estimates = [(fit.tokens(each), each) for each in fit.samples if each.agent]
     found = [
-        (each.billed / tokens, each)
-        for tokens, each in estimates
-        if tokens > 0 and each.billed - tokens > _AN_EXTRA_CALL * tokens / each.calls
+        (surprise, each)
+        for surprise, each in fit.surprises
+        if each.agent and surprise > max(_LEAST_EXCESS, _AN_EXTRA_CALL / (each.calls + 1))
     ]
     return [each for _, each in sorted(found, key=lambda pair: -pair[0])]
 

@@ -14,7 +14,11 @@ from harness.data import (
     shapes,
     turn,
 )
+from harness.recorded import parsed, recording, true_preset
 from summarizer.chains.messages import MARKER, message, parts_of, text_part
+from summarizer.chains.run_log import Bill, ModelName, RecordedSummary, Span, Usage
+from summarizer.errors import InputError
+from summarizer.proof.witness import Trial, Witness
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 HUMAN = say("human", "h")
@@ -146,3 +150,48 @@ def test_what_a_new_assistant_inherits_is_not_counted_again():
     ]
     (flow,) = read(as_lines(rows))
     assert [(len(c.history.calls), c.inherited) for c in flow.chains] == [(2, 0), (1, 1)]
+
+
+def test_each_row_of_a_restored_chain_pays_for_its_own_turns():
+    first = [say("system", "old"), HUMAN, *turn("a"), *turn("b")]
+    second = [say("system", "newer"), HUMAN, *summary_turn("sum"), say("human", "next"), *turn("c")]
+    chain = only_chain(
+        chain_row(1, first, usage_in=100, usage_cost_in="0,25", model="small"),
+        summarizer_row(2, "sum", [*turn("a"), *turn("b")]),
+        chain_row(3, second, usage_in=70, usage_cache_in=30, model="large"),
+    )
+    assert chain.log.bills == (
+        Bill(0, 1, Usage(100, input_dollars=0.25), ModelName(name="small")),
+        Bill(2, 2, Usage(70, cache_read=30), ModelName(name="large")),
+    )
+    assert chain.log.summaries == (RecordedSummary(Span(0, 1), 3),)
+    assert (chain.log.model.name, chain.log.system_sizes) == ("large", ((0, 3), (2, 5)))
+
+
+def test_a_cost_that_is_no_amount_is_named():
+    with pytest.raises(InputError, match="“usage_cost_in” must be an amount"):
+        only_chain(chain_row(1, [HUMAN], usage_cost_in="1.234,5"))
+
+
+def test_the_recorded_summaries_are_those_that_a_replay_makes():
+    flow = recording("defaults")
+    for chain in parsed("defaults").chains:
+        made = Witness(chain).replay(Trial(true_preset("defaults").of(chain.role))).summaries
+        assert [each.span for each in made] == [each.span for each in chain.log.summaries]
+    condensing = sum(each.condensed_a_chain for each in flow.log.exchanges)
+    assert condensing == sum(len(chain.log.summaries) for chain in flow.chains)
+    assert any(each.span.of_requests for chain in flow.chains for each in chain.log.summaries)
+
+
+def test_a_summary_that_replaced_nothing_stays_a_single_exchange():
+    rows = [summarizer_row(1, "unused", turn("x")), chain_row(2, [HUMAN, *turn("a")])]
+    (flow,) = read(as_lines(rows))
+    assert [(each.kind, each.condensed_a_chain) for each in flow.log.exchanges] == [
+        ("summarizer", False)
+    ]
+
+
+@pytest.mark.parametrize("window", [2048, 4096, 8192])
+def test_prompts_that_ollama_cut_do_not_raise_the_ratio(window):
+    rows = [row | {"usage_in": min(window, row["usage_in"])} for row in export_rows(1)]
+    assert read(as_lines(rows))[0].measured.bytes_per_token == 3.1
