@@ -18,11 +18,14 @@ from summarizer.chains.messages import (
     utf8,
 )
 from summarizer.errors import InputError
+from summarizer.formats import unread
 
 _ROLES = {"user": "human", "assistant": "ai", "developer": "system"}
 _OPENAI_ROLES = {"human": "user", "ai": "assistant"}
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
-_RESULT_BLOCKS = (*_TEXT_BLOCKS, "image", "image_url")
+_IMAGE_BLOCKS = ("image", "image_url")
+_CHAT_KEYS = ("content", "tool_calls", "function_call", "refusal")
+_RESPONSES_ITEMS = ("function_call", "function_call_output", "reasoning", "item_reference")
 
 
 def is_message(value: Any) -> bool:
@@ -35,6 +38,20 @@ def role_of(raw: Json) -> str:
     return _ROLES.get(role, role)
 
 
+def is_stored(raw: Json) -> bool:
+    """Whether a message is in PentAGI's own form."""
+    if raw.get("parts"):
+        return True
+    if any(raw.get(key) for key in _CHAT_KEYS):
+        return False
+    return "parts" in raw or ("text" in raw and ("content" not in raw or bool(raw["text"])))
+
+
+def check_is_no_item(value: Any) -> None:
+    if isinstance(value, dict) and value.get("type") in _RESPONSES_ITEMS:
+        raise InputError(f"this is an item of OpenAI's Responses API. {unread.WHAT_IS_READ}")
+
+
 class ChatReader:
     """Reads one chain's messages in order, in any of the three forms."""
 
@@ -44,14 +61,14 @@ class ChatReader:
     def read(self, raw: Any) -> list[Json]:
         """One message, or several where Anthropic puts tool results inside a user message."""
         if not is_message(raw):
-            raise InputError("this is not a message: it has no “role”")
+            check_is_no_item(raw)
+            raise InputError(f"this is not a message: it has no “role”. {unread.WHAT_IS_READ}")
         role = role_of(raw)
-        if "parts" in raw or ("text" in raw and "content" not in raw):
+        if is_stored(raw):
+            unread.check_stored(raw)
             stored = [raw if raw["role"] == role else raw | {"role": role}]
-        elif role == "tool":
-            stored = [self._result(_answered_call(raw), raw)]
         else:
-            stored = self._from_blocks(role, raw)
+            stored = self._from_chat(role, _flattened(raw))
         if role == "ai":
             self.names = {part.id: part.name for part in parts_of(stored[-1])}
         return stored
@@ -59,37 +76,71 @@ class ChatReader:
     def read_one(self, raw: Any) -> Json:
         """For callers that rely on positions, which Anthropic's format would shift."""
         stored = self.read(raw)
+        if role_of(raw) == "function" or _flattened(raw).get("function_call"):
+            raise InputError("use “tool_calls” and the role “tool” here, not the old functions")
         blocks = [] if role_of(raw) == "tool" else _blocks(raw)
         if any(block.get("type") in ("tool_use", "tool_result") for block in blocks):
             raise InputError("use PentAGI's or OpenAI's format here, not Anthropic's")
         return stored[0]
 
+    def _from_chat(self, role: str, raw: Json) -> list[Json]:
+        is_result = role in ("tool", "function")
+        if is_result:
+            # The old functions had no call ids.
+            stored = [self._result(_answered_call(raw) if role == "tool" else "", raw)]
+        else:
+            stored = self._from_blocks(role, raw)
+        parts = [part for each in stored for part in parts_of(each)]
+        texts = [part.text or ("" if is_result else part.name or part.type) for part in parts]
+        unread.check_message(raw, ["content"] if is_result else _CHAT_KEYS, texts)
+        return stored
+
     def _result(self, call_id: str, holder: Json) -> Json:
         name = string_at(holder, "name") or self.names.get(call_id, "")
-        return result_message(call_id, name, _result_text(holder.get("content")))
+        text, images = _result_content(holder.get("content"))
+        stored = result_message(call_id, name, text)
+        stored["parts"] += images
+        return stored
 
     def _from_blocks(self, role: str, raw: Json) -> list[Json]:
         results, parts = [], []
         thought = raw.get("reasoning_content") or raw.get("reasoning")
         reasoning: Json = {"content": thought} if thought and isinstance(thought, str) else {}
+        thoughts = []
         for block in _blocks(raw):
             match block.get("type"):
                 case "tool_result":
+                    unread.check_holder(block, "content")
                     results.append(self._result(string_at(block, "tool_use_id"), block))
                 case "thinking":
-                    reasoning["content"] = string_at(block, "thinking")
+                    thoughts.append(string_at(block, "thinking"))
                     reasoning["signature"] = string_at(block, "signature")
                 case "redacted_thinking":
                     reasoning["redacted"] = string_at(block, "data")
                 case _:
                     parts.append(_block_part(block))
+        if thoughts:
+            reasoning["content"] = "\n".join(thoughts)
+        if refusal := string_at(raw, "refusal"):
+            parts.append(text_part(refusal))
         parts += [_call(call) for call in objects_at(raw, "tool_calls")]
+        if raw.get("function_call"):
+            parts.append(_call({"function": raw["function_call"]}))
         if reasoning:
             # PentAGI keeps a turn's reasoning on its text, even when that is empty.
             if not parts or parts[0]["type"] != "text":
                 parts.insert(0, text_part(""))
             parts[0]["reasoning"] = reasoning
         return results + ([message(role, parts)] if parts or not results else [])
+
+
+def _flattened(raw: Json) -> Json:
+    """LangChain keeps a message's calls under a key of its own."""
+    more = raw.get("additional_kwargs")
+    if not isinstance(more, dict):
+        return raw
+    own = {key: value for key, value in raw.items() if value or key not in more}
+    return more | own | {"additional_kwargs": None}
 
 
 def _blocks(raw: Json) -> list[Json]:
@@ -104,8 +155,11 @@ def _blocks(raw: Json) -> list[Json]:
 def _block_part(block: Json) -> Json:
     kind = block.get("type", "text")
     if kind in _TEXT_BLOCKS or kind == "refusal":
-        return text_part(string_at(block, "refusal" if kind == "refusal" else "text"))
+        key = "refusal" if kind == "refusal" else "text"
+        unread.check_holder(block, key)
+        return text_part(string_at(block, key))
     if kind == "tool_use":
+        unread.check_holder(block, "input")
         arguments = compact(block.get("input", {}))
         return call_part(string_at(block, "id"), string_at(block, "name"), arguments)
     if kind == "image_url":
@@ -124,6 +178,7 @@ def _block_part(block: Json) -> Json:
 
 def _call(call: Json) -> Json:
     function = object_at(call, "function")
+    unread.check_holder(function, "arguments")
     arguments = function.get("arguments", "")
     part = call_part(
         string_at(call, "id"),
@@ -146,14 +201,19 @@ def _answered_call(raw: Json) -> str:
     raise InputError("a tool message must name its call in “tool_call_id”")
 
 
-def _result_text(content: Any) -> str:
+def _result_content(content: Any) -> tuple[str, list[Json]]:
+    """Its text, and a part for each image."""
     if content is None or isinstance(content, str):
-        return content or ""
-    if isinstance(content, list) and content:
-        kinds = [block.get("type") if isinstance(block, dict) else None for block in content]
-        if all(kind in _RESULT_BLOCKS for kind in kinds):
-            return "".join(string_at(block, "text") for block in content)
-    return compact(content)  # Langfuse shows a result that is JSON as the parsed value
+        return content or "", []
+    if isinstance(content, list) and content and all(map(_is_result_block, content)):
+        images = [_block_part(block) for block in content if block["type"] in _IMAGE_BLOCKS]
+        return "".join(string_at(block, "text") for block in content), images
+    return compact(content), []  # Langfuse shows a result that is JSON as the parsed value
+
+
+def _is_result_block(block: Any) -> bool:
+    kind = block.get("type") if isinstance(block, dict) else None
+    return kind in _IMAGE_BLOCKS or (kind in _TEXT_BLOCKS and "text" in block)
 
 
 def to_openai(stored: Json) -> Json:

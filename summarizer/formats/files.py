@@ -1,23 +1,17 @@
 """One file in, its rows and chains out. A file is recognised by its content, never by its name."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
 from summarizer import limits
-from summarizer.chains.history import check_length
-from summarizer.chains.messages import PackedMessage
-from summarizer.chains.recordings import (
-    ChainRecording,
-    checked_message,
-    numbered,
-    opening_of,
-)
+from summarizer.chains.recordings import ChainRecording, numbered
 from summarizer.errors import InputError, located
-from summarizer.formats import copy_text
-from summarizer.formats.chat import ChatReader, is_message
+from summarizer.formats import copy_text, dumps, unread
+from summarizer.formats.bare_chains import BareChain
+from summarizer.formats.chat import is_message
 from summarizer.formats.documents import Document, find_messages
+from summarizer.formats.langfuse import TraceCollector
 from summarizer.formats.rows import Row, is_row, read_row
 from summarizer.formats.streams import JsonReader, chunks_of, open_text
 from summarizer.formats.tables import find_layout, table_items
@@ -31,7 +25,9 @@ def read_file(name: str, source: IO[bytes], budget: "ImportBudget") -> "Contents
 
 def _stem(name: str) -> str:
     base = re.split(r"[/\\]", name)[-1]
-    return re.sub(r"(\.(jsonl?|ndjson|csv|tsv|txt))?(\.gz)?$", "", base, flags=re.I) or "chain"
+    return (
+        re.sub(r"(\.(jsonl?|ndjson|csv|tsv|txt|sql))?(\.[gx]z)?$", "", base, flags=re.I) or "chain"
+    )
 
 
 class ImportBudget:
@@ -45,52 +41,39 @@ class ImportBudget:
         limits.CHAINS.check(self.chains)
 
 
-class _ChainInFile:
-    def __init__(self, document: Document) -> None:
-        self.agent, self.tool_bytes = document.agent, document.tool_bytes
-        self.reader = ChatReader()
-        self.messages: list[PackedMessage] = []
-        self.read = 0
-        self.roles: Counter[str] = Counter()
-
-    def add(self, raw: Any) -> None:
-        try:
-            for stored in self.reader.read(raw):
-                self.messages.append(checked_message(stored, len(self.messages)))
-                self.roles[stored["role"]] += 1
-        except InputError as error:
-            raise numbered(error, self.read) from None
-        self.read += 1
-        check_length(self.roles["ai"], self.roles["human"])  # before the rest is read
-
-
 class Contents:
-    """The rows and the bare chains of one file."""
+    """The rows, the traces and the bare chains of one file."""
 
     def __init__(self, name: str, budget: ImportBudget) -> None:
         self.name = name
         self.budget = budget
-        self.rows: dict[int, Row] = {}
-        self.chains: list[_ChainInFile] = []
-        self.by_array: dict[int | None, _ChainInFile] = {}
+        self.tables: dict[dumps.DumpedTable | None, dict[int, Row]] = {}
+        self.traces = TraceCollector()
+        self.chains: list[BareChain] = []
+        self.by_array: dict[int | None, BareChain] = {}
 
     def read(self, source: IO[bytes]) -> None:
         with open_text(source) as (start, text):
+            if dumps.is_dump(start):
+                self._read_dump(start, text)
+                return
             for line, array, value in _items(start, text):
                 with located(f"line {line}"):
                     self._take(value, array)
-        if not self.rows and not self.chains:
-            raise InputError("there are no messages in it")
+        if not (self.tables or self.traces or self.chains):
+            raise InputError(f"there are no messages in it. {unread.WHAT_IS_READ}")
 
     def recordings(self) -> Iterator[ChainRecording]:
         for number, chain in enumerate(self.chains, 1):
-            yield ChainRecording(
-                key=self.name if number == 1 else f"{self.name} #{number}",
-                messages=chain.messages,
-                agent=chain.agent,
-                tool_bytes=chain.tool_bytes,
-                opening=opening_of(chain.messages),
-            )
+            yield chain.recording(self.name if number == 1 else f"{self.name} #{number}")
+
+    def _read_dump(self, start: str, text: IO[str]) -> None:
+        try:
+            for line, table, cells in dumps.dumped_rows(start, text):
+                with located(f"line {line}"):
+                    self._take_row(cells, table)
+        except limits.LimitError as error:
+            raise limits.LimitError(f"{error}. {dumps.HOW_TO_DUMP}") from None
 
     def _take(self, value: Any, array: int | None) -> None:
         if is_message(value) or (array is not None and array in self.by_array):
@@ -100,6 +83,8 @@ class Contents:
             self.by_array[array].add(value)
         elif is_row(value):
             self._take_row(value)
+        elif self.traces.take(value):
+            pass
         elif rows := _rows_in(value):
             if not all(map(is_row, rows)):
                 raise InputError("a msgchains row needs the columns “type” and “chain”")
@@ -110,25 +95,41 @@ class Contents:
         elif isinstance(value, list) and value:
             self._new_chain(Document(value))
         else:
-            raise InputError("expected a message, a chain or a msgchains row")
+            raise InputError(f"this is no message, chain or row. {unread.WHAT_IS_READ}")
 
-    def _take_row(self, cells: Any) -> None:
-        row = read_row(cells, len(self.rows))
+    def _take_row(self, cells: Any, table: dumps.DumpedTable | None = None) -> None:
+        rows = self.tables.setdefault(table, {})
+        row = read_row(cells, len(rows))
         self.budget.spend(messages=len(row.messages) or 1)
-        self.rows[row.id] = row
+        _check_nothing_is_unread(row)
+        # A log of writes repeats a row as it grows. Two exports run together repeat only its id.
+        earlier = rows.get(row.id, row)
+        if (earlier.type, earlier.flow_id) != (row.type, row.flow_id):
+            raise InputError(f"two different rows have the id {row.id}. Give each export a file.")
+        rows[row.id] = row
 
-    def _new_chain(self, document: Document) -> _ChainInFile:
+    def _new_chain(self, document: Document) -> BareChain:
         self.budget.spend(len(document.messages), chains=1)
-        self.chains.append(chain := _ChainInFile(document))
+        self.chains.append(chain := BareChain(document))
         for raw in document.messages:
             chain.add(raw)
         return chain
 
 
+def _check_nothing_is_unread(row: Row) -> None:
+    for position, message in enumerate(row.messages):
+        try:
+            if not message.outline.size:
+                unread.check_stored(message.stored())
+        except InputError as error:
+            raise numbered(error, position) from None
+
+
 def _rows_in(value: Any) -> list[Any]:
     """Database GUIs wrap the rows in an object, under the table's name or the query."""
     held = value.values() if isinstance(value, dict) else [value]
-    return next((each for each in held if isinstance(each, list) and each and is_row(each[0])), [])
+    lists = (each for each in held if isinstance(each, list) and each and is_row(each[0]))
+    return [row for each in lists for row in each]
 
 
 def _items(start: str, text: IO[str]) -> Iterator[tuple[int, int | None, Any]]:
@@ -139,4 +140,7 @@ def _items(start: str, text: IO[str]) -> Iterator[tuple[int, int | None, Any]]:
         return JsonReader(chunks).items()
     if layout := find_layout(start):
         return ((line, None, value) for line, value in table_items(start, text, layout))
-    raise InputError("line 1: this is neither JSON nor a CSV export with a “chain” column")
+    raise InputError(
+        "line 1: this is neither JSON nor a CSV export with a “chain” column. "
+        + unread.WHAT_IS_READ
+    )

@@ -1,8 +1,9 @@
-"""Size-capped reading of plain or gzipped text, and of JSON one value at a time."""
+"""Size-capped reading of plain or compressed text, and of JSON one value at a time."""
 
 import gzip
 import io
 import json
+import lzma
 import re
 import zlib
 from collections.abc import Iterator
@@ -14,13 +15,14 @@ from summarizer.errors import InputError
 
 CHUNK = limits.MB
 _GZIP_MAGIC = b"\x1f\x8b"
+_XZ_MAGIC = b"\xfd7zXZ\0"
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
 class _Capped(io.RawIOBase):
-    def __init__(self, source: IO[bytes] | gzip.GzipFile, limit: limits.Limit) -> None:
+    def __init__(self, source: IO[bytes] | io.BufferedIOBase, limit: limits.Limit) -> None:
         self.source, self.limit, self.count = source, limit, 0
 
     def readable(self) -> bool:
@@ -39,17 +41,19 @@ def open_text(
     source: IO[bytes], unzipped: limits.Limit = limits.UNZIPPED
 ) -> Iterator[tuple[str, IO[str]]]:
     """The start of the text, to recognise it by, and a stream of all of it."""
+    data = io.BufferedReader(_Capped(source, limits.UPLOAD), CHUNK)
+    is_xz = data.peek(CHUNK).startswith(_XZ_MAGIC)
     try:
-        data = io.BufferedReader(_Capped(source, limits.UPLOAD), CHUNK)
-        if data.peek(2).startswith(_GZIP_MAGIC):
-            data = io.BufferedReader(_Capped(gzip.GzipFile(fileobj=data), unzipped), CHUNK)
+        if is_xz or data.peek(CHUNK).startswith(_GZIP_MAGIC):
+            inside = lzma.LZMAFile(data) if is_xz else gzip.GzipFile(fileobj=data)  # noqa: SIM115
+            data = io.BufferedReader(_Capped(inside, unzipped), CHUNK)
         start = data.peek(CHUNK)
         encoding = json.detect_encoding(start)
         yield start.decode(encoding, "ignore"), io.TextIOWrapper(data, encoding, newline="")
     except UnicodeError:
         raise InputError("this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError("the gzip data is damaged or cut short") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError):
+        raise InputError(f"the {'xz' if is_xz else 'gzip'} data is damaged or cut short") from None
 
 
 def chunks_of(text: IO[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from summarizer import limits
 from summarizer.errors import InputError, located
 from summarizer.formats import copy_text
-from summarizer.formats.rows import COLUMNS
+from summarizer.formats.rows import COLUMNS, LATER_COLUMNS
 from summarizer.formats.streams import parse_json
 
 _HEADERLESS = re.compile(r'"?\d+"?([,;\t|])"?[a-z_]+"?\1(?:[^\n]{0,200}?\1){4}"?\[')
@@ -69,8 +69,8 @@ def _item(cells: list[str], layout: Layout) -> Any:
         if len(cells) > 1:
             raise InputError("the JSON under the header is not quoted. Export again with psql -At.")
         return parse_json(cells[0])
-    if layout.columns is COLUMNS:
-        cells = cells[: len(COLUMNS)]
+    if layout.columns is COLUMNS and len(cells) >= len(COLUMNS):
+        return dict(zip(COLUMNS + LATER_COLUMNS, cells, strict=False))
     while len(cells) > len(layout.columns) and not cells[-1].strip():
         cells.pop()
     if len(cells) != len(layout.columns):

@@ -2,10 +2,12 @@ import csv
 import gzip
 import io
 import json
+import lzma
 
 import pytest
 
 from harness.data import (
+    DATA,
     DATABASE,
     EXPORT,
     as_lines,
@@ -44,6 +46,7 @@ EXPORTS = {
     "blank lines and CRLF": lambda rows: b"\r\n" + as_lines(rows).replace(b"\n", b"\r\n\r\n"),
     "byte-order mark": lambda rows: b"\xef\xbb\xbf" + as_lines(rows),
     "UTF-16, gzipped": lambda rows: gzip.compress(as_lines(rows).decode().encode("utf-16")),
+    "xz": lambda rows: lzma.compress(as_lines(rows), preset=0),
     "semicolons": lambda rows: b"sep=;\r\n" + as_csv(rows, delimiter=";"),
     "tabs and capitals": lambda rows: as_csv(rows, str.upper, delimiter="\t"),
     "roles in capitals": lambda rows: as_lines(
@@ -112,6 +115,32 @@ def test_an_export_split_over_files_is_one_export():
     rows = export_rows(2)
     files = [("a", io.BytesIO(as_lines(rows[:1]))), ("b", io.BytesIO(as_lines(rows[1:])))]
     assert shapes(read_files(files)) == FLOW_2
+
+
+def test_an_export_with_no_header_keeps_its_bill():
+    content = unzipped(DATA / "recorded/refused/msgchains.csv.gz")
+    (flow,), (bare,) = read(content), read(content.partition(b"\n")[2])
+    assert flow.chains[0].log.bills[0].usage.input_dollars > 0
+    assert [chain.log for chain in bare.chains] == [chain.log for chain in flow.chains]
+
+
+def test_what_pentagi_sent_to_langfuse_gives_the_chains_of_its_rows():
+    def agents_and_turns(name):
+        (flow,) = read((DATA / "recorded/traced" / name).read_bytes())
+        return sorted((chain.agent, len(chain.history.turns)) for chain in flow.chains)
+
+    assert agents_and_turns("ingestion.jsonl.xz") == agents_and_turns("msgchains.csv.gz")
+
+
+def test_generations_of_one_chain_are_one_chain_beside_other_files():
+    generations = (DATA / "cases/langfuse-generations.jsonl").read_bytes()
+    files = [("g.jsonl", io.BytesIO(generations)), ("b", io.BytesIO(as_lines(simple_chain("a"))))]
+    (flow,) = read_files(files)
+    assert flow.name == "g and 1 more"
+    assert [(each.agent, len(each.history.calls)) for each in flow.chains] == [
+        ("coder", 3),
+        (None, 1),
+    ]
 
 
 OPENAI = [
@@ -204,6 +233,8 @@ def test_a_generation_names_its_agent_and_measures_its_schemas():
         (b'[{"role": "human", "text": "a', "line 1: the JSON ends too early"),
         ('[{"role": "human", "text": "é"}]'.encode("cp1252"), "not UTF-8"),
         (gzip.compress(b"[" * 9)[:-9], "gzip data is damaged"),
+        (lzma.compress(b"[" * 9)[:-9], "xz data is damaged"),
+        ([{"id": "s", "traceId": "t", "type": "SPAN"}], "there are no messages"),
         ([say("ai", "a")], "message 1: a chain must start with a system or human"),
         ([say("human", "a"), say("system", "b")], "message 2: a system message can only be"),
         ([say("human", "a"), say("robot", "b")], "message 2: the role “robot”"),

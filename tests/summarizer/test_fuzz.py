@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,6 +52,8 @@ _FILES = [
     as_lines(_ROWS).replace(b"\\", b"\\\\"),
     as_csv([{k: row[k] for k in _ROWS[2]} for row in _ROWS]),
     gzip.compress(as_lines(_ROWS), mtime=0),
+    lzma.compress(as_lines(_ROWS), preset=0),
+    b'COPY public.msgchains (id, type, chain) FROM stdin;\n1\tcoder\t[{"role": "human"}]\n\\.\n',
 ]
 _JUNK = st.sampled_from(
     [

@@ -1,9 +1,12 @@
 import gzip
+import io
+import lzma
 
 import pytest
 
 from harness.data import as_lines, read, say, turn
 from summarizer import envfile, limits
+from summarizer.formats.streams import open_text
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 
@@ -31,6 +34,13 @@ def test_a_zip_bomb_is_refused():
     member = gzip.compress(b" " * (32 * limits.MB), 1)
     with pytest.raises(limits.LimitError, match="after unzipping is over the limit of 512 MB"):
         read(member * 17)
+
+
+def test_xz_has_the_same_limit():
+    source = io.BytesIO(lzma.compress(b" " * 3 * limits.MB, preset=0))
+    limit = limits.UNZIPPED._replace(most=2 * limits.MB)
+    with pytest.raises(limits.LimitError, match="unzipping"), open_text(source, limit) as (_, text):
+        text.read()
 
 
 @pytest.mark.parametrize(
