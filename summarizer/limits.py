@@ -47,6 +47,7 @@ PROVIDER_NESTING = Limit("the nesting of a provider's configuration", 32, "level
 FLOWS = Limit("the number of flows in one search or comparison", 500, "")
 NUMBER = Limit("the value of a setting", 2**31 - 1, "")
 APPEND = Limit("the size of an API request", 128 * MB, "bytes")
+EVENTS = Limit("the number of events in one batch", 10_000, "")
 ANSWER = Limit("the size of an endpoint's answer", 16 * MB, "bytes")
 TOKENIZER = Limit("the size of a tokenizer.json", 64 * MB, "bytes")
 REQUESTS = Limit("the rate of requests from one client", 12_000, "a minute")

@@ -3,7 +3,14 @@ from dashboard.models.connections import Connection
 from dashboard.models.derived import DerivedValue, StoredCalibration
 from dashboard.models.flows import Chain, Flow, Message
 from dashboard.models.jobs import Answer, Job
-from dashboard.models.streams import ApiToken
+from dashboard.models.streams import (
+    ApiToken,
+    Retention,
+    TracedChain,
+    TracedFlow,
+    TracedObservation,
+    TracedText,
+)
 
 __all__ = [
     "Answer",
@@ -15,7 +22,12 @@ __all__ = [
     "Job",
     "Message",
     "OwnModel",
+    "Retention",
     "SavedPreset",
     "StoredCalibration",
     "Tokenizer",
+    "TracedChain",
+    "TracedFlow",
+    "TracedObservation",
+    "TracedText",
 ]

@@ -1,18 +1,103 @@
-"""Who may stream flows in."""
+"""Who may stream flows in, and what is kept to join PentAGI's next events to them."""
 
 import hashlib
+import secrets
+from functools import cached_property
 
 from django.db import models
 
+from dashboard.models.flows import Chain, Flow
+
 
 class ApiToken(models.Model):
+    """As a Langfuse secret key, it stands for one installation of PentAGI."""
+
     name = models.CharField(max_length=60)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(auto_now_add=True)
+    connected = models.DateTimeField(null=True)  # when PentAGI last started with it
+    last_event = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name
 
+    @cached_property
+    def latest_flow(self) -> Flow | None:
+        flows = Flow.objects.filter(pk__in=self.traced.values("pk")).only("name")
+        return flows.order_by("-updated").first()
+
     @staticmethod
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode()).hexdigest()
+
+    @classmethod
+    def issue(cls, name: str) -> str:
+        """The secret, which cannot be had again."""
+        secret = f"ct_{secrets.token_urlsafe(32)}"
+        cls.objects.create(name=name, digest=cls.digest_of(secret))
+        return secret
+
+
+class Retention(models.Model):
+    """At most one row. With none, streamed flows are kept for good."""
+
+    days = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.days} days"
+
+
+class TracedFlow(models.Model):
+    """Revoking its token deletes this and all that hangs on it, and leaves the flow."""
+
+    flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
+    token = models.ForeignKey(ApiToken, models.CASCADE, related_name="traced")
+    tally = models.BinaryField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.flow)
+
+
+class TracedChain(models.Model):
+    chain = models.OneToOneField(Chain, models.CASCADE, primary_key=True, related_name="+")
+    traced = models.ForeignKey(TracedFlow, models.CASCADE, related_name="ends", db_index=False)
+    caller = models.CharField(max_length=30)
+    at = models.DateTimeField()  # of its latest generation
+    system = models.BigIntegerField(null=True)  # the key of its system prompt
+    end = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["traced", "caller", "at"], name="latest_chains")]
+
+    def __str__(self) -> str:
+        return str(self.chain)
+
+
+class TracedObservation(models.Model):
+    token = models.ForeignKey(ApiToken, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=160)
+    traced = models.ForeignKey(TracedFlow, models.CASCADE, null=True, related_name="observations")
+    trace = models.CharField(max_length=150, blank=True)
+    received = models.DateTimeField(auto_now_add=True)
+    packed = models.BinaryField()
+    texts = models.BinaryField(null=True)  # its messages, for as long as it has no flow
+
+    class Meta:
+        constraints = [models.UniqueConstraint("token", "key", name="one_observation_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class TracedText(models.Model):
+    """A message that a flow's observations name. One that stands in a chain has its body there."""
+
+    traced = models.ForeignKey(TracedFlow, models.CASCADE, related_name="texts", db_index=False)
+    digest = models.BigIntegerField()
+    body = models.BinaryField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("traced", "digest", name="one_text_per_digest")]
+
+    def __str__(self) -> str:
+        return str(self.digest)

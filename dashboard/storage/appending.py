@@ -11,7 +11,7 @@ from summarizer import limits
 from summarizer.chains.history import check_length
 from summarizer.chains.messages import PackedMessage
 from summarizer.chains.recordings import checked_message, numbered
-from summarizer.errors import InputError
+from summarizer.errors import InputError, located
 from summarizer.formats.chat import ChatReader, is_message, role_of
 
 
@@ -19,6 +19,12 @@ class ConflictError(Exception):
     def __init__(self, message: str, next_position: int) -> None:
         super().__init__(message)
         self.next_position = next_position
+
+
+class Body(NamedTuple):
+    messages: Sequence[Any]
+    system: Any = None  # as Anthropic's requests have it, beside the messages
+    tool_bytes: int | None = None
 
 
 class Appended(NamedTuple):
@@ -34,9 +40,7 @@ def streamed_flow(key: str) -> tuple[Flow, bool]:
 
 
 @transaction.atomic
-def append(
-    flow_key: str, chain_key: str, agent: str, position: int, raw: Sequence[Any]
-) -> Appended:
+def append(flow_key: str, chain_key: str, agent: str, position: int, body: Body) -> Appended:
     """Reads only rows near the end of the chain, so the cost does not grow with its length."""
     flow, _ = streamed_flow(flow_key)
     chain, is_new = flow.chains.get_or_create(
@@ -46,11 +50,12 @@ def append(
         limits.CHAINS.check(flow.chains.count())
     if position > chain.length:
         raise ConflictError(f"Position {position} would leave a gap.", chain.length)
-    given = list(enumerate(_read(chain, position, raw), position))
+    given = list(enumerate(_with_system(chain, position, body), position))
     repeated, fresh = given[: chain.length - position], given[chain.length - position :]
     if repeated:
         _check_repeats(chain, repeated)
-    if fresh:
+    if fresh or body.tool_bytes not in (None, chain.tool_bytes):
+        chain.tool_bytes = chain.tool_bytes if body.tool_bytes is None else body.tool_bytes
         messages.add_to_totals(chain, (message for _, message in fresh))
         check_length(chain.turns, chain.humans)
         limits.MESSAGES.check(chain.length)
@@ -60,11 +65,27 @@ def append(
     return Appended(flow, len(fresh), chain.length)
 
 
+def _with_system(chain: Chain, position: int, body: Body) -> list[PackedMessage]:
+    """`system` is the chain's first message, so later appends can only repeat it."""
+    read = _read(chain, position, body.messages)
+    if not body.system:
+        return read
+    with located("in “system”"):
+        system = PackedMessage.of(ChatReader().read_one({"role": "system", "content": body.system}))
+    if position:
+        _check_repeats(chain, [(0, system)])
+    elif not read or read[0].outline.role != "system":
+        read.insert(0, system)
+    elif read[0].body != system.body:
+        raise InputError("give the system prompt once: as “system”, or as the first message")
+    return read
+
+
 def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[PackedMessage]:
     reader = ChatReader()
     read: list[PackedMessage] = []
     try:
-        if is_message(raw[0]) and role_of(raw[0]) == "tool":
+        if raw and is_message(raw[0]) and role_of(raw[0]) == "tool":
             # In OpenAI's format a result takes its name from the call, in an earlier append.
             before = chain.messages.filter(position__lt=position).exclude(role="tool")
             for at in before.order_by("-position").values_list("position", flat=True)[:1]:

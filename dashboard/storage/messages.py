@@ -1,25 +1,33 @@
 """Message rows, in both directions."""
 
-import hashlib
 import json
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import msgspec
 
 from dashboard import models
 from summarizer.chains.messages import Json, Outline, PackedMessage
+from summarizer.formats import requests
+
+T = TypeVar("T")
 
 BATCH = 500
 _OUTLINE = msgspec.json.Decoder(Outline)
 
 
+def in_batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Each is short enough for one query."""
+    return (values[start : start + BATCH] for start in range(0, len(values), BATCH))
+
+
 def digest_of(message: PackedMessage) -> int:
-    return int.from_bytes(hashlib.blake2b(message.body, digest_size=8).digest(), signed=True)
+    return requests.digest_of(message.body)
 
 
 def insert(chain: models.Chain, messages: Sequence[tuple[int, PackedMessage]]) -> None:
-    for start in range(0, len(messages), BATCH):
+    for batch in in_batches(messages):
         models.Message.objects.bulk_create(
             models.Message(
                 chain_id=chain.pk,
@@ -29,17 +37,21 @@ def insert(chain: models.Chain, messages: Sequence[tuple[int, PackedMessage]]) -
                 outline=msgspec.json.encode(message.outline),
                 body=message.body,
             )
-            for position, message in messages[start : start + BATCH]
+            for position, message in batch
         )
 
 
 def add_to_totals(chain: models.Chain, messages: Iterable[PackedMessage]) -> None:
     for message in messages:
-        chain.length += 1
-        chain.turns += message.outline.role == "ai"
-        chain.humans += message.outline.role == "human"
-        chain.size += message.outline.size
+        count(chain, message.outline, 1)
     chain.revision = uuid.uuid4()
+
+
+def count(chain: models.Chain, outline: Outline, sign: int) -> None:
+    chain.length += sign
+    chain.turns += sign * (outline.role == "ai")
+    chain.humans += sign * (outline.role == "human")
+    chain.size += sign * outline.size
 
 
 def read_outline(stored: bytes | memoryview) -> Outline:

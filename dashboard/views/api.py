@@ -1,29 +1,29 @@
-"""The HTTP API for streaming. Its routes and fields are public, and described in docs/api.md."""
+"""The HTTP API. Its routes and fields are public, and described in docs/streaming.md."""
 
 import io
-import re
-from collections.abc import Callable
-from functools import wraps
+from collections import defaultdict
 from itertools import islice
 from typing import Any
 
 from django import forms
-from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
-from django.views.decorators.csrf import csrf_exempt
 
 from dashboard.forms.fields import NameField, TokensField, first_error, whole_number
-from dashboard.models import ApiToken, Flow
-from dashboard.storage.appending import ConflictError, append, streamed_flow
+from dashboard.models import ApiToken, Chain, Flow
+from dashboard.storage import retention
+from dashboard.storage.appending import Body, append, streamed_flow
+from dashboard.views.endpoints import endpoint
 from dashboard.views.shared import public_url
 from summarizer import limits, units
-from summarizer.catalogue import AGENTS, DEFAULT_AGENT
+from summarizer.catalogue import AGENTS, DEFAULT_AGENT, MODELS, lookup
+from summarizer.chains.messages import compact, size_of
 from summarizer.errors import InputError
 from summarizer.formats.streams import JsonReader, chunks_of, open_text
 
-View = Callable[..., HttpResponse]
+_KINDS = {"window": "a number of tokens", "guard": "true or false"}
 
 
 class _FlowForm(forms.Form):
@@ -34,46 +34,21 @@ class _FlowForm(forms.Form):
     guard = forms.BooleanField(required=False)
 
 
-def _refusal(status: int, message: object, **more: object) -> JsonResponse:
-    return JsonResponse({"error": units.sentence(message), **more}, status=status)
-
-
-def endpoint(*methods: str) -> Callable[[View], View]:
-    """A token stands in for the login and for CSRF: no browser sends one by itself."""
-
-    def decorate(view: View) -> View:
-        @csrf_exempt
-        @login_not_required
-        @wraps(view)
-        def guarded(request: HttpRequest, **keys: str) -> HttpResponse:
-            scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-            digest = ApiToken.digest_of(secret.strip())
-            if scheme.lower() != "bearer" or not ApiToken.objects.filter(digest=digest).exists():
-                response = _refusal(401, "send a valid token, as “Authorization: Bearer TOKEN”")
-                response["WWW-Authenticate"] = "Bearer"
-                return response
-            if request.method not in methods:
-                response = _refusal(405, f"use {' or '.join(methods)}")
-                response["Allow"] = ", ".join(methods)
-                return response
-            try:
-                if not all(re.fullmatch(r"[A-Za-z0-9_.-]{1,100}", key) for key in keys.values()):
-                    raise InputError(
-                        "a key is 1 to 100 letters, digits, dots, dashes or underscores"
-                    )
-                return view(request, **keys)
-            except InputError as error:
-                return _refusal(413 if isinstance(error, limits.LimitError) else 400, error)
-            except ConflictError as error:
-                return _refusal(409, error, next_position=error.next_position)
-
-        return guarded
-
-    return decorate
+@endpoint("GET")
+def list_flows(request: HttpRequest, token: ApiToken) -> HttpResponse:
+    chains = defaultdict(list)
+    rows = Chain.objects.order_by(F("started").asc(nulls_last=True), "pk")
+    for flow_id, agent, turns in rows.values_list("flow", "agent", "turns"):
+        chains[flow_id].append({"agent": agent, "turns": turns})
+    flows = Flow.objects.exclude(source=Flow.Source.BUILT_IN).only("name").order_by("pk")
+    listed = [
+        {"name": flow.name, "url": _url(request, flow), "chains": chains[flow.pk]} for flow in flows
+    ]
+    return JsonResponse({"flows": listed})
 
 
 @endpoint("GET", "PUT")
-def flow_resource(request: HttpRequest, flow_key: str) -> HttpResponse:
+def flow_resource(request: HttpRequest, token: ApiToken, flow_key: str) -> HttpResponse:
     if request.method == "GET":
         flow, is_new = get_object_or_404(Flow, stream_key=flow_key), False
     else:
@@ -87,23 +62,35 @@ def flow_resource(request: HttpRequest, flow_key: str) -> HttpResponse:
 
 
 @endpoint("POST")
-def append_messages(request: HttpRequest, flow_key: str, chain_key: str) -> HttpResponse:
+def append_messages(
+    request: HttpRequest, token: ApiToken, flow_key: str, chain_key: str
+) -> HttpResponse:
     position = whole_number(request.GET.get("position"))
     if position is None:
         raise InputError("give the first message's place in the chain, from 0, as ?position=")
     agent = request.GET.get("agent", chain_key if chain_key in AGENTS else DEFAULT_AGENT)
     if agent not in AGENTS:
         raise InputError(f"?agent= must be one of {', '.join(AGENTS)}")
-    values = _values(request)
-    match values:
-        case [{"messages": list(wrapped)}]:
-            values = wrapped
-    if not values:
-        raise InputError("the body has no messages")
-    flow, added, next_position = append(flow_key, chain_key, agent, position, values)
+    body = _body(_values(request))
+    retention.purge_when_due()
+    flow, added, next_position = append(flow_key, chain_key, agent, position, body)
     return JsonResponse(
         {"added": added, "next_position": next_position, "url": _url(request, flow)}
     )
+
+
+def _body(values: list[Any]) -> Body:
+    body = Body(values)
+    match values:
+        case [{"messages": list(wrapped), **beside}]:
+            tools = beside.get("tools")
+            if not isinstance(tools, list | None):
+                raise InputError("“tools” must be a list of the tools' schemas")
+            tool_bytes = size_of(compact(tools)) if tools else None if tools is None else 0
+            body = Body(wrapped, beside.get("system"), tool_bytes)
+    if not body.messages and not body.system:
+        raise InputError("the body has no messages")
+    return body
 
 
 @transaction.atomic
@@ -113,14 +100,32 @@ def _put_flow(key: str, values: list[Any]) -> tuple[Flow, bool]:
     form = _FlowForm(values[0])
     if unknown := values[0].keys() - form.fields.keys():
         raise InputError(f"a flow has no field “{units.one_line(min(unknown), 30)}”")
+    for name, value in values[0].items():
+        if isinstance(value, dict | list) or (isinstance(value, bool) and name != "guard"):
+            raise InputError(f"“{name}” must be {_KINDS.get(name, 'text')}")
     if not form.is_valid():
         raise InputError(first_error(form))
     flow, is_new = streamed_flow(key)
-    for name in values[0]:
-        setattr(flow, name, form.cleaned_data[name])
+    given = {name: form.cleaned_data[name] for name in values[0]}
+    if given.get("model"):
+        given |= _catalogued(flow, given["model"], given.get("provider"))
+    for name, value in given.items():
+        setattr(flow, name, value)
     flow.name = flow.name or key
-    flow.touch(*values[0])
+    flow.touch(*given)
     return flow, is_new
+
+
+def _catalogued(flow: Flow, model: str, provider: str | None) -> dict[str, str]:
+    """The provider and name that the catalogue has. A custom endpoint's model stays its own."""
+    if provider is None and f"{flow.provider}/{flow.model}" not in MODELS:
+        provider = flow.provider
+    keys = [key for key in MODELS if key.startswith(f"{provider.lower()}/" if provider else "")]
+    found = lookup.matches(model, keys)
+    found = [key for key in found if key.startswith(f"{flow.provider}/")] or found
+    if len(found) > 1:
+        raise InputError(f"several providers have that model. Give one of {', '.join(found)}")
+    return dict(zip(("provider", "model"), found[0].split("/", 1), strict=True)) if found else {}
 
 
 def _values(request: HttpRequest) -> list[Any]:

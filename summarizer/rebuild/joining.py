@@ -167,7 +167,7 @@ class JoinedChain:
         missing = [] if end.view else [message("human", [text_part("")])]
         missing.append(message("ai", [call_part("", tool, "")]))
         end.view += [self._append(block_of([each], self.texts)) for each in missing]
-        end.unanswered = [("", tool)]
+        end.generation, end.unanswered = "", [("", tool)]
         end.lost_messages += len(missing)
 
     def _note(self, call: Observation, scope: Scope) -> None:

@@ -31,6 +31,8 @@ class Tally(Struct):
     summaries: list[int] = field(default_factory=list)
     ids: list[int] = field(default_factory=list)
     models: dict[ModelName, int] = field(default_factory=dict)
+    # The latest summaries that no request has held yet, by their keys.
+    unplaced: dict[int, Exchange] = field(default_factory=dict)
 
     @property
     def model(self) -> ModelName:
@@ -88,6 +90,34 @@ class JoinedFlow:
             chain = join(seen, self.scope_of(seen), chains)
             self._open[lane] = [*(each for each in chains[::-1] if each is not chain), chain]
             del self._open[lane][:-OPEN_CHAINS]
+
+    def is_in_turn(self, seen: Observation, old: Observation | None) -> bool:
+        """Whether taking it now gives what joining all anew would. `old` was taken before."""
+        chains = self._open.get(lane_of(seen), [])
+        if seen.kind == "trace":
+            return not old or old.assistant_id == seen.assistant_id
+        if not old:
+            if seen.at != self.tally.latest:
+                return seen.at > self.tally.latest
+            joined = {(e.block.key, e.block.ids) for chain in chains for e in chain.end.view}
+            return seen.kind != "scope" and joined.isdisjoint((b.key, b.ids) for b in seen.answer)
+        if old.ended or _start_of(old) != _start_of(seen):
+            return False
+        if seen.kind == "barrier":
+            return any(chain.awaits(seen.name) and chain.end.at <= seen.at for chain in chains)
+        is_last = any(chain.end.generation == seen.id for chain in chains)
+        return is_last or seen.caller in SINGLE_EXCHANGES
+
+    def newly_placed(self) -> list[Exchange]:
+        """Of summaries that were taken earlier, those that now stand in a chain."""
+        unplaced = self.tally.unplaced
+        placed = [unplaced.pop(key) for key in self.standing & unplaced.keys()]
+        for call in self.exchanges[-OPEN_CHAINS:]:
+            exchange = self.exchange(call)
+            if call.condenses and call.answer and not exchange.condensed_a_chain:
+                unplaced[call.answer[0].key] = exchange
+        self.tally.unplaced = dict(list(unplaced.items())[-OPEN_CHAINS:])
+        return placed
 
     def exchange(self, call: Observation) -> Exchange:
         scope = self.scope_of(call)
@@ -185,6 +215,10 @@ def lane_of(seen: Observation) -> str:
         # The user's answer overwrites the result of `ask`, and the next request has it.
         return BARRIER_AGENTS[seen.name] if seen.ended and seen.name != "ask" else ""
     return seen.caller if seen.request and seen.caller in (*AGENTS, FOREIGN) else ""
+
+
+def _start_of(seen: Observation) -> tuple[object, ...]:
+    return seen.at, seen.trace, seen.parent, seen.caller, seen.system, seen.request
 
 
 def _without_advice(call: Observation, scope: Scope, chains: list[JoinedChain]) -> Observation:

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from dashboard.models import ApiToken, Flow, Message
+from dashboard.models import ApiToken, Chain, Flow, Message
 from dashboard.storage.loading import load_chains
 from harness.data import as_lines, history_of, original, say, simple_chain
 from tests.summarizer.test_formats import OPENAI
@@ -111,3 +111,58 @@ def test_a_token_is_needed_is_stored_hashed_and_can_be_revoked(api, client):
     assert "ct_" not in str(ApiToken.objects.values()) + client.get("/stream/").text
     client.post(f"/stream/tokens/{ApiToken.objects.get().pk}/revoke/")
     assert append(api, 2, [say("ai", "a")]).status_code == 401
+
+
+def put(api, **fields):
+    return api.put("/api/flows/f", fields, "application/json")
+
+
+def test_system_and_tools_beside_the_messages_count(api):
+    tools = [{"name": "terminal", "description": "é"}]
+    body = {"system": "Be brief.", "tools": tools, "messages": [say("human", "Hi")]}
+    assert [append(api, 0, body).json()["added"] for _ in range(2)] == [2, 0]
+    assert append(api, 2, body | {"messages": [say("ai", "Hello")]}).json()["next_position"] == 3
+    assert (history().system_size, Chain.objects.get().tool_bytes) == (9, 40)
+    assert append(api, 3, body | {"system": "Be long."}).status_code == 409
+    append(api, 0, body | {"tools": []})
+    assert Chain.objects.get().tool_bytes == 0
+
+
+@pytest.mark.parametrize(
+    ("beside", "cause"), [({"tools": "all"}, "“tools” must"), ({"system": "b"}, "prompt once")]
+)
+def test_a_system_or_tools_that_cannot_be_honoured_is_refused(api, beside, cause):
+    assert cause in append(api, 0, {"messages": simple_chain(), **beside}).json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("requests", "provider", "model"),
+    [
+        ([{"model": "gpt-5-mini"}], "openai", "gpt-5-mini"),
+        ([{"model": "openai/gpt-4o"}], "openai", "gpt-4o"),
+        ([{"provider": "OpenAI", "model": "openai/GPT-4o"}], "openai", "gpt-4o"),
+        ([{"model": "Qwen/Qwen3-32B"}], "", "Qwen/Qwen3-32B"),
+        ([{"provider": "custom", "model": "gpt-4o"}], "custom", "gpt-4o"),
+        ([{"provider": "custom"}, {"model": "gpt-4o"}], "custom", "gpt-4o"),
+        ([{"model": "gemini-2.5-pro"}, {"model": "gpt-4o"}], "openai", "gpt-4o"),
+    ],
+)
+def test_a_model_is_found_without_its_provider(api, requests, provider, model):
+    for fields in requests:
+        put(api, **fields, window="32K")
+    assert Flow.objects.values_list("provider", "model", "window").get() == (provider, model, 32768)
+
+
+@pytest.mark.parametrize("field", ["name", "provider", "model", "window", "guard"])
+@pytest.mark.parametrize("value", [{"a": 1}, ["a"], {}])
+def test_an_object_is_no_name(api, field, value):
+    assert f"“{field}” must be" in put(api, **{field: value}).json()["error"]
+    assert not Flow.objects.exists()
+
+
+def test_the_list_has_every_flow_with_its_chains(api, client, flow):
+    append(api, 0, simple_chain("a", "b"), "&agent=coder")
+    uploaded, streamed = api.get("/api/flows").json()["flows"]
+    assert (uploaded["name"], client.get(uploaded["url"]).status_code) == (flow.name, 200)
+    assert (streamed["name"], streamed["chains"]) == ("f", [{"agent": "coder", "turns": 2}])
+    assert client.get("/api/flows").status_code == 401

@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError
+
+from dashboard.forms.fields import first_error
+from dashboard.forms.streams import TokenForm
+from dashboard.models import ApiToken
+from dashboard.storage.database import migrate
+
+
+class Command(BaseCommand):
+    help = "Print a new API token, for PentAGI's LANGFUSE_SECRET_KEY or for a script."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME", help="the installation or script that gets it")
+
+    def handle(self, *_: Any, name: str, **options: Any) -> None:
+        form = TokenForm({"name": name})
+        if not form.is_valid():
+            raise CommandError(first_error(form), returncode=2)
+        try:
+            migrate()
+            self.stdout.write(ApiToken.issue(form.cleaned_data["name"]))
+        except DatabaseError as error:
+            raise CommandError(f"Cannot use the database: {error}", returncode=2) from None

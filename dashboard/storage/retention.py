@@ -1,0 +1,75 @@
+"""How much room streamed flows take, and deleting those that are older than the operator wants."""
+
+import time
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
+
+from dashboard.models import Chain, Flow, Retention, TracedObservation
+from dashboard.storage import deleting
+
+_PURGE_SECONDS = 600
+_LONGEST_WAIT = timedelta(days=1)  # for the event that says which flow an observation is of
+_DATABASE_SIZE = {
+    "postgresql": "SELECT pg_database_size(current_database())",
+    "sqlite": "SELECT (page_count - freelist_count) * page_size "
+    "FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+}
+_next_purge = 0.0
+
+
+class Space(NamedTuple):
+    flows: int
+    text: int  # of their histories, in bytes
+    database: int  # all that it holds
+
+
+def space_used() -> Space:
+    chains = Chain.objects.filter(flow__source=Flow.Source.STREAM)
+    with connection.cursor() as cursor:
+        cursor.execute(_DATABASE_SIZE[connection.vendor])
+        (size,) = cursor.fetchone()
+    return Space(_streamed().count(), chains.aggregate(size=Sum("size"))["size"] or 0, size)
+
+
+def days_kept() -> int | None:
+    return Retention.objects.values_list("days", flat=True).first()
+
+
+@transaction.atomic
+def keep_for(days: int | None) -> None:
+    Retention.objects.all().delete()
+    if days:
+        Retention.objects.create(days=days)
+
+
+def older_than(days: int) -> QuerySet[Flow]:
+    return _streamed().filter(updated__lt=timezone.now() - timedelta(days=days))
+
+
+def purge() -> int:
+    """How many flows were deleted."""
+    waiting = TracedObservation.objects.filter(traced=None)
+    overdue = waiting.filter(received__lt=timezone.now() - _LONGEST_WAIT)
+    if overdue.exists():
+        overdue.delete()
+    if not (days := days_kept()):
+        return 0
+    old = list(older_than(days).values_list("pk", flat=True))
+    for flow_id in old:  # one at a time, so that a batch need not wait for them all
+        deleting.delete_flow(flow_id)
+    return len(old)
+
+
+def purge_when_due() -> None:
+    global _next_purge
+    if time.monotonic() >= _next_purge:
+        _next_purge = time.monotonic() + _PURGE_SECONDS
+        purge()
+
+
+def _streamed() -> QuerySet[Flow]:
+    return Flow.objects.filter(source=Flow.Source.STREAM)

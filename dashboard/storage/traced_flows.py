@@ -1,0 +1,149 @@
+"""Brings a traced flow's chains up to date with its observations."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from dashboard.models import Chain, Flow, TracedChain
+from dashboard.storage import messages, packed_logs
+from dashboard.storage.traced_texts import TextStore, read_folded
+from summarizer.chains.observations import UNKNOWN_TIME, Observation
+from summarizer.chains.run_log import Exchange, FlowLog
+from summarizer.formats.rows import SINGLE_EXCHANGES
+from summarizer.rebuild.generations import unpack_message
+from summarizer.rebuild.joining import ChainEnd, JoinedChain
+from summarizer.rebuild.traces import OPEN_CHAINS, JoinedFlow, Tally, lane_of
+
+_TALLY = msgspec.msgpack.Decoder(Tally)
+_END = msgspec.msgpack.Decoder(ChainEnd)
+
+
+class Change(NamedTuple):
+    old: Observation | None
+    new: Observation
+
+
+def advance(
+    flow: Flow, store: TextStore, changes: Sequence[Change], known: Mapping[str, Observation]
+) -> bool:
+    """Reads only the ends of chains. False, with nothing written, if an event came out of turn."""
+    if store.traced.tally is None:
+        return False
+    joined = JoinedFlow(known, store.texts, _TALLY.decode(store.traced.tally))
+    for lane in {lane_of(change.new) for change in changes} - {""}:
+        latest = store.traced.ends.filter(caller=lane).order_by("-at", "-pk")[:OPEN_CHAINS]
+        for end in reversed(latest.values_list("end", flat=True)):
+            joined.pick_up(_END.decode(end))
+    earlier = {change.new.id: change.old for change in changes}
+    for seen in joined.in_order(change.new for change in changes):
+        if not joined.is_in_turn(seen, earlier[seen.id]):
+            return False
+        joined.take(seen)
+    if not _extend_log(flow, joined, earlier):
+        return False
+    changed = {chain.end.key: chain for chain in joined.chains if chain.is_changed}
+    rows = {row.key: row for row in flow.chains.filter(key__in=changed)}
+    for key, chain in changed.items():
+        row = rows.get(key) or _new_chain(flow, chain.end)
+        row.packed_log = packed_logs.extended(row.packed_log, chain.log)
+        _write_chain(row, chain, store)
+    _finish(flow, joined, store)
+    return True
+
+
+def rejoin(flow: Flow, store: TextStore) -> None:
+    """Joins all the observations anew, as if they were a file."""
+    rows = store.traced.observations.order_by("pk").values_list("packed", flat=True)
+    folded = list(map(read_folded, rows))
+    store.fetch(digest for each in folded for digest in each.runs)
+    known = {each.rest.id: each.unfolded(store.texts) for each in folded}
+    joined = JoinedFlow(known, store.texts)
+    joined.take_all(known.values())
+    stored = {row.key: row for row in flow.chains.all()}
+    for chain in joined.chains:
+        row = stored.pop(chain.end.key, None) or _new_chain(flow, chain.end)
+        row.log = chain.log
+        _write_chain(row, chain, store)
+    for row in stored.values():
+        _remove(row, list(range(row.length)), store)
+        row.delete()
+    flow.log = FlowLog(tuple(map(joined.exchange, joined.exchanges)), joined.tally.started)
+    joined.newly_placed()
+    _finish(flow, joined, store)
+
+
+def _extend_log(flow: Flow, joined: JoinedFlow, earlier: Mapping[str, Observation | None]) -> bool:
+    """False when an entry that is to be amended cannot be found."""
+    added: list[Exchange] = []
+    amendments = [
+        (each, structs.replace(each, condensed_a_chain=True)) for each in joined.newly_placed()
+    ]
+    for call in joined.exchanges:
+        if (old := earlier[call.id]) and old.caller in SINGLE_EXCHANGES:
+            amendments.append((joined.exchange(old), joined.exchange(call)))
+        else:
+            added.append(joined.exchange(call))
+    if not added and not amendments:
+        return True
+    packed: bytes | None = packed_logs.extended(
+        flow.packed_log, FlowLog(tuple(added), joined.tally.started)
+    )
+    for amendment in amendments:
+        packed = packed and packed_logs.amended(packed, *amendment)
+    flow.packed_log = packed or b"{}"
+    return packed is not None
+
+
+def _new_chain(flow: Flow, end: ChainEnd) -> Chain:
+    return Chain.objects.create(flow=flow, key=end.key, agent=end.caller, running=True)
+
+
+def _write_chain(row: Chain, chain: JoinedChain, store: TextStore) -> None:
+    end = chain.end
+    start = min((at for at in chain.written if at), default=end.length)
+    stored: dict[int, int] = {}
+    if start < row.length:
+        stored.update(row.messages.filter(position__gte=start).values_list("position", "digest"))
+    if 0 in chain.written and row.length:
+        stored.update(row.messages.filter(position=0).values_list("position", "digest"))
+    _remove(row, [at for at, digest in stored.items() if chain.written.get(at) != digest], store)
+    fresh = {at: digest for at, digest in chain.written.items() if stored.get(at) != digest}
+    store.fetch(fresh.values())
+    store.placed.update(fresh.values())
+    added = [(at, unpack_message(store.texts[digest])) for at, digest in fresh.items()]
+    messages.insert(row, added)
+    messages.add_to_totals(row, (message for _, message in added))
+    row.task_id, row.tool_bytes = end.task_id, end.tool_bytes
+    row.lost_messages, row.inherited = end.lost_messages, end.inherited
+    row.started = None if end.started == UNKNOWN_TIME else end.started
+    row.save()
+    TracedChain(
+        chain=row,
+        traced=store.traced,
+        caller=end.caller,
+        at=end.at,
+        system=end.system and end.system.key,
+        end=msgspec.msgpack.encode(end),
+    ).save()
+
+
+def _remove(row: Chain, positions: list[int], store: TextStore) -> None:
+    for batch in messages.in_batches(positions):
+        doomed = row.messages.filter(position__in=batch)
+        for digest, outline, body in doomed.values_list("digest", "outline", "body"):
+            store.displace(digest, bytes(body))
+            messages.count(row, messages.read_outline(outline), -1)
+        doomed.delete()
+
+
+def _finish(flow: Flow, joined: JoinedFlow, store: TextStore) -> None:
+    tally = joined.tally
+    store.traced.tally = msgspec.msgpack.encode(tally)
+    store.traced.save(update_fields=["tally"])
+    has_log = "packed_log" not in flow.get_deferred_fields()
+    if has_log or any(chain.is_changed for chain in joined.chains):
+        flow.provider, flow.model = tally.model.provider, tally.model.name
+        flow.summary_bytes, flow.id_bytes = tally.measured.summary_bytes, tally.measured.id_bytes
+        flow.touch("provider", "model", "summary_bytes", "id_bytes", *["packed_log"] * has_log)

@@ -1,0 +1,219 @@
+"""Stores a batch of PentAGI's Langfuse events: finds each one's flow, and keeps what is new."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+import msgspec
+from django.db import transaction
+from django.utils import timezone
+from msgspec import structs
+
+from dashboard.models import ApiToken, Flow, TracedChain, TracedFlow, TracedObservation
+from dashboard.storage import traced_flows
+from dashboard.storage.messages import in_batches
+from dashboard.storage.traced_flows import Change
+from dashboard.storage.traced_texts import FoldedObservation, TextStore, read_folded
+from summarizer.chains.observations import FOREIGN, HELPER, Observation, Texts
+from summarizer.formats.observations import trace_key
+from summarizer.formats.requests import digest_of
+from summarizer.formats.rows import SINGLE_EXCHANGES
+from summarizer.limits import LimitError
+from summarizer.rebuild.traces import ANCESTORS, lane_of
+
+_RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running
+_TEXTS = msgspec.msgpack.Decoder(Texts)
+
+
+@transaction.atomic
+def ingest(token: ApiToken, observations: Iterable[Observation], texts: Texts) -> None:
+    # The update also locks the token's row, so an installation's batches take turns.
+    if ApiToken.objects.filter(pk=token.pk).update(last_event=timezone.now()):
+        _Batch(token, texts).store(observations)
+
+
+class _Batch:
+    def __init__(self, token: ApiToken, texts: Texts) -> None:
+        self.token = token
+        self.texts = texts
+        self.observations = TracedObservation.objects.filter(token=token)
+        self.rows: dict[str, TracedObservation] = {}
+        self.known: dict[str, Observation] = {}
+        self.left: set[int] = set()  # flows that observations were taken out of
+
+    def store(self, observations: Iterable[Observation]) -> None:
+        changes = self._changes(observations)
+        by_trace: dict[str, list[Change]] = defaultdict(list)
+        for change in changes:
+            by_trace[change.new.trace].append(change)
+        strays = by_trace.pop("", [])
+        by_flow: dict[int | None, list[Change]] = defaultdict(list)
+        for trace, its in by_trace.items():
+            by_flow[self._flow_of(trace, its)] += its
+        running = self._running() | set(filter(None, by_flow)) if strays else set()
+        for change in strays:
+            by_flow[self._guess_flow(change.new, running)].append(change)
+        self._hold(by_flow.pop(None, []))
+        for flow_id, its in by_flow.items():
+            self._join(flow_id or 0, its)
+        for flow_id in self.left:
+            self._join(flow_id, [])
+
+    def _changes(self, observations: Iterable[Observation]) -> list[Change]:
+        given: dict[str, Observation] = {}
+        for each in observations:
+            given[each.id] = given[each.id].merged(each) if each.id in given else each
+        self._load(given)
+        changes = {}
+        for key, seen in given.items():
+            old = self.known.get(key)
+            if (new := _kept(old.merged(seen) if old else seen)) and new != old:
+                changes[key], self.known[key] = Change(old, new), new
+        traces = {trace_key(each.new.trace): each.new.trace for each in changes.values()}
+        traces.pop(trace_key(""), None)
+        self._load(traces)
+        for key in traces.keys() - self.known.keys():
+            self.known[key] = Observation(key, "trace", traces[key])
+            changes[key] = Change(None, self.known[key])
+        return list(changes.values())
+
+    def _load(self, keys: Iterable[str]) -> None:
+        for batch in in_batches([key for key in keys if key not in self.known]):
+            for row in self.observations.filter(key__in=batch):
+                folded = read_folded(row.packed)
+                if row.texts:
+                    self.texts.update(_TEXTS.decode(row.texts))
+                elif row.traced_id and folded.runs:
+                    self._texts_of(row.traced_id).fetch(folded.runs)
+                self.rows[row.key], self.known[row.key] = row, folded.unfolded(self.texts)
+
+    def _texts_of(self, flow_id: int) -> TextStore:
+        return TextStore(TracedFlow(pk=flow_id), self.texts)
+
+    def _flow_of(self, trace: str, changes: list[Change]) -> int | None:
+        """None while the trace has nothing to show. May add to `changes`."""
+        key = trace_key(trace)
+        row, number = self.rows.get(key), self.known[key].flow_id
+        renumbered = any(old and old.flow_id != new.flow_id for old, new in changes)
+        if row and row.traced_id and not renumbered:
+            return row.traced_id
+        if not (row and row.traced_id) and not any(_shows(each.new) for each in changes):
+            return None
+        flow_id = self._flow_called(number, trace)
+        if row:  # what came of the trace so far has waited, or is in a flow with no number
+            traces = [trace, ""] if row.traced_id else [trace]
+            keys = self.observations.filter(traced=row.traced_id, trace__in=traces).values_list(
+                "key"
+            )
+            others = {key for (key,) in keys} - {each.new.id for each in changes}
+            self._load(others)
+            changes += [Change(None, self.known[key]) for key in sorted(others, key=self._row_id)]
+        return flow_id
+
+    def _row_id(self, key: str) -> int:
+        return self.rows[key].pk
+
+    def _flow_called(self, number: int | None, trace: str) -> int:
+        # The spaces keep these keys from the API's.
+        own = f"trace {digest_of(trace.encode())}" if number is None else f"flow {number}"
+        name = f"Trace {trace[:8]}" if number is None else f"Flow {number}"
+        flow, is_new = Flow.objects.only("pk").get_or_create(
+            stream_key=f"token {self.token.pk} {own}",
+            defaults={
+                "name": f"{name} of {self.token}",
+                "source": Flow.Source.STREAM,
+                "pentagi_id": number,
+            },
+        )
+        if is_new:
+            TracedFlow.objects.create(flow=flow, token=self.token)
+        return flow.pk
+
+    def _running(self) -> set[int]:
+        recent = self.token.traced.filter(flow__updated__gt=timezone.now() - _RUNNING)
+        return set(recent.values_list("pk", flat=True))
+
+    def _guess_flow(self, seen: Observation, running: set[int]) -> int | None:
+        """For an end whose start is missing or late. If the start comes, it has the last word."""
+        if not _shows(seen):
+            return None
+        if len(running) > 1 and seen.system:
+            alike = TracedChain.objects.filter(traced__in=running, system=seen.system.key)
+            running = set(alike.values_list("traced", flat=True))
+        return next(iter(running)) if len(running) == 1 else None
+
+    def _hold(self, changes: Sequence[Change]) -> None:
+        rows = []
+        for _, new in changes:
+            row, digests = self._row(new, None)
+            row.texts = msgspec.msgpack.encode({each: self.texts[each] for each in digests})
+            rows.append(row)
+        _save(rows)
+
+    def _join(self, flow_id: int, changes: Sequence[Change]) -> None:
+        flows = Flow.objects.select_for_update().defer("packed_log")
+        if not (flow := flows.filter(pk=flow_id).first()):
+            return
+        store = TextStore(TracedFlow.objects.get(pk=flow_id), self.texts)
+        rows, arrivals = [], []
+        for old, new in changes:
+            was_here = new.id in self.rows and self.rows[new.id].traced_id == flow_id
+            arrivals.append(Change(old if was_here else None, new))
+            row, digests = self._row(new, flow_id)
+            rows.append(row)
+            store.named |= digests
+        try:
+            with transaction.atomic():
+                _save(rows)
+                if not changes and not store.traced.observations.exists():
+                    flow.delete()
+                    return
+                if not changes or not self._advance(flow, store, arrivals):
+                    traced_flows.rejoin(flow, store)
+                store.save()
+        except LimitError:
+            flow.chains.filter(lost_messages=0).update(lost_messages=1)
+            flow.touch()
+
+    def _advance(self, flow: Flow, store: TextStore, changes: Sequence[Change]) -> bool:
+        parents = {new.parent for _, new in changes if _shows(new)}
+        for _ in range(ANCESTORS):
+            self._load(parents - {""})
+            parents = {self.known[key].parent for key in parents if key in self.known}
+        return traced_flows.advance(flow, store, changes, self.known)
+
+    def _row(self, seen: Observation, flow_id: int | None) -> tuple[TracedObservation, set[int]]:
+        """The row to save, and the digests of the texts that it needs."""
+        folded = FoldedObservation.of(seen, self.texts)
+        digests = {*folded.runs, *seen.digests()}
+        if (stored := self.rows.get(seen.id)) and stored.traced_id not in (None, flow_id):
+            self._texts_of(stored.traced_id).fetch(digests)
+            self.left.add(stored.traced_id)
+        packed = msgspec.msgpack.encode(folded)
+        row = TracedObservation(
+            token=self.token, key=seen.id, traced_id=flow_id, trace=seen.trace, packed=packed
+        )
+        return row, digests
+
+
+def _save(rows: list[TracedObservation]) -> None:
+    TracedObservation.objects.bulk_create(
+        rows,
+        update_conflicts=True,
+        unique_fields=["token", "key"],
+        update_fields=["traced", "trace", "packed", "texts"],
+    )
+
+
+def _shows(seen: Observation) -> bool:
+    return bool(lane_of(seen)) or seen.caller in SINGLE_EXCHANGES
+
+
+def _kept(seen: Observation) -> Observation | None:
+    """Nothing of a call that no row of PentAGI's would hold, and no text of a single exchange."""
+    if not seen.id or seen.caller in (FOREIGN, HELPER) or (seen.request and not seen.caller):
+        return None
+    if seen.caller not in SINGLE_EXCHANGES:
+        return seen
+    answer = tuple(structs.replace(block, digests=()) for block in seen.answer)
+    return structs.replace(seen, system=None, request=(), answer=answer)
