@@ -12,8 +12,8 @@ def extended(packed: bytes | memoryview, addition: ChainLog | FlowLog) -> bytes:
     fields = _FIELDS.decode(packed)
     for name, added in _FIELDS.decode(msgspec.json.encode(addition)).items():
         held = memoryview(fields.get(name, b""))
-        if held[:1] == b"[" and len(held) > 2:
-            added = msgspec.Raw(b"%b,%b" % (held[:-1], memoryview(added)[1:]))
+        if len(held) > len("[]") and held[0] == ord("["):
+            added = msgspec.Raw(b",".join([held[:-1], memoryview(added)[1:]]))
         fields[name] = added
     return msgspec.json.encode(fields)
 

@@ -124,7 +124,7 @@ def _write_chain(row: Chain, chain: JoinedChain, store: TextStore) -> None:
         traced=store.traced,
         caller=end.caller,
         at=end.at,
-        system=end.system and end.system.key,
+        system=end.system.key if end.system else None,
         end=msgspec.msgpack.encode(end),
     ).save()
 

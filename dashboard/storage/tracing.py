@@ -95,16 +95,13 @@ class _Batch:
         key = trace_key(trace)
         row, number = self.rows.get(key), self.known[key].flow_id
         renumbered = any(old and old.flow_id != new.flow_id for old, new in changes)
-        if row and row.traced_id and not renumbered:
-            return row.traced_id
-        if not (row and row.traced_id) and not any(_shows(each.new) for each in changes):
-            return None
+        current: int | None = row.traced_id if row else None
+        if not (renumbered if current else any(_shows(each.new) for each in changes)):
+            return current
         flow_id = self._flow_called(number, trace)
         if row:  # what came of the trace so far has waited, or is in a flow with no number
-            traces = [trace, ""] if row.traced_id else [trace]
-            keys = self.observations.filter(traced=row.traced_id, trace__in=traces).values_list(
-                "key"
-            )
+            traces = [trace, ""] if current else [trace]
+            keys = self.observations.filter(traced=current, trace__in=traces).values_list("key")
             others = {key for (key,) in keys} - {each.new.id for each in changes}
             self._load(others)
             changes += [Change(None, self.known[key]) for key in sorted(others, key=self._row_id)]
