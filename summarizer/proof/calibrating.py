@@ -10,6 +10,7 @@ from summarizer.catalogue import AGENTS
 from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import Bill, Exchange, Usage, total_usage
 from summarizer.proof.inquiry import Inquiry
+from summarizer.proof.plainest import plainest
 from summarizer.proof.prices import prices_of
 from summarizer.proof.samples import Rerun, exchange_sample, summary_text
 from summarizer.proof.witness import has_record
@@ -68,7 +69,7 @@ def model_of(bill: Bill, chain: ParsedChain) -> str:
 def _as_it_ran(inquiries: Mapping[Role, Inquiry]) -> dict[str, bool | int] | None:
     if not all(each.is_explained for each in inquiries.values()):
         return None
-    return Preset(**{role: each.best.settings for role, each in inquiries.items()}).values()
+    return Preset(**{role: plainest(each).settings for role, each in inquiries.items()}).values()
 
 
 def _accounts(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> list[tuple[str, _Account]]:
@@ -83,7 +84,7 @@ def _accounts(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> list[tuple
             accounts[model_of(bill, chain)].usages.append(bill.usage)
     summaries = summary_text(flow.log)
     for chain in _chains_to_rerun(flow.chains):
-        rerun = Rerun(chain, inquiries[chain.role].best)
+        rerun = Rerun(chain, inquiries[chain.role].closest)
         for bill, sample in rerun.samples(summaries):
             accounts[model_of(bill, chain)].samples.append(sample)
             accounts[model_of(bill, chain)].bills[rerun].append(bill)

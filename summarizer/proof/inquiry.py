@@ -1,5 +1,6 @@
 """Finds settings with which a replay makes the very summaries that the run made."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
@@ -10,12 +11,9 @@ from typing import NamedTuple
 from summarizer.catalogue import MODELS
 from summarizer.chains.parsed import ParsedChain
 from summarizer.proof.witness import Miss, Shape, Trial, hear
-from summarizer.settings import DEFAULT_PRESET, Role, Settings, variables_of, with_value
+from summarizer.settings import DEFAULT_PRESET, Role, Settings, with_value
 
 GUARD = "guard_window"
-# A rebuilt history is a little off: old system prompts and carried reasoning are not recorded.
-SLACK = 0.02
-DRIFTING = ("last_sec_bytes", "max_qa_bytes")
 # In an order in which each depends only on those before it.
 SHAPES = {
     "keep_qa_sections": (Shape.SECTION,),
@@ -24,14 +22,19 @@ SHAPES = {
     "max_qa_bytes": (Shape.SECTIONS,),
     "max_qa_sections": (Shape.SECTIONS,),
 }
+# A rebuilt history is a little off: call ids, old system prompts and reasoning are not recorded.
+_DRIFTING = ("max_bp_bytes", "last_sec_bytes", "max_qa_bytes")
+_SLACK, _SLACK_WITH_MISSES = 0.02, 0.05
 _TURNS_HEARD = 800
 _TRIALS = 40  # for one setting
-_PATIENCE = 100_000  # turns replayed, after which a search settles for what it has
+_PATIENCE = 60_000  # turns replayed, after which a search settles for what it has
 _SMALLEST_SIZE = 256
-_ROUND_STEPS = (65536, 16384, 8192, 10000, 4096, 5000, 2048, 1024, 1000, 256, 100, 10)
+ROUND_STEPS = (65536, 16384, 8192, 10000, 4096, 5000, 2048, 1024, 1000, 256, 100, 10)
 _USUAL_WINDOWS = (*(k * 1024 for k in (8, 16, 24, 32, 40, 48, 64, 96, 128, 256)), 128000, 200000)
 _SCHEMA_DOUBT = 1500  # in tokens; the guard subtracts schemas whose size rows do not record
-_MISSES_EXPLAINED = 0.3  # for each summary; one that is out of place is two misses
+# These two are misses for each summary. One that is out of place is two misses.
+_MISSES_EXPLAINED = 0.3
+_MISSES_BY_CHANCE = 0.1
 
 
 class Hearing(NamedTuple):
@@ -84,23 +87,29 @@ class Inquiry:
     def closest(self) -> Trial:
         best = self._descend(self._defaults)
         for start in (self._defaults, best):
-            if self.misses(best) and (guarded := self._guarded(start, self._windows())):
+            is_off = self.misses(best) > _MISSES_BY_CHANCE * self.summaries
+            if guarded := self._guarded(start, self._windows() if is_off else ()):
                 guarded = self._descend(guarded)
                 if _with_noise(self.misses(guarded)) < self.misses(best):
                     best = guarded
         return best
-
-    @cached_property
-    def best(self) -> Trial:
-        """The closest trial, with the values that a person would have chosen."""
-        return self._plainest(self.closest)
 
     @property
     def is_explained(self) -> bool:
         return self.misses(self.closest) <= round(_MISSES_EXPLAINED * self.summaries)
 
     def allows(self, trial: Trial) -> bool:
-        return self.misses(trial) <= _with_noise(self.misses(self.closest))
+        """Shape by shape, so that chance misses of one setting excuse none of another."""
+        own, least = (
+            Counter(m.shape for m in self.hearing(t).misses) for t in (trial, self.closest)
+        )
+        return all(own[shape] <= _with_noise(least[shape]) for shape in own)
+
+    def slack(self, field: str) -> float:
+        """How far the true value may be from one that is allowed, as a share."""
+        if field not in _DRIFTING:
+            return 0
+        return _SLACK_WITH_MISSES if self.misses(self.closest) else _SLACK
 
     def reproduces(self, settings: Settings) -> bool:
         if not self.is_explained:
@@ -206,27 +215,10 @@ class Inquiry:
         return self.improved(best, GUARD, _around(window))
 
     def _nudged(self, trial: Trial) -> Trial:
-        for field in DRIFTING:
-            value = value_of(trial, field)
-            near = ceil(value / (1 + SLACK)), int(value / (1 - SLACK))
+        for field in _DRIFTING:
+            value, slack = value_of(trial, field), self.slack(field)
+            near = ceil(value / (1 + slack)), int(value / (1 - slack))
             trial = self.improved(trial, field, near)
-        return trial
-
-    def _plainest(self, trial: Trial) -> Trial:
-        """Each value becomes PentAGI's default if that does as well, or else a round number."""
-        misses = self.misses(trial)
-        for variable in variables_of(self.role):
-            field, default = variable.setting.field, variable.default
-            value = value_of(trial, field)
-            if value == default:
-                continue
-            if field in DRIFTING and abs(value - default) <= SLACK * value:
-                trial = varied(trial, field, default)
-                misses = max(misses, self.misses(trial))
-                continue
-            plainer = [default, *(_round_near(value, default) if variable.setting.is_size else ())]
-            trials = (varied(trial, field, each) for each in plainer)
-            trial = next((each for each in trials if self.misses(each) <= misses), trial)
         return trial
 
 
@@ -238,16 +230,10 @@ def _around(window: int) -> tuple[int, int]:
     return max(1, window - _SCHEMA_DOUBT), window + _SCHEMA_DOUBT
 
 
-def _round_near(value: int, default: int) -> Iterator[int]:
-    for step in _ROUND_STEPS:
-        around = {value // step * step, ceil(value / step) * step} - {0}
-        yield from sorted(around, key=lambda each: abs(each - default))
-
-
 def _between(low: int, high: int) -> int:
     """Near the middle by ratio, and round, since people choose round numbers."""
     least, most = low * (high / low) ** 0.3, low * (high / low) ** 0.7
-    for step in (*_ROUND_STEPS, 1):
+    for step in (*ROUND_STEPS, 1):
         if least <= (value := round(sqrt(low * high) / step) * step) <= most:
             return value
     return (low + high) // 2

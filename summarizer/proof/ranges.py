@@ -5,7 +5,7 @@ from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
-from summarizer.proof.inquiry import DRIFTING, SLACK, Inquiry, value_of, varied
+from summarizer.proof.inquiry import Inquiry, value_of, varied
 from summarizer.proof.witness import Trial
 from summarizer.settings import Variable, variables_of
 
@@ -75,7 +75,7 @@ def overlap(ranges: Sequence[Range]) -> Range | None:
 def _bounded(inquiry: Inquiry, field: str, allowed: Sequence[int]) -> Range:
     lowest, highest = inquiry.limits_of(field)
     least, most = min(allowed), max(allowed)
-    slack = SLACK if field in DRIFTING else 0
+    slack = inquiry.slack(field)
     return Range(
         None if least <= lowest < most or least < lowest else int(least * (1 - slack)),
         None if most >= highest else ceil(most * (1 + slack)),

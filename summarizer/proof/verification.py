@@ -124,6 +124,11 @@ class Verification:
                 f"{units.counted(partial, 'chain')} came back only in part, so the replay can fall "
                 "short of the bill there, and those parts tell less of the settings."
             )
+        if any(each.kind == "reflector" for flow in self.flows for each in flow.log.exchanges):
+            caveats.append(
+                "An agent's answer with no tool call is billed and not stored, so the replay of "
+                "that agent lacks the call."
+            )
         if not self.is_explained:
             caveats.append(
                 "No one set of settings makes the recorded summaries. They may have changed during "
@@ -140,7 +145,7 @@ class Verification:
                 bills = [bill for bill in chain.log.bills if bill.usage.input]
                 if not bills or not chain.history.sections:
                     continue
-                rerun = Rerun(chain, inquiries[chain.role].best)
+                rerun = Rerun(chain, inquiries[chain.role].closest)
                 schemas = schemas_of(chain, flow.calibration.tool_bytes)
                 names = {model_of(bill, chain) for bill in bills}
                 tokens = {name: rerun.tokens(_estimator(flow, name), schemas) for name in names}

@@ -1,7 +1,7 @@
 """Holds the summaries of a replay against those that the recorded run made."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import accumulate
@@ -15,6 +15,7 @@ from summarizer.chains.history import History
 from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import Span
 from summarizer.engine.replay import Plan, Replay, replay
+from summarizer.engine.summaries import Summary
 from summarizer.settings import Settings
 
 _TURNS_KEPT_AT_MOST = 100  # a summary is made within this many turns of its last one
@@ -59,6 +60,8 @@ class Witness:
         self.history = _start_of(chain, self.horizon + _TURNS_KEPT_AT_MOST)
         self.starts = [0, *accumulate(len(each.turns) for each in chain.history.sections)]
         self.recorded = {each.span for each in chain.log.summaries}
+        # Only a trace has the schemas, and it has only the summaries that a model received.
+        self._is_traced = chain.measured.tool_bytes is not None
         self._cut = {each.span for each in chain.log.summaries if each.cut}
         self.gaps = self._gaps()
         self.due = {span for span in self.recorded if self._is_due(span)}
@@ -80,6 +83,9 @@ class Witness:
     def misses(self, replayed: Replay) -> list[Miss]:
         made = {summary.span: summary.call for summary in reversed(replayed.summaries)}
         extra = [s for s in made if s not in self.recorded and self._is_extra(s, made[s])]
+        if extra and self._is_traced:
+            unseen = _replaced_unseen(replayed.summaries)
+            extra = [span for span in extra if span not in unseen]
         missing = self.due.difference(made)
         return [Miss(span, self.shape(span), span in made) for span in (*extra, *missing)]
 
@@ -121,8 +127,8 @@ class Witness:
 
     def _is_extra(self, span: Span, call: int) -> bool:
         """Whether the run, had it made this summary, is sure to have left a record of it."""
-        if call == len(self.history.calls) and self.history.has_next_call:
-            return False  # that pass may still have been under way
+        if call == len(self.history.calls) and (self._is_traced or self.history.has_next_call):
+            return False  # no request shows that pass, or it may still be under way
         match self.shape(span):
             case Shape.START_OF_SECTION:
                 return call <= self.gaps.get(self.section_of(span.first), call)
@@ -141,6 +147,16 @@ def hear(chains: Iterable[ParsedChain], most_turns: int) -> list[Witness]:
             witnesses.append(Witness(chain, most_turns))
             room -= len(chain.history.turns) + 2  # a replay of even one turn takes time
     return witnesses
+
+
+def _replaced_unseen(summaries: Sequence[Summary]) -> set[Span]:
+    """Those that another replaced before any model call."""
+    return {
+        summaries[turn.made_by].span
+        for summary in summaries
+        for turn in summary.turns
+        if turn.made_by is not None and summaries[turn.made_by].call == summary.call
+    }
 
 
 def _start_of(chain: ParsedChain, turns: int) -> History:

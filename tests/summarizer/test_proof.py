@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from harness.data import EXPORT, as_lines, export_rows, read, simple_chain
+from harness.data import DATA, EXPORT, as_lines, export_rows, read, simple_chain
 from harness.recorded import RECORDINGS, parsed, recording, true_preset
 from summarizer.parsing import parse_flow
 from summarizer.proof.calibrating import calibrate
@@ -126,3 +126,23 @@ def test_a_number_under_one_is_read_as_pentagi_reads_it():
 def test_a_bare_history_reproduces_nothing():
     found = Verification([parse_flow(read(simple_chain("a"))[0])])
     assert (found.flows, found.reproduces(DEFAULT_PRESET)) == ([], False)
+
+
+def test_a_trace_proves_what_its_rows_do():
+    (traced,) = read((DATA / "recorded/traced/ingestion.jsonl.xz").read_bytes(), "batches.xz")
+    found = Verification([parse_flow(traced)])
+    assert found.reproduces(DEFAULT_PRESET)
+    assert found.total.replayed == pytest.approx(verified("traced").total.billed, rel=0.02)
+
+
+def test_sizes_that_came_back_a_little_short_still_tell_the_settings():
+    settings, rng = Settings(last_sec_bytes=32768, max_bp_bytes=8192), random.Random(0)
+    chains = []
+    for chain in (ran(random_history(seed), settings) for seed in range(3)):
+        sizes = {span: n - rng.randint(0, 600) for span, n in chain.history.summary_sizes.items()}
+        chains.append(replace(chain, history=replace(chain.history, summary_sizes=sizes)))
+    found = Verification([flow_of(*chains)])
+    assert calibrate(flow_of(*chains)).as_it_ran == Preset(settings).values()
+    assert found.reproduces(Preset(settings))
+    assert not found.reproduces(Preset(replace(settings, last_sec_bytes=36000)))
+    assert not found.reproduces(Preset(replace(settings, max_bp_bytes=10000)))
