@@ -2,7 +2,7 @@
 
 import argparse
 
-from bench import browser, changes, engine, guarantee, imports, live, searching, tokens
+from bench import browser, changes, engine, guarantee, imports, live, memory, searching, tokens
 
 PARTS = {
     "engine": engine.measure,
@@ -11,6 +11,7 @@ PARTS = {
     "browser": browser.measure,
     "imports": imports.measure,
     "live": live.measure,
+    "memory": memory.measure,
     "searching": searching.measure,
     "tokens": tokens.measure,
 }

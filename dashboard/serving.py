@@ -1,5 +1,7 @@
 """The web server, set up for large requests on a machine that may be short of disk or memory."""
 
+import ctypes
+import platform
 import socket
 import sys
 from contextlib import suppress
@@ -15,9 +17,11 @@ from dashboard.middleware import BODY_LOST, FORM_OVERHEAD
 from summarizer import limits
 
 _THREADS = 12
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def web_server(listener: socket.socket) -> Any:
+    _give_back_large_blocks()
     server: Any = create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -29,6 +33,14 @@ def web_server(listener: socket.socket) -> Any:
     )
     server.channel_class = _Channel
     return server
+
+
+def _give_back_large_blocks() -> None:
+    """Left to tune itself, glibc keeps up to 64 MB of freed memory for each thread."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2 * limits.MB)
+        libc.mallopt(_M_TRIM_THRESHOLD, 4 * limits.MB)
 
 
 class _Spool(OverflowableBuffer):

@@ -124,6 +124,8 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         # A writer takes its lock up front and waits its turn; upgrading a read lock fails at once.
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
+        # A cached statement keeps its last values: a whole message, for each of the threads.
+        "cached_statements": 0,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

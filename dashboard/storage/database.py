@@ -57,7 +57,8 @@ def scrub() -> bool:
         return True
     _scrub_is_due.clear()
     try:
-        is_blocked = _empty_log()
+        with waiting_at_most(_SCRUB_WAIT_MS), connection.cursor() as cursor:
+            is_blocked, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     except OperationalError:
         is_blocked = True
     if is_blocked:
@@ -65,15 +66,19 @@ def scrub() -> bool:
     return not is_blocked
 
 
-def _empty_log() -> bool:
-    """Whether another connection was in the way."""
+@contextmanager
+def waiting_at_most(milliseconds: int) -> Iterator[None]:
+    """For SQLite's one writer, which an import may be for minutes."""
+    if connection.vendor != "sqlite":
+        yield
+        return
     with connection.cursor() as cursor:
-        (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {_SCRUB_WAIT_MS}")
+        (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout = {milliseconds:d}")
         try:
-            return bool(cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+            yield
         finally:
-            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
+            cursor.execute(f"PRAGMA busy_timeout = {usual:d}")
 
 
 def scrub_if_due() -> None:

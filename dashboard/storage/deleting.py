@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from dashboard.connectors import following
-from dashboard.storage import database
+from dashboard.storage import database, loading
 
 
 def delete_flow(flow_id: int) -> bool:
@@ -12,4 +12,5 @@ def delete_flow(flow_id: int) -> bool:
         if flow := database.locked(flow_id):
             flow.delete()
     following.forget(flow_id)
+    loading.forget(flow_id)
     return database.scrub()

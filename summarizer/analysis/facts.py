@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from summarizer import units
@@ -46,10 +46,25 @@ _PATTERNS = {
 _NAMED_NUMBER = re.compile(r"\b(?:([Pp]ort)|[Vv](ersion)):? (?=\d)")
 _MAY_HOLD_A_FACT = re.compile(r"[./:-]")
 _LONGEST_WORD = 2000
+# A text's words take ten times its size, so a long one is read in pieces, cut between facts.
+_PIECE = 250_000
+_BETWEEN_FACTS = re.compile(r"(?<!ort)(?<!ort:)(?<!ersion)(?<!ersion:)(?:\s|\\n)")
 
 
 def facts_in(text: str) -> set[str]:
     """Each as "kind value"."""
+    return {fact for piece in _pieces(text) for fact in _facts_in_piece(piece)}
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while cut := _BETWEEN_FACTS.search(text, start + _PIECE):
+        yield text[start : cut.start()]
+        start = cut.start()
+    yield text[start:]
+
+
+def _facts_in_piece(text: str) -> Iterator[str]:
     # Arguments are JSON, where a line break is written as two characters.
     text = units.encodable(text).replace("\\n", " ").replace("\\/", "/")
     text = _NAMED_NUMBER.sub(lambda found: "port:" if found[1] else "version:", text)
@@ -58,13 +73,11 @@ def facts_in(text: str) -> set[str]:
         for word in set(text.split())
         if len(word) < _LONGEST_WORD and _MAY_HOLD_A_FACT.search(word)
     )
-    facts = set()
     for kind, pattern in _PATTERNS.items():
         for found in pattern.finditer(words):
             value = found[found.lastindex or 1]
             value = value.upper() if kind == "CVE" else value.lower() if kind == "host" else value
-            facts.add(f"{kind} {value}")
-    return facts
+            yield f"{kind} {value}"
 
 
 def facts_in_message(stored: Json) -> list[str]:

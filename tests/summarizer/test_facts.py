@@ -1,4 +1,8 @@
+from unittest.mock import patch
+
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from harness.data import history_of, simple_chain
 from summarizer.analysis.facts import Memory, facts_in, facts_in_message
@@ -45,3 +49,18 @@ def test_a_real_summary_keeps_what_it_names_and_gets_no_credit_for_inventions():
     real = memory("Open: port 22, and port 9999.")
     assert real.recall() == ([1, 4, 4], [1, 4, 3])
     assert real.dropped_by(0) == ["port 443", "port 80"]
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*" \n:.\\", "\\n", "\\/", "port", "Version", "80", "1.2", "/etc/passwd", "a.test"]
+        ),
+        max_size=30,
+    ).map("".join)
+)
+@example("on port 80, Port: 81, version 1.2 and Version:\\n1.3")
+def test_reading_a_text_in_pieces_finds_the_same_facts(text):
+    whole = facts_in(text)
+    with patch("summarizer.analysis.facts._PIECE", 1):
+        assert facts_in(text) == whole

@@ -1,0 +1,57 @@
+"""What a `serve` process holds for one very large message, as Linux tells it."""
+
+import re
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from bench.timing import Measurement, fresh_server, peak_mb
+from harness.data import as_lines, simple_chain
+from harness.server import Server
+from summarizer.limits import MB
+
+_SIZE = 20 * MB
+_IMPORTS = 8
+_SETTLING_SECONDS = 3
+
+
+def _scan() -> bytes:
+    """A synthetic chain with one long result, in which every line has an address of its own."""
+    lines, size = [], 0
+    for number in count():
+        address = ".".join(map(str, (10, *number.to_bytes(3))))
+        lines.append(f"open {number % 65535 + 1}/tcp on {address}")
+        size += len(lines[-1]) + 1
+        if size >= _SIZE:
+            break
+    content: bytes = as_lines(simple_chain("\n".join(lines), "done"))
+    return content
+
+
+def _resting_mb(server: Server) -> float:
+    assert server.process
+    time.sleep(_SETTLING_SECONDS)
+    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
+    assert found
+    return int(found[1]) / 1024
+
+
+def measure() -> Iterator[Measurement]:
+    content = _scan()
+    with fresh_server() as server:
+        idle = _resting_mb(server)
+        for _ in range(_IMPORTS):
+            url = server.upload(content)
+            server.http.get(url).raise_for_status()
+            assert server.post(f"{url}delete/").status_code == 302
+        yield Measurement(
+            "Memory at rest after eight imports and deletes of a 20 MB message",
+            "idle + 100 MB",
+            f"{_resting_mb(server):.0f} MB, idle {idle:.0f} MB",
+        )
+    with fresh_server() as server:
+        url = server.upload(content)
+        server.kill()  # so that the peak is not the import's
+        server.start().http.get(f"{url}recall/").raise_for_status()
+        yield Measurement("Facts in one 20 MB message", "250 MB", f"{peak_mb(server):.0f} MB")
