@@ -147,10 +147,7 @@ def _local_window(loaded: int | None, num_ctx: int | None) -> tuple[int | None, 
         return loaded, ""
     if num_ctx:
         return num_ctx, "Not loaded. This is its num_ctx."
-    return None, (
-        f"{_NOT_LOADED} With no num_ctx, it is OLLAMA_CONTEXT_LENGTH, or else goes by GPU memory: "
-        "4096 under 24 GiB. Load the model and ask again."
-    )
+    return None, "Not loaded, and with no num_ctx. Load it and ask again: it may get only 4096."
 
 
 def _llama_cpp(endpoint: Endpoint) -> Iterator[Found]:

@@ -5,6 +5,8 @@ from urllib.parse import urlencode
 
 import msgspec
 from django.contrib import messages
+from django.contrib.sessions.backends.base import UpdateError
+from django.db import DatabaseError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -52,7 +54,7 @@ def read_server(request: Request) -> HttpResponse:
         except InputError as error:
             form.add_error("url", str(error))
         else:
-            request.session["listing"] = msgspec.to_builtins(listing)
+            _remember(request, listing)
     return _page(request, form, listing)
 
 
@@ -103,6 +105,15 @@ def delete_tokenizer(request: Request, tokenizer_id: int) -> HttpResponse:
     return redirect("models")
 
 
+def _remember(request: Request, listing: _Listing) -> None:
+    """Saved here, since a full disk would fail the page if that were left to the middleware."""
+    request.session["listing"] = msgspec.to_builtins(listing)
+    try:
+        request.session.save()
+    except (DatabaseError, UpdateError):
+        request.session.modified = False
+
+
 def _prefilled(found: Found) -> str:
     values = {"name": found.name, "window": found.window, "guard_window": found.guard_window}
     return urlencode([*((k, v) for k, v in values.items() if v), *found.prices])
@@ -110,13 +121,13 @@ def _prefilled(found: Found) -> str:
 
 def _page(request: Request, form: DiscoverForm, listing: _Listing | None = None) -> HttpResponse:
     models = OwnModel.objects.all()
+    by_name = {model.name: model for model in models}
     found = listing.found if listing else []
     context = {
         "form": form,
         "models": models,
         "listing": listing,
-        "found": [(each, _prefilled(each)) for each in found],
-        "saved_names": {model.name for model in models},
+        "found": [(each, _prefilled(each), by_name.get(each.name)) for each in found],
         "catalogue_size": len(catalogue.MODELS),
         "tokenizers": Tokenizer.objects.defer("definition"),
         "no_tokenizers": "" if tokenizers.is_available() else tokenizers.MISSING,

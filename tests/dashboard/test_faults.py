@@ -36,7 +36,7 @@ def is_on_disk(server):
     return any(TEXT.encode() in path.read_bytes() for path in server.folder.iterdir())
 
 
-def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server):
+def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server, stand_in):
     token, kept = server.token(), server.upload(as_lines(simple_chain("22/tcp")))
     csrf = {"X-CSRFToken": server.http.cookies["chaintune_csrf"]}
     limit_files(server, 2000)
@@ -50,7 +50,12 @@ def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server)
         assert "<h1>The server&#x27;s disk is full" in page.text
         assert fragment.text == api.json()["error"] == str(faults.FULL_DISK)
     assert server.post(f"{kept}delete/").status_code == 507
-    assert server.http.get(kept).status_code == 200
+    for page in ("", "recall/", "compare/"):
+        assert server.http.get(kept + page).status_code == 200
+    stand_in.routes["/v1/models"] = {"data": [{"id": "m"}]}
+    assert (
+        "Add m" in server.post("/models/read/", data={"kind": "openai", "url": stand_in.url}).text
+    )
     limit_files(server)
     assert server.http.post(MESSAGES, json=chain, headers=token).json()["added"] == len(chain)
 

@@ -1,3 +1,5 @@
+import html
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -94,6 +96,15 @@ def test_the_list_is_still_there_after_adding_one_of_its_models(client, stand_in
     assert "sk-1" not in repr(dict(client.session))
 
 
+def test_a_saved_model_whose_window_has_changed_can_be_updated(client, stand_in):
+    saved = OwnModel.objects.create(name="m", window=9000)
+    stand_in.routes["/v1/models"] = {"data": [{"id": "m", "max_model_len": 4000}]}
+    link = f"/models/{saved.pk}/?name=m&window=4000&guard_window=4000"
+    page = client.post("/models/read/", {"kind": "openai", "url": stand_in.url})
+    assert link in html.unescape(page.text)
+    assert client.get(link).context["form"]["window"].value() == "4000"
+
+
 def test_llama_cpp(stand_in):
     stand_in.routes |= {
         "/props": {"default_generation_settings": {"n_ctx": 8192}},
@@ -123,7 +134,7 @@ def test_a_listed_model_prefills_the_form_with_its_prices(client, stand_in):
     )
     assert stand_in.requests[0][0]["Authorization"] == "Bearer sk-1"
     assert "sk-1" not in response.text
-    ((_, query),) = response.context["found"]
+    ((_, query, _),) = response.context["found"]
     assert query == "name=a%2Fb&window=9000&guard_window=9000&input_price=0.3&output_price=1.2"
     assert 'value="0.3"' in client.get(f"/models/new/?{query}").text
 
