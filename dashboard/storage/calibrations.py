@@ -40,8 +40,10 @@ def calibrations(flows: Sequence[tuple[Flow, ParsedFlow, str]]) -> list[Calibrat
         if calibrated is None:
             calibrated = Calibrated(calibrate(flow))
             if has_record(flow):
-                value = msgspec.json.encode(calibrated.calibration)
-                new.append(StoredCalibration(row.pk, stamp, extent, timezone.now(), value))
+                value, now = msgspec.json.encode(calibrated.calibration), timezone.now()
+                new.append(
+                    StoredCalibration(flow=row, stamp=stamp, extent=extent, made=now, value=value)
+                )
         found.append(calibrated)
     if new:
         try_writing(partial(_store, new))

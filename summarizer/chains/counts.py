@@ -1,27 +1,28 @@
 """What a token estimate needs to know of a text. It is counted once, and adds up."""
 
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
 
-def _marking(**kinds: bytes) -> bytes:
-    """A table that turns each kind of byte into its name, and all others into spaces."""
-    table = bytearray(b" " * 256)
-    for name, kind in kinds.items():
-        for byte in kind:
-            table[byte] = ord(name)
-    return bytes(table)
+def _table(kinds: Mapping[int, bytes]) -> bytes:
+    """Turns each byte into the number of its kind, or into 0."""
+    return bytes(next((k for k, its in kinds.items() if byte in its), 0) for byte in range(256))
 
 
 _LOWER, _UPPER = string.ascii_lowercase.encode(), string.ascii_uppercase.encode()
 _WIDE = bytes(range(128, 256))
-_RUNS = [
-    _marking(x=kind)
-    for kind in (_LOWER + _UPPER + _WIDE, string.punctuation.encode(), string.digits.encode())
-]
-_CASES = _marking(a=_LOWER, A=_UPPER, w=_WIDE)
+_LETTER, _MARK, _DIGIT = 1, 2, 4  # a bit each
+_KINDS = _table(
+    {
+        _LETTER: _LOWER + _UPPER + _WIDE,
+        _MARK: string.punctuation.encode(),
+        _DIGIT: string.digits.encode(),
+    }
+)
+_PIECE = 1 << 20
+_CASES = _table({ord("a"): _LOWER, ord("A"): _UPPER, ord("w"): _WIDE})
 
 
 class TextCounts(Struct, frozen=True, array_like=True, gc=False):
@@ -40,16 +41,22 @@ class TextCounts(Struct, frozen=True, array_like=True, gc=False):
 
 def count_text(text: bytes, images: int = 0) -> TextCounts:
     """Of one message."""
-    marked = [text.translate(table) for table in _RUNS]
-    runs = [each.count(b" x") + each.startswith(b"x") for each in marked]
-    cases = text.translate(_CASES)
+    # In pieces, so that a huge message is not in memory six times over.
+    pieces = (_count(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
+    return total([TextCounts(images=images, messages=1), *pieces])
+
+
+def _count(text: bytes) -> TextCounts:
+    kinds, cases = text.translate(_KINDS), text.translate(_CASES)
+    # As one number, all the bytes are compared with the one before at once, and twice as fast.
+    bits = int.from_bytes(kinds, "little")
+    starts = bits ^ (bits & (bits << 8))
+    numbers = starts.to_bytes(len(text), "little").count(_DIGIT)
     return TextCounts(
         size=len(text),
-        runs=sum(runs),
-        digits=marked[-1].count(b"x") - runs[-1],
-        images=images,
-        messages=1,
-        numbers=runs[-1],
+        runs=starts.bit_count(),
+        digits=kinds.count(_DIGIT) - numbers,
+        numbers=numbers,
         humps=cases.count(b"aA"),
         wide=0 if text.isascii() else cases.count(b"w"),
     )

@@ -64,7 +64,7 @@ class Inquiry:
 
     def __init__(self, chains: Iterable[ParsedChain], role: Role) -> None:
         self.role = role
-        self.witnesses = hear((chain for chain in chains if chain.role == role), _TURNS_HEARD)
+        self.witnesses = hear([chain for chain in chains if chain.role == role], _TURNS_HEARD)
         self.summaries = sum(len(each.due) for each in self.witnesses)
         self._defaults = Trial(DEFAULT_PRESET.of(role))
         self._heard: dict[Trial, Hearing] = {}

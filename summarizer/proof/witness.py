@@ -1,7 +1,7 @@
 """Holds the summaries of a replay against those that the recorded run made."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import accumulate
@@ -139,9 +139,12 @@ class Witness:
                 return True
 
 
-def hear(chains: Iterable[ParsedChain], most_turns: int) -> list[Witness]:
+def hear(chains: Sequence[ParsedChain], most_turns: int) -> list[Witness]:
     """The chains that tell the most, up to about `most_turns` in all."""
     witnesses, room = [], most_turns
+    # Among chains with bills, one with no log at all was stored before logs were kept.
+    if any(chain.log.bills for chain in chains):
+        chains = [chain for chain in chains if chain.log.bills or chain.log.summaries]
     for chain in sorted(chains, key=lambda c: (-len(c.log.summaries), -c.history.size)):
         if room > 0 and chain.history.calls:
             witnesses.append(Witness(chain, most_turns))

@@ -8,10 +8,10 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from dashboard.models import Flow, Message, StoredCalibration
-from dashboard.storage import appending, calibrations, derived, loading
+from dashboard.storage import calibrations, derived, loading
 from dashboard.storage.importing import import_flows
 from dashboard.storage.loading import forget, load_flow, load_flows
-from harness.data import EXPORT, read, simple_chain, turn
+from harness.data import EXPORT, read, simple_chain
 from harness.recorded import parsed, recording
 
 pytestmark = pytest.mark.django_db
@@ -105,9 +105,9 @@ def test_neither_an_old_revision_nor_a_forgotten_flow_stays_in_memory():
         derived.facts(chain)
         return weakref.ref(chain.history)
 
-    appending.append("live", "main", "pentester", 0, simple_chain("a"))
+    import_flows(read(simple_chain("a")), Flow.Source.FILE)
     old = history()
-    flow = appending.append("live", "main", "pentester", 4, turn("b")).flow
+    flow = import_flows(read(simple_chain("a", "b")), Flow.Source.FILE)[0].flow
     new = history()
     gc.collect()
     assert (old(), len(new().turns)) == (None, 2)
