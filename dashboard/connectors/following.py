@@ -6,18 +6,22 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 from django.db import transaction
+from django.utils import timezone
 
 from dashboard.connectors.pentagi_database import DatabaseError, snapshot
+from dashboard.encryption import LostKeyError
 from dashboard.models import Connection, Flow
+from dashboard.models.flows import CHECK_LASTS
 from dashboard.storage import database
 from dashboard.storage.importing import Imported, import_flows, is_same_flow, update_flow
+from summarizer import units
 from summarizer.chains.recordings import FlowRecording
+from summarizer.errors import InputError
 from summarizer.formats.rows import Row
 from summarizer.rebuild.flows import rebuild_flows
 
 # Rows of followed flows by id and version, so that a poll fetches only those that changed.
 _rows: TTLCache[int, dict[tuple[int, str], Row]] = TTLCache(maxsize=8, ttl=120)
-_problems: dict[int, str] = {}
 _refreshing: set[int] = set()
 _lock = threading.Lock()
 
@@ -29,29 +33,36 @@ class _Fetched(NamedTuple):
 
 
 def import_flow(connection: Connection, pentagi_id: int, *, follow: bool) -> Imported:
+    """A flow that is followed already stays so."""
     fetched = _fetch(connection, pentagi_id, "", {})
     assert fetched
     (imported,) = import_flows([fetched.recording], Flow.Source.DATABASE)
     flow = imported.flow
-    flow.source, flow.connection, flow.following = Flow.Source.DATABASE, connection, follow
-    flow.rows_stamp = "" if imported.kept else fetched.stamp
-    flow.save(update_fields=["source", "connection", "following", "rows_stamp"])
+    flow.following = follow or flow.is_live
+    flow.source, flow.connection = Flow.Source.DATABASE, connection
+    flow.rows_stamp, flow.checked, flow.problem = fetched.stamp, timezone.now(), ""
+    flow.save(
+        update_fields=["source", "connection", "following", "rows_stamp", "checked", "problem"]
+    )
     return imported
 
 
-def refresh(flow: Flow) -> str:
-    """Returns what is wrong, if anything. While one page's poll is at it, the others wait none."""
+def refresh(flow: Flow) -> None:
+    """Notes on the flow what is wrong. While one page's poll is at it, the others wait none."""
     with _lock:
         if flow.pk in _refreshing:
-            return _problems.get(flow.pk, "")
+            return
         _refreshing.add(flow.pk)
     try:
-        _problems[flow.pk] = _refresh(flow)
-    except DatabaseError as error:
-        _problems[flow.pk] = str(error)
+        problem = _refresh(flow)
+    except (DatabaseError, LostKeyError, InputError) as error:
+        problem = units.sentence(error)
     finally:
         _refreshing.discard(flow.pk)
-    return _problems[flow.pk]
+    now = timezone.now()
+    # Most polls find nothing, and need not write.
+    if problem != flow.problem or not flow.checked or now - flow.checked > CHECK_LASTS / 3:
+        Flow.objects.filter(pk=flow.pk).update(checked=now, problem=problem)
 
 
 def forget(flow_id: int) -> None:
@@ -60,7 +71,7 @@ def forget(flow_id: int) -> None:
 
 
 def _refresh(flow: Flow) -> str:
-    """The whole rebuild runs again: merging snapshots would lose turns condensed between polls."""
+    """The whole rebuild runs again, which finds the turns that were condensed between polls."""
     assert flow.connection
     assert flow.pentagi_id is not None
     with _lock:
@@ -74,10 +85,9 @@ def _refresh(flow: Flow) -> str:
         current = database.locked(flow.pk)
         if current is None:
             return ""
-        if not is_same_flow(current, fetched.recording):
+        if not is_same_flow(current, fetched.recording, Flow.Source.DATABASE):
             return f"Flow {flow.pentagi_id} in the database is no longer this flow."
-        if update_flow(current, fetched.recording).kept:
-            return "The database has less of a chain than is stored here, so that chain is kept."
+        update_flow(current, fetched.recording)
         Flow.objects.filter(pk=flow.pk).update(rows_stamp=fetched.stamp)
     return ""
 
@@ -88,7 +98,7 @@ def _fetch(
     """None when the rows still match `stamp`."""
     with snapshot(connection.url, connection.schema) as source:
         title, versions = source.title(pentagi_id), source.versions(pentagi_id)
-        now = hashlib.sha256(repr(versions).encode()).hexdigest()
+        now = hashlib.sha256(repr((title, versions)).encode()).hexdigest()
         if now == stamp:
             return None
         rows = {key: known[key] for key in versions.items() if key in known}

@@ -12,12 +12,13 @@ from psycopg.rows import dict_row
 
 from summarizer import limits, units
 from summarizer.errors import InputError, located
-from summarizer.formats.rows import Row, read_row
+from summarizer.formats.rows import COLUMNS, LATER_COLUMNS, Row, read_row
 
 CONNECT_SECONDS = 3
 QUERY_SECONDS = 30
 _LOCK_SECONDS = 3
 MOST_FLOWS_LISTED = 1000
+_NEEDED_COLUMNS = ("id", "type", "chain", "flow_id", "task_id", "created_at")
 _URL_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "host", "port", "password", "user")
 _BAD_URL = (
     "That is not a connection URL. Write it like postgresql://user:password@host:5432/pentagidb, "
@@ -82,13 +83,22 @@ class Snapshot:
     """One read-only transaction, so that a chain and its summarizer rows agree."""
 
     def __init__(self, connection: psycopg.Connection[Any], schema: str) -> None:
-        self.connection = connection
+        self.connection, self.schema = connection, schema
         # The driver would take a % in the name for a placeholder.
         schema = schema.replace("%", "%%")
         self.tables = {name: sql.Identifier(schema, name) for name in ("flows", "msgchains")}
 
-    def _query(self, text: str) -> sql.Composed:
-        return sql.SQL(text).format(**self.tables)
+    def _query(self, text: str, **more: sql.Composable) -> sql.Composed:
+        return sql.SQL(text).format(**self.tables, **more)
+
+    def _columns(self) -> list[str]:
+        """Older releases lack some, and a role may be granted only some."""
+        query = (
+            "SELECT column_name::text FROM information_schema.columns"
+            " WHERE table_schema = %s AND table_name = 'msgchains'"
+        )
+        there = {name for (name,) in self.connection.execute(query, [self.schema])}
+        return [name for name in COLUMNS + LATER_COLUMNS if name in {*there, *_NEEDED_COLUMNS}]
 
     def flows(self) -> list[ListedFlow]:
         query = self._query(
@@ -111,9 +121,9 @@ class Snapshot:
         return dict(self.connection.execute(query, [flow_id]).fetchall())
 
     def rows(self, ids: Collection[int]) -> Iterator[Row]:
+        others = sql.SQL(", ").join(sql.Identifier(n) for n in self._columns() if n != "chain")
         query = self._query(
-            "SELECT id, type::text, model, model_provider::text, usage_in, chain::text, flow_id,"
-            " task_id, created_at FROM {msgchains} WHERE id = ANY(%s)"
+            "SELECT chain::text, {others} FROM {msgchains} WHERE id = ANY(%s)", others=others
         )
         size = 0
         with self.connection.cursor("rows", row_factory=dict_row) as cursor:

@@ -14,3 +14,7 @@ class Connection(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+    def followed_ids(self) -> set[int | None]:
+        """As PentAGI numbers its flows."""
+        return set(self.flow_set.filter(following=True).values_list("pentagi_id", flat=True))

@@ -1,15 +1,20 @@
 """Flows, their chains and their messages."""
 
 import uuid
+from datetime import timedelta
 
 import msgspec
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from dashboard.models.connections import Connection
 from summarizer.assumptions import Assumptions
 from summarizer.chains.parsed import chain_label
 from summarizer.chains.run_log import ChainLog, FlowLog
+
+# A followed flow is checked only while a page of it is open.
+CHECK_LASTS = timedelta(seconds=15)
 
 
 class Flow(models.Model):
@@ -41,6 +46,8 @@ class Flow(models.Model):
     connection = models.ForeignKey(Connection, models.SET_NULL, null=True)
     following = models.BooleanField(default=False)
     rows_stamp = models.CharField(max_length=64, blank=True)
+    checked = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True, default="")  # of the last check
 
     def __str__(self) -> str:
         return self.name
@@ -51,6 +58,11 @@ class Flow(models.Model):
     @property
     def is_live(self) -> bool:
         return self.source == self.Source.STREAM or (self.following and bool(self.connection_id))
+
+    @property
+    def is_unwatched(self) -> bool:
+        """Followed, but not checked lately, so nothing is known of its database."""
+        return self.following and (not self.checked or timezone.now() - self.checked > CHECK_LASTS)
 
     def touch(self, *changed: str) -> None:
         """Save these fields, and tell open pages that there is something new."""
@@ -92,6 +104,10 @@ class Chain(models.Model):
     lost_messages = models.PositiveBigIntegerField(default=0)
     inherited = models.PositiveIntegerField(default=0)
     packed_log = models.BinaryField(default=b"{}")
+
+    # Of the last import, to tell what is new in the next from what the operator has changed.
+    imported_agent = models.CharField(max_length=30, blank=True, default="")
+    imported_digest = models.CharField(max_length=32, blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint("flow", "key", name="one_chain_per_key")]

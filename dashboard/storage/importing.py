@@ -1,120 +1,155 @@
-"""Stores imported flows. The same flow again is an update, and a shorter chain never wins."""
+"""Stores imported flows. The same flow again is an update, and no import removes a stored turn."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Sum
 
 from dashboard.models import Chain, Flow
-from dashboard.storage import database, messages
+from dashboard.storage import database, messages, recordings
 from summarizer.catalogue import DEFAULT_AGENT
-from summarizer.chains.recordings import ChainRecording, FlowRecording
-
-_COPIED = (
-    *("task_id", "running", "started", "opening", "tool_bytes"),
-    *("cut_prompts", "lost_messages", "inherited", "log"),
-)
+from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
+from summarizer.chains.run_log import FlowLog
+from summarizer.rebuild.merging import continues, merge
 
 
 class Imported(NamedTuple):
     flow: Flow
     is_new: bool
-    changed: int
+    is_changed: bool  # in its chains, or in what is measured of it
+    changed: int  # chains
     kept: list[tuple[Chain, ChainRecording]]  # the stored chain was the longer one
+    reassigned: list[Chain]  # these count as another agent's now
 
 
 def import_flows(
-    recordings: Sequence[FlowRecording], source: Flow.Source, agent: str = DEFAULT_AGENT
+    flows: Sequence[FlowRecording], source: Flow.Source, agent: str | None = None
 ) -> list[Imported]:
-    """All of them or none. `agent` is for chains that do not say."""
+    """All of them or none. `agent` is the operator's choice, for chains that do not say."""
     with database.one_at_a_time(), transaction.atomic():
         return [
-            update_flow(_stored_twin(each) or _new_flow(each, source), each, agent)
-            for each in recordings
+            update_flow(_stored_twin(each, source) or _new_flow(each, source), each, agent)
+            for each in flows
         ]
 
 
-def update_flow(flow: Flow, recording: FlowRecording, agent: str = DEFAULT_AGENT) -> Imported:
+def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) -> Imported:
     stored = {chain.key: chain for chain in flow.chains.all()}
-    changed, kept = 0, []
+    changed, kept, reassigned = 0, [], []
     for new in recording.chains:
-        chain = stored.get(new.key)
-        if chain and _is_shorter(new, chain):
-            kept.append((chain, new))
-        else:
-            chain = chain or Chain.objects.create(flow=flow, key=new.key, agent=new.agent or agent)
-            changed += _write(chain, new)
-    if changed:
-        measured = {} if kept else recording.measured.given()
-        for name, value in measured.items():
-            setattr(flow, name, value)
-        flow.log = flow.log if kept else recording.log
-        flow.touch(*measured, "packed_log")
-    return Imported(flow, not stored, changed, kept)
+        named = new.agent or agent
+        chain = stored.get(new.key) or Chain.objects.create(
+            flow=flow, key=new.key, agent=named or DEFAULT_AGENT
+        )
+        if _take_agent(chain, new, named):
+            reassigned.append(chain)
+        is_changed, is_shorter = _take_chain(chain, new, is_merged=recording.flow_id is not None)
+        changed += is_changed
+        kept += [(chain, new)] * is_shorter
+    lacks_chains = bool(stored.keys() - {each.key for each in recording.chains})
+    is_behind = _is_behind(recording.log, flow.log, lacks_chains or (bool(kept) and not changed))
+    fields = [] if is_behind else _take_measurements(flow, recording)
+    if is_changed := bool(changed or reassigned or fields):
+        flow.touch(*fields)
+    return Imported(flow, not stored, is_changed, changed, kept, reassigned)
 
 
-def is_same_flow(flow: Flow, recording: FlowRecording) -> bool:
-    """Every installation has a flow 1, so the chains in common must also begin alike."""
+def is_same_flow(flow: Flow, recording: FlowRecording, source: Flow.Source) -> bool:
     stored = {chain.key: chain for chain in flow.chains.all()}
     common = [(stored[new.key], new) for new in recording.chains if new.key in stored]
-    # With no id, one file in common does not make two sets of files the same flow.
-    needed = min(len(stored), len(recording.chains)) if recording.flow_id is None else 1
-    return len(common) >= max(1, needed) and all(_begin_alike(*both) for both in common)
+    if recording.flow_id is None:
+        # One file in common does not make two sets of files the same flow.
+        return len(common) >= max(1, min(len(stored), len(recording.chains))) and all(
+            continues(recordings.load(old), new) for old, new in common
+        )
+    # Every installation has a flow 1, so the chains in common must also be alike.
+    verdicts = [_are_alike(old, new, source) for old, new in common]
+    return True in verdicts and False not in verdicts
 
 
-def _begin_alike(old: Chain, new: ChainRecording) -> bool:
-    if old.started and new.started and old.started != new.started:
+def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | None:
+    """None when the two tell nothing."""
+    is_dated = bool(old.started and new.started)
+    if is_dated and old.started != new.started:
         return False
-    return old.opening.startswith(new.opening) or new.opening.startswith(old.opening)
+    shorter, longer = sorted([old.opening, new.opening], key=len)
+    if old.cut_prompts or new.cut_prompts:  # the first answer may be lost
+        shorter = request_of(shorter)
+    if longer.startswith(shorter):
+        return is_dated or not merge(recordings.load(old), new).diverges
+    if old.turns and new.history.turns:
+        return False
+    # A restore replaces a request that got no answer.
+    is_replaced = bool(old.turns or new.history.turns) or source == Flow.Source.DATABASE
+    return True if is_dated and is_replaced else None
 
 
-def _stored_twin(recording: FlowRecording) -> Flow | None:
+def _stored_twin(recording: FlowRecording, source: Flow.Source) -> Flow | None:
     keys = [chain.key for chain in recording.chains[: messages.BATCH]]
     candidates = Flow.objects.filter(
         pentagi_id=recording.flow_id, stream_key=None, chains__key__in=keys
     )
-    for flow in candidates.distinct().order_by("pk"):
-        if is_same_flow(flow, recording):
+    # A file may continue two flows, of which one is the start of the other.
+    for flow in candidates.annotate(length=Sum("chains__length")).order_by("-length", "pk"):
+        if is_same_flow(flow, recording, source):
             return database.locked(flow.pk)
     return None
 
 
 def _new_flow(recording: FlowRecording, source: Flow.Source) -> Flow:
     return Flow.objects.create(
-        name=recording.name[:200],
-        source=source,
-        pentagi_id=recording.flow_id,
-        provider=recording.provider,
-        model=recording.model,
+        name=recording.name[:200], source=source, pentagi_id=recording.flow_id
     )
 
 
-def _is_shorter(new: ChainRecording, old: Chain) -> bool:
-    turns = sum(message.outline.role == "ai" for message in new.messages)
-    size = sum(message.outline.size for message in new.messages)
-    # Turns that a cut prompt has since lost do not make a running chain an older one.
-    newly_lost = max(0, new.lost_messages - old.lost_messages)
-    return (turns + newly_lost, size) < (old.turns, old.size)
-
-
-def _write(chain: Chain, new: ChainRecording) -> bool:
-    """Rewrites only the messages that differ, which for a running flow is the last few."""
-    stored = dict(chain.messages.values_list("position", "digest")) if chain.length else {}
-    fresh = [
-        (position, message)
-        for position, message in enumerate(new.messages)
-        if position not in stored or stored[position] != messages.digest_of(message)
-    ]
-    stale = [position for position, _ in fresh if position in stored]
-    stale += range(len(new.messages), len(stored))
-    if not fresh and not stale and chain.cut_prompts == new.cut_prompts:
+def _take_agent(chain: Chain, new: ChainRecording, named: str | None) -> bool:
+    """What the operator set since the last import stays, unless this one names another agent."""
+    before = chain.imported_agent or new.agent or DEFAULT_AGENT
+    if not named or named == chain.imported_agent:
         return False
-    for start in range(0, len(stale), messages.BATCH):
-        chain.messages.filter(position__in=stale[start : start + messages.BATCH]).delete()
-    messages.insert(chain, fresh)
-    for name in _COPIED:
-        setattr(chain, name, getattr(new, name))
-    chain.length = chain.turns = chain.humans = chain.size = 0
-    messages.add_to_totals(chain, new.messages)
-    chain.save()
-    return True
+    is_reassigned = named not in (before, chain.agent)
+    chain.agent, chain.imported_agent = named if is_reassigned else chain.agent, named
+    chain.save(update_fields=["agent", "imported_agent"])
+    return is_reassigned
+
+
+def _take_chain(chain: Chain, new: ChainRecording, *, is_merged: bool) -> tuple[bool, bool]:
+    """Whether the stored chain changed, and whether the new one was shorter."""
+    digest = recordings.digest_of(new)
+    if digest == chain.imported_digest:
+        return False, False
+    is_shorter = False
+    if is_merged and chain.length:
+        new, is_shorter, _ = merge(recordings.load(chain), new)
+    is_changed = recordings.write(chain, new)
+    chain.imported_digest = digest
+    chain.save(update_fields=["imported_digest"])
+    return is_changed, is_shorter
+
+
+def _is_behind(new: FlowLog, old: FlowLog, lacks_turns: bool) -> bool:
+    """An earlier or a partial export knows less of the run."""
+
+    def amounts(log: FlowLog) -> tuple[int, int]:
+        return len(log.exchanges), sum(each.usage.input for each in log.exchanges)
+
+    return amounts(new) < amounts(old) or (lacks_turns and amounts(new) == amounts(old))
+
+
+def _take_measurements(flow: Flow, recording: FlowRecording) -> list[str]:
+    """Returns the fields that changed."""
+    told: dict[str, object] = {**recording.measured.given()}
+    if recording.model:
+        told |= {"provider": recording.provider, "model": recording.model}
+        if flow.model and flow.model != recording.model:  # its window was the other model's
+            told |= {"window": None, "guard": False}
+    if flow.name == f"Flow {recording.flow_id}":
+        told["name"] = recording.name[:200]
+    fields = [name for name, value in told.items() if getattr(flow, name) != value]
+    for name in fields:
+        setattr(flow, name, told[name])
+    if flow.log != recording.log:
+        flow.log = recording.log
+        fields.append("packed_log")
+    return fields

@@ -31,7 +31,7 @@ def show_home(request: Request) -> HttpResponse:
 def upload(request: Request) -> HttpResponse:
     files = request.FILES.getlist("files")
     form = AgentForm(request.POST)
-    agent = form.cleaned_data["agent"] if form.is_valid() else DEFAULT_AGENT
+    agent = form.cleaned_data["agent"] if form.is_valid() else None
     try:
         if not files:
             raise InputError("Choose a file that has something in it.")

@@ -12,13 +12,20 @@ from summarizer import units
 
 def report_import(request: HttpRequest, imports: Sequence[Imported]) -> None:
     done, kept = [], []
-    for flow, is_new, changed, shorter in imports:
+    for flow, is_new, is_changed, changed, shorter, reassigned in imports:
         if is_new:
             done.append(f"Imported “{flow}”, with {units.counted(changed, 'chain')}.")
         elif changed:
             done.append(f"Updated {units.counted(changed, 'chain')} of “{flow}”.")
-        elif not shorter:
+        elif is_changed and not reassigned:
+            done.append(f"Updated what is measured of “{flow}”.")
+        elif not shorter and not reassigned:
             done.append(f"“{flow}” is here already, and nothing in it is new.")
+        if reassigned:
+            done.append(
+                f"The agent of {units.counted(len(reassigned), 'chain')} of “{flow}” is now "
+                f"{', '.join(sorted({chain.agent for chain in reassigned}))}."
+            )
         kept += [
             f"Kept the stored “{old}” of “{flow}” ({units.counted(old.turns, 'turn')}, "
             f"{units.size(old.size)}): this import is shorter "

@@ -12,6 +12,8 @@ from summarizer.chains.messages import Json, PackedMessage, parts_of, utf8
 from summarizer.chains.run_log import ChainLog, FlowLog
 from summarizer.errors import InputError
 
+_DIGEST_BYTES = 8
+
 
 @dataclass
 class ChainRecording:
@@ -68,5 +70,10 @@ def opening_of(messages: Sequence[PackedMessage]) -> str:
     for role in ("human", "ai"):
         if first := next((each for each in messages if each.outline.role == role), None):
             text = "\n".join(part.text for part in parts_of(first.stored()))
-            fingerprint += hashlib.blake2b(utf8(text), digest_size=8).hexdigest()
+            fingerprint += hashlib.blake2b(utf8(text), digest_size=_DIGEST_BYTES).hexdigest()
     return fingerprint
+
+
+def request_of(opening: str) -> str:
+    """The half of a fingerprint that stands for the request."""
+    return opening[: 2 * _DIGEST_BYTES]

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from playwright.sync_api import expect
 
 from harness.data import DATABASE, json_lines, simple_chain, turn
@@ -47,6 +49,15 @@ def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, serv
     page.locator("#scrubber").press("End")
     server.http.post(f"{path}8", json=turn("d"), headers=token)
     expect(page.locator("#call-facts")).to_contain_text("Call 4")
+
+
+def test_a_flow_deleted_in_another_tab_is_no_longer_live(page, server):
+    url = server.http.put("/api/flows/f", json={}, headers=server.token()).json()["url"]
+    page.goto(url)
+    expect(page.locator("#live")).to_have_text("Live")
+    server.post(f"{urlsplit(url).path}delete/")
+    expect(page.get_by_text("This flow has been deleted.")).to_be_visible()
+    expect(page.locator("#live")).to_have_count(0)
 
 
 def test_a_reload_makes_no_second_token(page):

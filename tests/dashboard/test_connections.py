@@ -1,14 +1,20 @@
+import csv
+import io
 import socket
+from datetime import timedelta
 
 import psycopg
 import pytest
+from django.db import OperationalError
+from django.db.models import F
 
-from dashboard.connectors import pentagi_database
+from dashboard.connectors import following, pentagi_database
 from dashboard.models import Connection, Flow
 from dashboard.storage.loading import load_chains
-from harness.data import DATABASE, EXPORT, json_lines
+from harness.data import DATA, DATABASE, EXPORT, json_lines, read, say, simple_chain, turn, unzipped
 from harness.postgres import PASSWORD, free_port
-from tests.support.pages import notices, upload, words
+from tests.support.pages import HTMX, notices, upload, words
+from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 WRITES = json_lines(DATABASE / "live-writes.jsonl.gz")
 
@@ -25,6 +31,18 @@ def follow(client, pentagi, flow_id=1):
 
 def poll(client, flow):
     return words(client.post(f"{flow.get_absolute_url()}poll/"))
+
+
+def write(pentagi, *rows):
+    others = {"model": "m", "model_provider": "custom", "usage_in": 0, "usage_out": 0}
+    for row in rows:
+        pentagi.write(others | {"subtask_id": None} | row)
+
+
+def follow_rows(client, pentagi, *rows):
+    pentagi.execute("DELETE FROM msgchains")
+    write(pentagi, *rows)
+    return follow(client, pentagi)
 
 
 def sizes(flow):
@@ -127,6 +145,8 @@ def test_following_recovers_when_the_database_comes_back(client, postgres, penta
     postgres.stop()
     try:
         assert poll(client, flow).startswith("Retrying. Nothing is listening")
+        assert "Staging review Not updating" in words(client.get("/"))
+        assert "Retrying. Nothing is listening" in words(client.get(flow.get_absolute_url()))
     finally:
         postgres.start()
     pentagi.write(WRITES[0])
@@ -144,3 +164,99 @@ def test_forgetting_a_connection_keeps_its_flows(client, pentagi):
     response = client.post(f"/connections/{Connection.objects.get().pk}/forget/")
     assert "Forgot" in notices(response)
     assert not Flow.objects.get().is_live
+
+
+def test_a_result_that_was_seen_whole_stays_whole_once_it_is_summarized(client, pentagi):
+    large = "".join(f"line {n}\n" for n in range(20_000))
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain(large)))
+    write(pentagi, summarizer_row(2, "s", turn(large)))
+    write(pentagi, chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("b")]))
+    assert poll(client, flow) == "Live"
+    (chain,) = load_chains(flow)
+    assert [each.largest_result[0] - 10 for each in chain.history.turns] == [len(large), 1]
+    assert chain.gaps == ""
+
+
+@pytest.mark.parametrize("results", [[], ["a"]], ids=["unanswered again", "answered"])
+def test_following_goes_on_when_a_restore_replaces_the_first_request(client, pentagi, results):
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain(human="a long first request")))
+    restored = simple_chain(*results, human="another")
+    write(pentagi, chain_row(2, restored))
+    assert poll(client, flow) == "Live"
+    assert sizes(flow) == [(len(results), read(restored)[0].chains[0].history.size)]
+
+
+def test_following_takes_the_usual_model_and_a_last_single_exchange(client, pentagi):
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain(), "generator", model="small"))
+    write(pentagi, chain_row(2, simple_chain("a", "b"), model="large"))
+    poll(client, flow)
+    seen = Flow.objects.get()
+    write(pentagi, chain_row(3, [say("human", "x" * 300), say("ai", "y")], "adviser", usage_in=100))
+    poll(client, flow)
+    flow.refresh_from_db()
+    assert (seen.model, seen.bytes_per_token, flow.bytes_per_token) == ("large", None, 3.0)
+    assert flow.revision != seen.revision
+
+
+def test_a_change_in_the_bill_alone_is_a_change(client, pentagi):
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain("a")))
+    pentagi.execute("UPDATE msgchains SET usage_out = 7")
+    poll(client, flow)
+    assert flow.chains.get().log.bills[0].usage.output == 7
+    assert Flow.objects.get().revision != flow.revision
+
+
+@pytest.mark.parametrize("name", ["defaults", "tight", "refused", "traced"])
+def test_a_followed_recording_ends_as_an_import_of_its_rows(client, pentagi, name):
+    content = unzipped(DATA / f"recorded/{name}/msgchains.csv.gz")
+    header, *rows = csv.reader(io.StringIO(content.decode()))
+    kinds = {"chain": "json", "updated_at": "timestamptz", "id": "int", "flow_id": "int"}
+    columns = ", ".join(f"{column} {kinds.get(column, 'text')}" for column in header)
+    pentagi.execute(f"DROP TABLE msgchains; CREATE TABLE msgchains ({columns})")
+    flow, step = None, len(rows) // 5
+    for start in range(0, len(rows), step):
+        with (
+            psycopg.connect(pentagi.url) as connection,
+            connection.cursor().copy("COPY msgchains FROM STDIN") as copy,
+        ):
+            for row in rows[start : start + step]:
+                copy.write_row([cell or None for cell in row])
+        flow = flow or follow(client, pentagi, int(rows[0][header.index("flow_id")]))
+        assert poll(client, flow) == "Live"
+    (imported,) = read(content)
+    flow.refresh_from_db()
+    assert (flow.log, flow.model, flow.measured) == (
+        imported.log,
+        imported.model,
+        imported.measured,
+    )
+    assert sizes(flow) == [(len(each.history.turns), each.history.size) for each in imported.chains]
+    assert [each.log for each in load_chains(flow)] == [each.log for each in imported.chains]
+
+
+def test_importing_a_followed_flow_leaves_it_followed(client, pentagi):
+    flow = follow(client, pentagi)
+    listing = f"/connections/{flow.connection_id}/"
+    client.post(f"{listing}flows/1/")
+    assert poll(client, flow) == "Live"
+    assert "Staging review Followed" in words(client.get(listing))
+
+
+def test_the_list_of_flows_says_live_only_while_that_is_known(client, pentagi):
+    flow = follow(client, pentagi)
+    assert "Staging review Live" in words(client.get("/"))
+    Flow.objects.update(checked=F("checked") - timedelta(minutes=1))
+    assert "Staging review Followed" in words(client.get("/"))
+    pentagi.execute("UPDATE flows SET deleted_at = now()")
+    assert "has been deleted" in poll(client, flow)
+    assert "Staging review Not updating" in words(client.get("/"))
+
+
+def test_a_poll_tells_of_a_failure_of_our_own_database(client, pentagi, monkeypatch):
+    def fail(flow):
+        raise OperationalError
+
+    flow = follow(client, pentagi)
+    monkeypatch.setattr(following, "refresh", fail)
+    response = client.post(f"{flow.get_absolute_url()}poll/", headers=HTMX)
+    assert words(response) == "Retrying. Chaintune's own database does not answer."

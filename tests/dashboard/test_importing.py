@@ -1,0 +1,148 @@
+import pytest
+
+from dashboard.models import Flow, Message
+from dashboard.storage.loading import load_chains
+from dashboard.storage.messages import load_text
+from harness.data import DATABASE, EXPORT, as_lines, export_rows, say, simple_chain, turn
+from tests.support.pages import flow_of, notices, upload, words
+from tests.support.rows import chain_row, summarizer_row, summary_turn
+
+
+def stored_turns(flow):
+    return [len(chain.history.turns) for chain in load_chains(flow)]
+
+
+def test_several_files_make_one_flow(client):
+    flow = flow_of(client, simple_chain("a"), simple_chain("a", "b"), agent="coder")
+    assert [(chain.agent, chain.turns) for chain in flow.chains.order_by("pk")] == [
+        ("coder", 1),
+        ("coder", 2),
+    ]
+    assert "chain0 and 1 more" in words(client.get("/"))
+
+
+def test_one_bad_file_imports_nothing(client):
+    response = upload(client, simple_chain("a"), b"oops")
+    assert response.status_code == 422
+    assert "chain1.json: line 1: this is neither JSON" in words(response)
+    assert not Flow.objects.exists()
+
+
+def test_nuls_and_lone_surrogates_are_stored_as_they_are(client):
+    messages = [say("human", "a\0\ud800"), *turn("b\0", tool="t\0\udfff")]
+    flow = flow_of(client, messages)
+    assert [load_text(flow.chains.get().pk, at) for at in range(3)] == messages
+    assert "a␀\ufffd" in client.get(f"{flow.get_absolute_url()}text/human/0/").text
+    assert client.get(f"{flow.get_absolute_url()}text/turn/0/").status_code == 200
+
+
+def test_the_same_export_again_makes_no_copy_in_any_format(client):
+    upload(client, EXPORT.read_bytes())
+    rows = Message.objects.count()
+    response = upload(client, (DATABASE / "msgchains.csv.gz").read_bytes())
+    assert (Flow.objects.count(), Message.objects.count()) == (3, rows)
+    assert "nothing in it is new" in notices(response)
+
+
+def test_a_longer_import_updates_and_keeps_the_operators_edits(client):
+    flow = flow_of(client, as_lines(export_rows(1)[:11]))
+    before = stored_turns(flow)
+    Flow.objects.update(name="Mine")
+    flow.chains.update(agent="coder")
+    upload(client, as_lines(export_rows(1)))
+    assert (before, stored_turns(flow)) == ([15], [40, 83, 27, 46])
+    assert (Flow.objects.get().name, flow.chains.earliest("pk").agent) == ("Mine", "coder")
+
+
+@pytest.mark.parametrize(
+    "shorter",
+    [lambda rows: rows[:11], lambda rows: [row for row in rows if row["type"] != "summarizer"]],
+    ids=["earlier", "without its summarizer rows"],
+)
+def test_a_shorter_import_never_replaces_a_longer_one(client, shorter):
+    flow = flow_of(client, as_lines(export_rows(1)))
+    response = upload(client, as_lines(shorter(export_rows(1))))
+    assert (Flow.objects.get().summary_bytes, stored_turns(flow)) == (
+        flow.summary_bytes,
+        [40, 83, 27, 46],
+    )
+    assert "this import is shorter" in notices(response)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [(b"2026-11-03", b"2026-11-04"), (b"#513f89daa17b", b"#another task")],
+    ids=["started at another time", "with another request"],
+)
+def test_flow_1_of_another_installation_is_another_flow(client, change):
+    content = as_lines(export_rows(1)[:11])
+    upload(client, content)
+    upload(client, content.replace(*change))
+    assert Flow.objects.count() == 2
+
+
+def test_a_chain_file_is_matched_by_its_name_and_its_start(client):
+    flow = flow_of(client, simple_chain("a"))
+    upload(client, simple_chain("a", "b"))
+    assert (Flow.objects.count(), stored_turns(flow)) == (1, [2])
+    upload(client, simple_chain("a", "b", human="another job"))
+    assert Flow.objects.count() == 2
+
+
+def test_runs_saved_under_one_name_that_begin_alike_are_flows_of_their_own(client):
+    for results in ("abc", "abde", "af", "a"):
+        assert "Imported" in notices(upload(client, simple_chain(*results)))
+    assert "nothing in it is new" in notices(upload(client, simple_chain(*"abc")))
+    upload(client, simple_chain(*"afg"))
+    assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == [[3], [4], [3], [1]]
+
+
+def test_the_same_chain_in_another_format_is_continued(client):
+    flow = flow_of(client, [say("human", "h"), say("ai", "a")])
+    roles = ("user", "assistant") * 2
+    upload(client, [{"role": role, "content": t} for role, t in zip(roles, "haib", strict=True)])
+    assert (Flow.objects.count(), stored_turns(flow)) == (1, [2])
+
+
+def test_a_second_import_takes_a_newly_chosen_agent_and_new_schemas(client):
+    chain = flow_of(client, simple_chain("a"), agent="pentester").chains
+    assert "is now coder" in notices(upload(client, simple_chain("a"), agent="coder"))
+    assert chain.get().agent == "coder"
+    chain.update(agent="searcher")
+    upload(client, {"messages": simple_chain("a"), "tools": [{}]}, agent="coder")
+    assert (chain.get().agent, chain.get().tool_bytes) == ("searcher", 4)
+
+
+def test_a_second_import_takes_the_model_and_the_bill_and_a_third_does_not_undo_it(client):
+    bare = [chain_row(1, simple_chain("a"))]
+    flow = flow_of(client, as_lines(bare))
+    told = [
+        bare[0] | {"model": "m", "model_provider": "custom", "usage_in": 9},
+        chain_row(2, [say("human", "x" * 300), say("ai", "y")], "adviser", usage_in=100),
+    ]
+    for rows in (told, bare):
+        upload(client, as_lines(rows))
+        flow.refresh_from_db()
+        assert (flow.model, flow.bytes_per_token, len(flow.log.exchanges)) == ("m", 3.0, 1)
+        assert flow.chains.get().log.bills[0].usage.input == 9
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["oldest first", "newest first"])
+def test_a_cut_copy_of_a_turn_never_replaces_the_whole(client, order):
+    large = "".join(f"line {n}\n" for n in range(20_000))
+    early = [chain_row(1, simple_chain("a", large))]
+    late = [
+        chain_row(1, [*simple_chain("a"), *summary_turn("s"), *turn("b")]),
+        summarizer_row(2, "s", turn(large)),
+    ]
+    for rows in [early, late][::order]:
+        flow = flow_of(client, as_lines(rows))
+    (chain,) = load_chains(flow)
+    assert [each.largest_result[0] - 10 for each in chain.history.turns] == [1, len(large), 1]
+    assert (Flow.objects.count(), chain.gaps) == (1, "")
+
+
+def test_undated_rows_that_part_ways_are_two_flows(client):
+    for results in ("abc", "abde"):
+        upload(client, as_lines([chain_row(1, simple_chain(*results))]))
+    assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == [[3], [4]]
