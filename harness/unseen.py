@@ -1,17 +1,20 @@
 """Does a recommendation from one assistant chain hold on others of its kind?"""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from summarizer.analysis.measures import evaluate
-from summarizer.analysis.recommend import recommend
-from summarizer.analysis.scenario import Chain, Scenario
-from summarizer.catalogue import with_window
+from summarizer.advice.recommend import recommend
+from summarizer.analysis.analysis import analyse
+from summarizer.assumptions import Assumptions
 from summarizer.chains.history import History, build_history
 from summarizer.chains.messages import Outline
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.rebuild.files import read_files
+from summarizer.scenario.lineup import Lineup
+from summarizer.scenario.scenario import Scenario
 
 DATA = Path(__file__).parent.parent / "tests/data"
 _WORSE_BY = 0.02
@@ -34,7 +37,7 @@ def _seen() -> History:
     return history_in(DATA / "database/originals/flow2-assistant.json.gz")
 
 
-def _unseen(seed: int) -> Chain:
+def _unseen(seed: int) -> ParsedChain:
     """8 to 22 sections. Each count and size is one of the seen chain's, times a random factor."""
     random, seen = Random(seed), _seen()
 
@@ -52,18 +55,18 @@ def _unseen(seed: int) -> Chain:
             outlines.append(outline("ai", [0], call))
             outlines.append(outline("tool", [p.size for p in seen.turns if p.tools], call))
         outlines.append(outline("ai", [p.size for p in seen.turns if not p.tools]))
-    return Chain(build_history(outlines), "assistant", f"unseen {seed}")
+    return ParsedChain(build_history(outlines), "assistant", f"unseen {seed}")
 
 
 def trial_on_unseen_chains(window: int, chains: int) -> UnseenTrial:
-    defaults = Scenario(lineup=with_window(window, guard=False))
-    pick = recommend([Chain(_seen(), "assistant", "seen")], defaults).picks[0]
-    unseen = [_unseen(seed) for seed in range(chains)]
-    before, after = (
-        evaluate(unseen, each) for each in (defaults, Scenario(pick.preset, defaults.lineup))
-    )
+    # The unseen chains have sizes and no text, so their tokens go by a ratio.
+    defaults = Scenario(lineup=Lineup(window=window), typed=Assumptions(bytes_per_token=3.2))
+    seen = ParsedFlow("seen", (ParsedChain(_seen(), "assistant", "seen"),))
+    pick = recommend([seen], defaults).picks[0]
+    before = analyse([ParsedFlow("unseen", tuple(map(_unseen, range(chains))))], defaults)
+    after = before.under(replace(defaults, preset=pick.preset))
     worse = sum(
-        len(new.misfits) - len(old.misfits) > _WORSE_BY * old.calls
+        len(new.calls.misfits) - len(old.calls.misfits) > _WORSE_BY * len(old.calls)
         for old, new in zip(before.chains, after.chains, strict=True)
     )
     return UnseenTrial(

@@ -1,7 +1,7 @@
 """What a replay cannot know. Typed beats measured, which beats assumed."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from summarizer import limits
 
@@ -9,6 +9,7 @@ SUMMARY_BYTES = 4096
 BYTES_PER_TOKEN = 3.2
 RESERVE_TOKENS = 4096
 ID_BYTES = 29
+CACHE_HITS = 1.0
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,17 @@ class Assumptions:
     tool_bytes: int | None = None
     id_bytes: int | None = None
     restore: bool | None = None
+    cache_hits: float | None = None
+    max_result_bytes: int | None = None
 
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+    def given(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 class Number(NamedTuple):
     name: str
     label: str
-    assumed: float | None  # None: it depends on the agent
+    assumed: float | None  # None: it depends on the agent, or there is none
     least: float
     most: float
     help: str
@@ -45,7 +48,7 @@ RATIO = Number(
     BYTES_PER_TOKEN,
     0.5,
     20.0,
-    "Prose runs at about 4.7, scan output at 2.3. PentAGI's guard takes 4.",
+    "One ratio for all text, in place of the estimate. Prose runs at 4.7, scan output at 2.3.",
 )
 NUMBERS = (
     Number(
@@ -63,7 +66,7 @@ NUMBERS = (
         RESERVE_TOKENS,
         0,
         limits.NUMBER.most,
-        "The part of the window kept free for the model's answer.",
+        "Kept free for the answer where max_tokens is unknown. If you type it, the larger counts.",
     ),
     Number(
         "tool_bytes",
@@ -80,5 +83,21 @@ NUMBERS = (
         1,
         1024,
         "Anthropic 30, DeepSeek 32, GLM 25, Gemini 8, Mistral 9, Kimi 33.",
+    ),
+    Number(
+        "cache_hits",
+        "Cache hits, 0 to 1",
+        CACHE_HITS,
+        0.0,
+        1.0,
+        "Of the tokens that a provider could read from its cache, the share that it does.",
+    ),
+    Number(
+        "max_result_bytes",
+        "Largest tool result, bytes",
+        None,
+        256,
+        limits.NUMBER.most,
+        "A what-if: longer results count as cut to this size. PentAGI has no such setting.",
     ),
 )

@@ -1,6 +1,7 @@
 """Numbers and names as the pages, the commands and the exports print them."""
 
 import re
+from collections.abc import Sequence
 
 from summarizer.limits import KB, MB
 
@@ -20,7 +21,28 @@ def counted(count: int, noun: str) -> str:
 
 
 def window(tokens: int) -> str:
-    return f"{tokens // 1024}K" if tokens % 1024 == 0 else f"{tokens:,}"
+    """128000 happens to be 125K, but nobody knows it by that name."""
+    if tokens % KB or tokens % 1000 == 0:
+        return f"{tokens:,}"
+    return f"{tokens // KB}K" if tokens % MB else f"{tokens // MB}M"
+
+
+def parse_tokens(text: str) -> int | None:
+    """Also 32K, 1M and 32,768, as model cards write them. None when it is no such number."""
+    if found := re.fullmatch(r"([0-9]{1,9}) ?([km])", text.strip().lower()):
+        return int(found[1]) * (KB if found[2] == "k" else MB)
+    if re.fullmatch(r"\+?[0-9]{1,18}|[0-9]{1,3}([,._ ][0-9]{3}){1,5}", text.strip()):
+        return int(re.sub("[^0-9]", "", text))
+    return None
+
+
+def number(value: float | None) -> str:
+    return "–" if value is None else f"{value:,}".replace("-", "−")
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def percent(share: float) -> str:

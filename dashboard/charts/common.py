@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from summarizer import units
-from summarizer.analysis.measures import ChainResult
+from summarizer.analysis.chain_result import ChainResult
 
 Figure = dict[str, Any]
 
@@ -94,21 +94,22 @@ def thinned(
 
 
 def calls_to_draw(result: ChainResult, zoom: range = range(0)) -> list[int]:
-    return thinned([result.replay.sizes, result.tokens], result.misfits, zoom)
+    return thinned([result.replay.sizes, result.calls.tokens], result.calls.misfits, zoom)
 
 
 def room_line(result: ChainResult, calls: Sequence[int]) -> tuple[list[Figure], list[Figure]]:
-    """The window's room in bytes, and its caption. It bends where a tokenizer has counted."""
-    if result.room is None or not calls:
+    """The window's room in bytes, and its caption. It bends with the kind of text."""
+    requests, estimator = result.calls, result.setup.seat.estimator
+    if requests.seat.room is None or not calls:
         return [], []
-    ratio, room = result.setup.bytes_per_token, result.room
-    if result.chain.history.system_counts.tokens:
-        both = zip(result.replay.sizes, result.tokens, strict=True)
-        sizes = [int(size + (room - tokens) * ratio) for size, tokens in both]
-    else:
-        sizes = [int(room * ratio) - result.setup.plan.tool_bytes] * result.calls
-        calls = [calls[0], calls[-1]]
-    trace = line("Room", calls, [max(0, size) for size in sizes], BAD, dash="dash", width=1.5)
+
+    def room(call: int) -> int:
+        ratio = (requests.sizes[call] + requests.tool_bytes) / max(1, requests.tokens[call])
+        ratio = 1 / estimator.byte if estimator.source == "ratio" else ratio
+        return max(0, int(requests.room_at(call) * ratio) - requests.tool_bytes)
+
+    sizes = [*map(room, calls)]
+    trace = line("Room", calls, requests.sizes, BAD, dash="dash", width=1.5) | {"y": sizes}
     trace |= {"hoverinfo": "skip", "showlegend": False}
     caption = {
         "text": f"Room: about {units.size(max(0, min(sizes)))}",

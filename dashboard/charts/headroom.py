@@ -1,16 +1,18 @@
 """Each model's least headroom over the whole flow, and where PentAGI's estimate puts it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from dashboard.charts import common
 from dashboard.charts.common import BAD, GOOD, PAPER, TEXT, Figure
-from summarizer.analysis.measures import FlowResult
+from summarizer import units
+from summarizer.analysis.totals import Totals
 
 _ROW_PIXELS = 46
 
 
-def headroom_chart(results: Sequence[FlowResult]) -> Figure:
-    rows = [each for each in results if each.least_headroom is not None]
+def headroom_chart(named: Mapping[str, Totals]) -> Figure:
+    names = [name for name, each in named.items() if each.least_headroom is not None]
+    rows = [named[name] for name in names]
     places = list(range(len(rows)))
     data = [
         _bars("Fits", GOOD, "", {at: row for at, row in enumerate(rows) if not row.misfits}),
@@ -40,11 +42,11 @@ def headroom_chart(results: Sequence[FlowResult]) -> Figure:
         yaxis=common.axis(
             showticklabels=False, showgrid=False, zeroline=False, range=[len(rows) - 0.7, -0.85]
         ),
-        annotations=[_caption(at, row) for at, row in enumerate(rows)],
+        annotations=[_caption(at, names[at], row) for at, row in enumerate(rows)],
     )
 
 
-def _bars(name: str, color: str, hatch: str, rows: dict[int, FlowResult]) -> Figure:
+def _bars(name: str, color: str, hatch: str, rows: dict[int, Totals]) -> Figure:
     pattern = {"shape": hatch, "size": 5, "fgcolor": PAPER, "bgcolor": color, "solidity": 0.2}
     return {
         "type": "bar",
@@ -58,13 +60,13 @@ def _bars(name: str, color: str, hatch: str, rows: dict[int, FlowResult]) -> Fig
     }
 
 
-def _caption(at: int, row: FlowResult) -> Figure:
+def _caption(at: int, name: str, row: Totals) -> Figure:
     """Above its bar, since a tick label of this length would leave no room on a phone."""
-    text = f"<b>{common.label(row.scenario.lineup.label, 40)}</b>  {row.least_headroom:+,}"
+    text = f"<b>{common.label(name, 48)}</b>  {row.least_headroom:+,}"
     if row.misfits:
-        text += f" · {row.misfits:,} over"
-    if row.misjudged:
-        text += f", {row.misjudged:,} misjudged"
+        text += f" · {units.counted(row.misfits, 'call')} over"
+    elif row.close_calls:
+        text += " · too close to tell"
     return {
         "text": text.replace("  -", "  −"),
         "xref": "paper",

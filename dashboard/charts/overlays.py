@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from dashboard.charts import common
 from dashboard.charts.common import MUTED, PALETTE, Figure
+from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.facts import Recall
-from summarizer.analysis.measures import ChainResult
 
 _DASHES = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot")
 
 
-class Series(NamedTuple):
+class Overlay(NamedTuple):
     name: str
     result: ChainResult
 
@@ -22,7 +22,7 @@ def _line(number: int, name: str, calls: Sequence[int], values: Sequence[float])
 
 
 def _figure(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: object) -> Figure:
-    xaxis = common.call_axis(result.calls)
+    xaxis = common.call_axis(len(result.calls))
     return common.figure(
         data,
         result.chain.id,
@@ -34,7 +34,7 @@ def _figure(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: ob
     )
 
 
-def sent_chart(series: Sequence[Series], reference: Series) -> Figure:
+def sent_chart(series: Sequence[Overlay], reference: Overlay) -> Figure:
     data = [
         _line(number, name, common.calls_to_draw(result), result.replay.sizes)
         for number, (name, result) in enumerate(series)
@@ -47,7 +47,7 @@ def sent_chart(series: Sequence[Series], reference: Series) -> Figure:
     return _figure(data + room, first, common.amount_axis("Bytes sent"), annotations=captions)
 
 
-def verbatim_chart(series: Sequence[Series]) -> Figure:
+def verbatim_chart(series: Sequence[Overlay]) -> Figure:
     data = [
         _line(number, name, common.thinned([result.replay.verbatim]), result.replay.verbatim)
         for number, (name, result) in enumerate(series)

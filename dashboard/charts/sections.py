@@ -5,7 +5,7 @@ from itertools import groupby
 
 from dashboard.charts import common
 from dashboard.charts.common import BAD, NEUTRAL, PALETTE, PAPER, TEXT, Figure
-from summarizer.analysis.measures import ChainResult
+from summarizer.analysis.chain_result import ChainResult
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.replay import Watcher
 
@@ -22,7 +22,7 @@ def sections_chart(
     calls = common.calls_to_draw(result, zoom)
     sections = len(result.chain.history.sections)
     # Each area has a point at every call drawn, so on a long chain their number sets the pace.
-    per_band = -(-sections // (_MOST_BANDS if len(calls) == result.calls else len(PALETTE)))
+    per_band = -(-sections // (_MOST_BANDS if len(calls) == len(result.calls) else len(PALETTE)))
     stacks: dict[int, dict[Band, int]] = {call: {} for call in calls}
 
     def measure(chain: LiveChain) -> None:
@@ -32,7 +32,7 @@ def sections_chart(
     watch(result, measure)
     bands = sorted({band for stack in stacks.values() for band in stack}, key=_bottom_up)
     names = {band: _name(band[0], per_band, sections) for band in bands}
-    draw = _bars if result.calls <= _MOST_BARS else _area
+    draw = _bars if len(result.calls) <= _MOST_BARS else _area
     data = [
         draw(band, {call + 1: stack.get(band, 0) for call, stack in stacks.items()})
         | {
@@ -52,9 +52,9 @@ def sections_chart(
         annotations=captions,
         barmode="stack",
         bargap=0.12,
-        xaxis=common.call_axis(result.calls),
+        xaxis=common.call_axis(len(result.calls)),
         yaxis=common.amount_axis("Bytes"),
-        meta={"calls": True, "thinned": len(calls) < result.calls},
+        meta={"calls": True, "thinned": len(calls) < len(result.calls)},
     )
 
 
@@ -114,8 +114,10 @@ def _totals(
     """Unseen. It gives each call one tooltip in place of one for every band."""
 
     def tooltip(call: int) -> str:
-        size, tokens = result.replay.sizes[call], result.tokens[call]
-        lines = [f"<b>Call {call + 1}</b>: {size:,} bytes, about {tokens:,} tokens"]
+        size, tokens = result.replay.sizes[call], result.calls.tokens[call]
+        lines = [
+            f"<b>{result.call_name(call).capitalize()}</b>: {size:,} bytes, about {tokens:,} tokens"
+        ]
         for band in sorted(stacks[call], key=_bottom_up, reverse=True)[:12]:
             lines.append(f"{names[band]}{' summaries' if band[1] else ''}: {stacks[call][band]:,}")
         return "<br>".join(lines)
@@ -131,7 +133,7 @@ def _totals(
 def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
     kinds = (
         ("Compacted by the guard", {*result.replay.compacted}, "triangle-down"),
-        ("Does not fit", {*result.misfits}, "x"),
+        ("Does not fit", {*result.calls.misfits}, "x"),
     )
     for name, marked, symbol in kinds:
         if shown := [call for call in calls if call in marked]:
@@ -141,8 +143,8 @@ def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
                 "showlegend": False,
                 "hoverinfo": "skip",
             }
-    if result.misfits and len(calls) < result.calls:
-        yield _misfit_strip(result.misfits)
+    if result.calls.misfits and len(calls) < len(result.calls):
+        yield _misfit_strip(result.calls.misfits)
 
 
 def _misfit_strip(misfits: list[int]) -> Figure:

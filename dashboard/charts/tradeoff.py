@@ -1,22 +1,24 @@
-"""Verbatim against cost, for the presets that a search found. Each point links to the workbench."""
+"""History against cost, for the presets that a search found. Each point links to the workbench."""
 
 from collections.abc import Callable
 
 from dashboard.charts import common
 from dashboard.charts.common import MUTED, PALETTE, TEXT, Figure
 from summarizer import units
-from summarizer.analysis.recommend import Outcome, Recommendation
+from summarizer.advice.recommendation import Outcome, Recommendation
 
 _SYMBOLS = ("star", "triangle-up-open", "square-open")
 
 
 def tradeoff_chart(found: Recommendation, link: Callable[[Outcome], str]) -> Figure:
+    priced = bool(found.current.cost.dollars)
+
     def points(name: str, outcomes: list[Outcome], **marker: object) -> Figure:
         return {
             "type": "scatter",
             "mode": "markers",
             "name": name,
-            "x": [each.cost.amount for each in outcomes],
+            "x": [each.cost.dollars if priced else each.cost.tokens for each in outcomes],
             "y": [each.verbatim for each in outcomes],
             "customdata": [link(each) for each in outcomes],
             "text": [_tooltip(each) for each in outcomes],
@@ -39,21 +41,21 @@ def tradeoff_chart(found: Recommendation, link: Callable[[Outcome], str]) -> Fig
             for pick, color, symbol in zip(found.picks, PALETTE, _SYMBOLS, strict=False)
         ),
     ]
-    priced = bool(found.current.cost.dollars)
     cost_axis = common.axis("Cost (estimate)", tickprefix="$")
     return common.figure(
         data,
         "tradeoff",
         hovermode="closest",
         xaxis=cost_axis if priced else common.axis("Cost in tokens (estimate)", tickformat="~s"),
-        yaxis=common.amount_axis("Verbatim, mean bytes"),
+        yaxis=common.amount_axis("Bytes kept word for word"),
         meta={"links": True},
     )
 
 
 def _tooltip(outcome: Outcome) -> str:
     return (
-        f"<b>{outcome.name or 'Candidate'}</b><br>Verbatim: {units.size(outcome.verbatim)}<br>"
+        f"<b>{outcome.name or 'Candidate'}</b><br>"
+        f"Kept word for word: {units.size(outcome.verbatim)}<br>"
         f"Cost: about {outcome.cost}<br>Summarizer calls: {outcome.summaries:,}<br>"
         f"Calls that do not fit: {outcome.misfits:,}<br>Click to open it in the workbench"
     )

@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django import forms
@@ -6,19 +5,6 @@ from django import forms
 from summarizer import limits, units
 from summarizer.endpoints.http import checked_url
 from summarizer.errors import InputError
-from summarizer.settings import Variable
-
-
-class VariableField(forms.CharField):
-    def __init__(self, variable: Variable) -> None:
-        super().__init__(required=False)
-        self.variable = variable
-
-    def clean(self, value: Any) -> int:
-        try:
-            return self.variable.parse(super().clean(value))
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class TokensField(forms.IntegerField):
@@ -32,11 +18,7 @@ class TokensField(forms.IntegerField):
 
     def to_python(self, value: Any) -> int | None:
         text = "" if value is None else str(value).strip()
-        if found := re.fullmatch(r"([0-9]{1,9}) ?[kK]", text):
-            return int(found[1]) * 1024
-        if re.fullmatch(r"[0-9]{1,3}([,. ][0-9]{3})+", text):
-            text = re.sub("[^0-9]", "", text)
-        return super().to_python(text)
+        return super().to_python(units.parse_tokens(text) or text)
 
 
 class NameField(forms.CharField):

@@ -4,11 +4,8 @@ from django import forms
 
 from dashboard.forms.fields import NameField, TokensField
 from dashboard.models import Flow, SavedPreset
+from dashboard.presenters.presets import is_reserved
 from summarizer.catalogue import AGENTS
-
-BUILT_IN_PRESET = "PentAGI's defaults"
-CURRENT_PRESET = "Current settings"
-NO_SUMMARIZING = "No summarizing"
 
 
 class FlowNameForm(forms.ModelForm[Flow]):
@@ -20,7 +17,9 @@ class FlowNameForm(forms.ModelForm[Flow]):
 
 
 class WindowForm(forms.Form):
-    window = TokensField()
+    provider = NameField(max_length=200, required=False)
+    model = NameField(max_length=200, required=False)
+    window = TokensField(required=False)
     guard = forms.BooleanField(required=False)
 
 
@@ -39,6 +38,6 @@ class PresetNameForm(forms.ModelForm[SavedPreset]):
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if name in (BUILT_IN_PRESET, CURRENT_PRESET, NO_SUMMARIZING):
+        if is_reserved(name) and name != self.instance.name:
             raise forms.ValidationError("That name is taken by a built-in preset.")
         return name

@@ -1,24 +1,45 @@
-from typing import Any
-
 import msgspec
 from django.http import QueryDict
 
-from dashboard.jobs.lifecycle import Progress
-from dashboard.models import Flow, Job
-from dashboard.state import State
-from dashboard.storage.loading import load_chains
-from summarizer.analysis.recommend import Recommendation, recommend
-from summarizer.analysis.scenario import Chain
+from dashboard.jobs import lifecycle
+from dashboard.jobs.snapshot import snapshot_of, stored_snapshot
+from dashboard.models import Job
+from dashboard.pages.page import Page
+from dashboard.pages.query import spelled_ids
+from summarizer.advice.recommend import recommend
+from summarizer.advice.recommendation import Recommendation
+from summarizer.scenario.scenario import Scenario
 
 
-def run(job: Job, progress: Progress) -> Any:
-    state = State(job.flow, QueryDict(job.query)).checked()
-    return msgspec.to_builtins(recommend(searched_chains(job, state), state.scenario, progress))
+def start(page: Page) -> Job:
+    ids = [flow.pk for flow in page.rows]
+    selection = None if ids == [page.flow.pk] else spelled_ids(ids)
+    return lifecycle.start(
+        flow=page.flow,
+        kind=Job.Kind.SEARCH,
+        query=page.links.query(call=None, run=None, flow=selection),
+        options={"flows": ids},
+        snapshot=snapshot_of(page),
+    )
 
 
-def searched_chains(job: Job, state: State) -> list[Chain]:
-    flows = Flow.objects.filter(pk__in=job.options["flows"]).order_by("pk")
-    return [chain for flow in flows for chain in load_chains(flow, state.tokenizer)]
+def run(job: Job, progress: lifecycle.Progress) -> object:
+    page = page_of(job)
+    return msgspec.to_builtins(recommend(page.flows, scenario_of(job, page), progress))
+
+
+def page_of(job: Job) -> Page:
+    """The job's query, read today."""
+    given = QueryDict(job.query, mutable=True)
+    if job.options.get("flows", [job.flow_id]) != [job.flow_id]:
+        given["flow"] = spelled_ids(sorted(job.options["flows"]))
+    return Page(job.flow, given, many=job.kind == Job.Kind.SEARCH)
+
+
+def scenario_of(job: Job, page: Page) -> Scenario:
+    """The one that it ran with."""
+    snapshot = stored_snapshot(job)
+    return snapshot.scenario if snapshot else page.scenario
 
 
 def recommendation(job: Job) -> Recommendation:

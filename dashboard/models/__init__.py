@@ -1,4 +1,4 @@
-from dashboard.models.choices import OwnModel, SavedPreset, Tokenizer
+from dashboard.models.choices import OwnModel, RememberedWindow, SavedPreset, Tokenizer
 from dashboard.models.connections import Connection
 from dashboard.models.derived import DerivedValue, StoredCalibration
 from dashboard.models.flows import Chain, Flow, Message
@@ -22,6 +22,7 @@ __all__ = [
     "Job",
     "Message",
     "OwnModel",
+    "RememberedWindow",
     "Retention",
     "SavedPreset",
     "StoredCalibration",

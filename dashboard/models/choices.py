@@ -3,12 +3,14 @@
 from django.db import models
 
 from summarizer import catalogue
+from summarizer.scenario.lineup import OWN
 from summarizer.settings import Preset
 
 
 class SavedPreset(models.Model):
     name = models.CharField(max_length=60, unique=True)
     values = models.JSONField()
+    models_query = models.TextField(blank=True)  # set for a whole deployment
 
     class Meta:
         ordering = ["name"]
@@ -22,7 +24,7 @@ class SavedPreset(models.Model):
 
 
 class OwnModel(models.Model):
-    PREFIX = "own/"
+    PREFIX = OWN
 
     name = models.CharField(max_length=200, unique=True)
     window = models.PositiveIntegerField()
@@ -41,13 +43,13 @@ class OwnModel(models.Model):
         return self.name
 
     @property
-    def lineup(self) -> catalogue.Lineup:
+    def as_model(self) -> catalogue.Model:
         prices = None
         if self.input_price is not None and self.output_price is not None:
             prices = catalogue.Prices(
                 self.input_price, self.output_price, self.cache_read_price, self.cache_write_price
             )
-        model = catalogue.Model(
+        return catalogue.Model(
             self.name,
             self.window,
             self.guard_window,
@@ -55,7 +57,21 @@ class OwnModel(models.Model):
             max_tokens=self.max_tokens,
             bytes_per_token=self.bytes_per_token,
         )
-        return catalogue.Lineup(model)
+
+
+class RememberedWindow(models.Model):
+    """Of a model that flows ran on, and that neither the catalogue nor an own model knows."""
+
+    provider = models.CharField(max_length=200, blank=True)
+    model = models.CharField(max_length=200)
+    window = models.PositiveIntegerField()
+    guard = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("provider", "model", name="one_window_per_model")]
+
+    def __str__(self) -> str:
+        return f"{self.provider}/{self.model}"
 
 
 class Tokenizer(models.Model):

@@ -6,9 +6,11 @@ from dataclasses import replace
 import msgspec
 
 from dashboard.models import Answer, Job
-from summarizer.chains.history import Header, History, Turn
+from summarizer.analysis.chain_result import cached_replay
+from summarizer.chains.history import Header, Turn
+from summarizer.chains.parsed import ParsedChain
 from summarizer.engine.replay import Plan, Replay, Watcher, replay
-from summarizer.engine.summaries import Summary, Text, UnwrittenError
+from summarizer.engine.summaries import Summary, Text, UnwrittenError, Writer
 
 
 def span_of(headers: Sequence[Header], turns: Sequence[Turn]) -> list[int]:
@@ -17,12 +19,35 @@ def span_of(headers: Sequence[Header], turns: Sequence[Turn]) -> list[int]:
     return [headers[0].first, headers[-1].last, *span]
 
 
-def was_run_with(job: Job, plan: Plan) -> bool:
-    its = msgspec.convert(job.options["plan"], Plan)
-    return replace(its, summary_bytes=plan.summary_bytes) == plan
+class Playback:
+    """Replays chains: the run's own with its real summaries, and all others as usual."""
+
+    def __init__(self, job: Job | None) -> None:
+        self.job = job
+
+    def covers(self, chain: ParsedChain, plan: Plan) -> bool:
+        if not self.job or self.job.chain_id != chain.id:
+            return False
+        its = msgspec.convert(self.job.options["plan"], Plan)
+        return _what_steers(its) == _what_steers(plan)
+
+    def replay(self, chain: ParsedChain, plan: Plan, watch: Watcher | None = None) -> Replay:
+        if self.job and self.covers(chain, plan):
+            return replay(chain.history, plan, _stored_answers(self.job, plan), watch)
+        return (
+            replay(chain.history, plan, watch=watch)
+            if watch
+            else cached_replay(chain.history, plan)
+        )
 
 
-def play_back(job: Job, history: History, plan: Plan, watch: Watcher | None) -> Replay:
+def _what_steers(plan: Plan) -> Plan:
+    """Sizes of simulated summaries play no part in a run, and the schemas only for the guard."""
+    schemas = plan.tool_bytes if plan.guard_window else 0
+    return replace(plan, summary_bytes=0, recorded_sizes=False, next_call=False, tool_bytes=schemas)
+
+
+def _stored_answers(job: Job, plan: Plan) -> Writer:
     """Where the chain has since grown or changed, the summaries are simulated from there on."""
     stored = {answer.pk: answer for answer in Answer.objects.filter(chain__jobs=job)}
     remaining = list(reversed(job.result["answers"]))
@@ -37,4 +62,4 @@ def play_back(job: Job, history: History, plan: Plan, watch: Watcher | None) -> 
         text = bytes(stored[answer_id].text)
         return Text(len(text), text.decode("utf-8", "surrogatepass"))
 
-    return replay(history, plan, write, watch)
+    return write

@@ -1,7 +1,8 @@
 from django import template
 
 from summarizer import units
-from summarizer.analysis.measures import FlowResult
+from summarizer.analysis.measures import Measure
+from summarizer.analysis.totals import Totals
 
 _TIGHT_SHARE = 0.1
 
@@ -9,18 +10,17 @@ register = template.Library()
 register.filter("size", units.size)
 register.filter("counted", units.counted)
 register.filter("percent", units.percent)
+register.filter("number", units.number)
+register.filter("listed", units.listed)
+register.filter("shown", Measure.shown)
 
 
 @register.filter
-def number(value: float | None) -> str:
-    return "–" if value is None else f"{value:,}".replace("-", "−")
-
-
-@register.filter
-def fit(result: FlowResult) -> str:
-    if result.misfits or result.least_headroom is None:
-        return "over" if result.misfits else "unknown"
-    return "tight" if result.least_headroom < _TIGHT_SHARE * result.peak_tokens else "roomy"
+def fit(totals: Totals) -> str:
+    if totals.misfits or totals.least_headroom is None:
+        return "over" if totals.misfits else "unknown"
+    is_tight = totals.close_calls or totals.least_headroom < _TIGHT_SHARE * totals.peak_tokens
+    return "tight" if is_tight else "roomy"
 
 
 @register.filter

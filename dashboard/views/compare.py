@@ -1,44 +1,61 @@
 import csv
 import io
-from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from dashboard.charts.overlays import Series, recall_chart, sent_chart, verbatim_chart
-from dashboard.comparison import Comparison
-from dashboard.state import State
-from dashboard.views.shared import Request, download, flow_context
-from summarizer.analysis import verdict
+from dashboard.charts.common import Figure
+from dashboard.charts.overlays import Overlay, recall_chart, sent_chart, verbatim_chart
+from dashboard.pages.page import Page
+from dashboard.presenters.comparison import Comparison
+from dashboard.presenters.models import ModelPicker
+from dashboard.views.shared import Request, download, flow_context, refuse_values
+from summarizer.errors import InputError
 
-_ON_THE_PAGE = ("model", "window", "guard", "also", "standard", "chain", "call", "run")
+_ON_THE_PAGE = ("also", "standard", "chain", "call", "column", "baseline")
 
 
 @require_safe
 def show_comparison(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
-    comparison = Comparison(state)
-    context = flow_context(state, "compare") | {
+    page = Page.of(request, flow_id, many=True)
+    comparison = Comparison(page)
+    context = flow_context(page, "compare") | {
         "comparison": comparison,
-        "kept_fields": state.hidden_fields(*_ON_THE_PAGE),
+        "state": comparison.links.query(),
+        "kept_fields": page.links.hidden_fields(
+            *_ON_THE_PAGE, *ModelPicker(page.query).field_names
+        ),
     }
-    if not (request.htmx and (state.form.errors or comparison.error)):
-        context |= {
-            "figures": _figures(comparison),
-            "url": comparison.link("compare"),
-            "csv_url": comparison.link("compare-csv"),
-            "lower_bound": verdict.lower_bound(state.result),
-            "assumptions": verdict.assumptions_used(state.result),
-        }
+    if not (request.htmx and (page.query.errors or comparison.error)):
+        context |= {"figures": _figures(comparison), "url": comparison.links.to("compare")}
     return render(request, "compare.html#update" if request.htmx else "compare.html", context)
 
 
 @require_safe
+def show_facts(request: Request, flow_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id, many=True)
+    comparison, selected = Comparison(page), page.selection.result
+    figures = {}
+    if selected and selected.answered:
+        at = page.analysis.chains.index(selected)
+        recalls = [(column.name, column.recalls[at]) for column in comparison.columns]
+        figures["recall"] = recall_chart(recalls, selected)
+    return render(request, "compare.html#facts", {"comparison": comparison, "figures": figures})
+
+
+@require_safe
 def export_csv(request: Request, flow_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id, many=True)
+    try:
+        page.query.checked()
+        comparison = Comparison(page)
+        if comparison.error:
+            raise InputError(comparison.error)
+    except InputError as error:
+        return refuse_values(request, page.flow, error, "Nothing was exported.", "compare")
     text = io.StringIO()
-    rows = Comparison(State.of(request, flow_id)).as_table()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(_inert, row) for row in comparison.as_table())
     return download(text.getvalue(), "comparison.csv", "text/csv")
 
 
@@ -47,14 +64,10 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
-def _figures(comparison: Comparison) -> dict[str, Any]:
-    selected = comparison.state.selected
+def _figures(comparison: Comparison) -> dict[str, Figure]:
+    selected = comparison.page.selection.result
     if not selected or not selected.calls:
         return {}
-    at = comparison.state.chains.index(selected.chain)
-    *series, reference = (Series(c.name, c.result.chains[at]) for c in comparison.all_columns)
-    return {
-        "sent": sent_chart(series, reference),
-        "verbatim": verbatim_chart(series),
-        "recall": recall_chart([(c.name, c.recalls[at]) for c in comparison.columns], selected),
-    }
+    at = comparison.page.analysis.chains.index(selected)
+    *series, reference = (Overlay(c.name, c.analysis.chains[at]) for c in comparison.all_columns)
+    return {"sent": sent_chart(series, reference), "verbatim": verbatim_chart(series)}

@@ -5,69 +5,76 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.state import State
-from dashboard.views.shared import Request, download, download_env, notify
+from dashboard.pages.page import Page
+from dashboard.views.shared import Request, download, download_env, notify, refuse_values
+from dashboard.views.uploads import back_with, refuse_file, uploaded
 from summarizer import envfile, units
-from summarizer.analysis.verdict import env_comments
+from summarizer.advice import files
 from summarizer.errors import InputError
-from summarizer.settings import VARIABLES
+from summarizer.scenario.query import with_env
+from summarizer.settings import BY_NAME, VARIABLES
 
+_PREVIEW = "workbench/dialogs.html#export-preview"
 _PATCH_REVIEW = "workbench/dialogs.html#patch-review"
 
 
 @require_safe
 def export_env(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
-    if state.form.errors:
-        messages.error(request, "Mend the marked value first. Nothing was exported.")
-        return redirect(f"{state.flow.get_absolute_url()}?{request.GET.urlencode()}")
-    text = envfile.write(state.scenario.preset, env_comments(state.result))
-    if request.htmx:
-        return render(request, "workbench/dialogs.html#env-text", {"text": text})
-    return download_env(text)
+    page = Page.of(request, flow_id, many="all" in request.GET)
+    try:
+        page.query.checked()
+    except InputError as error:
+        if request.htmx:
+            return render(request, _PREVIEW, {"error": error})
+        return refuse_values(request, page.flow, error, "Nothing was exported.")
+    text = files.env_text(page.analysis)
+    if not request.htmx:
+        return download_env(text)
+    context = {
+        "flow": page.flow,
+        "state": page.links.query(),
+        "text": text,
+        "max_tokens": files.known_max_tokens(page.analysis),
+    }
+    return render(request, _PREVIEW, context)
 
 
 @require_POST
 def import_env(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
+    page = Page.of(request, flow_id)
     try:
-        found = envfile.read(_uploaded(request))
+        found = envfile.read(uploaded(request, "env", "a .env file"))
+        if not (found.found or found.model):
+            raise InputError("\n".join(found.warnings))
     except InputError as error:
-        return _refuse(request, state, error)
-    notify(request, messages.WARNING, [units.sentence(each) for each in found.warnings])
-    if found.found:
-        messages.success(
-            request,
-            f"The file names {found.found} of the {len(VARIABLES)} variables. Any that it leaves "
-            "out or blank are at their defaults. The file was not kept.",
-        )
-    return redirect(state.link(preset=found.preset))
+        return refuse_file(request, page, "The .env", error)
+    notify(
+        request, messages.WARNING, [units.sentence(each) for each in found.warnings if found.found]
+    )
+    scenario = with_env(page.scenario, found)
+    said = [
+        f"The file names {found.found} of the {len(VARIABLES)} variables. Any that it leaves out "
+        "or blank are at their defaults.",
+        f"Its model is {found.model}." if scenario.lineup != page.scenario.lineup else "",
+        f"It points to {found.config_path}: import that YAML too." if found.config_path else "",
+        "The file was not kept.",
+    ]
+    notify(request, messages.SUCCESS, [" ".join(filter(None, said))])
+    return redirect(back_with(page, scenario, replaced=BY_NAME))
 
 
 @require_POST
 def patch_env(request: Request, flow_id: int) -> HttpResponse:
     """Through htmx it tells what would change. The form then sends the file again, to download."""
-    state = State.of(request, flow_id)
+    page = Page.of(request, flow_id)
     try:
-        patch = envfile.patch(_uploaded(request), state.checked().scenario.preset)
+        preset = page.query.checked().scenario.preset
+        patch = envfile.patch(uploaded(request, "env", "a .env file"), preset)
     except InputError as error:
         if request.htmx:
             return render(request, _PATCH_REVIEW, {"error": units.sentence(error)})
-        return _refuse(request, state, error)
+        return refuse_file(request, page, "The .env", error)
     if request.htmx:
         warnings = map(units.sentence, patch.warnings)
         return render(request, _PATCH_REVIEW, {"changes": patch.changes, "warnings": warnings})
     return download(patch.content, "patched.env", "application/octet-stream")
-
-
-def _uploaded(request: Request) -> bytes:
-    if "env" not in request.FILES:
-        raise InputError("choose a .env file")
-    data: bytes = request.FILES.getlist("env")[0].read()
-    return data
-
-
-def _refuse(request: Request, state: State, error: InputError) -> HttpResponse:
-    first, *others = map(units.sentence, str(error).splitlines())
-    notify(request, messages.ERROR, [f"The .env was not used. {first}", *others])
-    return redirect(state.link())

@@ -5,23 +5,24 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from dashboard.forms.fields import first_error
+from dashboard.forms.fields import first_error, whole_number
 from dashboard.forms.pages import AgentForm, FlowNameForm, WindowForm
-from dashboard.models import Chain, Flow, Job
-from dashboard.state import State, whole_number
+from dashboard.models import Chain, Flow, Job, RememberedWindow
+from dashboard.pages.page import Page
 from dashboard.storage.deleting import delete_flow
 from dashboard.views.shared import Request, go_to
+from dashboard.views.uploads import back_with
 
 
 @require_POST
 def rename(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
+    page = Page.of(request, flow_id)
     form = FlowNameForm(request.POST)
     if form.is_valid():
         Flow.objects.filter(pk=flow_id).update(name=form.cleaned_data["name"])
     else:
         messages.error(request, first_error(form))
-    return redirect(state.link())
+    return redirect(back_with(page, page.scenario))
 
 
 @require_POST
@@ -40,38 +41,47 @@ def delete(request: Request, flow_id: int) -> HttpResponse:
 
 @require_POST
 def change_agent(request: Request, flow_id: int, chain_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
+    page = Page.of(request, flow_id)
     chain = get_object_or_404(Chain, pk=chain_id, flow=flow_id)
     form = AgentForm(request.POST)
     if form.is_valid():
         Chain.objects.filter(pk=chain.pk).update(agent=form.cleaned_data["agent"])
-        state.flow.touch()
+        page.flow.touch()
     else:
         messages.error(request, first_error(form))
-    return go_to(request, state.link(chain=chain.pk))
+    return go_to(request, page.links.to(chain=chain.pk))
 
 
 @require_POST
 def remember_window(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
-    form = WindowForm(request.POST)
+    """For every flow on that model. A blank window is forgotten."""
+    page, form = Page.of(request, flow_id), WindowForm(request.POST)
     if not form.is_valid():
         messages.error(request, first_error(form))
-        return redirect(state.link())
-    state.flow.window, state.flow.guard = form.cleaned_data["window"], form.cleaned_data["guard"]
-    state.flow.touch("window", "guard")
-    return redirect(state.link(model=None, window=None, guard=None))
+        return redirect(back_with(page, page.scenario))
+    flow, given = page.flow, form.cleaned_data
+    named = given if given["model"] else {"provider": flow.provider, "model": flow.model}
+    model = {name: named[name] for name in ("provider", "model")}
+    served = {name: given[name] for name in ("window", "guard")}
+    if not model["model"] or (flow.window and model["model"] == flow.model):
+        flow.window, flow.guard = served.values()
+        flow.touch(*served)
+    elif given["window"]:
+        RememberedWindow.objects.update_or_create(served, None, **model)
+    else:
+        RememberedWindow.objects.filter(**model).delete()
+    return redirect(page.links.to(model=None, window=None, guard=None))
 
 
 @require_POST
 def adopt_summary_size(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
+    page = Page.of(request, flow_id)
     run_id = whole_number(request.POST.get("run"))
-    run = get_object_or_404(state.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=Job.State.DONE)
+    run = get_object_or_404(page.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=Job.State.DONE)
     if size := run.result["summary_bytes"]:
-        state.flow.adopted_summary_bytes = size
-        state.flow.touch("adopted_summary_bytes")
+        page.flow.adopted_summary_bytes = size
+        page.flow.touch("adopted_summary_bytes")
         messages.success(
             request, f"This flow's summaries now count as {size:,} bytes, as measured."
         )
-    return redirect(state.link(summary_bytes=None))
+    return redirect(page.links.to(summary_bytes=None))

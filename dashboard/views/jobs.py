@@ -1,12 +1,11 @@
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from dashboard.jobs import lifecycle
+from dashboard.jobs import lifecycle, search
 from dashboard.models import Job
-from dashboard.state import State
-from dashboard.views.recommend import search_results
+from dashboard.views.recommend import show_result
 from dashboard.views.shared import Request, flow_context
 
 
@@ -17,14 +16,11 @@ def show_job(request: Request, job_id: int) -> HttpResponse:
         if not job.is_active:
             return HttpResponseClientRefresh()
         return render(request, "job.html#progress", {"job": job})
-    state = State(job.flow, QueryDict(job.query))
-    is_search = job.kind == Job.Kind.SEARCH
-    context = flow_context(state, "recommend" if is_search else "workbench") | {"job": job}
+    page, is_search = search.page_of(job), job.kind == Job.Kind.SEARCH
     if job.state != Job.State.DONE:
-        return render(request, "job.html", context)
-    if is_search:
-        return render(request, "recommendation.html", context | search_results(job, state))
-    return redirect(state.link(run=job.pk))
+        context = flow_context(page, "recommend" if is_search else "workbench")
+        return render(request, "job.html", context | {"job": job})
+    return show_result(request, job, page) if is_search else redirect(page.links.to(run=job.pk))
 
 
 @require_POST

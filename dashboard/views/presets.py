@@ -1,34 +1,69 @@
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db import transaction
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.forms.fields import NameField, first_error
-from dashboard.forms.pages import BUILT_IN_PRESET, PresetNameForm
+from dashboard.forms.pages import PresetNameForm
 from dashboard.models import SavedPreset
-from dashboard.state import State, preset_params
-from dashboard.views.shared import Request, download_env
-from summarizer import envfile
+from dashboard.pages.links import encoded
+from dashboard.pages.page import Page
+from dashboard.presenters.presets import DEFAULTS
+from dashboard.storage import database
+from dashboard.views.shared import Request, download_env, go_to, refuse_values
+from summarizer import envfile, units
+from summarizer.advice.shipped import shipped_presets
+from summarizer.errors import InputError
+from summarizer.scenario.query import label_of, models_params, preset_params
 
 
 @require_safe
 def show_presets(request: Request) -> HttpResponse:
-    presets = [(saved, preset_params(saved.preset)) for saved in SavedPreset.objects.all()]
-    return render(request, "presets.html", {"presets": presets, "built_in": BUILT_IN_PRESET})
+    def models(saved: SavedPreset) -> dict[str, str]:
+        return {label_of(name): str(value) for name, value in QueryDict(saved.models_query).items()}
+
+    context = {
+        "presets": [(s, models(s) | preset_params(s.preset)) for s in SavedPreset.objects.all()],
+        "built_in": DEFAULTS,
+        "shipped": [(each, preset_params(each.preset)) for each in shipped_presets()],
+    }
+    return render(request, "presets.html", context)
 
 
 @require_POST
 def save(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
+    page = Page.of(request, flow_id)
+    try:
+        saved = _saved(request, page)
+    except InputError as error:
+        if request.htmx:
+            return render(
+                request, "workbench/dialogs.html#preset-error", {"error": units.sentence(error)}
+            )
+        return refuse_values(request, page.flow, error, "The preset was not saved.")
+    messages.success(
+        request, f"Saved the {'deployment' if saved.models_query else 'preset'} “{saved}”."
+    )
+    return go_to(request, page.links.to(preset=saved.pk))
+
+
+def _saved(request: Request, page: Page) -> SavedPreset:
+    """Saving the same thing again, as a double click does, changes nothing and is no fault."""
+    scenario = page.query.checked().scenario
+    values = scenario.preset.values()
+    models_query = encoded(models_params(scenario)) if "deployment" in request.POST else ""
     name = NameField().to_python(request.POST.get("name"))
-    existing = SavedPreset.objects.filter(name=name).first() if "replace" in request.POST else None
-    form = PresetNameForm(request.POST, instance=existing)
-    if form.is_valid():
-        form.instance.values = state.scenario.preset.values()
-        messages.success(request, f"Saved the preset “{form.save()}”.")
-    else:
-        messages.error(request, f"The preset was not saved. {first_error(form)}")
-    return redirect(state.link())
+    with database.one_at_a_time(), transaction.atomic():
+        old = SavedPreset.objects.filter(name=name).first()
+        is_same = old and (old.preset, old.models_query) == (scenario.preset, models_query)
+        form = PresetNameForm(
+            request.POST, instance=old if is_same or "replace" in request.POST else None
+        )
+        if not form.is_valid():
+            raise InputError(first_error(form))
+        form.instance.values, form.instance.models_query = values, models_query
+        return form.save()
 
 
 @require_POST

@@ -1,104 +1,158 @@
 from dataclasses import replace
-from typing import Any
 
+from django.contrib import messages
 from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard.charts.tradeoff import tradeoff_chart
-from dashboard.comparison import cell
-from dashboard.jobs import lifecycle, search
+from dashboard.jobs import search
+from dashboard.jobs.snapshot import changes_since, stored_snapshot
 from dashboard.models import Flow, Job
-from dashboard.state import State
-from dashboard.templatetags.formats import number
+from dashboard.pages.page import Page
+from dashboard.pages.query import PageQuery
+from dashboard.presenters import breakdown, presets
+from dashboard.presenters.models import ModelPicker
+from dashboard.presenters.picks import pick_cards
+from dashboard.views.provider_config import download_config
 from dashboard.views.shared import Request, download_env, flow_context
-from summarizer import envfile, units
-from summarizer.analysis.measures import evaluate
-from summarizer.analysis.recommend import Outcome
-from summarizer.analysis.verdict import env_comments, lower_bound
+from dashboard.views.uploads import uploaded
+from summarizer import limits, units
+from summarizer.advice import files
+from summarizer.advice.recommendation import Outcome, Recommendation
+from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.report import Report
+from summarizer.errors import InputError
+from summarizer.scenario.scenario import Scenario
+from summarizer.settings import DEFAULT_PRESET
 
 _SEARCHES_LISTED = 5
+_OTHER_FLOWS_LISTED = 200
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def start_search(request: Request, flow_id: int) -> HttpResponse:
     flow = get_object_or_404(Flow, pk=flow_id)
-    state = State(flow, request.POST if request.method == "POST" else request.GET)
-    flows = list(Flow.objects.order_by("-updated").only("name"))
-    chosen, error = [flow.pk], ""
-    if request.method == "POST":
-        chosen = [each.pk for each in flows if str(each.pk) in request.POST.getlist("flow")]
-        if not chosen:
-            error = "Choose at least one flow."
-        elif not state.scenario.lineup.model.window:
-            error = "Choose a model whose window is known, or type a window."
-        elif not state.form.errors:
-            query = state.encoded(call=None, run=None)
-            job = lifecycle.start(
-                flow=flow, kind=Job.Kind.SEARCH, query=query, options={"flows": chosen}
-            )
-            return redirect(job)
+    is_post = request.method == "POST"
+    page = Page(flow, request.POST if is_post else request.GET, many=True)
+    error = _obstacle(page) if is_post else page.query.errors.get("flow", "")
+    as_it_ran = presets.as_it_ran(page.flows)
+    if is_post and not error:
+        if as_it_ran and request.POST.get("start") == "ran":
+            query = page.links.under(replace(page.scenario, preset=as_it_ran[0].preset)).query()
+            page = Page(flow, QueryDict(query), many=True)
+        return redirect(search.start(page))
+    others = Flow.objects.exclude(source=Flow.Source.BUILT_IN).exclude(
+        pk__in=[f.pk for f in page.rows]
+    )
     searches = flow.jobs.filter(kind=Job.Kind.SEARCH).order_by("-pk").defer("result")
-    context = flow_context(state, "recommend") | {
-        "flows": sorted(flows, key=lambda each: each.pk != flow.pk),
-        "chosen": chosen,
+    context = flow_context(page, "recommend") | {
+        "others": others.order_by("-updated").only("name")[:_OTHER_FLOWS_LISTED],
+        "limit": limits.FLOWS,
         "error": error,
-        "kept_fields": state.hidden_fields("model", "window", "guard"),
-        "searches": [
-            (job, State(flow, QueryDict(job.query)).scenario.lineup.label)
-            for job in searches[:_SEARCHES_LISTED]
-        ],
+        "baseline": _name_of(page, page.scenario),
+        "offers_as_it_ran": as_it_ran and as_it_ran[0].preset != page.scenario.preset,
+        "is_edited": page.scenario.preset != DEFAULT_PRESET,
+        "kept_fields": _kept_fields(page),
+        "searches": [(job, _target(job, page)) for job in searches[:_SEARCHES_LISTED]],
     }
     return render(request, "recommend.html", context)
 
 
-@require_safe
-def export_pick(request: Request, job_id: int, pick: int) -> HttpResponse:
-    """The comments, with the safe max_tokens, hold for all the flows that were searched."""
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
-    state, picks = State(job.flow, QueryDict(job.query)), search.recommendation(job).picks
-    if pick >= len(picks):
-        raise Http404
-    scenario = replace(state.scenario, preset=picks[pick].preset)
-    comments = env_comments(evaluate(search.searched_chains(job, state), scenario))
-    return download_env(envfile.write(scenario.preset, comments))
+def _obstacle(page: Page) -> str:
+    if page.query.errors:
+        return page.query.errors.get(
+            "flow", f"Mend {units.listed(page.query.faulty_labels)} first."
+        )
+    if {flow.pk for flow in page.rows}.isdisjoint(page.query.flow_ids):
+        return "Choose at least one flow."
+    if missing := page.analysis.unjudged and page.analysis.missing_windows:
+        return f"No window is known for {units.listed(missing)}. Choose a model, or type a window."
+    if page.analysis.unjudged:
+        return "Choose a model whose window is known, or type a window."
+    return ""
 
 
-def search_results(job: Job, state: State) -> dict[str, Any]:
-    found = search.recommendation(job)
+def _kept_fields(page: Page) -> list[tuple[str, str]]:
+    """A bad value is kept as it was typed, so that no search runs on its default."""
+    query = page.query
+    shown = ("flow", *ModelPicker(query).field_names)
+    faulty = [(name, query.given.get(name, "")) for name in query.errors if name not in shown]
+    return page.links.hidden_fields(*shown) + faulty
+
+
+def _name_of(page: Page, scenario: Scenario) -> str:
+    named = presets.in_use([*presets.as_it_ran(page.flows), *presets.offered([])], scenario)
+    return f"“{named.name}”" if named else "the workbench's settings"
+
+
+def _target(job: Job, page: Page) -> str:
+    """It only names the models, so it replays no more than this page's flows."""
+    snapshot = stored_snapshot(job)
+    scenario = snapshot.scenario if snapshot else PageQuery.parse(QueryDict(job.query)).scenario
+    return analyse(page.flows[:1], scenario).target
+
+
+def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
+    found, now = search.recommendation(job), _as_searched(job, page)
+    scenario = found.picks[0].applied_to(now.scenario)
+    picked, links = now.under(scenario), page.links.under(scenario)
+    snapshot = stored_snapshot(job)
 
     def link(outcome: Outcome) -> str:
-        return state.link(preset=outcome.preset)
+        return page.links.under(outcome.applied_to(now.scenario)).to()
 
-    return {
+    context = flow_context(page, "recommend") | {
+        "job": job,
         "found": found,
-        "lower_bound": lower_bound(evaluate(search.searched_chains(job, state), state.scenario)),
-        "picks": [_pick(state, pick, found.current) for pick in found.picks],
-        "flow_names": Flow.objects.filter(pk__in=job.options["flows"]).values_list(
-            "name", flat=True
-        ),
+        "target": now.target,
+        "flow_names": [f.name for f in snapshot.flows] if snapshot else [f.name for f in page.rows],
+        "changes": changes_since(snapshot, page),
+        "again": [
+            *(
+                (name, value)
+                for name, values in page.query.given.lists()
+                for value in values
+                if name != "flow"
+            ),
+            *(("flow", flow.pk) for flow in page.rows),
+        ],
+        "baseline": _name_of(page, now.scenario),
+        "report": Report(picked),
+        "picks": pick_cards(found, now, page.links),
+        "misfits": breakdown.misfits(picked, links),
+        "breakdowns": breakdown.breakdowns(picked, now, links),
         "figures": {"tradeoff": tradeoff_chart(found, link)},
     }
+    return render(request, "recommendation.html", context)
 
 
-def _pick(state: State, pick: Outcome, now: Outcome) -> dict[str, Any]:
-    cost = cell(
-        pick.cost.amount, now.cost.amount, units.dollars if now.cost.dollars else number, False
-    )
-    if cost.delta:
-        cost = cost._replace(delta=units.change(now.cost.amount, pick.cost.amount))
-    return {
-        "outcome": pick,
-        "query": state.encoded(pick.preset),
-        "measures": [
-            ("Calls that do not fit", cell(pick.misfits, now.misfits, number, False)),
-            ("Verbatim", cell(pick.verbatim, now.verbatim, units.size, True)),
-            ("Summarizer calls", cell(pick.summaries, now.summaries, number, False)),
-            ("Cut prompts", cell(pick.cut_prompts, now.cut_prompts, number, False)),
-            ("Cost, about" if now.cost.dollars else "Cost, tokens", cost),
-        ],
-        "changes": [
-            (each, each.spell(now.preset[each]), each.spell(pick.preset[each]))
-            for each in pick.preset.changes_from(now.preset)
-        ],
-    }
+@require_safe
+def export_pick(request: Request, job_id: int, pick: int) -> HttpResponse:
+    """Its comments hold for all the flows that were searched."""
+    return download_env(files.pick_env_text(*_picked(job_id, pick)))
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def export_picks_config(request: Request, job_id: int, pick: int) -> HttpResponse:
+    """A new file; or, given the operator's own, that file with the pick's max_tokens."""
+    *_, picked = _picked(job_id, pick)
+    try:
+        own = uploaded(request, "config", "a file") if request.method == "POST" else None
+        return download_config(files.config_bytes(picked, own))
+    except InputError as error:
+        messages.error(request, f"The file was not used. {units.sentence(error)}")
+        return redirect("job", job_id)
+
+
+def _picked(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
+    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
+    found, page = search.recommendation(job), search.page_of(job)
+    if number >= len(found.picks):
+        raise Http404
+    pick = found.picks[number]
+    return found, pick, analyse(page.flows, pick.applied_to(search.scenario_of(job, page)))
+
+
+def _as_searched(job: Job, page: Page) -> Analysis:
+    return analyse(page.flows, search.scenario_of(job, page))

@@ -1,17 +1,18 @@
 from collections.abc import Sequence
-from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from dashboard import lineups
 from dashboard.models import Flow
-from dashboard.state import State
+from dashboard.pages.page import Page
+from dashboard.presenters.models import ModelPicker
 from summarizer import units
+from summarizer.errors import InputError
 
 _MOST_NOTICES = 5  # they travel in a cookie
 _MOST_OTHER_FLOWS = 30
@@ -47,14 +48,23 @@ def notify(request: HttpRequest, level: int, notices: Sequence[str]) -> None:
         messages.add_message(request, level, f"And {len(notices) - _MOST_NOTICES} more like it.")
 
 
-def flow_context(state: State, page: str) -> dict[str, Any]:
+def flow_context(page: Page, tab: str) -> dict[str, object]:
     """What the header and the model picker of a flow's pages need."""
-    others = Flow.objects.exclude(pk=state.flow.pk)
+    others = Flow.objects.exclude(pk=page.flow.pk).exclude(source=Flow.Source.BUILT_IN)
     return {
-        "state": state,
-        "flow": state.flow,
-        "form": state.form,
         "page": page,
+        "flow": page.flow,
+        "query": page.query,
+        "state": page.links.query(),
+        "tab": tab,
         "other_flows": others.order_by("-updated").only("name")[:_MOST_OTHER_FLOWS],
-        "model_choices": ((key, lineups.describe(each)) for key, each in state.lineups.items()),
+        "picker": ModelPicker(page.query, page.analysis),
     }
+
+
+def refuse_values(
+    request: Request, flow: Flow, error: InputError, outcome: str, tab: str = "workbench"
+) -> HttpResponse:
+    """Back to the page, with all that was typed."""
+    messages.error(request, f"{units.sentence(error)} {outcome}")
+    return go_to(request, f"{reverse(tab, args=[flow.pk])}?{request.GET.urlencode(safe='/,')}")

@@ -1,69 +1,51 @@
-from dataclasses import replace
-from typing import Any
-
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from dashboard.charts.condensed import condensed_chart
-from dashboard.charts.headroom import headroom_chart
-from dashboard.charts.sections import sections_chart
-from dashboard.models import Job
-from dashboard.state import State, whole_number
-from dashboard.views.controls import controls
+from dashboard.charts.workbench import workbench_figures
+from dashboard.models import Job, RememberedWindow
+from dashboard.pages.page import Page
+from dashboard.presenters import chains
+from dashboard.presenters.controls import Controls
+from dashboard.presenters.models import models_to_ask_for
 from dashboard.views.shared import Request, flow_context
 from summarizer import limits
-from summarizer.analysis import verdict
-from summarizer.analysis.findings import find
-from summarizer.analysis.measures import evaluate
+from summarizer.analysis import measures
+from summarizer.analysis.report import Report
 from summarizer.catalogue import AGENTS
+from summarizer.scenario.lineup import name_of
 
 _RUNS_LISTED = 3
 
 
 @require_safe
 def show_workbench(request: Request, flow_id: int) -> HttpResponse:
-    state = State.of(request, flow_id)
-    context = flow_context(state, "workbench") | controls(state)
+    page = Page.of(request, flow_id)
+    context = flow_context(page, "workbench") | {"controls": Controls(page)}
     # A bad value gets its message, and the last good charts stay.
-    if not (request.htmx and state.form.errors):
-        context |= _results(state) | {"figures": _figures(state)}
+    if not (request.htmx and page.query.errors):
+        context |= _results(page)
     return render(
         request, "workbench/update.html" if request.htmx else "workbench/page.html", context
     )
 
 
-def _results(state: State) -> dict[str, Any]:
-    result, selected = state.result, state.selected
+def _results(page: Page) -> dict[str, object]:
+    analysis, selected = page.analysis, page.selection.result
+    report = Report(analysis)
     runs = Job.objects.filter(chain=selected.chain.id if selected else 0).order_by("-pk")
     return {
-        "result": result,
+        "report": report,
+        "analysis": analysis,
         "selected": selected,
-        "verdict": verdict.verdict(result),
-        "lower_bound": verdict.lower_bound(result),
-        "findings": find(result),
-        "asks_window": state.flow.model and not state.scenario.lineup.model.window,
-        "chain_link": state.link(chain=None, call=None).partition("?")[2],
-        "env_limit": limits.ENV_FILE,
+        "stats": measures.HEADLINE,
+        "columns": chains.COLUMNS.items(),
+        "groups": chains.agent_groups(report, selected),
+        "unknown_models": models_to_ask_for(analysis),
+        "remembered": RememberedWindow.objects.filter(model__in=[*map(name_of, analysis.models)]),
+        "chain_link": page.links.query(chain=None, call=None, role=None),
+        "file_limit": limits.ENV_FILE,
         "agents": AGENTS,
         "runs": runs.defer("result")[:_RUNS_LISTED],
+        "figures": workbench_figures(page),
     }
-
-
-def _figures(state: State) -> dict[str, Any]:
-    selected, scenario = state.selected, state.scenario
-    if not state.result.calls:
-        return {}
-    models = [
-        state.result
-        if lineup == scenario.lineup
-        else evaluate(state.chains, replace(scenario, lineup=lineup))
-        for lineup in state.side_by_side
-    ]
-    figures = {"headroom": headroom_chart(models)}
-    if selected and selected.calls:
-        start, _, stop = state.query.get("zoom", "").partition("-")
-        zoom = range((whole_number(start) or 1) - 1, whole_number(stop) or 0)
-        figures["sections"] = sections_chart(selected, state.watch, zoom)
-        figures["condensed"] = condensed_chart(selected, zoom)
-    return figures

@@ -3,6 +3,7 @@
 
 const PLOT_OPTIONS = {
   displaylogo: false,
+  doubleClick: "autosize",
   showTips: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
@@ -37,6 +38,10 @@ async function draw(chart) {
     key.endsWith("color") && value.startsWith?.("var(") ? themeColor(value) : value,
   );
   if (layout.meta?.calls) layout.shapes = callMarker();
+  // Plotly keeps only a zoom that was made by hand, and markCall may have moved it since.
+  if (chart.layout?.uirevision === layout.uirevision && chart.layout.xaxis.autorange === false) {
+    Object.assign(layout.xaxis, { range: chart.layout.xaxis.range, autorange: false });
+  }
   if (layout.height) chart.style.height = `${layout.height}px`;
   const size = { width: chart.clientWidth, height: chart.clientHeight };
   const isNew = !chart.data;
@@ -74,11 +79,18 @@ function drawPage() {
   drawFigures(byId("data"));
 }
 
-function markCall(call) {
+// With `reveal`, a zoomed chart moves to the call, and keeps its width.
+function markCall(call, { reveal = false } = {}) {
   markedCall = call;
   for (const chart of sources.keys()) {
-    const isStale = chart.layout?.meta?.calls && chart.layout.shapes?.[0]?.x0 !== call;
-    if (isStale) Plotly.relayout(chart, { shapes: callMarker() });
+    if (!chart.layout?.meta?.calls) continue;
+    const change = chart.layout.shapes?.[0]?.x0 === call ? {} : { shapes: callMarker() };
+    const { autorange, range: [from, to] = [] } = chart.layout.xaxis;
+    if (reveal && !autorange && (call < from || call > to)) {
+      const start = Math.max(0.5, call - (to - from) / 2);
+      change["xaxis.range"] = [start, start + to - from];
+    }
+    if (Object.keys(change).length) Plotly.relayout(chart, change);
   }
 }
 

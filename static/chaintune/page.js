@@ -17,12 +17,6 @@ function showFailure(text) {
 
 on("click", "[data-opens]", (button) => byId(button.dataset.opens).showModal());
 
-// The review was of settings that may now change. The same file must also count as a new choice.
-on("click", "[data-opens=export], #patch-env", () => {
-  byId("patch").reset();
-  byId("patch-review").replaceChildren();
-});
-
 on("submit", "[data-confirm]", (form, event) => {
   if (!confirm(form.dataset.confirm)) event.preventDefault();
 });
@@ -40,12 +34,14 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 });
 
-// A model and a typed window exclude each other.
-on("input", "[data-clears]", (input) => {
-  if (input.value) byId(input.dataset.clears).value = "";
+// A model and a typed window exclude each other. Half a name is no model yet.
+const chosenModel = () => [...byId("models").options].find(({ value }) => value === byId("model").value);
+const needsWindow = (option) => "needsWindow" in option.dataset;
+on("input", "#model", () => {
+  if (chosenModel() && !needsWindow(chosenModel())) byId("window").value = "";
 });
-on("input", "#guard", () => {
-  if (!byId("window").value) byId("window").focus();
+on("input", "#window", ({ value }) => {
+  if (value && !(chosenModel() && needsWindow(chosenModel()))) byId("model").value = "";
 });
 
 // Captured, so that a file over its limit is refused before anything sends it.
@@ -53,7 +49,7 @@ document.addEventListener(
   "change",
   (event) => {
     const input = event.target;
-    if (!input.files?.length || !input.dataset.most) return;
+    if (!input.files?.length) return;
     const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
     if (size > Number(input.dataset.most)) {
       event.stopPropagation();
@@ -68,17 +64,26 @@ document.addEventListener(
   true,
 );
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.elt.id === "live") return;
-  if (detail.successful) showFailure("");
-});
-document.addEventListener("htmx:sendError", () => {
-  showFailure("Chaintune does not answer. Is it still running?");
-});
-document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+function failureOf(xhr) {
+  if (!xhr.status) return "Chaintune does not answer. Is it still running?";
   const isPlain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  showFailure(isPlain ? xhr.responseText : `The server answered ${xhr.status}.`);
+  return isPlain ? xhr.responseText : `The server answered ${xhr.status}.`;
+}
+
+// A failure is shown in the place that the answer would have filled, and stays until one does.
+function onFailure({ detail: { elt, xhr } }) {
+  if (elt.id === "controls") return;
+  if (!elt.dataset.failure) return showFailure(failureOf(xhr));
+  const notice = Object.assign(document.createElement("p"), { className: "notice error" });
+  notice.textContent = failureOf(xhr);
+  byId(elt.dataset.failure).replaceChildren(notice);
+}
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful && detail.elt.id !== "live") showFailure("");
 });
+document.addEventListener("htmx:sendError", onFailure);
+document.addEventListener("htmx:responseError", onFailure);
 on("click", "#failure", () => showFailure(""));
 on("click", "#notices button", (button) => button.parentElement.remove());
 

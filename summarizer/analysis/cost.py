@@ -1,12 +1,10 @@
-"""The agents' input plus the summarizer's input and output. Agents' output never changes."""
+"""What calls cost, in tokens and, where each model has a price, in dollars."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from summarizer import units
-from summarizer.analysis.scenario import Setup
-from summarizer.catalogue import Prices
-from summarizer.engine.replay import Replay
+from summarizer.scenario.seat import Seat
 
 _PER = 1_000_000
 
@@ -16,43 +14,43 @@ class Cost(NamedTuple):
     dollars: float | None  # None when a model has no price
 
     @property
-    def amount(self) -> float:
-        """What to compare by. A free model is compared by its tokens too."""
-        return self.dollars or self.tokens
+    def order(self) -> tuple[float, int]:
+        """To sort by. Free and unpriced models go by their tokens."""
+        return self.dollars or 0, self.tokens
+
+    def change_from(self, before: "Cost") -> str:
+        if before.dollars and self.dollars is not None:
+            return units.change(before.dollars, self.dollars)
+        return units.change(before.tokens, self.tokens)
 
     def __str__(self) -> str:
         return units.dollars(self.dollars) if self.dollars else f"{self.tokens:,} tokens"
 
 
-def chain_cost(replay: Replay, tokens: Sequence[int], setup: Setup) -> Cost:
-    read = (
-        sum((2400 + min(summary.prompt_size, 65536)) for summary in replay.summaries)
-        / setup.bytes_per_token
-    )
-    written = sum(summary.text.size for summary in replay.summaries) / setup.bytes_per_token
-    all_tokens = sum(tokens) + round(read + written)
-    agent, summarizer = setup.model.prices, setup.summarizer.prices
-    if agent is None or summarizer is None:
-        return Cost(all_tokens, None)
-    dollars = _input_price(replay, tokens, agent, setup.plan.tool_bytes)
-    return Cost(
-        all_tokens, (dollars + read * summarizer.input + written * summarizer.output) / _PER
-    )
+class Traffic(NamedTuple):
+    """Tokens to and from one model."""
+
+    seat: Seat
+    read: float = 0
+    written: float = 0
+    cacheable: float | None = None  # of those read; None for calls that use no cache
+
+    def cost(self, cache_hits: float | None = None) -> Cost:
+        tokens, prices = round(self.read + self.written), self.seat.model.prices
+        if prices is None:
+            return Cost(tokens, None if tokens else 0)
+        read = self.read * prices.input
+        if prices.cache_read is not None and self.cacheable is not None:
+            hits = self.cacheable * (self.seat.cache_hits if cache_hits is None else cache_hits)
+            missed = prices.input if prices.cache_write is None else prices.cache_write
+            read = hits * prices.cache_read + (self.read - hits) * missed
+        return Cost(tokens, (read + self.written * prices.output) / _PER)
 
 
-def total_cost(costs: Sequence[Cost]) -> Cost:
-    priced = [cost.dollars for cost in costs if cost.dollars is not None]
-    dollars = sum(priced) if len(priced) == len(costs) else None
-    return Cost(sum(cost.tokens for cost in costs), dollars)
-
-
-def _input_price(replay: Replay, tokens: Sequence[int], prices: Prices, schemas: int) -> float:
-    if prices.cache_read is None:
-        return sum(tokens) * prices.input
-    # The schemas come first in a request, so they are cached from the second call on.
-    later_calls = zip(tokens[1:], replay.intact[1:], replay.sizes[1:], strict=True)
-    cached = sum(
-        count * (intact + schemas) / max(1, size + schemas) for count, intact, size in later_calls
-    )
-    write = prices.input if prices.cache_write is None else prices.cache_write
-    return cached * prices.cache_read + (sum(tokens) - cached) * write
+def total_cost(costs: Iterable[Cost]) -> Cost:
+    tokens, dollars, is_priced = 0, 0.0, True
+    for cost in costs:
+        tokens += cost.tokens
+        dollars += cost.dollars or 0
+        is_priced = is_priced and cost.dollars is not None
+    return Cost(tokens, dollars if is_priced and tokens else None)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
-from summarizer.engine.passes import _MERGE_MARGIN, _RECENT_KEPT_PERCENT
+from summarizer.engine.passes import MERGE_MARGIN, RECENT_KEPT_PERCENT
 from summarizer.engine.replay import RESTORE_SETTINGS
 from summarizer.engine.summaries import SUMMARY_CALL_BYTES
 from summarizer.settings import Settings, effective
@@ -111,13 +111,13 @@ def largest_call(settings: Settings, premises: Premises) -> int:
 def _recent_section(settings: Settings, given: Premises, system: int = 0) -> int:
     """After a pass it is within its limit, or is a summary and the turns that step 2b keeps."""
     limit = settings.last_sec_bytes
-    kept = max(limit * _RECENT_KEPT_PERCENT // 100, system + given.request + given.turn)
+    kept = max(limit * RECENT_KEPT_PERCENT // 100, system + given.request + given.turn)
     return max(limit, given.summary_turn + min(given.carried, given.turn) + kept)
 
 
 def _after_merge(settings: Settings, first: int, older: int, recent: int) -> int:
     """The first section is what a merge leaves, and comes on top of max_qa_bytes."""
-    within = settings.max_qa_bytes - min(_MERGE_MARGIN, first)
+    within = settings.max_qa_bytes - min(MERGE_MARGIN, first)
     return first + min(older + recent, max(within, recent))
 
 
@@ -154,4 +154,4 @@ def _piles_up_requests(settings: Settings, given: Premises) -> bool:
         return False
     after_first = _KEPT_BY_RESTORE * given.older_section + _recent_section(settings, given)
     too_many = settings.max_qa_sections <= _KEPT_BY_RESTORE
-    return too_many or after_first > settings.max_qa_bytes - _MERGE_MARGIN
+    return too_many or after_first > settings.max_qa_bytes - MERGE_MARGIN

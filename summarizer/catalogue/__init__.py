@@ -1,11 +1,10 @@
-"""PentAGI's agents and models, and which model serves which agent."""
+"""PentAGI's agents and models, and each provider's defaults."""
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from importlib.resources import files
 
-from summarizer import units
 from summarizer.settings import Role
 
 DEFAULT_AGENT = "pentester"
@@ -44,35 +43,12 @@ class Model:
     window: int | None = None  # what the model really holds
     guard_window: int | None = None  # what PentAGI believes; None means no guard
     prices: Prices | None = None
-    provider: str = "ollama"  # whose default max_tokens apply
+    provider: str = "custom"
     max_tokens: int | None = None
     bytes_per_token: float | None = None
     input_limit: int | None = None  # on the prompt alone, below the window
     output_limit: int | None = None  # PentAGI lowers max_tokens to it
     price_tier: int | None = None  # a prompt of more tokens costs more than `prices` say
-
-
-@dataclass(frozen=True)
-class Lineup:
-    """The model of each agent: one for all, or a provider's defaults."""
-
-    model: Model
-    by_slot: dict[str, Model] = field(default_factory=dict, hash=False)
-    phrase: str = ""  # for use in a sentence, where the label would not do
-
-    def __str__(self) -> str:
-        return self.phrase or self.label
-
-    @property
-    def label(self) -> str:
-        return self.model.label
-
-    @property
-    def summarizer(self) -> Model:
-        return self.model_for(_SUMMARIZER)
-
-    def model_for(self, agent: str) -> Model:
-        return self.by_slot.get(_BORROWED_SLOTS.get(agent, agent), self.model)
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:
@@ -111,19 +87,6 @@ def _model(row: dict[str, str]) -> Model:
     )
 
 
-def _provider(name: str) -> Lineup:
-    by_slot = {
-        slot: MODELS[f"{name}/{row['model']}"]
-        for (provider, slot), row in _SLOTS.items()
-        if provider == name
-    }
-    return Lineup(
-        replace(by_slot[DEFAULT_AGENT], label=f"{name}, default models"),
-        by_slot,
-        f"the default models of {name}",
-    )
-
-
 AGENTS = {
     row["agent"]: Agent(
         row["agent"],
@@ -141,9 +104,7 @@ _CHECKED_LIMITS = {_key(row): row for row in _rows("model_limits.csv")}
 MODELS = {model.label: model for model in map(_model, _rows("models.csv"))}
 _SLOTS = {(row["provider"], row["agent"]): row for row in _rows("agent_models.csv")}
 SLOTS = tuple(dict.fromkeys(slot for _, slot in _SLOTS))  # of a provider's configuration
-PROVIDERS = {name: _provider(name) for (name, _), row in _SLOTS.items() if row["model"]}
-LINEUPS = PROVIDERS | {key: Lineup(model) for key, model in MODELS.items()}
-NO_WINDOW = Lineup(Model("no window"))
+PROVIDERS = tuple(dict.fromkeys(name for (name, _), row in _SLOTS.items() if row["model"]))
 
 
 def slot_of(kind: str) -> str:
@@ -158,14 +119,3 @@ def default_slots(provider: str) -> dict[str, tuple[str, int]]:
         for (name, slot), row in _SLOTS.items()
         if name == provider
     }
-
-
-def with_window(window: int, guard: bool) -> Lineup:
-    label = f"{units.window(window)}, {'with' if guard else 'no'} guard"
-    phrase = f"a window of {units.window(window)} with {'the' if guard else 'no'} guard"
-    return Lineup(Model(label, window, window if guard else None), phrase=phrase)
-
-
-def configured_max_tokens(model: Model, agent: str) -> int:
-    slot = _SLOTS[model.provider, _BORROWED_SLOTS.get(agent, agent)]
-    return model.max_tokens or int(slot["max_tokens"])

@@ -53,6 +53,8 @@ class Turn(Struct, frozen=True, gc=False):
     missing_results: tuple[tuple[str, str], ...] = ()
     missing_calls: tuple[tuple[str, str], ...] = ()
     counts: TextCounts = TextCounts()
+    answer: TextCounts = TextCounts()  # the part that the model wrote
+    result_sizes: tuple[int, ...] = ()
 
 
 class Section(NamedTuple):
@@ -106,6 +108,11 @@ class History:
         following = Call(len(self.sections) - 1, len(self.turns), self.size)
         return [*self.calls, following] if self.has_next_call else self.calls
 
+    @cached_property
+    def unsummarized(self) -> int:
+        """The bytes that all its calls would send with no summarizing."""
+        return sum(call.size for call in self.calls)
+
     @property
     def system_size(self) -> int:
         return self.sections[0].header.system if self.sections else 0
@@ -156,7 +163,7 @@ def build_history(
         turns = []
         for group in groups:
             is_open = running and group[-1] == len(outlines) - 1
-            turns.append(_turn(outlines, group, place, is_open, counts_at(group)))
+            turns.append(_turn(outlines, counts, group, place, is_open))
             place += 1
         sections.append(Section(header, tuple(turns), tuple(humans)))
     return History(
@@ -193,7 +200,11 @@ def _group(outlines: Sequence[Outline]) -> list[tuple[list[int], list[list[int]]
 
 
 def _turn(
-    outlines: Sequence[Outline], positions: list[int], place: int, is_open: bool, counts: TextCounts
+    outlines: Sequence[Outline],
+    counts: Sequence[TextCounts],
+    positions: list[int],
+    place: int,
+    is_open: bool,
 ) -> Turn:
     ai = outlines[positions[0]]
     results = [result for at in positions[1:] for result in outlines[at].tools]
@@ -220,5 +231,7 @@ def _turn(
         largest_result=max(((size, name) for _, name, size in results), default=(0, "")),
         missing_results=missing_results,
         missing_calls=missing_calls,
-        counts=structs.replace(counts, size=counts.size + repairs) if repairs else counts,
+        counts=total([TextCounts(repairs), *[counts[at] for at in positions]]),
+        answer=counts[positions[0]],
+        result_sizes=tuple(size for _, _, size in results),
     )

@@ -60,6 +60,12 @@ class ParsedFlow:
     window: int | None = None  # stated for this flow alone
     guard: bool = False
 
+    @cached_property
+    def summarizer_log(self) -> ChainLog:
+        """The model that last wrote its summaries, and the max_tokens that it was sent."""
+        written = [each for each in self.log.exchanges if each.kind == "summarizer"]
+        return ChainLog(written[-1].model, written[-1].max_tokens) if written else ChainLog()
+
 
 class ChainFacts(Protocol):
     """What a file and the database both know of a chain."""

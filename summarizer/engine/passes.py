@@ -4,8 +4,8 @@ from summarizer.engine.chain import LiveChain
 from summarizer.engine.summaries import Step, UnwrittenError
 from summarizer.settings import Settings
 
-_RECENT_KEPT_PERCENT = 75
-_MERGE_MARGIN = 1000
+RECENT_KEPT_PERCENT = 75
+MERGE_MARGIN = 1000
 
 
 def run_pass(chain: LiveChain, settings: Settings, owner: Step | None = None) -> None:
@@ -58,7 +58,7 @@ def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
     turns = section.turns
     if len(turns) < 2:
         return
-    room = limit * _RECENT_KEPT_PERCENT // 100 - section.header.size - turns[-1].size
+    room = limit * RECENT_KEPT_PERCENT // 100 - section.header.size - turns[-1].size
     replaced = len(turns) - 1
     while replaced and turns[replaced - 1].size <= room:
         replaced -= 1
@@ -70,7 +70,7 @@ def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
 def _merge_oldest(chain: LiveChain, older: int, settings: Settings) -> None:
     """Step 3."""
     sections = chain.sections
-    room = settings.max_qa_bytes - _MERGE_MARGIN
+    room = settings.max_qa_bytes - MERGE_MARGIN
     for recent in sections[older:]:
         room -= recent.size
     merged, fewest = older, len(sections) - settings.max_qa_sections

@@ -1,7 +1,7 @@
 """PentAGI's agent loop, fed with a recorded history."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 
 from summarizer.chains.history import History
 from summarizer.engine.chain import LiveChain
@@ -49,6 +49,7 @@ class Replay:
     written: int = 0  # the summaries made by then; the guard may add more for the next call
     # The first call after which a merge was due in a chain of fewer sections than it keeps.
     underfilled_at: int | None = None
+    derived: dict[Hashable, object] = field(default_factory=dict)  # for its users to keep things in
 
 
 def replay(

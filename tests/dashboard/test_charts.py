@@ -18,7 +18,7 @@ def stacked_totals(figure):
     return totals
 
 
-@pytest.mark.parametrize("page", ["", "compare/", "recall/"])
+@pytest.mark.parametrize("page", ["", "compare/", "compare/facts/", "recall/"])
 @pytest.mark.parametrize(
     "query", ["window=20000&guard=true", "model=anthropic", "model=&standard=false"]
 )
@@ -46,8 +46,8 @@ def test_the_stack_adds_up_and_sections_keep_their_number_and_colour(client):
 
 
 def test_the_room_is_drawn_in_bytes(client, url):
-    traces = figures(client.get(url, {"window": 32768}))["sections"]["data"]
-    assert next(t["y"] for t in traces if t["name"] == "Room") == [int(28672 * 3.2) - 16700] * 2
+    traces = figures(client.get(url, {"window": 32768, "bytes_per_token": 3.2}))["sections"]["data"]
+    assert {*next(t["y"] for t in traces if t["name"] == "Room")} == {int(28672 * 3.2) - 16700}
 
 
 def test_the_steps_add_up_to_all_that_was_removed(client, url):
@@ -57,21 +57,23 @@ def test_the_steps_add_up_to_all_that_was_removed(client, url):
     assert sum(steps["x"]) == 180507 - 54368
 
 
-def test_headroom_shows_the_standard_windows_and_where_the_estimate_misjudges(client):
+def test_headroom_shows_the_standard_windows(client):
     flow = flow_of(client, original("flow2-assistant"), agent="assistant")
-    figure = figures(client.get(flow.get_absolute_url(), {"also": "openai/gpt-4o"}))["headroom"]
+    figure = figures(
+        client.get(flow.get_absolute_url(), {"also": "openai/gpt-4o", "bytes_per_token": 3.2})
+    )["headroom"]
     captions = [each["text"] for each in figure["layout"]["annotations"]]
     assert [text[3:].partition("</b>")[0] for text in captions] == [
         *("openai/gpt-4o", "16K, no guard", "32K, no guard", "32K, with guard"),
         *("64K, no guard", "128K, no guard"),
     ]
-    assert captions[3].endswith("31 over, 31 misjudged")
+    assert captions[3].endswith("31 calls over")
 
 
 def test_a_long_chain_is_thinned_without_hiding_a_call_that_does_not_fit(client):
     results = ["x" * (120_000 if turn in (701, 703, 1500) else 50) for turn in range(2000)]
     url = flow_of(client, simple_chain(*results)).get_absolute_url()
-    response = client.get(url, {"window": 32768})
+    response = client.get(url, {"window": 32768, "bytes_per_token": 3.2})
     figure, result = figures(response)["sections"], response.context["selected"]
     go.Figure(figure)
     totals = stacked_totals(figure)

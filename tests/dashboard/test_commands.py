@@ -3,9 +3,9 @@ import json
 import pytest
 from django.core.management import call_command
 
-from harness.data import EXPORT, original_path
+from harness.data import DATA, EXPORT, original_path
 from harness.server import Server
-from summarizer import envfile
+from summarizer import envfile, provider_config
 
 PENTESTER = str(original_path("flow1-pentester-task2"))
 ASSISTANT = [
@@ -15,6 +15,8 @@ ASSISTANT = [
     "--window",
     "32768",
     "--no-guard",
+    "--bytes-per-token",
+    "3.2",
 ]
 
 
@@ -99,11 +101,11 @@ def test_a_tokenizer_changes_the_tokens_and_not_the_bytes(chaintune, tokenizer_f
         (["missing.json"], "missing.json: No such file"),
         ([__file__], "test_commands.py: line 1"),
         ([PENTESTER, "--env", "missing.env"], "missing.env: No such file"),
-        ([PENTESTER, "--model", "openai/gpt5"], "Close: openai/gpt-5"),
+        ([PENTESTER, "--model", "openai/gpt5"], "Did you mean openai/gpt-5"),
         ([PENTESTER, "--model", "openai/gpt-5", "--window", 9], "not allowed with"),
         ([PENTESTER, "--no-guard"], "goes with --window"),
         ([PENTESTER, "--window", 0], "must be from 1"),
-        ([PENTESTER, "--bytes-per-token", "nan"], "must be from 0.5"),
+        ([PENTESTER, "--bytes-per-token", "nan"], "from 0.5 to 20"),
         ([PENTESTER, "--agent", "boss"], "invalid choice"),
         ([PENTESTER, "--tokenizer", "missing.json"], "missing.json: No such file"),
         ([EXPORT, "--flow", 9], "The files have: 1, 2, 3"),
@@ -113,6 +115,77 @@ def test_bad_input_exits_2_with_one_message(chaintune, arguments, message):
     status, output, errors = chaintune("replay", *arguments)
     assert (status, output, len(errors.splitlines())) == (2, "", 1)
     assert message in errors
+
+
+def report(chaintune, *arguments):
+    return json.loads(chaintune("replay", *arguments, "--json")[1])
+
+
+def test_the_shell_takes_what_the_page_takes(chaintune):
+    assert "a window of 1M" in report(chaintune, PENTESTER, "--window", "1M")["verdict"]
+    assert "openai/gpt-5-mini" in report(chaintune, PENTESTER, "--model", "gpt-5-mini")["verdict"]
+
+
+def test_an_agent_that_an_export_does_not_need_gets_a_warning(chaintune):
+    assert "--agent is ignored" in chaintune("replay", EXPORT, "--agent", "coder")[2]
+
+
+def test_the_next_call_is_apart_from_the_calls_and_fails_the_check(chaintune):
+    arguments = [DATA / "cases/first-call-refused.jsonl", "--window", 32768, "--no-guard"]
+    arguments += ["--reserve-tokens", 26214, "--bytes-per-token", 3.2]
+    found = report(chaintune, *arguments)
+    (chain,) = found["chains"]
+    assert (chain["calls"], chain["next_call"]["tokens"], chain["next_call"]["fits"]) == (
+        [],
+        7063,
+        False,
+    )
+    assert (found["safe_max_tokens"], found["window_needed"]) == ({"generator": 25705}, 33277)
+    assert chaintune("replay", *arguments, "--check")[0] == 1
+
+
+def test_the_crash_fails_the_check_only_on_that_release(chaintune, tmp_path):
+    (env := tmp_path / "a.env").write_text(
+        "SUMMARIZER_KEEP_QA_SECTIONS=5\nSUMMARIZER_LAST_SEC_BYTES=131072"
+    )
+    arguments = [PENTESTER, "--env", env, "--window", "1M", "--check", "--pentagi"]
+    assert [chaintune("replay", *arguments, each)[0] for each in ("v2.0", "v2.1")] == [1, 0]
+    assert report(chaintune, *arguments, "v2.0")["crashes"]
+
+
+def test_a_missing_window_is_asked_for_and_never_passes_the_check(chaintune, tmp_path):
+    (config := tmp_path / "p.yml").write_text("pentester: {model: big}\nsimple: {model: small}")
+    arguments = ["replay", PENTESTER, "--provider-config", config, "--window", "big=1M", "--check"]
+    status, _, errors = chaintune(*arguments)
+    assert (status, "--window small=TOKENS" in errors) == (2, True)
+    assert chaintune(*arguments, "--window", "64K")[0] == 0
+
+
+def test_recommend_writes_the_operators_yaml_back_and_both_files_pass(chaintune, tmp_path):
+    config, out, env = (tmp_path / name for name in ("own.yml", "out.yml", "new.env"))
+    config.write_text("# mine\nagent:\n  model: lab  # ours\n  max_tokens: 32768\n")
+    own = [*ASSISTANT, "--provider-config", config]
+    assert chaintune("replay", *own, "--check")[0] == 1
+    env.write_text(chaintune("recommend", *own, "--write-provider-config", out)[1])
+    assert out.read_text().startswith("# mine\nagent:\n  model: lab  # ours\n")
+    assert (
+        chaintune("replay", *ASSISTANT, "--env", env, "--provider-config", out, "--check")[0] == 0
+    )
+
+
+def test_recommend_needs_no_file_and_says_what_it_rests_on(chaintune, tmp_path):
+    arguments = [
+        "--window",
+        "64K",
+        "--pick",
+        "cheapest",
+        "--write-provider-config",
+        tmp_path / "new.yml",
+    ]
+    status, env, _ = chaintune("recommend", *arguments)
+    assert (status, "built-in synthetic flows" in env, "“Cheapest”" in env) == (0, True, True)
+    assert len(provider_config.read((tmp_path / "new.yml").read_bytes()).slots) == 13
+    assert chaintune("recommend")[0] == 2
 
 
 def test_replay_leaves_no_data_folder(tmp_path):

@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -14,11 +15,11 @@ def send(client, url, content):
 
 
 def test_the_export_opens_with_the_model_the_assumptions_and_the_safe_max_tokens(client, url):
-    response = client.get(f"{url}env/", {"window": 28000, LAST: 50000})
+    response = client.get(f"{url}env/", {"window": 28000, LAST: 50000, "bytes_per_token": 3.2})
     assert response["Content-Disposition"] == 'attachment; filename="summarizer.env"'
     assert "Model: 28,000, no guard" in response.text.splitlines()[0]
-    assert "Bytes per token: 3.2 (assumed)" in response.text
-    assert "Warning: PentAGI's default of 8,192 is larger." in response.text
+    assert "Bytes per token: 3.2 (typed)" in response.text
+    assert "PentAGI's default of 16,384 is larger." in response.text
     found = envfile.read(response.content)
     assert (found.found, found.preset.agent.last_sec_bytes) == (14, 50000)
 
@@ -41,11 +42,14 @@ def test_a_refused_value_changes_nothing(client, url):
 
 
 def test_a_patch_gives_the_file_back_and_keeps_no_trace_of_it(client, url, caplog):
+    client.get(url)  # its first use stores what the flow's bill tells
     caplog.set_level("DEBUG")
     with CaptureQueriesContext(connection) as queries:
         patched = send(client, f"{url}env/patch/?{LAST}=30000", OWN)
         imported = send(client, f"{url}env/import/", OWN)
     assert patched.content == OWN.replace(b"40000", b"30000")
+    assert queries
+    assert not [query for query in queries if "sk-secret" in query["sql"]]
     assert all(query["sql"].startswith("SELECT") for query in queries)
     assert "sk-secret" not in caplog.text + notices(imported) + imported.url
 
@@ -67,3 +71,37 @@ def test_a_refusal_also_names_what_is_misspelt(client, url):
     said = notices(send(client, f"{url}env/import/", b"SUMMARIZER_USE_QA=yes\nSUMMARISER_USE_QA=1"))
     assert "Line 1, SUMMARIZER_USE_QA" in said
     assert "Line 2: PentAGI ignores" in said
+
+
+@pytest.mark.parametrize("content", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"OPEN_AI_KEY=sk-secret\n"])
+def test_a_file_that_sets_nothing_resets_nothing(client, url, content):
+    response = send(client, f"{url}env/import/?{LAST}=5", content)
+    assert response.url == f"{url}?{LAST}=5"
+    assert "The .env was not used" in notices(response)
+
+
+def test_a_picture_is_not_offered_a_patch(client, url):
+    picture = SimpleUploadedFile("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    review = client.post(f"{url}env/patch/?{LAST}=5", {"env": picture}, headers=HTMX)
+    assert ("notice error" in review.text, "Download" in review.text) == (True, False)
+
+
+def test_a_env_gives_its_model_and_names_its_yaml(client, url):
+    content = b"LLM_SERVER_URL=http://gpu/v1\nLLM_SERVER_KEY=sk-secret\nLLM_SERVER_MODEL=lab\n"
+    response = send(client, f"{url}env/import/", content + b"LLM_SERVER_CONFIG_PATH=/conf/lab.yml")
+    assert response.url == f"{url}?server=vllm&model.all=lab"
+    assert "It points to /conf/lab.yml" in notices(response)
+
+
+CONFIG = b"# mine\npentester:\n  model: lab  # ours\n  max_tokens: 32768\n  api_key: sk-secret\n"
+
+
+def test_a_yaml_gives_only_its_models_and_max_tokens_and_comes_back_patched(client, url):
+    def own():
+        return {"config": SimpleUploadedFile("p.yml", CONFIG)}
+
+    imported = client.post(f"{url}config/import/?window=32768", own())
+    assert "sk-secret" not in imported.url
+    assert "max_tokens of 32,768 leaves no room" in words(client.get(imported.url))
+    patched = client.post(f"{url}config/patch/?max_tokens.pentester=4096", own())
+    assert patched.content == CONFIG.replace(b"32768", b"4096")

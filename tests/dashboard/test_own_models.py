@@ -162,7 +162,7 @@ def test_the_real_window_decides_what_fits_and_the_known_one_drives_the_guard(cl
         "bytes_per_token": 2.5,
     }
     client.post("/models/new/", fields | {"input_price": 1, "output_price": 2})
-    result = client.get(url, {"model": "own/mine"}).context["result"]
+    result = client.get(url, {"model": "own/mine"}).context["analysis"]
     (chain,) = result.chains
     assert (bool(chain.misfits), chain.replay.compacted, chain.setup.bytes_per_token) == (
         True,
@@ -182,11 +182,11 @@ def test_half_a_price_is_refused(client):
 def test_a_tokenizer_counts_each_message_once(client, url, tokenizer_file, monkeypatch):
     client.post("/tokenizers/", {"file": SimpleUploadedFile("t.json", tokenizer_file.read_bytes())})
     query = {"tokenizer": Tokenizer.objects.get().pk}
-    counted = client.get(url, query).context["result"].peak_tokens
-    assert counted != client.get(url).context["result"].peak_tokens
+    counted = client.get(url, query).context["analysis"].peak_tokens
+    assert counted != client.get(url).context["analysis"].peak_tokens
     monkeypatch.delattr(TokenCounter, "count")
     monkeypatch.setattr("dashboard.storage.loading._loaded", {})
-    assert client.get(url, query).context["result"].peak_tokens == counted
+    assert client.get(url, query).context["analysis"].peak_tokens == counted
 
 
 def test_a_name_typed_in_the_browser_never_reads_a_file(client, tokenizer_file):

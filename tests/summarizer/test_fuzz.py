@@ -6,13 +6,13 @@ import lzma
 
 from hypothesis import given
 from hypothesis import strategies as st
+from summarizer.analysis.scenario import Chain, Scenario
 
 from harness.data import as_lines, read, say, turn
 from summarizer import envfile
 from summarizer.analysis.facts import facts_in
 from summarizer.analysis.findings import find
 from summarizer.analysis.measures import evaluate
-from summarizer.analysis.scenario import Chain, Scenario
 from summarizer.catalogue import with_window
 from summarizer.chains.messages import MARKER, outline_of
 from summarizer.errors import InputError

@@ -1,19 +1,30 @@
+from dataclasses import replace
+from functools import cache
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from harness.data import chain_of, original, say, simple_chain
 from harness.unseen import trial_on_unseen_chains
-from summarizer.analysis.longer_run import harsher
-from summarizer.analysis.recommend import recommend
-from summarizer.analysis.scenario import Scenario
-from summarizer.catalogue import PROVIDERS, with_window
+from summarizer.advice import shipped
+from summarizer.advice.leeway import ChainTrials
+from summarizer.advice.longer_run import lengthened, parsed_builtin_flows
+from summarizer.advice.recommend import recommend
+from summarizer.analysis.analysis import analyse, analyse_chain
+from summarizer.analysis.findings import find
+from summarizer.catalogue import SLOTS
 from summarizer.settings import DEFAULT_PRESET, VARIABLES, Preset
+from tests.support import strategies
+from tests.support.analysis import as_flow, flows_in, recorded, scenario_of
 
 ASSISTANT = chain_of(original("flow2-assistant"), "assistant")
 PENTESTER = chain_of(original("flow1-pentester-task2"))
 
 
-def search(chains, window, preset=DEFAULT_PRESET):
-    return recommend(chains, Scenario(preset, with_window(window, False)))
+def search(chains, window, preset=DEFAULT_PRESET, **values):
+    scenario = scenario_of(window=window, bytes_per_token=3.2, **values)
+    return recommend(as_flow(*chains), replace(scenario, preset=preset))
 
 
 def test_the_assistant_is_made_to_fit_32k():
@@ -39,12 +50,12 @@ def test_picks_keep_the_switches_on_and_stay_in_range():
         assert all(each.in_range(pick.preset[each]) for each in VARIABLES)
 
 
-@pytest.mark.parametrize("lineup", [with_window(49152, False), PROVIDERS["anthropic"]], ids=str)
-def test_the_three_picks_are_what_their_names_say(lineup):
-    found = recommend([ASSISTANT, PENTESTER], Scenario(lineup=lineup))
+@pytest.mark.parametrize("target", [{"window": 49152}, {"model": "anthropic"}], ids=str)
+def test_the_three_picks_are_what_their_names_say(target):
+    found = recommend(as_flow(ASSISTANT, PENTESTER), scenario_of(bytes_per_token=3.2, **target))
     recommended, most_history, cheapest = found.picks
     assert most_history.verbatim >= recommended.verbatim
-    assert cheapest.cost.amount < recommended.cost.amount
+    assert cheapest.cost.order < recommended.cost.order
     assert cheapest.misfits <= recommended.misfits
     assert cheapest.verbatim * 2 >= found.current.verbatim
 
@@ -57,12 +68,13 @@ def test_keep_your_settings_when_nothing_is_better():
 
 def test_no_setting_can_fix_an_unavoidable_call():
     found = search([chain_of(simple_chain("x" * 200_000, "a"))], 32768)
-    assert found.warning.startswith("No setting can fix this: 1 call")
+    assert found.warning.startswith("No settings make every call fit a window of 32K: 1 call")
+    assert "“terminal” result" in found.warning
 
 
-def test_the_harsher_copy():
+def test_the_longer_run():
     messages = [*simple_chain("x" * 70, system="sys", human="h"), say("ai", "end")]
-    first, second = harsher(chain_of(messages)).history.sections
+    first, second = lengthened(chain_of(messages)).history.sections
     assert (first.header.size, [turn.size for turn in first.turns]) == (4, [100, 3, 100, 3])
     assert (second.header.size, [turn.size for turn in second.turns]) == (1, [100, 3, 100, 100, 3])
 
@@ -73,3 +85,131 @@ def test_the_recommendation_holds_on_chains_that_it_has_not_seen(window):
     assert trial.share_worse <= 0.1
     assert trial.misfits <= trial.default_misfits + 0.02
     assert window < 131072 or trial.verbatim_gain >= 1.4
+
+
+def picked(flows, scenario, pick=0):
+    return analyse(flows, recommend(flows, scenario).picks[pick].applied_to(scenario))
+
+
+def test_both_files_from_a_run_that_died_fit_a_flow_that_the_search_has_not_seen():
+    own = picked(recorded("refused"), scenario_of(window=32768, max_tokens__all=8192))
+    unseen = analyse(recorded("defaults"), own.scenario)
+    assert (own.misfits, own.close_calls, unseen.calls, unseen.misfits) == (0, 0, 178, 0)
+
+
+def test_max_tokens_is_never_under_the_reserve_or_the_longest_answer_nor_raised_without_need():
+    wordy = chain_of([say("human", "h"), say("ai", "x" * 32_000)], "coder")
+    found = search(
+        [wordy, ASSISTANT],
+        32768,
+        max_tokens__all=32768,
+        max_tokens__adviser=100,
+        max_tokens__reflector=5000,
+    )
+    given = found.picks[0].max_tokens
+    assert {*given} == {*SLOTS}
+    assert (given["adviser"], given["reflector"], min(given.values())) == (4096, 5000, 4096)
+    assert 10_000 <= given["coder"] < 32768
+
+
+def test_on_an_early_release_the_search_avoids_the_crash():
+    flows = flows_in("database/msgchains.jsonl.gz")
+    assert picked(flows, scenario_of(window="128K")).on_release("v2.0").crashes
+    assert not any(
+        picked(flows, scenario_of(window="128K", pentagi="v2.0"), n).crashes for n in (0, 1)
+    )
+
+
+def peaks(analysis):
+    return {"": analysis.peak_tokens} | {
+        sender: its.peak_tokens for sender, its in analysis.by_sender.items() if its.chains
+    }
+
+
+def check_no_pick_is_worse(flows, scenario):
+    now, found = analyse(flows, scenario), recommend(flows, scenario)
+    for pick in found.picks:
+        after = analyse(flows, pick.applied_to(scenario))
+        failing = [name for name, its in after.by_sender.items() if its.misfits and its.chains]
+        assert after.misfits <= now.misfits
+        assert all(
+            peaks(after)[name] <= peaks(now)[name] for name in failing + [""] * bool(after.misfits)
+        )
+    return found
+
+
+@pytest.mark.parametrize(
+    ("path", "window"),
+    [
+        ("database/msgchains.jsonl.gz", 16384),
+        ("cases/steady-chain.json", 8192),
+        ("cases/prompt-alone-finding.json", 8192),
+    ],
+)
+def test_where_nothing_fits_that_is_said_and_no_pick_is_worse(path, window):
+    found = check_no_pick_is_worse(flows_in(path), scenario_of(window=window))
+    assert found.warning.startswith("No settings make every call fit")
+    assert f"about {found.current.window_needed:,} tokens now" in found.windows
+
+
+@settings(max_examples=12)
+@given(strategies.chains, strategies.settings, st.integers(5000, 14000), st.booleans())
+def test_no_pick_is_worse_than_the_current_settings(messages, current, window, guard):
+    scenario = scenario_of(window=window, guard=guard, tool_bytes=500, summary_bytes=900)
+    check_no_pick_is_worse(as_flow(chain_of(messages)), replace(scenario, preset=Preset(current)))
+
+
+def test_the_picks_own_findings_do_not_undo_it():
+    after = picked(flows_in("database/msgchains.jsonl.gz"), scenario_of(window=32768))
+    assert after.cut_prompts == 0
+    assert not [each for group in find(after) for each in group if each.advice.startswith("Raise")]
+
+
+@settings(max_examples=60)
+@given(
+    strategies.chains,
+    st.lists(strategies.settings, min_size=4, max_size=8),
+    st.sampled_from(["pentester", "assistant"]),
+    st.sampled_from(["v2.0", "main"]),
+)
+def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agent, release):
+    def score(result):
+        return result.replay.sizes, result.replay.written, result.crashes
+
+    (flow,) = as_flow(chain_of(messages, agent))
+    scenario = scenario_of(pentagi=release, summary_bytes=700)
+    trials = ChainTrials(flow, flow.chains[0], scenario, score)
+    fields = (
+        "last_sec_bytes",
+        "max_bp_bytes",
+        "max_qa_bytes",
+        "max_qa_sections",
+        "keep_qa_sections",
+    )
+    raised = [
+        replace(each, **{name: getattr(each, name) * times})
+        for each in tried
+        for name in fields
+        for times in (2, 20)
+    ]
+    for each in (*tried, *raised):
+        direct = replace(scenario, preset=Preset(each, each))
+        assert trials(each) == score(analyse_chain(flow, flow.chains[0], direct))
+
+
+@cache
+def advice_with_no_data(window):
+    return recommend(parsed_builtin_flows(), scenario_of(window=window)).picks[0]
+
+
+@pytest.mark.parametrize(("window", "kept"), [(32768, 0.5), (131072, 1.3)])
+def test_the_advice_with_no_data_holds_on_a_recorded_flow(window, kept):
+    scenario = scenario_of(window=window)
+    before = analyse(recorded("defaults"), scenario)
+    after = before.under(advice_with_no_data(window).applied_to(scenario))
+    assert after.misfits == 0
+    assert after.verbatim >= kept * before.verbatim
+
+
+def test_the_shipped_presets_are_what_the_recommender_gives():
+    assert shipped.shipped_presets() == [*map(shipped.make_preset, shipped.WINDOWS)]

@@ -1,16 +1,15 @@
 import pytest
 
 from harness.data import history_of, original, say
-from summarizer.analysis.measures import evaluate
-from summarizer.analysis.scenario import Chain, Scenario
-from summarizer.assumptions import Assumptions
+from summarizer.analysis.analysis import analyse
 from summarizer.builtin import sample_flow
-from summarizer.catalogue import with_window
 from summarizer.chains.messages import parts_of
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.engine.replay import replay
 from summarizer.engine.summaries import human_sources
 from summarizer.errors import InputError
 from summarizer.tokens.tokenizer import TokenCounter, read_definition
+from tests.support.analysis import replayed, scenario_of
 
 CHAINS = {
     "sample pentester": lambda: [each.stored() for each in sample_flow().chains[1].messages],
@@ -24,15 +23,18 @@ def counter(tokenizer_file):
     return TokenCounter(read_definition(str(tokenizer_file.parent)))
 
 
-def counted_chain(messages, counter):
-    return Chain(history_of(messages, counts=[*map(counter.count, messages)]), "pentester", "c")
+def counted(messages, counter, **values):
+    chain = ParsedChain(
+        history_of(messages, tokens=[*map(counter.count, messages)]), "pentester", "c"
+    )
+    return analyse([ParsedFlow("f", (chain,), tokenized=True)], scenario_of(**values)).chains[0]
 
 
 @pytest.mark.parametrize("make", CHAINS.values(), ids=CHAINS)
 def test_each_call_is_within_three_percent_of_tokenizing_it_whole(counter, make):
     messages = make()
-    chain = counted_chain(messages, counter)
-    (result,) = evaluate([chain], Scenario()).chains
+    result = counted(messages, counter)
+    chain = result.chain
 
     def check(live):
         positions = [0]
@@ -42,7 +44,7 @@ def test_each_call_is_within_three_percent_of_tokenizing_it_whole(counter, make)
         parts = [part for at in positions for part in parts_of(messages[at])]
         whole = "\n".join(part.id + part.type + part.name + part.text for part in parts)
         by_ratio = (live.size - sum(part.size for part in parts) + 16700) / 3.2
-        assert result.tokens[live.calls] - by_ratio == pytest.approx(
+        assert result.calls.tokens[live.calls] - by_ratio == pytest.approx(
             counter.tokens_in(whole), rel=0.03
         )
 
@@ -50,17 +52,16 @@ def test_each_call_is_within_three_percent_of_tokenizing_it_whole(counter, make)
 
 
 def test_the_guard_keeps_pentagis_own_estimate(counter):
-    messages, scenario = original("flow2-assistant"), Scenario(lineup=with_window(20000, True))
-    plain = Chain(history_of(messages), "pentester", "c")
-    by_ratio, by_count = evaluate([plain, counted_chain(messages, counter)], scenario).chains
+    messages, values = original("flow2-assistant"), {"window": 20000, "guard": True}
+    (by_ratio,) = replayed(ParsedChain(history_of(messages), "pentester", "c"), **values).chains
+    by_count = counted(messages, counter, **values)
     assert by_count.replay.compacted == by_ratio.replay.compacted != []
-    assert by_count.tokens != by_ratio.tokens
+    assert by_count.calls.tokens != by_ratio.calls.tokens
 
 
-def test_an_image_goes_by_the_ratio(counter):
+def test_an_image_takes_the_same_tokens_whatever_its_bytes(counter):
     image = {"role": "human", "parts": [{"type": "image_url", "image_url": {"url": "x" * 320}}]}
-    chain = counted_chain([image, say("ai", "a")], counter)
-    assert evaluate([chain], Scenario(typed=Assumptions(tool_bytes=0))).peak_tokens == 100
+    assert counted([image, say("ai", "a")], counter, tool_bytes=0).calls.tokens == [1500]
 
 
 @pytest.mark.parametrize("definition", [b"{}", b"\xff", b"[1"])

@@ -1,32 +1,55 @@
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from dashboard.management.commands._files import FilesCommand
-from summarizer import envfile, units
-from summarizer.analysis.measures import evaluate
-from summarizer.analysis.recommend import recommend
-from summarizer.analysis.scenario import Chain, Scenario
-from summarizer.analysis.verdict import env_comments
+from django.core.management.base import CommandParser
+
+from dashboard.management.commands._scenario import ScenarioCommand
+from summarizer.advice import files
+from summarizer.advice.longer_run import parsed_builtin_flows
+from summarizer.advice.recommend import recommend
+from summarizer.advice.recommendation import PICKS
+from summarizer.analysis.analysis import analyse
+from summarizer.errors import InputError
 
 
-class Command(FilesCommand):
-    help = "Search for better settings for these chains and this model, and print the .env."
+class Command(ScenarioCommand):
+    help = (
+        "Search for settings and max_tokens that fit these flows, and print the .env. "
+        "With no FILE, the search runs on built-in synthetic flows."
+    )
+    files_needed = "*"
 
-    def report(self, chains: list[Chain], scenario: Scenario, options: dict[str, Any]) -> None:
-        found = recommend(chains, scenario, self.show_progress)
-        self.show_progress(None)
-        pick, now = found.picks[0], found.current
-        comments = [
-            *env_comments(evaluate(chains, replace(scenario, preset=pick.preset))),
-            found.explanation,
-            f"Cost: about {pick.cost} ({units.change(now.cost.amount, pick.cost.amount)}). "
-            f"Cut prompts: {pick.cut_prompts} ({pick.cut_prompts - now.cut_prompts:+}).",
-            pick.note,
-            found.warning,
-        ]
-        self.stdout.write(envfile.write(pick.preset, filter(None, comments)))
-        if not found.trials:
-            self.stderr.write(f"warning: {found.explanation} Give --model or --window.")
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--pick", choices=PICKS, default=PICKS[0], help="(default: %(default)s)"
+        )
+        parser.add_argument(
+            "--write-provider-config",
+            metavar="OUT",
+            help="write --provider-config with the new max_tokens to OUT, or a new file",
+        )
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        with self.refusing_bad_input():
+            scenario = self.read_scenario(options)
+            flows = self.read_flows(options) if options["files"] else parsed_builtin_flows()
+            now = analyse(flows, scenario)
+            question, out = self.ask_for_windows(now), options["write_provider_config"]
+            if question and (
+                out or self.config or not options["files"] or now.least_headroom is not None
+            ):
+                raise InputError(f"a window is missing. {question}")
+
+            found = recommend(flows, scenario, self.show_progress)
+            self.show_progress(None)
+            pick = found.picks[PICKS.index(options["pick"]) if found.trials else 0]
+            picked = now.under(pick.applied_to(scenario))
+            if out:
+                Path(out).write_bytes(files.config_bytes(picked, self.config))
+        self.stdout.write(files.pick_env_text(found, pick, picked))
+        if found.warning or not found.trials:
+            self.warn(found.warning or f"{found.explanation} {question}".strip())
 
     def show_progress(self, share: float | None) -> None:
         if self.stderr.isatty():

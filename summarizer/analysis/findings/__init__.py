@@ -1,25 +1,28 @@
-"""Why a flow goes wrong and what to change. Each finding points at one call of one chain."""
+"""Why a flow goes wrong and what to change. There is one finding for each cause."""
 
-from summarizer.analysis.findings import fit, idle, summaries
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.findings import fit, server, summaries
 from summarizer.analysis.findings.finding import Finding
-from summarizer.analysis.measures import FlowResult
 
+__all__ = ["Finding", "find"]
+
+_FLOW_RULES = (server.max_tokens, server.single_exchanges)
 _CHAIN_RULES = (
+    server.crash,
     fit.unavoidable,
     fit.avoidable,
-    fit.misjudged,
+    summaries.summarizer_overflow,
     summaries.thrashing,
     summaries.cut_prompts,
-    summaries.summarizer_overflow,
     summaries.growing_summaries,
 )
-_FLOW_RULES = (fit.no_guard, fit.max_tokens, idle.idle_settings)
 
 
-def find(result: FlowResult) -> list[list[Finding]]:
+def find(analysis: Analysis) -> list[list[Finding]]:
     """Grouped by kind, the gravest kind first and its worst case first."""
-    found = [each for rule in _CHAIN_RULES for c in result.chains if c.calls and (each := rule(c))]
-    found += [each for flow_rule in _FLOW_RULES for each in flow_rule(result)]
+    chains = [each for each in analysis.chains if each.calls]
+    found = [each for rule in _CHAIN_RULES for result in chains if (each := rule(result))]
+    found += [each for flow_rule in _FLOW_RULES for each in flow_rule(analysis)]
     groups: dict[str, list[Finding]] = {}
     for finding in found:
         groups.setdefault(finding.title, []).append(finding)

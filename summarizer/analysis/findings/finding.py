@@ -1,7 +1,6 @@
 from typing import Literal, NamedTuple
 
-from summarizer.analysis.measures import ChainResult
-from summarizer.analysis.scenario import Chain
+from summarizer.analysis.chain_result import ChainResult
 from summarizer.settings import variables_of
 
 Severity = Literal["error", "warning", "note"]
@@ -10,11 +9,12 @@ Severity = Literal["error", "warning", "note"]
 class Finding(NamedTuple):
     severity: Severity
     title: str
-    chain: Chain
+    result: ChainResult | None  # None for a single exchange, which belongs to no chain
     call: int
     facts: str
     advice: str
     weight: float = 0  # orders findings of one kind
+    result_cap: int | None = None  # tool results of at most this size would fit
 
 
 def variable_name(result: ChainResult, field: str) -> str:

@@ -1,65 +1,73 @@
-"""Findings about calls that do not fit the window."""
+"""Findings about an agent's calls that are too large for the window."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from math import floor
 
 from summarizer import units
+from summarizer.analysis.chain_result import ChainResult, Unavoidable
 from summarizer.analysis.findings.finding import Finding, variable_name
-from summarizer.analysis.measures import ChainResult, FlowResult, cached_replay
-from summarizer.engine.guard import BYTES_PER_TOKEN, RESERVE_TOKENS
+from summarizer.engine.guard import RESERVE_TOKENS
+from summarizer.limits import KB
 
-
-def _window_for(result: ChainResult, tokens: int, size: int) -> int:
-    """The smallest that holds the real tokens, and that the guard accepts if there is one."""
-    plan, window = result.setup.plan, tokens + result.setup.reserve_tokens
-    estimate = size // BYTES_PER_TOKEN + plan.tool_bytes // BYTES_PER_TOKEN
-    return max(window, estimate + RESERVE_TOKENS) if plan.guard_window else window
-
-
-def _window_at_these_settings(result: ChainResult) -> int:
-    """A window this large never compacts, so the guard is left out of the replay."""
-    plan = replace(result.setup.plan, guard_window=None)
-    free = replace(result, replay=cached_replay(result.chain.history, plan))
-    return _window_for(result, free.peak_tokens, max(free.replay.sizes))
+# A result gets this share of the room, and the turns before it get the rest.
+_RESULT_SHARE = 0.5
 
 
 def unavoidable(result: ChainResult) -> Finding | None:
     if not result.unavoidable:
         return None
     worst = max(result.unavoidable, key=lambda each: each.tokens)
-    history, plan = result.chain.history, result.setup.plan
-    fixed = history.system_size + plan.tool_bytes
-    cause = f"The system prompt and schemas ({units.size(fixed)})"
-    if result.tokens_in(fixed) > (result.room or 0):
-        cause, mend = f"{cause} alone are too much", "give the agent fewer tools"
-    elif worst.turn is None:
-        cause, mend = f"{cause} and the request leave no room", "shorten the request"
-    else:
-        turn = history.turns[worst.turn]
-        size, tool = turn.largest_result
-        what = f"a {units.size(size)} “{units.one_line(tool, 40)}” result" if size else "an answer"
-        cause = f"Turn {worst.turn + 1} ({units.size(turn.size)}) holds {what}, which is sent whole"
-        mend = "have the tool return less"
-    count = units.counted(len(result.unavoidable), "call")
-    least, enough = _window_for(result, worst.tokens, worst.size), _window_at_these_settings(result)
+    cause, mend, cap = _cause(result, worst)
+    seat = result.setup.seat
+    least = worst.tokens + min(seat.answer_room, seat.reserve)
+    if seat.model.guard_window:
+        least = max(least, result.calls.estimate(worst.size) + RESERVE_TOKENS)
+    enough = result.window_needed
     now = f" ({enough:,} holds the whole chain at these settings)" if enough > least else ""
     return Finding(
         "error",
         "No setting can fix this overflow",
-        result.chain,
+        result,
         worst.call,
-        f"{cause}: about {worst.tokens:,} tokens with nothing else kept. This affects {count}.",
+        f"{cause} With nothing else kept, the call has about {worst.tokens:,} tokens, and there "
+        f"is room for {max(0, seat.best_room):,}. "
+        f"This affects {units.counted(len(result.unavoidable), 'call')}.",
         f"Use a window of at least {least:,} tokens{now}, or {mend}.",
         worst.tokens,
+        cap,
     )
 
 
+def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str, int | None]:
+    """What fills the call, what to do about it, and a size of results worth trying."""
+    history, room = result.chain.history, result.setup.seat.best_room
+    fixed = f"The system prompt and tool schemas take about {result.fixed_tokens:,} tokens"
+    newest = ""
+    if worst.turn is not None:
+        turn = history.turns[worst.turn]
+        size, tool = turn.largest_result
+        what = f"a {units.size(size)} “{units.one_line(tool, 40)}” result" if size else "an answer"
+        newest = (
+            f"Turn {worst.turn + 1} ({units.size(turn.size)}) holds {what}, which is sent whole."
+        )
+    if result.fixed_tokens > room:
+        return (
+            f"{fixed}, which alone is too much. {newest}".strip(),
+            "give the agent fewer tools",
+            None,
+        )
+    if worst.turn is None or worst.tokens - result.weights.turns[worst.turn] > room:
+        return f"{fixed}, and the request leaves no room.", "shorten the request", None
+    tokens = result.weights.turns[worst.turn]
+    spare = (room - worst.tokens + tokens) * _RESULT_SHARE * turn.size / (tokens or 1)
+    return newest, "have the tool return less", max(1, floor(spare / KB)) * KB if size else None
+
+
 def avoidable(result: ChainResult) -> Finding | None:
-    calls = {*result.misfits} - {each.call for each in result.unavoidable}
+    requests = result.calls
+    calls = {*requests.too_large} - {each.call for each in result.unavoidable}
     if not calls:
         return None
-    worst = max(sorted(calls), key=result.tokens.__getitem__)
-    room = (result.room or 0) * result.setup.bytes_per_token - result.setup.plan.tool_bytes
+    worst = max(sorted(calls), key=requests.tokens.__getitem__)
     settings = result.setup.plan.settings
     sizes = (variable_name(result, field) for field in ("last_sec_bytes", "max_qa_bytes"))
     advice = f"Lower {' and '.join(sizes)}"
@@ -70,59 +78,23 @@ def avoidable(result: ChainResult) -> Finding | None:
     return Finding(
         "error",
         "The settings let the chain outgrow the window",
-        result.chain,
+        result,
         worst,
-        f"The chain reaches {units.size(result.replay.sizes[worst])} where about "
-        f"{units.size(max(0, room))} fit. This affects {units.counted(len(calls), 'call')}.",
-        f"{advice}. The recommender searches for values.",
+        f"The chain reaches {units.size(requests.sizes[worst])}, about "
+        f"{requests.tokens[worst]:,} tokens, and there is room for "
+        f"{requests.seat.best_room:,}. {_why_it_is_sent(result, worst)} "
+        f"This affects {units.counted(len(calls), 'call')}.",
+        f"{advice}. Recommend searches for values.",
         len(calls),
     )
 
 
-def misjudged(result: ChainResult) -> Finding | None:
-    if not result.misjudged or not result.setup.plan.guard_window:
-        return None
-    worst = max(result.misjudged, key=result.tokens.__getitem__)
-    estimate = (result.replay.sizes[worst] + result.setup.plan.tool_bytes) // BYTES_PER_TOKEN
-    return Finding(
-        "error",
-        "PentAGI's estimate passes, but the real tokens do not",
-        result.chain,
-        worst,
-        f"The guard counts {estimate:,} tokens and sends the call; there are about "
-        f"{result.tokens[worst]:,}, with room for {result.room:,}. "
-        f"This affects {units.counted(len(result.misjudged), 'call')}.",
-        f"Do not rely on the guard. Lower {variable_name(result, 'last_sec_bytes')} until all fit.",
-        len(result.misjudged),
-    )
-
-
-def no_guard(result: FlowResult) -> Iterator[Finding]:
-    for worst in result.worst_first[:1]:
-        model = worst.setup.model
-        if worst.calls and model.window and not model.guard_window:
-            yield Finding(
-                "warning" if worst.misfits else "note",
-                "This model has no guard",
-                worst.chain,
-                worst.worst_call,
-                f"PentAGI sends the chain whatever its size: here about {worst.peak_tokens:,} "
-                f"tokens, into a window of {model.window:,}. Past the window, Ollama silently "
-                "drops the oldest messages and vLLM answers 400.",
-                "Keep headroom with the settings, or use an endpoint that states its window.",
-            )
-
-
-def max_tokens(result: FlowResult) -> Iterator[Finding]:
-    for limit in result.max_tokens:
-        if limit.is_too_high and limit.safe > 0:
-            yield Finding(
-                "warning",
-                "max_tokens is above the safe value",
-                limit.at.chain,
-                limit.at.worst_call,
-                f"{limit.agent} asks for up to {limit.configured:,} tokens, and its peak leaves "
-                f"about {limit.safe:,}. vLLM refuses such a call.",
-                f"Set its max_tokens to {limit.safe:,} or less in the provider's configuration.",
-                limit.configured - limit.safe,
-            )
+def _why_it_is_sent(result: ChainResult, call: int) -> str:
+    requests = result.calls
+    if call in requests.refused:
+        return "PentAGI's guard refuses to send it."
+    if requests.seat.model.guard_window:
+        estimate = requests.estimate(requests.sizes[call])
+        return f"PentAGI's guard counts only {estimate:,} tokens, and lets it through."
+    outcome = "refuses it" if requests.seat.counts_max_tokens else "silently drops its oldest part"
+    return f"PentAGI does not know the window and sends it, so the server {outcome}."

@@ -5,53 +5,77 @@ from math import ceil
 from statistics import median
 
 from summarizer import units
+from summarizer.analysis.bound import turn_bound
+from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.findings.finding import Finding, variable_name
-from summarizer.analysis.measures import ChainResult
 from summarizer.engine.summaries import Step, Summary
 from summarizer.limits import KB
+from summarizer.settings import with_value
 
 _FEWEST_CALLS_TO_THRASH = 6
+_FIELDS = {
+    Step.OLDER: "keep_qa_sections",
+    Step.OVERSIZED: "max_bp_bytes",
+    Step.RECENT: "last_sec_bytes",
+    Step.MERGE: "max_qa_bytes",
+}
+_A_TRADE = (
+    "That is the price of keeping this much word for word. Lower limits would summarize less at "
+    "once, and keep less."
+)
+_FIXED = {
+    Step.RESTORE: "No setting steers the pass that PentAGI runs when it resumes an agent.",
+    Step.COMPACTION: "The guard does this to fit the window, so use a larger one.",
+}
 
 
-def _weighed(result: ChainResult, advice: str) -> str:
-    """A higher limit pulls against the findings that ask for a lower one."""
-    if advice.startswith("Raise") and len(result.misfits) > len(result.unavoidable):
-        return f"{advice} But this chain already overflows, so let the recommender weigh the two."
-    return advice
+def _raised(result: ChainResult, step: Step, value: int | None = None) -> str:
+    """A higher limit is advised only where it is sure to fit. Else it would undo a pick."""
+    settings, history = result.setup.plan.settings, result.chain.history
+    if step in _FIXED or not settings:
+        return _FIXED.get(step, "")
+    field = _FIELDS[step]
+    if result.setup.seat.room is not None:
+        higher = with_value(settings, field, value or 2 * getattr(settings, field))
+        if (turn_bound(result, higher) or 0) < max(turn.size for turn in history.turns):
+            return "That is the price of fitting this window; a larger one would spare it."
+    return f"Raise {variable_name(result, field)}{f' to {value} or more' if value else ''}."
 
 
 def _seen_at(result: ChainResult, summary: Summary) -> int:
-    return min(summary.call, result.calls - 1)
+    return min(summary.call, len(result.calls) - 1)
+
+
+def _thrashes(result: ChainResult) -> bool:
+    return bool(result.extra_summaries) and result.answered >= _FEWEST_CALLS_TO_THRASH
 
 
 def thrashing(result: ChainResult) -> Finding | None:
-    settings, summaries = result.setup.plan.settings, result.replay.summaries
-    if not result.extra_summaries or result.calls < _FEWEST_CALLS_TO_THRASH or not settings:
+    settings, summaries = result.setup.plan.settings, result.summaries
+    if not _thrashes(result) or not settings:
         return None
     step = Counter(summary.owner for summary in summaries).most_common(1)[0][0]
-    history = result.chain.history
-    facts = f"{len(summaries):,} summarizer calls in {result.calls:,} turns"
-    advice = {
-        Step.OLDER: f"Raise {variable_name(result, 'keep_qa_sections')}.",
-        Step.OVERSIZED: f"Raise {variable_name(result, 'max_bp_bytes')}.",
-        Step.MERGE: f"Raise {variable_name(result, 'max_qa_bytes')} "
-        f"or {variable_name(result, 'max_qa_sections')}.",
-        Step.RESTORE: "A restore ignores these settings. Fewer, longer subtasks need fewer.",
-        Step.COMPACTION: "Use a larger window.",
-    }.get(step)
     first = next(summary for summary in summaries if summary.owner is step)
-    if advice:
-        facts += f", most of them for {step.value}."
-    else:
+    facts = f"{len(summaries):,} summarizer calls in {result.answered:,} turns"
+    least = None
+    if step is Step.RECENT:
         header, limit = first.headers[0].size, settings.last_sec_bytes
+        usual = median(turn.size for turn in result.chain.history.turns)
         # Room for a summary and a few usual turns within the three quarters that are kept.
-        wanted = (header + first.size + 4 * median(turn.size for turn in history.turns)) * 4 / 3
+        wanted = (header + first.size + 4 * usual) * 4 / 3
         facts += f": the system prompt and request take {header:,} of the {limit:,} bytes allowed."
         least = ceil(max(wanted, limit * 1.25) / (4 * KB)) * 4 * KB
-        advice = f"Raise {variable_name(result, 'last_sec_bytes')} to {least} or more."
-    title = "Thrashing: a summarizer call on most turns"
-    call, advice = _seen_at(result, first), _weighed(result, advice)
-    return Finding("warning", title, result.chain, call, facts, advice, result.extra_summaries)
+    else:
+        facts += f", most of them for {step.value}."
+    return Finding(
+        "warning",
+        "The summarizer is called on most turns",
+        result,
+        _seen_at(result, first),
+        facts,
+        _raised(result, step, least),
+        result.extra_summaries,
+    )
 
 
 def _shorter_prompts(result: ChainResult, summary: Summary) -> str:
@@ -65,67 +89,54 @@ def cut_prompts(result: ChainResult) -> Finding | None:
     if not result.cut_prompts:
         return None
     worst = max(result.cut_prompts, key=lambda each: each.prompt_size)
-    lost = worst.prompt_size - 65536
+    limit = result.release.prompt_limit
     return Finding(
         "warning",
-        "Summarizer prompts lose their middle",
-        result.chain,
+        "Some text never reaches the summarizer",
+        result,
         _seen_at(result, worst),
-        f"A prompt of about {units.size(worst.prompt_size)} is cut to {units.size(65536)}, "
-        f"so {units.size(lost)} never reach the summarizer. "
+        f"PentAGI cuts a prompt of about {units.size(worst.prompt_size)} to {units.size(limit)}, "
+        f"so its summary misses the middle {units.size(worst.prompt_size - limit)}. "
         f"This affects {units.counted(len(result.cut_prompts), 'prompt')}.",
-        _shorter_prompts(result, worst),
-        lost,
+        _shorter_prompts(result, worst) if len(worst.turns) == 1 else _A_TRADE,
+        worst.prompt_size - limit,
     )
 
 
 def summarizer_overflow(result: ChainResult) -> Finding | None:
-    model, setup = result.setup.summarizer, result.setup
-    if model.window is None:
+    prompts = result.prompts
+    if not prompts.too_large:
         return None
-    room = model.window - setup.reserve_tokens
-    if result.tokens_in(2 * 65536) <= room:
-        return None
-    over = [
-        each
-        for each in result.replay.summaries
-        if result.tokens_in(2400 + min(each.prompt_size, 65536)) > room
-    ]
-    if not over:
-        return None
-    worst = max(over, key=lambda each: each.prompt_size)
-    tokens = result.tokens_in(2400 + min(worst.prompt_size, 65536))
+    seat, worst = prompts.seat, result.replay.summaries[prompts.worst]
     return Finding(
-        "warning",
+        "error",
         "Summarizer prompts do not fit the summarizer's model",
-        result.chain,
+        result,
         _seen_at(result, worst),
-        f"A prompt of about {tokens:,} tokens goes to {model.label}, which has room for {room:,}. "
-        f"This affects {units.counted(len(over), 'prompt')}.",
-        f"Give the provider's “simple” model a window of {tokens + setup.reserve_tokens:,}. "
-        + _shorter_prompts(result, worst),
-        len(over),
+        f"A prompt has about {prompts.peak:,} tokens, and there is room for "
+        f"{max(0, seat.best_room):,}. "
+        f"This affects {units.counted(len(prompts.too_large), 'prompt')}.",
+        f"{_shorter_prompts(result, worst)} Or give the “simple” slot a model with a window of "
+        f"{prompts.peak + min(seat.answer_room, seat.reserve):,} tokens.",
+        len(prompts.too_large),
     )
 
 
 def growing_summaries(result: ChainResult) -> Finding | None:
-    grown = [each for each in result.replay.summaries if each.size > each.replaced]
-    if not grown:
+    """Where the summarizer is called on most turns, this has the same cause."""
+    grown = [each for each in result.summaries if each.size > each.replaced]
+    grown = [each for each in grown if each.owner not in _FIXED]
+    if not grown or _thrashes(result):
         return None
     worst = min(grown, key=lambda each: each.removed)
-    field = {Step.OLDER: "keep_qa_sections", Step.OVERSIZED: "max_bp_bytes"}.get(worst.step)
-    field = field or ("max_qa_bytes" if worst.step is Step.MERGE else "last_sec_bytes")
-    advice = f"Raise {variable_name(result, field)}."
-    if worst.owner is not worst.step:
-        advice = f"No setting steers a {worst.owner.value}; a terser summarizer model helps."
     added = -sum(each.removed for each in grown)
     return Finding(
         "note",
         "Summaries larger than what they replace",
-        result.chain,
+        result,
         _seen_at(result, worst),
         f"{units.size(worst.replaced)} became {units.size(worst.size)}. In all, {len(grown):,} "
-        f"of {len(result.replay.summaries):,} summaries added {units.size(added)}.",
-        _weighed(result, advice),
+        f"of {len(result.summaries):,} summaries added {units.size(added)}.",
+        _raised(result, worst.owner),
         added,
     )

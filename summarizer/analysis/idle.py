@@ -1,10 +1,9 @@
 """Settings that make no difference on a flow."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from summarizer.analysis.findings.finding import Finding
-from summarizer.analysis.measures import ChainResult, FlowResult
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.chain_result import ChainResult
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Step
@@ -12,19 +11,13 @@ from summarizer.limits import NUMBER
 from summarizer.settings import ROLES, Variable, variables_of, with_value
 
 
-def idle_settings(result: FlowResult) -> Iterator[Finding]:
+def idle_variables(analysis: Analysis) -> set[str]:
+    """Those that change no call when they are raised or switched."""
+    idle = set()
     for role in ROLES:
-        chains = [each for each in result.worst_first if each.chain.role == role and each.calls]
-        idle = [each.name for each in variables_of(role) if chains and _is_idle(each, chains)]
-        if idle:
-            yield Finding(
-                "note",
-                f"Some {role} settings make no difference on this flow",
-                chains[0].chain,
-                chains[0].worst_call,
-                f"Raising or switching any one of these changes no call: {', '.join(idle)}.",
-                "Only a lower limit, or a longer flow, would bring them into play.",
-            )
+        chains = [each for each in analysis.worst_first if each.chain.role == role and each.calls]
+        idle |= {each.name for each in variables_of(role) if chains and _is_idle(each, chains)}
+    return idle
 
 
 def _is_idle(variable: Variable, chains: list[ChainResult]) -> bool:
@@ -41,7 +34,8 @@ def _is_idle(variable: Variable, chains: list[ChainResult]) -> bool:
         if plan.settings is None:
             continue
         value = getattr(plan.settings, field)
-        if value and not any(summary.owner in steps for summary in result.replay.summaries):
+        has_acted = any(summary.owner in steps for summary in result.replay.summaries)
+        if not has_acted and (value or field == "sum_human_in_qa"):
             continue
         other = not value if variable.setting.is_switch else NUMBER.most
         changed = replace(plan, settings=with_value(plan.settings, field, other))

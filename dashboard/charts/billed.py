@@ -1,0 +1,28 @@
+"""Each call's tokens as they were billed, beside the replay's. Only a trace has them."""
+
+from dashboard.charts import common
+from dashboard.charts.common import PALETTE, TEXT, Figure
+from summarizer.analysis.chain_result import ChainResult
+
+
+def billed_chart(result: ChainResult, zoom: range) -> Figure | None:
+    bills = result.chain.log.bills
+    by_turn = {each.first: each.usage.input for each in bills if each.first == each.last}
+    billed = [by_turn.get(call.turn, 0) for call in result.chain.history.requests]
+    # A row's bill is for all its calls together, and now and then a row has only one.
+    if len(by_turn) < max(2, len(bills)) or not any(billed):
+        return None
+    calls = common.thinned([result.calls.tokens, billed], zoom=zoom)
+    data = [
+        common.line("Replayed (estimate)", calls, result.calls.tokens, PALETTE[0]),
+        common.line("Billed, as it ran", [call for call in calls if billed[call]], billed, TEXT)
+        | {"mode": "markers", "marker": {"size": 5, "color": TEXT}},
+    ]
+    return common.figure(
+        data,
+        result.chain.id,
+        hovermode="x unified",
+        xaxis=common.call_axis(len(result.calls)),
+        yaxis=common.amount_axis("Tokens"),
+        meta={"calls": True},
+    )

@@ -1,0 +1,1 @@
+"""From an analysis to the typed records that templates lay out."""

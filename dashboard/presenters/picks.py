@@ -1,0 +1,83 @@
+"""A recommendation's picks, each against the settings that the search began with."""
+
+from typing import NamedTuple
+
+from dashboard.pages.links import Links
+from summarizer.advice.explanation import changed_max_tokens
+from summarizer.advice.recommendation import Outcome, Recommendation
+from summarizer.analysis import measures
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.measures import Cell, Measure
+
+_SHOWN = (
+    *(measures.MISFITS, measures.WINDOW_NEEDED, measures.VERBATIM, measures.SUMMARIES),
+    *(measures.CUT_PROMPTS, measures.COST, measures.COST_WITHOUT_HITS),
+)
+
+
+class PickRow(NamedTuple):
+    measure: Measure
+    before: str
+    cell: Cell
+
+
+class ValueChange(NamedTuple):
+    name: str
+    help: str
+    before: str
+    after: str
+
+
+class PickCard(NamedTuple):
+    outcome: Outcome
+    link: str
+    rows: list[PickRow]
+    changes: list[ValueChange]
+    is_repeat: bool  # of the recommended one
+
+
+def pick_cards(found: Recommendation, now: Analysis, links: Links) -> list[PickCard]:
+    return [
+        PickCard(
+            pick,
+            links.under(pick.applied_to(now.scenario)).to(),
+            _rows(pick, found.current, now),
+            value_changes(pick, now),
+            pick is not found.picks[0] and pick.values == found.picks[0].values,
+        )
+        for pick in found.picks
+    ]
+
+
+def _rows(pick: Outcome, current: Outcome, now: Analysis) -> list[PickRow]:
+    is_cached = current.cost_without_hits != current.cost
+    is_tight = (now.least_headroom or 0) < now.peak_tokens
+    return [
+        PickRow(
+            each,
+            each.spell(before),
+            measures.cell(
+                each, pick.value_of(each), before, matters=is_tight or each.unit != "tokens"
+            ),
+        )
+        for each in _SHOWN
+        if (before := current.value_of(each)) is not None
+        and (is_cached or each is not measures.COST_WITHOUT_HITS)
+    ]
+
+
+def value_changes(pick: Outcome, now: Analysis) -> list[ValueChange]:
+    """The settings, and then max_tokens, with the slots that change alike in one line."""
+    before, after = now.scenario.preset, pick.preset
+    changes = [
+        ValueChange(v.name, v.setting.help, v.spell(before[v]), v.spell(after[v]))
+        for v in after.changes_from(before)
+    ]
+    alike: dict[tuple[int | None, int], list[str]] = {}
+    for slot, values in changed_max_tokens(pick, now).items():
+        alike.setdefault(values, []).append(slot)
+    for (old, new), slots in alike.items():
+        whose = "every slot" if len(slots) == len(pick.max_tokens) else ", ".join(slots)
+        note = "In the provider's configuration."
+        changes.append(ValueChange(f"max_tokens of {whose}", note, str(old or "none"), str(new)))
+    return changes

@@ -1,0 +1,203 @@
+// The workbench's own parts: sliders, presets, the roles' tabs and the inspector.
+"use strict";
+
+const SLIDER_STEPS_PER_DOUBLING = 8;
+const DOUBLE_CLICK_MS = 400;
+
+function sliderScale({ dataset }) {
+  if (!("log" in dataset)) return { position: Number, value: Number };
+  return {
+    position: (value) => Math.round(Math.log2(Math.max(1, value)) * SLIDER_STEPS_PER_DOUBLING),
+    value: (position) => {
+      const exact = 2 ** (position / SLIDER_STEPS_PER_DOUBLING);
+      const unit = exact < 12288 ? 128 : 1024;
+      return Math.round(exact / unit) * unit;
+    },
+  };
+}
+
+function placeSliders() {
+  for (const slider of controls.querySelectorAll("[data-for]")) {
+    const input = byId(slider.dataset.for);
+    const value = Number(input.value || input.dataset.default);
+    const { position } = sliderScale(slider);
+    slider.min = position(slider.dataset.least);
+    slider.max = position(slider.dataset.most);
+    if (Number.isFinite(value)) slider.value = position(value);
+    slider.setAttribute("aria-valuetext", input.value);
+  }
+}
+
+// The default lies between two stops, so the nearer one gives it.
+function slide(slider) {
+  const input = byId(slider.dataset.for);
+  const { position, value } = sliderScale(slider);
+  const isDefault = Number(slider.value) === position(input.dataset.default);
+  input.value = isDefault ? input.dataset.default : value(slider.value);
+}
+
+function applyPreset({ dataset }) {
+  if (dataset.link) return location.assign(dataset.link);
+  const values = new URLSearchParams(dataset.values);
+  for (const input of controls.querySelectorAll("[data-default]")) {
+    const value = values.get(input.name) ?? input.dataset.default;
+    if (input.type === "checkbox") input.checked = value === "true";
+    else input.value = value;
+  }
+}
+
+function openTab(role) {
+  for (const part of controls.querySelectorAll("[data-role]")) {
+    if (part.matches("[role=tab]")) part.ariaSelected = part.dataset.role === role;
+    else part.hidden = part.dataset.role !== role;
+  }
+}
+
+// Keeps the charts on a chain that this role's settings steer.
+function stayWith(role) {
+  controls.elements.role.value = role;
+  if (shownData.dataset.role === role) return;
+  for (const name of ["chain", "call", "zoom"]) controls.elements[name].value = "";
+}
+
+function reach(field) {
+  field.closest("details").open = true;
+  field.focus();
+}
+
+function wireSettings() {
+  on("edit", "input, select", (input) => {
+    if (input.dataset.for) slide(input);
+    if (input.id === "preset") applyPreset(input.selectedOptions[0]);
+    if (input.closest("[role=tabpanel]")) stayWith(input.closest("[role=tabpanel]").dataset.role);
+    placeSliders();
+  });
+  on("click", "[role=tab]", ({ dataset: { role } }) => {
+    openTab(role);
+    stayWith(role);
+    edited();
+  });
+  on("click", "[data-sets]", ({ dataset, value }) => {
+    byId(dataset.sets).value = value;
+    reach(byId(dataset.sets));
+    edited();
+  });
+  on("click", "[data-focuses]", ({ dataset }) => reach(byId(dataset.focuses)));
+  on("click", "[data-clicks]", ({ dataset }) => byId(dataset.clicks).click());
+  // What these dialogs held was for earlier values. The same file must also count as a new choice.
+  on("click", "[data-opens=export], #patch-env", (element) => {
+    if (element.id !== "patch-env") byId("export-preview").textContent = "Replaying…";
+    byId("patch").reset();
+    byId("patch-review").replaceChildren();
+  });
+  on("click", "[data-opens=save-preset]", () => byId("preset-error").replaceChildren());
+}
+
+function showCall(call) {
+  const scrubber = byId("scrubber");
+  scrubber.value = call;
+  // The call belongs to this chain, which may not stay the worst.
+  controls.elements.chain.value = shownData.dataset.chain;
+  const follows = byId("live") && scrubber.value === scrubber.max;
+  controls.elements.call.value = follows ? "newest" : scrubber.value;
+  const withCall = (search) => {
+    const query = new URLSearchParams(search);
+    for (const name of ["chain", "call"]) query.set(name, controls.elements[name].value);
+    return `?${query}`;
+  };
+  shownData.dataset.url = location.pathname + withCall(queryOf(shownData.dataset.url));
+  setUrl(withCall(location.search));
+  spread(withCall(formQuery));
+  markCall(Number(scrubber.value), { reveal: true });
+  htmx.trigger(document.body, "scrubbed");
+  if (controls.matches(".busy")) replaySoon();
+}
+
+// An open row keeps its text, and takes the new call's bar.
+function keepOpenRows() {
+  let opened = [];
+  let shownCall = null;
+  byId("inspector").addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id !== "inspector") return;
+    // A swap would drop the operator's selection, and on a live flow most bring nothing new.
+    detail.shouldSwap &&= detail.serverResponse !== shownCall || !byId("call-facts");
+    shownCall = detail.serverResponse;
+    opened = [...byId("inspector").querySelectorAll(".item[id][open]")];
+  });
+  byId("inspector").addEventListener("htmx:afterSwap", ({ detail }) => {
+    if (detail.target.id !== "inspector") return;
+    for (const old of opened) {
+      const row = byId(old.id);
+      if (!row) continue;
+      row.open = true;
+      if (old.querySelector(":scope > .body > .loading")) continue;
+      row.removeAttribute("hx-get"); // its text is here already
+      row.querySelector(".body").replaceWith(old.querySelector(".body"));
+      htmx.process(row.querySelector(".body"), true);
+    }
+  });
+}
+
+function wireInspector() {
+  on("input", "#scrubber", (scrubber) => showCall(scrubber.value));
+  on("click", "[data-step]", ({ dataset }) => showCall(+byId("scrubber").value + +dataset.step));
+  const reveal = () => byId("inspector-card").scrollIntoView({ block: "nearest" });
+  // Not at once: the click may be the first half of a double click that zooms out.
+  let revealing = null;
+  document.addEventListener("call-picked", ({ detail }) => {
+    showCall(Math.round(detail));
+    clearTimeout(revealing);
+    revealing = setTimeout(reveal, DOUBLE_CLICK_MS);
+  });
+  document.addEventListener("zoomed-out", () => clearTimeout(revealing));
+  let showsAll = false;
+  on("click", "[data-shows-all]", () => {
+    showsAll = true;
+    htmx.trigger(document.body, "scrubbed");
+  });
+  on("htmx:configRequest", "#inspector", (_, { target, detail }) => {
+    if (showsAll && target.id === "inspector") detail.parameters.whole = "";
+  });
+  document.addEventListener("zoomed", ({ detail: { autorange, range } }) => {
+    const ends = range.map((end) => Math.max(1, Math.round(end)));
+    controls.elements.zoom.value = autorange ? "" : ends.join("-");
+    replaySoon();
+  });
+  let isLinked = false;
+  on("click", "[data-selects]", (link, event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const query = new URL(link.href).searchParams;
+    for (const name of ["chain", "call", "role"]) controls.elements[name].value = query.get(name);
+    if (query.get("chain") !== shownData.dataset.chain) controls.elements.zoom.value = "";
+    edited();
+    isLinked = query.has("call");
+    if (isLinked) reveal();
+  });
+  document.body.addEventListener("refreshed", () => {
+    const { calls, call, role } = shownData.dataset;
+    Object.assign(byId("scrubber"), { max: calls || 1, value: call });
+    markCall(Number(call), { reveal: isLinked });
+    isLinked &&= isPending();
+    if (role && !controls.elements.role.value) openTab(role);
+  });
+}
+
+function wireLiveFlow() {
+  on("htmx:afterSwap", "#live", (live) => {
+    const isBehind = live.firstElementChild.dataset.revision !== shownData.dataset.revision;
+    if (isBehind && !isPending()) replaySoon();
+    if (live.dataset.lost) showFailure("");
+    delete live.dataset.lost;
+  });
+  on("htmx:sendError", "#live", (live) => {
+    live.dataset.lost = "yes";
+    Object.assign(live.firstElementChild, { className: "badge bad", textContent: "Offline" });
+  });
+}
+
+wireSettings();
+wireInspector();
+keepOpenRows();
+wireLiveFlow();
+placeSliders();

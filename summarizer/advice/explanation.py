@@ -1,0 +1,108 @@
+"""The picks in words, against the settings that the search began with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from summarizer import units
+from summarizer.advice.max_tokens import seats_by_slot
+from summarizer.advice.recommendation import Outcome
+from summarizer.advice.search import NEAR_BEST, Picks
+from summarizer.advice.trials import Trial
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.findings import find
+from summarizer.analysis.verdict import request_name
+
+
+def safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
+    both = list(zip(trials, found, strict=True))
+    riskier = sum(trial.strain() - its.recommended.strain() for trial, its in both)
+    if riskier > 0:
+        calls = units.counted(riskier, "more call")
+        return f"Less safe than the recommended pick: {calls} would not fit on a longer run."
+    if any(_pays_for_safety(trial, its.most_history) for trial, its in both):
+        return "Beside “Most history” it gives up history, for safety on longer runs."
+    return ""
+
+
+def _pays_for_safety(pick: Trial, richest: Trial) -> bool:
+    return pick.verbatim < NEAR_BEST * richest.verbatim and pick.strain() < richest.strain()
+
+
+def with_cost_notes(picks: list[Outcome], current: Outcome) -> list[Outcome]:
+    notes = [[_cache_note(pick, current), pick.note] for pick in picks]
+    recommended, _, cheapest = picks
+    if cheapest.verbatim * 2 < current.verbatim:
+        notes[2].insert(0, "Nothing that fits as well keeps half as much word for word as now.")
+    elif cheapest.cost.order > recommended.cost.order:
+        notes[2].insert(0, "The recommended pick costs less, but keeps under half as much as now.")
+    return [replace(p, note=" ".join(filter(None, n))) for p, n in zip(picks, notes, strict=True)]
+
+
+def _cache_note(pick: Outcome, current: Outcome) -> str:
+    """Where less than half of a saving is left without the cache."""
+    after, before = pick.cost_without_hits, current.cost_without_hits
+    if not (after and before and after.dollars and before.dollars and current.cost.dollars):
+        return ""
+    saving = 1 - (pick.cost.dollars or 0) / current.cost.dollars
+    if saving <= 0 or 1 - after.dollars / before.dollars >= saving / 2:
+        return ""
+    return (
+        f"Its saving depends on the cache: with no hits, the change is {after.change_from(before)}."
+    )
+
+
+def changed_max_tokens(pick: Outcome, now: Analysis) -> dict[str, tuple[int | None, int]]:
+    """By slot: what is sent now, and what the pick sends."""
+    seats = seats_by_slot(now) if pick.max_tokens else {}
+    both = {slot: (seats[slot].max_tokens, after) for slot, after in pick.max_tokens.items()}
+    return {slot: values for slot, values in both.items() if values[0] != values[1]}
+
+
+def changes(pick: Outcome, current: Outcome, now: Analysis) -> str:
+    settings, slots = pick.preset.changes_from(current.preset), changed_max_tokens(pick, now)
+    if not settings and not slots:
+        return "Keep your settings: nothing that the search tried is better on these chains."
+    if pick.misfits != current.misfits:
+        fit = f"the calls that do not fit go from {current.misfits:,} to {pick.misfits:,}"
+    else:
+        fit = "as many calls fit as now" if pick.misfits else "every call still fits"
+    fit += ", and PentAGI no longer crashes" if current.crashes and not pick.crashes else ""
+    if not settings:
+        where = units.counted(len(slots), "slot")
+        return f"Keep your settings, and change max_tokens in {where}: {fit}."
+    changed = units.counted(len(settings), "setting") + (" and max_tokens" if slots else "")
+    said = (
+        f"With {changed} changed, {fit}. The agent sees about {units.size(pick.verbatim)} word "
+        f"for word instead of {units.size(current.verbatim)}, with "
+        f"{units.counted(pick.summaries, 'summarizer call')} instead of {current.summaries:,}. "
+        f"It costs about {pick.cost} instead of {current.cost} "
+        f"({pick.cost.change_from(current.cost)})."
+    )
+    if pick.cut_prompts > current.cut_prompts:
+        said += (
+            f" Summaries that miss text go from {current.cut_prompts:,} to {pick.cut_prompts:,}."
+        )
+    return said
+
+
+def why_nothing_fits(picked: Analysis) -> str:
+    if not picked.misfits:
+        return ""
+    worst = picked.worst
+    errors = (group[0] for group in find(picked) if group[0].severity == "error")
+    cause = next((finding.facts for finding in errors), "")
+    return (
+        f"No settings make every call fit {picked.target}: "
+        f"{units.counted(picked.misfits, 'call')} still would not, the worst being "
+        f"{request_name(picked, worst, worst.requests.worst)}. {cause}"
+    ).strip()
+
+
+def windows_needed(current: Outcome, pick: Outcome, smallest: Outcome) -> str:
+    said = (
+        f"Window needed: about {current.window_needed:,} tokens now, "
+        f"and {pick.window_needed:,} with the recommended pick."
+    )
+    if pick.misfits and (smallest.window_needed or 0) < (pick.window_needed or 0):
+        said += f" The leanest settings tried need {smallest.window_needed:,}."
+    return said

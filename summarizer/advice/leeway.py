@@ -1,0 +1,87 @@
+"""Spares the search most replays. Each one tells which limits could rise and change nothing."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from summarizer.analysis.capped import with_results_capped
+from summarizer.analysis.chain_result import ChainResult
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.engine.replay import replay
+from summarizer.engine.summaries import Step
+from summarizer.scenario.scenario import Scenario
+from summarizer.settings import Settings
+
+T = TypeVar("T")
+Limits = tuple[int, ...]  # in the order of Settings' fields
+
+
+class ChainTrials(Generic[T]):
+    """One chain's scores under any settings."""
+
+    def __init__(
+        self,
+        flow: ParsedFlow,
+        chain: ParsedChain,
+        scenario: Scenario,
+        score: Callable[[ChainResult], T],
+    ) -> None:
+        self.flow, self.score, self.release = flow, score, scenario.release
+        self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
+        self.setup = scenario.setup(flow, self.chain)
+        self.turn_sizes = sorted({turn.size for turn in self.chain.history.turns})
+        # Where keeping more sections than there are is a crash, it counts that there are more.
+        self.sections = len(self.chain.history.sections) + self.release.crashes_underfilled
+        self.exact: dict[Limits, T] = {}
+        # By which limits may rise, then by the values of the others: the least values, the score.
+        self.ranges: dict[tuple[bool, ...], dict[Limits, list[tuple[Limits, T]]]] = {}
+
+    def __call__(self, settings: Settings) -> T:
+        limits = self._limits(settings)
+        found = self.exact.get(limits)
+        if found is None:
+            found = self.exact[limits] = self._in_range(limits) or self._replayed(settings, limits)
+        return found
+
+    def _limits(self, settings: Settings) -> Limits:
+        """Values that this chain cannot tell apart become one."""
+        sections = self.sections
+        merges = settings.use_qa and sections > 1
+        return (
+            settings.preserve_last,
+            settings.last_sec_bytes,
+            bisect_right(self.turn_sizes, settings.max_bp_bytes),
+            merges and min(settings.max_qa_sections, sections),
+            merges and settings.max_qa_bytes,
+            min(settings.keep_qa_sections, sections),
+            merges,
+            merges and settings.sum_human_in_qa,
+        )
+
+    def _in_range(self, limits: Limits) -> T | None:
+        for free, by_others in self.ranges.items():
+            for least, score in by_others.get(_others(limits, free), ()):
+                if all(map(int.__ge__, limits, least)):
+                    return score
+        return None
+
+    def _replayed(self, settings: Settings, limits: Limits) -> T:
+        plan = replace(self.setup.plan, settings=settings)
+        done = replay(self.chain.history, plan)
+        setup = self.setup._replace(plan=plan)
+        score = self.score(ChainResult(self.flow, self.chain, setup, self.release, done))
+
+        acted = {summary.owner for summary in done.summaries}
+        can_crash = self.release.crashes_underfilled
+        unmerged = Step.MERGE not in acted and not (can_crash and done.underfilled_at is not None)
+        all_kept = unmerged and Step.OLDER not in acted and not can_crash
+        idle = Step.RECENT not in acted, Step.OVERSIZED not in acted
+        free = (False, *idle, unmerged, unmerged, all_kept, False, unmerged)
+        by_others = self.ranges.setdefault(free, {})
+        by_others.setdefault(_others(limits, free), []).append((limits, score))
+        return score
+
+
+def _others(limits: Limits, free: tuple[bool, ...]) -> Limits:
+    return tuple([value for value, is_free in zip(limits, free, strict=True) if not is_free])

@@ -1,0 +1,54 @@
+"""Each slot's max_tokens: enough for its answers, and little enough for its largest prompt."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil
+
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.requests import Requests
+from summarizer.catalogue import SLOTS
+from summarizer.scenario.seat import Seat
+
+_STEP = 1024
+
+
+def seats_by_slot(analysis: Analysis) -> dict[str, Seat]:
+    """A slot that no flow has used is taken to be on the model of the longest chain."""
+    usual = max(analysis.chains, key=lambda each: len(each.calls))
+    unused = {
+        slot: analysis.scenario.seat(usual.flow, slot, usual.chain.log.model) for slot in SLOTS
+    }
+    return unused | {slot: its.worst.requests.seat for slot, its in analysis.by_slot.items()}
+
+
+def least_max_tokens(analysis: Analysis) -> dict[str, int]:
+    """The answer reserve, or the longest answer seen where that is more."""
+    least = {slot: max(1, seat.reserve) for slot, seat in seats_by_slot(analysis).items()}
+    answers = [(each.setup.seat, each.answers.longest) for each in analysis.chains]
+    answers += [(each.calls.seat, each.longest_answer) for each in analysis.exchanges]
+    for each in analysis.chains:
+        seat, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
+        answers.append((seat, ceil(seat.estimator.summary(max(sizes, default=0)))))
+    for seat, longest in answers:
+        if (needed := longest * (1 + seat.estimator.error)) > least[seat.slot]:
+            least[seat.slot] = ceil(needed / _STEP * 4) * _STEP // 4
+    return least
+
+
+def safe_max_tokens(
+    seats: dict[str, Seat], least: dict[str, int], runs: Sequence[Analysis]
+) -> dict[str, int]:
+    """What is configured now, lowered where one of these runs leaves less room."""
+    all_requests = [each.requests for run in runs for each in run.series]
+    found = {}
+    for slot, seat in seats.items():
+        wanted = seat.max_tokens or runs[0].scenario.lineup.default_max_tokens(slot, seat.model)
+        if seat.counts_max_tokens and seat.model.window:
+            own = [each for each in all_requests if each.seat.slot == slot]
+            wanted = min(wanted, _spare(seat, own or all_requests))
+        found[slot] = max(least[slot], wanted)
+    return found
+
+
+def _spare(seat: Seat, series: Iterable[Requests]) -> int:
+    peak = max(ceil(each.peak * (1 + each.error)) for each in series)
+    return ((seat.model.window or 0) - peak) // _STEP * _STEP

@@ -1,0 +1,138 @@
+"""Searches both roles' settings, and finds the max_tokens that go with each pick."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count, product
+
+from summarizer import assumptions
+from summarizer.advice import explanation, longer_run, max_tokens
+from summarizer.advice.recommendation import Outcome, Recommendation
+from summarizer.advice.search import MOST_TRIALS, Picks, Search
+from summarizer.advice.trials import Bench, Trial
+from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.cost import total_cost
+from summarizer.analysis.exchanges import exchange_results
+from summarizer.chains.parsed import ParsedFlow
+from summarizer.scenario.scenario import Scenario
+from summarizer.settings import ROLES, Preset, Role, effective
+
+_POINTS_PER_ROLE = 5
+_SHORT_SAMPLE_CALLS = {"agent": 150, "assistant": 30}
+
+
+def recommend(
+    flows: Sequence[ParsedFlow],
+    scenario: Scenario,
+    progress: Callable[[float], None] = lambda _share: None,
+) -> Recommendation:
+    """`progress` is called before each trial, and may raise to stop the search."""
+    now = analyse(flows, scenario)
+    current = Outcome.of(now, "Current")
+    if now.least_headroom is None:
+        reason = "with no window to fit" if now.calls else "with no model calls"
+        said = f"Keep your settings: {reason}, there is nothing to search for."
+        kept = replace(current, name="Recommended")
+        return Recommendation(now.calls, current, [kept], [], said, "", 0)
+
+    adviser = _Adviser(now)
+    benches = [bench for role in ROLES if (bench := adviser.bench(role)).chains]
+    done = count()
+
+    def tick() -> None:
+        progress(min(0.99, next(done) / (MOST_TRIALS * len(benches))))
+
+    found = [Search(bench, tick).run() for bench in benches]
+    choices = {
+        "Recommended": [each.recommended for each in found],
+        "Most history": [each.most_history for each in found],
+        "Cheapest": _cheapest(found, current.verbatim / 2),
+    }
+    picks = [
+        replace(adviser.pick(trials), name=name, note=explanation.safety_note(trials, found))
+        for name, trials in choices.items()
+    ]
+    picks = explanation.with_cost_notes(picks, current)
+    others = [
+        adviser.point(_with(picks[0].preset, [trial]))
+        for each in found
+        for trial in each.frontier[:: max(1, len(each.frontier) // _POINTS_PER_ROLE)]
+    ]
+    picked = now.under(picks[0].applied_to(scenario))
+    smallest = adviser.point(_with(scenario.preset, [each.smallest for each in found]))
+    return Recommendation(
+        calls=now.calls,
+        current=current,
+        picks=picks,
+        others=[each for each in others if all(each.values != pick.values for pick in picks)],
+        explanation=explanation.changes(picks[0], current, now),
+        warning=explanation.why_nothing_fits(picked),
+        trials=next(done),
+        windows=explanation.windows_needed(current, picks[0], smallest),
+    )
+
+
+class _Adviser:
+    """The search leaves each answer its least room. A pick then gives back what is spare."""
+
+    def __init__(self, now: Analysis) -> None:
+        self.now, scenario = now, now.scenario
+        self.least = max_tokens.least_max_tokens(now)
+        reserve = scenario.typed.reserve_tokens
+        typed = replace(
+            scenario.typed,
+            reserve_tokens=assumptions.RESERVE_TOKENS if reserve is None else reserve,
+        )
+        self.lean = replace(
+            scenario, lineup=scenario.lineup.with_max_tokens(self.least), typed=typed
+        )
+        self.longer = longer_run.longer_runs(now.flows)
+        largest = max(now.by_flow, key=lambda flow: now.by_flow[flow].calls)
+        self.stand_in = longer_run.stand_in_for(largest)
+        exchanges = (each for flow in now.flows for each in exchange_results(flow, self.lean))
+        self.can_be_sure = all(each.calls.at_risk == each.calls.misfits for each in exchanges)
+        self._picks: dict[Preset, Outcome] = {}
+
+    def bench(self, role: Role) -> Bench:
+        calls = sum(len(each.calls) for each in self.now.chains if each.chain.role == role)
+        stand_ins = [self.stand_in] if calls < _SHORT_SAMPLE_CALLS[role] else []
+        return Bench(role, self.now.flows, [*self.longer, *stand_ins], self.lean, self.can_be_sure)
+
+    def pick(self, trials: Sequence[Trial]) -> Outcome:
+        preset = _with(self.now.scenario.preset, trials)
+        if preset not in self._picks:
+            lean = replace(self.lean, preset=preset)
+            runs = [
+                analyse([*self.now.flows, self.stand_in], lean),
+                analyse(self.longer, longer_run.with_longer_summaries(lean)),
+            ]
+            safe = max_tokens.safe_max_tokens(max_tokens.seats_by_slot(self.now), self.least, runs)
+            self._picks[preset] = self._outcome(preset, safe)
+        return self._picks[preset]
+
+    def point(self, preset: Preset) -> Outcome:
+        return self._outcome(preset, self.least)
+
+    def _outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:
+        scenario = self.now.scenario
+        lineup = scenario.lineup.with_max_tokens(by_slot)
+        analysis = self.now.under(replace(scenario, preset=preset, lineup=lineup))
+        return replace(Outcome.of(analysis), max_tokens=by_slot)
+
+
+def _with(preset: Preset, trials: Sequence[Trial]) -> Preset:
+    for trial in trials:
+        if trial.settings != effective(preset.of(trial.bench.role)):
+            preset = preset.with_role(trial.bench.role, trial.settings)
+    return preset
+
+
+def _cheapest(found: list[Picks], floor: float) -> Sequence[Trial]:
+    """One trial for each role. The floor on what is kept holds for the flow as a whole."""
+
+    def keeps_enough(trials: Sequence[Trial]) -> bool:
+        return sum((trial.verbatim - floor) * trial.bench.calls for trial in trials) >= 0
+
+    safe = list(product(*((each.cheapest, each.recommended) for each in found)))
+    fitting = product(*(each.frontier for each in found))
+    allowed = [*filter(keeps_enough, safe)] or [*filter(keeps_enough, fitting)] or safe
+    return min(allowed, key=lambda trials: total_cost(trial.cost for trial in trials).order)

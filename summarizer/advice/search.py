@@ -1,0 +1,194 @@
+"""A coordinate search over one role's settings."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from summarizer.advice.trials import Bench, Trial
+from summarizer.assumptions import BYTES_PER_TOKEN
+from summarizer.limits import KB
+from summarizer.settings import DEFAULT_PRESET, Settings, variables_of, with_value
+
+MOST_TRIALS = 600
+NEAR_BEST = 0.9
+_CLOSE = 1.25  # a pick may be this much worse in other ways, to cut fewer prompts
+_SIZES = (8, 16, 24, 28, 32, 40, 48, 56, 64, 80, 96, 128, 160, 192, 256, 320, 384, 512)
+_CHOICES: dict[str, Sequence[int]] = {
+    "last_sec_bytes": [each * KB for each in (4, 12, 20, 36, *_SIZES, 768, 1024)],
+    "keep_qa_sections": (1, 2, 3, 4, 5, 6, 8, 10, 15, 20),
+    "max_bp_bytes": [each * KB for each in (2, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)],
+    "max_qa_bytes": [each * KB for each in _SIZES],
+    "max_qa_sections": (1, 2, 3, 5, 7, 10, 20, 50),
+    "sum_human_in_qa": (False, True),
+}
+
+
+Merit = Callable[[Trial], tuple[float, ...]]  # lower is better
+
+
+class Picks(NamedTuple):
+    recommended: Trial
+    most_history: Trial
+    cheapest: Trial
+    frontier: list[Trial]
+    smallest: Trial  # by the window that it needs
+
+
+class Search:
+    def __init__(self, bench: Bench, tick: Callable[[], None]) -> None:
+        self.bench, self.tick = bench, tick
+        self.variables = [
+            each for each in variables_of(bench.role) if each.setting.field in _CHOICES
+        ]
+        self.current = Trial(bench.settings, bench)
+        self.allowed = self._allowed(bench.settings)
+        self.trials: dict[Settings, Trial] = {}
+
+    def run(self) -> Picks:
+        def history(trial: Trial) -> tuple[float, ...]:
+            return -trial.verbatim, trial.summaries, trial.changes
+
+        for start in self._starts():
+            self._descend(self._try(start), history)
+        if all(trial.safety > self.current.safety for trial in self.trials.values()):
+            self.trials[self.current.settings] = self.current  # out of range, and yet the best
+        richest = _best(self.trials.values(), history)
+
+        def economy(trial: Trial) -> tuple[float, ...]:
+            is_far = trial.verbatim < NEAR_BEST * richest.verbatim
+            return is_far, trial.cut_prompts, trial.summaries, trial.changes, -trial.verbatim
+
+        self._descend(_best(self.trials.values(), economy), economy)
+        recommended = self._with_fewer_cuts(_best(self.trials.values(), economy))
+        most_history, cheapest = self._most_history(history), self._cheapest(recommended)
+        smallest = min(self.trials.values(), key=lambda trial: trial.window_needed)
+        return Picks(recommended, most_history, cheapest, self._frontier(recommended), smallest)
+
+    def _with_fewer_cuts(self, pick: Trial) -> Trial:
+        """Of those that are otherwise close to it, the one that cuts the fewest prompts."""
+        most_extra = pick.extra_summaries * _CLOSE + 2 * pick.cut_prompts
+        most_strain = int(pick.strain() * _CLOSE)
+
+        def beats(trial: Trial, best: Trial) -> bool:
+            return (
+                (trial.cut_prompts, -trial.verbatim) < (best.cut_prompts, -best.verbatim)
+                and trial.cut_prompts < pick.cut_prompts
+                and trial.safety <= pick.safety
+                and trial.extra_summaries <= most_extra
+                and trial.verbatim * _CLOSE >= pick.verbatim
+                and trial.strain(most_strain) <= most_strain
+            )
+
+        by_cuts = sorted(self.trials.values(), key=lambda each: (each.cut_prompts, -each.verbatim))
+        start = next((trial for trial in by_cuts if beats(trial, pick)), pick)
+        return self._walk(start, beats) if pick.cut_prompts else pick
+
+    def _most_history(self, history: Merit) -> Trial:
+        def beats(trial: Trial, best: Trial) -> bool:
+            return (trial.fit, history(trial)) < (best.fit, history(best))
+
+        start = min(self.trials.values(), key=lambda trial: (trial.fit, history(trial)))
+        return self._walk(start, beats)
+
+    def _cheapest(self, recommended: Trial) -> Trial:
+        """Of those that fit as well, on longer runs too."""
+        floor = min(recommended.verbatim, self.current.verbatim / 2)
+
+        def beats(trial: Trial, best: Trial) -> bool:
+            return (
+                trial.cost.order < best.cost.order
+                and trial.verbatim >= floor
+                and trial.safety <= recommended.safety
+                and trial.strain(recommended.strain()) <= recommended.strain()
+            )
+
+        by_cost = sorted(self.trials.values(), key=lambda trial: trial.cost.order)
+        start = next((trial for trial in by_cost if beats(trial, recommended)), recommended)
+        return self._walk(start, beats)
+
+    def _frontier(self, recommended: Trial) -> list[Trial]:
+        """The trials that fit as well, and that no other beats on both cost and verbatim."""
+        frontier: list[Trial] = []
+        for trial in sorted(self.trials.values(), key=lambda t: (t.cost.order, -t.verbatim)):
+            is_richer = not frontier or trial.verbatim > frontier[-1].verbatim
+            if trial.safety <= recommended.safety and is_richer:
+                frontier.append(trial)
+        return frontier
+
+    def _starts(self) -> list[Settings]:
+        """The limits work together, so one start alone gets stuck near where it began."""
+        plan, seat, _ = self.bench.chains[0].setup
+        room = (seat.room or 0) * BYTES_PER_TOKEN - plan.tool_bytes
+
+        def sized(keep: int, section: float, chain: float) -> Settings:
+            return replace(
+                self.allowed,
+                keep_qa_sections=keep,
+                max_qa_sections=max(keep, self.allowed.max_qa_sections),
+                last_sec_bytes=_rounded("last_sec_bytes", room * section),
+                max_qa_bytes=_rounded("max_qa_bytes", room * chain),
+            )
+
+        return [self.allowed, sized(1, 0.5, 0.3), sized(6, 0.3, 0.6)]
+
+    def _allowed(self, settings: Settings) -> Settings:
+        settings = replace(settings, preserve_last=True, use_qa=True)
+        for variable in self.variables:
+            field = variable.setting.field
+            if not variable.in_range(getattr(settings, field)):
+                settings = with_value(settings, field, _rounded(field, getattr(settings, field)))
+        return settings
+
+    def _try(self, settings: Settings) -> Trial:
+        if settings not in self.trials:
+            self.tick()
+            self.trials[settings] = Trial(settings, self.bench)
+        return self.trials[settings]
+
+    def _descend(self, start: Trial, merit: Merit) -> Trial:
+        return self._walk(start, lambda trial, best: _outranks(trial, best, merit))
+
+    def _walk(self, best: Trial, beats: Callable[[Trial, Trial], bool]) -> Trial:
+        """Tries every value of one setting at a time, until a whole round brings nothing."""
+        budget = len(self.trials) + MOST_TRIALS // 6
+        before = None
+        while best is not before and len(self.trials) < budget:
+            before = best
+            for variable in self.variables:
+                field = variable.setting.field
+                own = getattr(self.allowed, field)
+                for value in sorted({*_CHOICES[field], own, DEFAULT_PRESET[variable]}):
+                    trial = self._try(_coherent(with_value(best.settings, field, value), field))
+                    if beats(trial, best):
+                        best = trial
+        return best
+
+
+def _coherent(settings: Settings, changed: str) -> Settings:
+    """A merge never touches the recent sections, so it makes no sense to allow fewer."""
+    if settings.max_qa_sections >= settings.keep_qa_sections:
+        return settings
+    if changed == "max_qa_sections":
+        return replace(settings, keep_qa_sections=settings.max_qa_sections)
+    return replace(settings, max_qa_sections=settings.keep_qa_sections)
+
+
+def _outranks(trial: Trial, best: Trial, merit: Merit) -> bool:
+    """By fit, then thrashing, then fit on longer runs, and only then by the merit."""
+    if trial.fit != best.fit:
+        return trial.fit < best.fit
+    # With no more merit, it takes fewer failures to win.
+    most = best.strain() - (merit(trial) >= merit(best))
+    return most >= 0 and trial.strain(most) <= most
+
+
+def _best(trials: Iterable[Trial], merit: Merit) -> Trial:
+    best, *others = sorted(trials, key=lambda trial: (trial.fit, merit(trial)))
+    for trial in others:
+        if _outranks(trial, best, merit):
+            best = trial
+    return best
+
+
+def _rounded(field: str, value: float) -> int:
+    return min(_CHOICES[field], key=lambda choice: abs(choice - value))

@@ -1,0 +1,151 @@
+"""One role's settings, scored on its chains and on longer runs of them."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import NamedTuple
+
+from summarizer.advice.leeway import ChainTrials
+from summarizer.advice.longer_run import with_longer_summaries
+from summarizer.analysis.chain_result import ChainResult
+from summarizer.analysis.cost import Cost, total_cost
+from summarizer.chains.parsed import ParsedFlow
+from summarizer.scenario.scenario import Scenario
+from summarizer.settings import Role, Settings, effective
+
+_HOPELESS_SHARE = 0.1
+_UNBOUNDED = 2**62
+
+
+class Score(NamedTuple):
+    """Of one chain."""
+
+    crashes: int
+    misfits: int
+    at_risk: int
+    extra_summaries: int
+    verbatim: int
+    summaries: int
+    cut_prompts: int
+    window_needed: int
+    peak: int
+    prompt_peak: int
+    cost: Cost
+
+
+class Strain(NamedTuple):
+    """Of one chain on a longer run."""
+
+    failures: int
+
+
+def _score(result: ChainResult) -> Score:
+    calls, prompts = result.calls, result.prompts
+    return Score(
+        result.crashes,
+        len(calls.misfits) + len(prompts.misfits),
+        len(calls.at_risk) + len(prompts.at_risk),
+        result.extra_summaries,
+        result.verbatim_sum,
+        result.replay.written,
+        len(result.cut_prompts),
+        max(calls.window_needed, prompts.window_needed),
+        calls.peak,
+        prompts.peak,
+        total_cost([each.cost() for each in result.traffic]),
+    )
+
+
+def _strain(result: ChainResult) -> Strain:
+    """A crash ends every call."""
+    if result.crashes:
+        return Strain(len(result.calls))
+    return Strain(
+        len(result.calls.misfits)
+        + (len(result.prompts.misfits) if result.may_overflow_summarizer else 0)
+    )
+
+
+class Bench:
+    """One role's chains, ready to try settings on."""
+
+    def __init__(
+        self,
+        role: Role,
+        flows: Sequence[ParsedFlow],
+        longer: Sequence[ParsedFlow],
+        scenario: Scenario,
+        can_be_sure: bool,
+    ) -> None:
+        """`can_be_sure` is false when a single exchange is too close to tell in any case."""
+        self.role, self.can_be_sure = role, can_be_sure
+        self.chains = [
+            ChainTrials(flow, chain, scenario, _score)
+            for flow in flows
+            for chain in flow.chains
+            if chain.role == role and chain.history.requests
+        ]
+        heavier = with_longer_summaries(scenario)
+        self.longer = [
+            ChainTrials(flow, chain, heavier, _strain)
+            for flow in longer
+            for chain in flow.chains
+            if chain.role == role and chain.history.requests
+        ]
+        self.calls = sum(len(each.chain.history.calls) for each in self.chains)
+        self.settings = effective(scenario.preset.of(role))
+        self.now = [chain(self.settings) for chain in self.chains]
+        self.misfits_now = sum(each.misfits for each in self.now)
+        self.peaks_now = self.peaks(self.now)
+
+    def peaks(self, scores: Sequence[Score]) -> dict[str, int]:
+        peaks = {"": max([max(each.peak, each.prompt_peak) for each in scores], default=0)}
+        for trials, score in zip(self.chains, scores, strict=True):
+            peaks[trials.chain.agent] = max(peaks.get(trials.chain.agent, 0), score.peak)
+        return peaks
+
+    def is_worse(self, scores: Sequence[Score]) -> bool:
+        """Where calls still do not fit, neither their number nor the peak may go up."""
+        failing = {
+            c.chain.agent for c, score in zip(self.chains, scores, strict=True) if score.misfits
+        }
+        if not failing:
+            return False
+        peaks = self.peaks(scores)
+        is_higher = any(peaks[agent] > self.peaks_now[agent] for agent in ("", *failing))
+        return is_higher or sum(each.misfits for each in scores) > self.misfits_now
+
+
+class Trial:
+    """Only the numbers are kept."""
+
+    def __init__(self, settings: Settings, bench: Bench) -> None:
+        self.settings, self.bench = settings, bench
+        scores = [chain(settings) for chain in bench.chains]
+        *counts, windows, _, _, costs = zip(*scores, strict=True)
+        crashes, misfits, at_risk, extra, verbatim, summaries, cuts = map(sum, counts)
+        self.misfits: int = misfits
+        self.summaries: int = summaries
+        self.cut_prompts: int = cuts
+        self.verbatim: int = verbatim // max(1, bench.calls)
+        self.window_needed: int = max(windows)
+        self.cost = total_cost(costs)
+        # Where much does not fit in any case, what is left to gain is a smaller window needed.
+        shortfall = self.window_needed if misfits > _HOPELESS_SHARE * bench.calls else 0
+        # The margin is worth a summarizer call on most turns only if it settles the verdict.
+        close = at_risk - misfits if bench.can_be_sure else 0
+        self.safety = (bench.is_worse(scores), crashes, misfits, close > 0)
+        self.fit = (*self.safety, extra, close, shortfall)
+        self.extra_summaries: int = extra
+        self.changes = sum(
+            getattr(settings, each.name) != getattr(bench.settings, each.name)
+            for each in fields(Settings)
+        )
+        self._strain = self._strained = 0
+
+    def strain(self, enough: int = _UNBOUNDED) -> int:
+        """The calls that fail on longer runs. The count stops once it is over `enough`."""
+        longer = self.bench.longer
+        while self._strain <= enough and self._strained < len(longer):
+            self._strain += longer[self._strained](self.settings).failures
+            self._strained += 1
+        return self._strain

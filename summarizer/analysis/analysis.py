@@ -1,0 +1,124 @@
+"""A list of flows, replayed under one scenario."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+from summarizer import catalogue, units
+from summarizer.analysis.capped import with_results_capped
+from summarizer.analysis.chain_result import ChainResult, cached_replay
+from summarizer.analysis.exchanges import exchange_results
+from summarizer.analysis.totals import Series, Totals, gravity, series_of
+from summarizer.catalogue import Model
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.engine.replay import Plan, Replay
+from summarizer.scenario.lineup import window_label
+from summarizer.scenario.scenario import Scenario
+
+K = TypeVar("K", bound=Hashable)
+Runner = Callable[[ParsedChain, Plan], Replay]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis(Totals):
+    flows: Sequence[ParsedFlow] = ()
+    scenario: Scenario = field(default_factory=Scenario)
+
+    def under(self, scenario: Scenario) -> "Analysis":
+        return analyse(self.flows, scenario)
+
+    def on_release(self, pentagi: str) -> "Analysis":
+        return self.under(replace(self.scenario, pentagi=pentagi))
+
+    @cached_property
+    def worst_first(self) -> list[ChainResult]:
+        return sorted(self.chains, key=lambda each: (not each.crashes, gravity(each.calls)))
+
+    @cached_property
+    def by_flow(self) -> dict[ParsedFlow, Totals]:
+        groups = self._grouped(lambda each: each.flow)
+        return {flow: groups.get(flow) or Totals([], []) for flow in self.flows}
+
+    @cached_property
+    def by_sender(self) -> dict[str, Totals]:
+        """By agent, and by kind of single exchange. An agent's cost includes its summaries."""
+        groups = self._grouped(lambda each: each.sender)
+        return dict(sorted(groups.items(), key=lambda each: gravity(each[1].worst.requests)))
+
+    @cached_property
+    def by_slot(self) -> dict[str, Totals]:
+        return self._grouped(lambda each: each.requests.seat.slot)
+
+    @cached_property
+    def by_model(self) -> dict[str, Totals]:
+        return self._grouped(lambda each: model_label(each.requests.seat.model))
+
+    def _grouped(self, key: Callable[[Series], K]) -> dict[K, Totals]:
+        groups: dict[K, Totals] = defaultdict(lambda: Totals([], []))
+        exchanges = {id(each.calls): each for each in self.exchanges}
+        for each in self.series:
+            group = groups[key(each)]
+            group.series.append(each)
+            if not each.chain:
+                group.exchanges.append(exchanges[id(each.requests)])
+            elif not each.is_exchange:
+                group.chains.append(each.chain)
+        return dict(groups)
+
+    @cached_property
+    def models(self) -> list[Model]:
+        return list(dict.fromkeys(each.requests.seat.model for each in self.series))
+
+    @property
+    def missing_windows(self) -> list[str]:
+        """The models whose window has to be asked for."""
+        labels = (each.requests.seat.model.label for each in self.unjudged)
+        return [label for label in dict.fromkeys(labels) if label]
+
+    @property
+    def target(self) -> str:
+        """What the flows are held against, for use in a sentence."""
+        choice = self.scenario.lineup.choice
+        labels = [*dict.fromkeys(model.label for model in self.models)]
+        served = {(model.window, model.guard_window) for model in self.models}
+        if choice in catalogue.PROVIDERS:
+            return f"the default models of {choice}"
+        if len(labels) == 1 and (choice or labels[0] in catalogue.MODELS):
+            return labels[0]
+        if len(served) > 1:
+            return units.listed([*filter(None, labels)]) or "their windows"
+        window, guard = served.pop() if served else (None, None)
+        if window is None:
+            return units.listed([*filter(None, labels)]) or "no window"
+        return f"a window of {units.window(window)}{' with the guard' if guard else ''}"
+
+    def name_of(self, result: ChainResult) -> str:
+        """With several flows, a chain's name says whose it is."""
+        return result.chain.label + (f" ({result.flow.name})" if len(self.flows) > 1 else "")
+
+
+def model_label(model: Model) -> str:
+    if not model.window or model.label in catalogue.MODELS:
+        return model.label
+    served = window_label(model.window, bool(model.guard_window))
+    return f"{model.label} at {served}" if model.label else served
+
+
+def _cached(chain: ParsedChain, plan: Plan) -> Replay:
+    return cached_replay(chain.history, plan)
+
+
+def analyse_chain(
+    flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, run: Runner = _cached
+) -> ChainResult:
+    chain = with_results_capped(chain, scenario.typed.max_result_bytes)
+    setup = scenario.setup(flow, chain)
+    return ChainResult(flow, chain, setup, scenario.release, run(chain, setup.plan))
+
+
+def analyse(flows: Sequence[ParsedFlow], scenario: Scenario, run: Runner = _cached) -> Analysis:
+    chains = [analyse_chain(flow, chain, scenario, run) for flow in flows for chain in flow.chains]
+    exchanges = [each for flow in flows for each in exchange_results(flow, scenario)]
+    return Analysis(series_of(chains, exchanges), chains, exchanges, flows, scenario)

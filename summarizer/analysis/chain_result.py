@@ -1,0 +1,200 @@
+"""One chain, replayed under a scenario."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar, cast
+
+from summarizer.analysis.answers import Answers, answers_of
+from summarizer.analysis.cost import Traffic
+from summarizer.analysis.memo import remembered
+from summarizer.analysis.requests import Requests
+from summarizer.chains.history import History
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.engine.guard import RESERVE_TOKENS
+from summarizer.engine.replay import Plan, Replay, replay
+from summarizer.engine.summaries import SYSTEM_PROMPT_BYTES, Step, Summary
+from summarizer.releases import Release
+from summarizer.scenario.scenario import Setup
+from summarizer.tokens.calls import Weights
+from summarizer.tokens.estimator import Estimator, whole
+
+T = TypeVar("T")
+
+
+def cached_replay(history: History, plan: Plan) -> Replay:
+    return remembered(history, plan, lambda: replay(history, plan))
+
+
+def weights_of(history: History, estimator: Estimator) -> Weights:
+    return remembered(history, estimator, lambda: Weights(history, estimator))
+
+
+class Unavoidable(NamedTuple):
+    """A call with only what no setting can remove."""
+
+    call: int
+    tokens: int
+    size: int
+    turn: int | None  # the newest; None when a pass may have removed it
+
+
+@dataclass(frozen=True, eq=False)
+class ChainResult:
+    flow: ParsedFlow
+    chain: ParsedChain
+    setup: Setup
+    release: Release
+    replay: Replay
+
+    @property
+    def answered(self) -> int:
+        """Its calls, less the next call."""
+        return len(self.chain.history.calls)
+
+    @property
+    def weights(self) -> Weights:
+        return weights_of(self.chain.history, self.setup.seat.estimator)
+
+    @cached_property
+    def calls(self) -> Requests:
+        """The next call, if there is one, comes last."""
+        seat, schemas = self.setup.seat, self.setup.plan.tool_bytes
+        tokens = self._once(seat.estimator, lambda: self.weights.at_calls(self.replay, schemas))
+        return Requests(seat, tokens, self.replay.sizes, schemas)
+
+    @cached_property
+    def prompts(self) -> Requests:
+        """What the summarizer model receives for each summary."""
+        seat, made, limit = self.setup.summarizer, self.replay.summaries, self.release.prompt_limit
+
+        def measure() -> tuple[list[int], list[int]]:
+            weights = weights_of(self.chain.history, seat.estimator)
+            return (
+                [weights.summarizer_prompt(summary, made, limit) for summary in made],
+                [SYSTEM_PROMPT_BYTES + min(summary.prompt_size, limit) for summary in made],
+            )
+
+        return Requests(seat, *self._once((seat.estimator, limit), measure))
+
+    @property
+    def may_overflow_summarizer(self) -> bool:
+        """False when even a token for each byte would fit, which spares counting them."""
+        room = self.setup.summarizer.room
+        return room is not None and room < SYSTEM_PROMPT_BYTES + self.release.prompt_limit
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """A page holds one replay against several windows, and its tokens are the same in all."""
+        if key not in self.replay.derived:
+            self.replay.derived[key] = make()
+        return cast(T, self.replay.derived[key])
+
+    @property
+    def summaries(self) -> list[Summary]:
+        """Those made by the end of the history."""
+        return self.replay.summaries[: self.replay.written]
+
+    @property
+    def crashes(self) -> bool:
+        return self.release.crashes_underfilled and self.replay.underfilled_at is not None
+
+    def is_next(self, call: int) -> bool:
+        return call == self.answered
+
+    def call_name(self, call: int) -> str:
+        return "the next call" if self.is_next(call) else f"call {call + 1:,}"
+
+    @cached_property
+    def window_needed(self) -> int:
+        """A window that large never compacts, so the guard is left out of the replay."""
+        free = self
+        if self.replay.compacted:
+            plan = replace(self.setup.plan, guard_window=None)
+            free = replace(self, replay=cached_replay(self.chain.history, plan))
+        needed = max(free.calls.window_needed, free.prompts.window_needed)
+        if self.calls.misfits or self.prompts.misfits or not self.setup.seat.model.window:
+            return needed
+        windows = (self.setup.seat.model.window, self.setup.summarizer.model.window or needed)
+        return min(needed, max(windows))
+
+    @cached_property
+    def unavoidable(self) -> list[Unavoidable]:
+        """With max_tokens down to the answer reserve too."""
+        seat = self.setup.seat
+        most = (seat.model.guard_window or float("inf")) - RESERVE_TOKENS
+        return [
+            least
+            for least in map(self.least_possible, self.calls.misfits)
+            if least.tokens > seat.best_room or self.calls.estimate(least.size) > most
+        ]
+
+    @cached_property
+    def fixed_tokens(self) -> int:
+        """The system prompt and the schemas."""
+        schemas = self.setup.seat.estimator.schemas(self.setup.plan.tool_bytes)
+        return whole(self.weights.system + schemas)
+
+    def least_possible(self, index: int) -> Unavoidable:
+        history, plan, weights = self.chain.history, self.setup.plan, self.weights
+        call = history.requests[index]
+        section = history.sections[call.section]
+        size = history.system_size + section.header.human
+        tokens = weights.system + weights.requests[call.section]
+        # At a section's first call, only a restore or the guard can have removed the newest turn.
+        is_first = not section.turns or section.turns[0].first == call.turn
+        stays = call.turn > 0 and not (is_first and (plan.restore or plan.guard_window))
+        if stays:
+            size += history.turns[call.turn - 1].size
+            tokens += weights.turns[call.turn - 1]
+        tokens += weights.estimator.schemas(plan.tool_bytes)
+        return Unavoidable(index, whole(tokens), size, call.turn - 1 if stays else None)
+
+    @cached_property
+    def sent(self) -> int:
+        return sum(self.replay.sizes[: self.answered])
+
+    @cached_property
+    def verbatim_sum(self) -> int:
+        return sum(self.replay.verbatim[: self.answered])
+
+    @property
+    def removed(self) -> dict[Step, int]:
+        removed = dict.fromkeys(Step, 0)
+        for summary in self.summaries:
+            removed[summary.owner] += summary.removed
+        return removed
+
+    @cached_property
+    def cut_prompts(self) -> list[Summary]:
+        whole_size = SYSTEM_PROMPT_BYTES + self.release.prompt_limit
+        sized = zip(self.summaries, self.prompts.sizes, strict=False)
+        return [summary for summary, size in sized if size == whole_size]
+
+    @property
+    def extra_summaries(self) -> int:
+        """Summarizer calls beyond one for every two model calls."""
+        return max(0, self.replay.written - self.answered // 2)
+
+    @cached_property
+    def traffic(self) -> tuple[Traffic, Traffic]:
+        """What the settings steer: the agent's input, and the summarizer's input and output."""
+        seat, summarizer = self.setup.seat, self.setup.summarizer
+        tokens = self.calls.tokens[: self.answered]
+        is_cached = seat.model.prices and seat.model.prices.cache_read is not None
+        written = summarizer.estimator.summary(sum([each.text.size for each in self.summaries]))
+        return (
+            Traffic(seat, sum(tokens), 0, self._cacheable(tokens) if is_cached else None),
+            Traffic(summarizer, sum(self.prompts.tokens[: self.replay.written]), written),
+        )
+
+    def _cacheable(self, tokens: Sequence[int]) -> float:
+        """The schemas come first in a request, so they are cached from the second call on."""
+        schemas, replay = self.setup.plan.tool_bytes, self.replay
+        later = zip(tokens[1:], replay.intact[1:], replay.sizes[1:], strict=False)
+        return sum([n * (intact + schemas) / (size + schemas or 1) for n, intact, size in later])
+
+    @cached_property
+    def answers(self) -> Answers:
+        seat = self.setup.seat
+        key = ("answers", seat.estimator, self.chain.id, len(self.chain.log.bills))
+        return remembered(self.chain.history, key, lambda: answers_of(self.chain, seat.estimator))

@@ -1,0 +1,63 @@
+"""The recorded single exchanges that are sent whatever the settings say."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import ceil
+
+from summarizer.analysis.cost import Traffic
+from summarizer.analysis.requests import Requests
+from summarizer.chains.parsed import ParsedFlow
+from summarizer.chains.run_log import Exchange, ModelName
+from summarizer.scenario.scenario import Scenario
+from summarizer.scenario.seat import Seat
+
+_CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt
+
+
+@dataclass(frozen=True, eq=False)
+class ExchangeResult:
+    """Those of one kind, on one model."""
+
+    flow: ParsedFlow
+    kind: str
+    calls: Requests
+    traffic: Traffic
+    longest_answer: int
+
+
+def exchange_results(flow: ParsedFlow, scenario: Scenario) -> list[ExchangeResult]:
+    groups: dict[tuple[str, ModelName, int | None, bool], list[Exchange]] = defaultdict(list)
+    for each in flow.log.exchanges:
+        if not each.condensed_a_chain:
+            groups[each.kind, each.model, each.max_tokens, each.usage.input > 0].append(each)
+    return [
+        _result(flow, exchanges, scenario.seat(flow, kind, model, sent), scenario)
+        for (kind, model, sent, _), exchanges in groups.items()
+    ]
+
+
+def _result(
+    flow: ParsedFlow, exchanges: list[Exchange], seat: Seat, scenario: Scenario
+) -> ExchangeResult:
+    first, estimator = exchanges[0], seat.estimator
+    fit = flow.calibration.models.get(first.model.name)
+    is_billed = bool(
+        first.usage.input and estimator.source == "fitted" and fit and not fit.cut_prompts
+    )
+    is_billed = is_billed and seat.is_as_recorded
+    tokens, sizes = [], []
+    for each in exchanges:
+        count = each.usage.input if is_billed else estimator.exchange(each)
+        size = kept = each.system.size + each.prompt.size
+        if (
+            each.kind == "summarizer"
+            and each.prompt.size > scenario.release.prompt_limit + _CUT_MARK
+        ):
+            kept = each.system.size + scenario.release.prompt_limit
+        tokens.append(ceil(count * kept / size) if size else count)
+        sizes.append(kept)
+    answers = [each.usage.output or ceil(estimator.text(each.answer)) for each in exchanges]
+    calls = Requests(seat, tokens, sizes, is_billed=is_billed)
+    return ExchangeResult(
+        flow, first.kind, calls, Traffic(seat, sum(tokens), sum(answers)), max(answers)
+    )

@@ -1,0 +1,152 @@
+"""What stands beside the verdict: the limits of the evidence, and what the figures rest on."""
+
+from collections.abc import Iterator
+
+from summarizer import units
+from summarizer.analysis import verdict
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.chain_result import ChainResult
+from summarizer.assumptions import NUMBERS
+from summarizer.chains.parsed import agent_title
+
+_MOST_NAMED = 3
+_SOURCES = {
+    "fitted": "fitted to the flow's own bill",
+    "general": "estimated from the kind of text, with no bill to fit them to",
+    "tokenizer": "counted with a tokenizer, but for summaries and schemas",
+    "ratio": "estimated by one ratio",
+}
+
+
+def cautions(analysis: Analysis) -> list[str]:
+    found = [*_endings(analysis), lower_bound(analysis), _cut_by_server(analysis)]
+    found += (
+        [release_needed(analysis)]
+        if analysis.scenario.pentagi is None and not analysis.fits
+        else []
+    )
+    return [*filter(None, found)]
+
+
+def release_needed(analysis: Analysis) -> str:
+    """For a .env, which may be taken to another installation."""
+    if analysis.crashes or not verdict.needs_v2_1(analysis):
+        return ""
+    return "These settings need PentAGI v2.1.0 or newer: earlier releases would crash."
+
+
+def _endings(analysis: Analysis) -> Iterator[str]:
+    ended = [each for each in analysis.worst_first if each.answered in each.calls.misfits[-1:]]
+    for result in ended[:_MOST_NAMED]:
+        tokens, room = result.calls.tokens[-1], result.calls.room_at(result.answered)
+        yield (
+            f"{analysis.name_of(result)} ends at a request that does not fit, its call "
+            f"{result.answered + 1:,}: about {tokens:,} tokens, with room for {max(0, room):,}. "
+            f"It holds {_contents(result)}."
+        )
+
+
+def _contents(result: ChainResult) -> str:
+    history, replay = result.chain.history, result.replay
+    system, request = history.system_size, history.sections[-1].header.human
+    parts = {
+        "the system prompt": system,
+        "tool schemas": result.setup.plan.tool_bytes,
+        "the request": request,
+        "turns": replay.verbatim[-1],
+        "summaries and earlier requests": replay.sizes[-1] - system - request - replay.verbatim[-1],
+    }
+    largest = sorted(parts.items(), key=lambda part: -part[1])
+    return units.listed([f"{name} ({units.size(size)})" for name, size in largest if size > 0], 5)
+
+
+def lower_bound(analysis: Analysis) -> str:
+    """Blank when every history is whole."""
+    partial = [each for each in analysis.worst_first if each.chain.gaps]
+    if not partial:
+        return ""
+    named = [f"{analysis.name_of(each)} ({each.chain.gaps})" for each in partial[:_MOST_NAMED]]
+    more = f"; and {len(partial) - _MOST_NAMED} more" if len(partial) > _MOST_NAMED else ""
+    missing = "; ".join(named) + more
+    return f"The peak is a lower bound, since part of the history is missing: {missing}."
+
+
+def _cut_by_server(analysis: Analysis) -> str:
+    fits = (each for flow in analysis.flows for each in flow.calibration.models.items())
+    names = [*dict.fromkeys(name for name, fit in fits if fit.cut_prompts)]
+    if not names:
+        return ""
+    return (
+        f"By its bill, the server of {units.listed(names)} cut long prompts and counted only what "
+        "it read, as Ollama does past its window."
+    )
+
+
+def accuracy(analysis: Analysis) -> str:
+    """How the tokens were arrived at, and how far off they may be."""
+    errors: dict[str, float] = {}
+    for each in analysis.series:
+        estimator = each.requests.seat.estimator
+        errors[estimator.source] = max(errors.get(estimator.source, 0), estimator.error)
+    ways = [
+        _SOURCES[source] + (f" (error: about {units.percent(error)})" if error else "")
+        for source, error in errors.items()
+    ]
+    return f"Tokens are {', or '.join(ways)}." if ways else ""
+
+
+def cost_notes(analysis: Analysis) -> list[str]:
+    notes = []
+    if analysis.cost_without_hits != analysis.total_cost:
+        notes.append(f"With no cache hits, the cost is about {analysis.cost_without_hits}.")
+    tiered = {
+        model.label: model.price_tier
+        for each in analysis.series
+        if (model := each.requests.seat.model).price_tier
+    }
+    if tiered:
+        notes.append(
+            f"The price of {units.listed([*tiered])} is the lowest tier's: prompts of over "
+            f"{units.window(min(tiered.values()))} tokens cost more."
+        )
+    return notes
+
+
+def assumptions_used(analysis: Analysis) -> list[str]:
+    scenario, lines = analysis.scenario, []
+    # Chains that agree in these agree in every assumption, and a flow can have thousands.
+    kinds = {(c.flow, c.chain.agent, c.chain.measured, c.setup.seat): c for c in analysis.chains}
+    is_cached = any(
+        model.prices and model.prices.cache_read is not None for model in analysis.models
+    )
+    for number in NUMBERS:
+        found = [scenario.assumption(number.name, c.flow, c.chain) for c in kinds.values()]
+        values = [value for value, _ in found if value is not None]
+        if values and (is_cached or number.name != "cache_hits"):
+            least, most = round(min(values), 2), round(max(values), 2)
+            span = f"{least}" if least == most else f"{least} to {most}, by chain"
+            sources = sorted({source for value, source in found if value is not None})
+            lines.append(f"{number.label}: {span} ({', '.join(sources)})")
+    restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
+    lines.append(f"Restore: {restore[scenario.typed.restore]}")
+    lines.append(
+        f"PentAGI: {scenario.release.label} ({'typed' if scenario.pentagi else 'assumed'})"
+    )
+    return lines
+
+
+def max_tokens_advice(analysis: Analysis) -> Iterator[str]:
+    """Only where the value that is sent, or PentAGI's default, is too high."""
+    for sender, totals in analysis.by_sender.items():
+        seat, safe = totals.worst.requests.seat, totals.safe_max_tokens
+        if safe is None or not seat.counts_max_tokens or (seat.max_tokens or 0) <= safe:
+            continue
+        name = agent_title(sender).lower()
+        if safe <= 0:
+            yield f"No max_tokens is safe for the {name}: its peak alone fills the window."
+        else:
+            whose = "PentAGI's default" if seat.max_tokens_source == "assumed" else "Its setting"
+            yield (
+                f"Safe max_tokens for the {name}: about {safe:,}. "
+                f"{whose} of {seat.max_tokens:,} is larger."
+            )

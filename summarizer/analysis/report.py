@@ -1,0 +1,138 @@
+"""All that is said of an analysis. The page, the shell and the exports only lay it out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from summarizer import units
+from summarizer.analysis import notes
+from summarizer.analysis.analysis import Analysis, model_label
+from summarizer.analysis.bound import guarantee
+from summarizer.analysis.findings import Finding, find
+from summarizer.analysis.totals import Totals
+from summarizer.analysis.verdict import Verdict, refused_at_default_max_tokens, verdict_of
+from summarizer.chains.parsed import agent_title
+from summarizer.scenario.seat import Seat
+
+
+class NextStep(NamedTuple):
+    action: Literal["window", "recommend", "what-if", "config", "release", "export"]
+    text: str
+    result_cap: int | None = None
+
+
+class AgentRow(NamedTuple):
+    """An agent, or a kind of single exchange."""
+
+    sender: str
+    totals: Totals
+    seat: Seat
+
+    @property
+    def title(self) -> str:
+        return agent_title(self.sender)
+
+    @property
+    def model(self) -> str:
+        return model_label(self.seat.model)
+
+    @property
+    def max_tokens(self) -> str:
+        if not self.seat.counts_max_tokens:
+            return "not counted"
+        if self.seat.max_tokens_source == "assumed":
+            return "unknown"
+        return units.number(self.seat.max_tokens) if self.seat.max_tokens else "not sent"
+
+    @property
+    def max_tokens_limit(self) -> str:
+        """Blank where the value that is sent, or PentAGI's default, is safe."""
+        safe = self.totals.safe_max_tokens
+        if safe is None or not self.seat.counts_max_tokens or (self.seat.max_tokens or 0) <= safe:
+            return ""
+        return f"at most {safe:,}" if safe > 0 else "none fits"
+
+
+@dataclass(frozen=True)
+class Report:
+    analysis: Analysis
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.analysis)
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        return notes.cautions(self.analysis)
+
+    @cached_property
+    def accuracy(self) -> str:
+        return notes.accuracy(self.analysis)
+
+    @cached_property
+    def guarantee(self) -> str:
+        return guarantee(self.analysis)
+
+    @cached_property
+    def cost_notes(self) -> list[str]:
+        return notes.cost_notes(self.analysis)
+
+    @cached_property
+    def assumptions(self) -> list[str]:
+        return notes.assumptions_used(self.analysis)
+
+    @cached_property
+    def findings(self) -> list[list[Finding]]:
+        return find(self.analysis)
+
+    @cached_property
+    def agents(self) -> list[AgentRow]:
+        """The tightest first."""
+        groups = self.analysis.by_sender.items()
+        return [AgentRow(sender, its, its.worst.requests.seat) for sender, its in groups]
+
+    @cached_property
+    def next_step(self) -> NextStep | None:
+        analysis = self.analysis
+        if not analysis.series:
+            return None
+        if analysis.unjudged and not analysis.misfits:
+            return NextStep("window", "Give the window that the model is served with")
+        if 0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case:
+            caps = [each.result_cap for group in self.findings for each in group]
+            if cap := min(filter(None, caps), default=None):
+                text = f"See what happens if results were at most {units.size(cap)}"
+                return NextStep("what-if", text, cap)
+            return NextStep("window", f"Use a window of {analysis.window_needed:,} tokens")
+        if analysis.misfits or analysis.crashes or analysis.close_calls:
+            return NextStep("recommend", "Search for settings that fit")
+        if refused_at_default_max_tokens(analysis):
+            return NextStep("config", "Import your provider's YAML, to check its max_tokens")
+        if analysis.scenario.pentagi is None and "v2.1.0" in self.verdict.headline:
+            return NextStep("release", "Say which release of PentAGI you run")
+        return NextStep("export", "Export the .env")
+
+    @property
+    def _over_in_any_case(self) -> int:
+        return sum(len(each.calls.too_large) for each in self.analysis.exchanges)
+
+    @property
+    def env_comments(self) -> list[str]:
+        """The inputs head the file."""
+        analysis = self.analysis
+        models = units.listed([*filter(None, analysis.by_model)]) or "no window"
+        advice = [*notes.max_tokens_advice(analysis)]
+        lines = [
+            f"PentAGI summarizer settings from Chaintune. Model: {models}",
+            "Assumptions:",
+            *(f"  {line}" for line in (*self.assumptions, self.accuracy) if line),
+            f"Estimate: {self.verdict.headline}",
+            *self.cautions,
+            notes.release_needed(analysis),
+            self.guarantee,
+            *advice,
+            "max_tokens is set in the provider's configuration, not in this file."
+            if advice
+            else "",
+        ]
+        return [line for line in dict.fromkeys(lines) if line]

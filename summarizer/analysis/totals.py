@@ -1,0 +1,171 @@
+"""The measures of any set of chains and single exchanges: a chain, an agent, a flow or forty."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from summarizer.analysis.chain_result import ChainResult
+from summarizer.analysis.cost import Cost, Traffic, total_cost
+from summarizer.analysis.exchanges import ExchangeResult
+from summarizer.analysis.requests import Requests
+from summarizer.chains.parsed import ParsedFlow
+
+
+class Series(NamedTuple):
+    """Requests, and where they come from."""
+
+    requests: Requests
+    flow: ParsedFlow
+    sender: str  # an agent, or a kind of single exchange
+    chain: ChainResult | None  # for a summarizer's prompts, the chain that they condense
+    is_exchange: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    series: list[Series]
+    chains: list[ChainResult]
+    exchanges: list[ExchangeResult] = field(default_factory=list)
+
+    def _sum(self, measure: Callable[[Requests], list[int]]) -> int:
+        return sum(len(measure(each.requests)) for each in self.series)
+
+    @cached_property
+    def calls(self) -> int:
+        """The agents', next calls included."""
+        return sum(len(each.requests) for each in self.series if not each.is_exchange)
+
+    @cached_property
+    def single_exchanges(self) -> int:
+        return sum(len(each.requests) for each in self.series if each.is_exchange)
+
+    @property
+    def requests(self) -> int:
+        return self.calls + self.single_exchanges
+
+    @cached_property
+    def unjudged(self) -> list[Series]:
+        """Those whose model's window is unknown."""
+        return [each for each in self.series if each.requests.seat.room is None]
+
+    @cached_property
+    def misfits(self) -> int:
+        return self._sum(lambda each: each.misfits)
+
+    @property
+    def judged_misfits(self) -> int | None:
+        return None if self.least_headroom is None else self.misfits
+
+    @cached_property
+    def close_calls(self) -> int:
+        """Those that fit, by less than the estimate's error."""
+        return self._sum(lambda each: each.at_risk) - self.misfits
+
+    @property
+    def surely_over(self) -> int:
+        return self._sum(lambda each: each.surely_over)
+
+    @property
+    def unavoidable(self) -> int:
+        return sum(len(each.unavoidable) for each in self.chains)
+
+    @property
+    def crashes(self) -> bool:
+        return any(each.crashes for each in self.chains)
+
+    @property
+    def fits(self) -> bool | None:
+        if self.misfits or self.crashes:
+            return False
+        return None if self.unjudged or not self.series else True
+
+    @cached_property
+    def peak_tokens(self) -> int:
+        return max((each.requests.peak for each in self.series), default=0)
+
+    @cached_property
+    def least_headroom(self) -> int | None:
+        return _least(each.requests.least_headroom for each in self.series)
+
+    @property
+    def least_estimated_headroom(self) -> int | None:
+        return _least(each.requests.least_estimated_headroom for each in self.series)
+
+    @cached_property
+    def worst(self) -> Series:
+        return min(self.series, key=lambda each: gravity(each.requests))
+
+    @cached_property
+    def window_needed(self) -> int | None:
+        needed = [each.window_needed for each in self.chains]
+        needed += [each.requests.window_needed for each in self.series if not each.chain]
+        return max(needed, default=0) or None
+
+    @property
+    def safe_max_tokens(self) -> int | None:
+        windows = ((each.requests.seat.model.window, each.requests.peak) for each in self.series)
+        return _least(window - peak for window, peak in windows if window)
+
+    @property
+    def error(self) -> float:
+        return max((each.requests.error for each in self.series), default=0)
+
+    @cached_property
+    def summaries(self) -> int:
+        return sum(each.replay.written for each in self.chains)
+
+    @property
+    def cut_prompts(self) -> int:
+        return sum(len(each.cut_prompts) for each in self.chains)
+
+    @property
+    def share_condensed(self) -> float:
+        whole = sum(each.chain.history.unsummarized for each in self.chains)
+        return 1 - sum(each.sent for each in self.chains) / whole if whole else 0
+
+    @cached_property
+    def verbatim(self) -> int:
+        answered = sum(each.answered for each in self.chains)
+        return sum(each.verbatim_sum for each in self.chains) // max(1, answered)
+
+    @property
+    def cost(self) -> Cost:
+        """Of what the settings steer."""
+        return total_cost(each.cost() for chain in self.chains for each in chain.traffic)
+
+    @cached_property
+    def total_cost(self) -> Cost:
+        return total_cost(each.cost() for each in self._traffic())
+
+    @cached_property
+    def cost_without_hits(self) -> Cost:
+        return total_cost(each.cost(cache_hits=0) for each in self._traffic())
+
+    def _traffic(self) -> Iterator[Traffic]:
+        for chain in self.chains:
+            yield from chain.traffic
+            yield Traffic(chain.setup.seat, written=chain.answers.tokens)
+        yield from (each.traffic for each in self.exchanges)
+
+
+def series_of(chains: list[ChainResult], exchanges: list[ExchangeResult]) -> list[Series]:
+    series = [Series(each.calls, each.flow, each.chain.agent, each, False) for each in chains]
+    series += [Series(each.prompts, each.flow, "summarizer", each, True) for each in chains]
+    series += [Series(each.calls, each.flow, each.kind, None, True) for each in exchanges]
+    return [each for each in series if each.requests.tokens]
+
+
+def of_chain(result: ChainResult) -> Totals:
+    """Its summarizer's prompts go to another model, and are left out of its peak."""
+    return Totals([each for each in series_of([result], []) if not each.is_exchange], [result])
+
+
+def gravity(requests: Requests) -> tuple[bool, float, int]:
+    """Sorts the worst first."""
+    headroom = float("inf") if requests.least_headroom is None else requests.least_headroom
+    return not requests.misfits, headroom, -requests.peak
+
+
+def _least(values: Iterable[int | None]) -> int | None:
+    return min((each for each in values if each is not None), default=None)

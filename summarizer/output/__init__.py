@@ -1,0 +1,1 @@
+"""A report, laid out for the shell and for programs."""

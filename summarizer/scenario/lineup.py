@@ -1,0 +1,186 @@
+"""Which model serves each agent, with what window, and what max_tokens it is sent."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from summarizer import catalogue, units
+from summarizer.catalogue import Model, Prices
+from summarizer.chains.run_log import ModelName
+
+ALL = "all"  # stands for each slot that says nothing itself
+OWN = "own/"
+CUSTOM = "custom"
+_UNCONFIGURED_MAX_TOKENS = {"vllm": 16384, "ollama": 32768}
+
+ServerKind = Literal["vllm", "ollama"]
+SERVERS: dict[ServerKind, str] = {"vllm": "vLLM, or any other", "ollama": "Ollama"}
+# "none": the slot sends no max_tokens. "default": the configuration lacks the slot.
+MaxTokens = int | Literal["none", "default"]
+
+
+@dataclass(frozen=True)
+class SlotChoice:
+    model: str = ""
+    max_tokens: MaxTokens | None = None
+    prices: Prices | None = None
+
+
+@dataclass(frozen=True)
+class Served:
+    window: int
+    guard: bool
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """What the operator has told the dashboard of their models."""
+
+    own: dict[str, Model] = field(default_factory=dict)
+    remembered: dict[str, Served] = field(default_factory=dict)  # by provider/name
+
+    @property
+    def choices(self) -> list[str]:
+        return [*(OWN + name for name in self.own), *catalogue.PROVIDERS, *catalogue.MODELS]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """An agent that it says nothing of stays on the model that its chain ran on."""
+
+    choice: str = ""  # a model or a provider of the catalogue, or an own model
+    slots: dict[str, SlotChoice] = field(default_factory=dict)
+    window: int | None = None  # for each model that has none of its own
+    windows: dict[str, int] = field(default_factory=dict)  # by model
+    guard: bool = False  # PentAGI knows these typed windows
+    server: ServerKind | None = None
+    shelf: Shelf | None = None  # with none, a model's name alone gives no window
+    overrules: bool = False  # `window` replaces every model's own
+
+    def slot(self, name: str) -> SlotChoice:
+        own, every = self.slots.get(name, _NO_CHOICE), self.slots.get(ALL, _NO_CHOICE)
+        return SlotChoice(
+            own.model or every.model, own.max_tokens or every.max_tokens, own.prices or every.prices
+        )
+
+    def model_for(self, slot: str, recorded: ModelName, stated: Served | None = None) -> Model:
+        """`stated` is a window that came with the flow."""
+        chosen = self.slot(slot)
+        if chosen.model:
+            model = self._configured(chosen.model)
+        elif self.choice:
+            model = self._chosen(slot)
+        else:
+            model = self._recorded(recorded, stated)
+        named = self.windows.get(name_of(model)) or self.windows.get(model.label)
+        if self.window and self.overrules:
+            model = _served(model, Served(self.window, self.guard))
+        elif named and model.guard_window and model.label in catalogue.MODELS:
+            model = replace(model, window=named)  # PentAGI goes on believing its catalogue
+        elif window := named or (None if model.window else self.window):
+            model = _served(model, Served(window, self.guard))
+        if self.server == "ollama":
+            model = replace(model, guard_window=None)
+        return replace(model, prices=_billed(chosen.prices, model)) if chosen.prices else model
+
+    def default_max_tokens(self, slot: str, model: Model) -> int:
+        """What PentAGI sends when nothing is configured."""
+        if model.label in catalogue.MODELS:
+            return catalogue.default_slots(model.provider)[slot][1]
+        return _UNCONFIGURED_MAX_TOKENS[self.server or "vllm"]
+
+    def with_max_tokens(self, by_slot: dict[str, int]) -> "Lineup":
+        changed = {
+            slot: replace(self.slots.get(slot, _NO_CHOICE), max_tokens=value)
+            for slot, value in by_slot.items()
+        }
+        return replace(self, slots=self.slots | changed)
+
+    def on_window(self, window: int, guard: bool) -> "Lineup":
+        return replace(self, window=window, windows={}, guard=guard, overrules=True)
+
+    def on_model(self, choice: str) -> "Lineup":
+        slots = {name: SlotChoice(max_tokens=slot.max_tokens) for name, slot in self.slots.items()}
+        server = self.server if choice.startswith(OWN) else None
+        return Lineup(choice, slots, server=server, shelf=self.shelf)
+
+    def _chosen(self, slot: str) -> Model:
+        if self.shelf and self.choice.startswith(OWN):
+            return self.shelf.own[self.choice.removeprefix(OWN)]
+        if self.choice in catalogue.PROVIDERS:
+            return catalogue.MODELS[
+                f"{self.choice}/{catalogue.default_slots(self.choice)[slot][0]}"
+            ]
+        return catalogue.MODELS[self.choice]
+
+    def _configured(self, name: str) -> Model:
+        if listed := catalogue.MODELS.get(f"{self.choice.partition('/')[0]}/{name}"):
+            return listed
+        if self.shelf and name in self.shelf.own:
+            return self.shelf.own[name]
+        model = Model(name, provider=CUSTOM)
+        if self.window or not self.shelf:
+            return model
+        for key, served in self.shelf.remembered.items():
+            if key.partition("/")[2] == name:
+                return _served(model, served)
+        return model if self.server == "ollama" else _like_the_catalogues(model)
+
+    def _recorded(self, recorded: ModelName, stated: Served | None) -> Model:
+        key = f"{recorded.provider}/{recorded.name}"
+        unknown = Model(recorded.name, provider=CUSTOM)
+        if self.window or not self.shelf:
+            return unknown
+        model = catalogue.MODELS.get(key, unknown)
+        if stated:
+            return _served(self.shelf.own.get(recorded.name, model), stated)
+        if model.window:
+            return model
+        if recorded.name in self.shelf.own:
+            return self.shelf.own[recorded.name]
+        served = self.shelf.remembered.get(key)
+        return _served(model, served) if served else model
+
+
+_NO_CHOICE = SlotChoice()
+
+
+def name_of(model: Model) -> str:
+    """As its provider knows it."""
+    return model.label.partition("/")[2] if model.label in catalogue.MODELS else model.label
+
+
+def is_same_model(one: str, other: str) -> bool:
+    """Qwen/Qwen3-32B on vLLM is qwen3:32b on Ollama."""
+
+    def letters(name: str) -> str:
+        return re.sub(r"[\W_]", "", name.rpartition("/")[2].lower())
+
+    return letters(one) == letters(other)
+
+
+def window_label(window: int, guard: bool) -> str:
+    return f"{units.window(window)}, {'with' if guard else 'no'} guard"
+
+
+def _served(model: Model, served: Served) -> Model:
+    guard_window = served.window if served.guard else None
+    return replace(model, window=served.window, guard_window=guard_window, input_limit=None)
+
+
+def _like_the_catalogues(model: Model) -> Model:
+    """A proxy serves a vendor's model with the vendor's window, but PentAGI does not know it."""
+    alike = [
+        each
+        for key, each in catalogue.MODELS.items()
+        if each.window and model.label in (key, name_of(each))
+    ]
+    if not alike:
+        return model
+    least = min(alike, key=lambda each: each.window or 0)
+    return replace(model, window=least.window, input_limit=least.input_limit)
+
+
+def _billed(prices: Prices, model: Model) -> Prices:
+    """PentAGI does not turn on Bedrock's cache, whatever prices are configured for it."""
+    return Prices(prices.input, prices.output) if model.provider == "bedrock" else prices

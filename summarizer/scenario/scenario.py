@@ -1,0 +1,166 @@
+"""The question that a replay answers: this deployment, under these assumptions."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from summarizer import assumptions, catalogue
+from summarizer.assumptions import Assumptions
+from summarizer.catalogue import AGENTS, Model
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.chains.run_log import ModelName
+from summarizer.engine.replay import Plan
+from summarizer.releases import NEWEST, RELEASES, Release
+from summarizer.scenario.lineup import Lineup, Served, is_same_model, name_of
+from summarizer.scenario.seat import Seat
+from summarizer.settings import DEFAULT_PRESET, ROLES, Preset, Role, Settings, effective
+from summarizer.tokens.calibration import ModelFit
+from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_tokenizer
+
+T = TypeVar("T")
+
+
+class Setup(NamedTuple):
+    """A scenario as it applies to one chain."""
+
+    plan: Plan
+    seat: Seat
+    summarizer: Seat
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Jobs store it, so new fields need defaults."""
+
+    preset: Preset = DEFAULT_PRESET
+    lineup: Lineup = field(default_factory=Lineup)
+    typed: Assumptions = field(default_factory=Assumptions)
+    pentagi: str | None = None  # the release, where it was given
+    summarizing: bool = True
+
+    @property
+    def release(self) -> Release:
+        return RELEASES[self.pentagi] if self.pentagi else NEWEST
+
+    @cached_property
+    def _effective(self) -> dict[Role, Settings]:
+        return {role: effective(self.preset.of(role)) for role in ROLES}
+
+    @cached_property
+    def _seats(self) -> dict[tuple[object, ...], Seat]:
+        return {}
+
+    def setup(self, flow: ParsedFlow, chain: ParsedChain) -> Setup:
+        agent, typed, measured = AGENTS[chain.agent], self.typed, chain.measured
+        seat = self.seat(flow, chain.agent, chain.log.model, chain.log.max_tokens)
+        plan = Plan(
+            settings=self._effective[agent.role] if self.summarizing else None,
+            assistant=agent.role == "assistant",
+            restore=self.summarizing and _first(typed.restore, otherwise=agent.restored),
+            guard_window=seat.model.guard_window if self.summarizing else None,
+            tool_bytes=_first(
+                typed.tool_bytes,
+                measured.tool_bytes,
+                flow.calibration.tool_bytes.get(chain.agent),
+                otherwise=agent.tool_bytes,
+            ),
+            id_bytes=_first(typed.id_bytes, measured.id_bytes, otherwise=assumptions.ID_BYTES),
+            summary_bytes=_first(
+                typed.summary_bytes, measured.summary_bytes, otherwise=assumptions.SUMMARY_BYTES
+            ),
+            recorded_sizes=typed.summary_bytes is None,
+            next_call=True,
+        )
+        writer = flow.summarizer_log
+        model = writer.model if writer.model.name else chain.log.model
+        return Setup(plan, seat, self.seat(flow, "summarizer", model, writer.max_tokens))
+
+    def seat(
+        self, flow: ParsedFlow, kind: str, recorded: ModelName, max_tokens: int | None = None
+    ) -> Seat:
+        """For an agent or a kind of single exchange that ran on that model, with max_tokens."""
+        key = (flow, kind, recorded, max_tokens)
+        if key not in self._seats:
+            self._seats[key] = self._seat(flow, catalogue.slot_of(kind), recorded, max_tokens)
+        return self._seats[key]
+
+    def _seat(self, flow: ParsedFlow, slot: str, recorded: ModelName, sent: int | None) -> Seat:
+        lineup, typed = self.lineup, self.typed
+        stated = Served(flow.window, flow.guard) if flow.window else None
+        model = lineup.model_for(slot, recorded, stated)
+        is_as_recorded = is_same_model(name_of(model), recorded.name)
+        fit = _fit(flow, model)
+        model = replace(
+            model,
+            guard_window=model.guard_window if self.release.has_guard else None,
+            prices=model.prices or fit.prices,
+        )
+        default = lineup.default_max_tokens(slot, model)
+        configured = lineup.slot(slot).max_tokens or model.max_tokens
+        if configured == "none" and self.release.fills_max_tokens:
+            configured = None  # only some builds since v2.1.0 do, so it is unknown
+        sent = sent if is_as_recorded else None
+        max_tokens = configured if isinstance(configured, int) else default
+        max_tokens = max_tokens if configured or not sent else sent
+        is_ollama = is_as_recorded and recorded.provider == "ollama"
+        return Seat(
+            slot,
+            model,
+            None if configured == "none" else min(max_tokens, model.output_limit or max_tokens),
+            "yours" if configured else "recorded" if sent else "assumed",
+            lineup.server != "ollama" if lineup.server else not is_ollama,
+            _first(typed.reserve_tokens, otherwise=assumptions.RESERVE_TOKENS),
+            typed.reserve_tokens is not None,
+            self._estimator(flow, model, fit),
+            _first(typed.cache_hits, fit.cache_hits, otherwise=assumptions.CACHE_HITS),
+            is_as_recorded,
+        )
+
+    def _estimator(self, flow: ParsedFlow, model: Model, fit: ModelFit) -> Estimator:
+        if flow.tokenized:
+            return by_tokenizer(self.bytes_per_token(flow, model))
+        ratio = self.typed.bytes_per_token or model.bytes_per_token
+        return by_ratio(ratio) if ratio else fit.estimator or GENERAL
+
+    def bytes_per_token(self, flow: ParsedFlow, model: Model) -> float:
+        measured = flow.chains[0].measured.bytes_per_token if flow.chains else None
+        ratio = self.typed.bytes_per_token or model.bytes_per_token or measured
+        return ratio or assumptions.BYTES_PER_TOKEN
+
+    def assumption(
+        self, name: str, flow: ParsedFlow, chain: ParsedChain
+    ) -> tuple[float | None, str]:
+        """Its value for this chain, and where that came from."""
+        if (typed := getattr(self.typed, name)) is not None:
+            return typed, "typed"
+        plan, seat, _ = self.setup(flow, chain)
+        measured = getattr(chain.measured, name)
+        match name:
+            case "bytes_per_token" if seat.model.bytes_per_token:
+                return seat.model.bytes_per_token, "from the model"
+            case "bytes_per_token":
+                value = self.bytes_per_token(flow, seat.model) if flow.tokenized else None
+            case "reserve_tokens":
+                value = seat.reserve
+            case "cache_hits":
+                value, measured = seat.cache_hits, _fit(flow, seat.model).cache_hits
+            case "tool_bytes":
+                value = plan.tool_bytes
+                measured = measured or flow.calibration.tool_bytes.get(chain.agent)
+            case _:
+                value = getattr(plan, name, None)
+        return value, "assumed" if measured is None else "measured"
+
+
+def _fit(flow: ParsedFlow, model: Model) -> ModelFit:
+    """One model's factors and prices are not another's."""
+    fits, name = flow.calibration.models, name_of(model)
+    alike = (fit for other, fit in fits.items() if is_same_model(other, name))
+    return fits.get(name) or next(alike, ModelFit())
+
+
+def _first(*choices: T | None, otherwise: T) -> T:
+    for choice in choices:
+        if choice is not None:
+            return choice
+    return otherwise

@@ -1,0 +1,154 @@
+"""From named values to each agent's model, and back."""
+
+from dataclasses import replace
+
+import pytest
+
+from harness.data import chain_of, history_of, simple_chain
+from summarizer import provider_config, units
+from summarizer.assumptions import Assumptions
+from summarizer.catalogue import Model
+from summarizer.chains.parsed import ParsedChain
+from summarizer.chains.run_log import ChainLog, ModelName
+from summarizer.scenario.lineup import Served, Shelf
+from summarizer.scenario.query import parse_scenario, scenario_params, with_config
+from tests.support.analysis import as_flow, recorded, scenario_of
+
+CONFIG = b"""
+simple: {model: small, max_tokens: 2048, price: {input: 0.1, output: 0.2}}
+agent: {model: large, max_tokens: 9000}
+coder: {model: gpt-4.1}
+"""
+
+
+def seat(scenario, agent="pentester", ran_on=("", ""), max_tokens=None):
+    chain = replace(
+        chain_of(simple_chain("a"), agent), log=ChainLog(ModelName(*ran_on), max_tokens)
+    )
+    return scenario.setup(as_flow(chain)[0], chain).seat
+
+
+def configured(**values):
+    scenario = scenario_of(**values)
+    return replace(scenario, lineup=with_config(scenario.lineup, provider_config.read(CONFIG)))
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens", "shown"),
+    [("32K", 32768, "32K"), ("1m", 2**20, "1M"), ("128,000", 128000, "128,000"), ("9", 9, "9")],
+)
+def test_a_window_as_model_cards_write_it(text, tokens, shown):
+    assert scenario_of(window=text).lineup.window == tokens
+    assert units.window(tokens) == shown
+
+
+def test_a_provider_gives_each_agent_and_the_summarizer_its_default_model():
+    scenario = scenario_of(model="anthropic")
+    found = [seat(scenario, agent).model.label for agent in ("generator", "coder", "memorist")]
+    assert found == [f"anthropic/claude-{name}" for name in ("opus-4-8", "sonnet-5", "haiku-4-5")]
+    assert seat(scenario, "reporter").model.label == "anthropic/claude-haiku-4-5"
+
+
+def test_a_configuration_gives_each_slot_its_model_with_pentagis_fallbacks():
+    scenario = configured(window="32K", window__large="64K", pentagi="v2.1")
+    seats = [seat(scenario, agent) for agent in ("reporter", "assistant", "coder", "pentester")]
+    assert [(each.model.label, each.model.window, each.max_tokens) for each in seats] == [
+        ("small", 32768, 2048),
+        ("large", 65536, 9000),
+        ("gpt-4.1", 32768, None),
+        ("", 32768, 16384),
+    ]
+    assert [each.answer_room for each in seats] == [2048, 9000, 4096, 16384]
+
+
+def test_ollama_counts_no_max_tokens_and_has_no_guard():
+    found = seat(configured(window="32K", guard=True, server="ollama"))
+    assert (found.max_tokens, found.answer_room, found.model.guard_window) == (32768, 4096, None)
+
+
+def test_with_a_typed_reserve_the_larger_counts():
+    rooms = [seat(configured(reserve_tokens=n), "reporter").answer_room for n in (100, 5000)]
+    assert rooms == [2048, 5000]
+
+
+def test_a_proxys_model_has_the_catalogues_window_but_no_guard():
+    model = seat(configured(), "coder").model
+    assert (model.window, model.guard_window) == (1047576, None)
+
+
+@pytest.mark.parametrize(("release", "guard"), [("v2.0", None), ("v2.1", None), ("main", 400000)])
+def test_only_the_newest_release_has_the_guard(release, guard):
+    found = seat(scenario_of(model="gpt-5-mini", pentagi=release))
+    assert (found.model.guard_window, found.room) == (guard, 272000)
+
+
+def test_a_chain_stays_on_its_own_model_and_an_own_model_beats_a_remembered_window():
+    shelf = Shelf(
+        {"lab": Model("lab", 9000)}, dict.fromkeys(["custom/lab", "custom/x"], Served(5, True))
+    )
+    names = [("openai", "gpt-4o"), ("custom", "gpt-4o"), ("custom", "lab"), ("custom", "x")]
+    found = [seat(scenario_of(shelf), ran_on=name).model.window for name in names]
+    assert found == [128000, None, 9000, 5]
+
+
+def test_a_recorded_max_tokens_holds_only_for_the_model_that_it_was_sent_to():
+    rooms = [
+        seat(scenario_of(**values), ran_on=("custom", "lab"), max_tokens=9000).answer_room
+        for values in ({"window": "32K"}, {"model": "gpt-4o"})
+    ]
+    assert rooms == [9000, 4096]
+
+
+@pytest.mark.parametrize(
+    ("values", "source"),
+    [
+        ({"window": "32K"}, "fitted"),
+        ({"model__all": "qwen3:32b"}, "fitted"),
+        ({"model": "gpt-4o"}, "general"),
+        ({"bytes_per_token": 3}, "ratio"),
+    ],
+)
+def test_one_models_factors_are_not_anothers(values, source):
+    (flow,) = recorded("refused")
+    assert scenario_of(**values).setup(flow, flow.chains[0]).seat.estimator.source == source
+
+
+def test_typed_beats_the_model_which_beats_measured_which_beats_assumed():
+    chain = ParsedChain(history_of([]), "coder", "c", measured=Assumptions(summary_bytes=900))
+    shelf, (flow,) = Shelf({"m": Model("m", 9, bytes_per_token=2.5)}), as_flow(chain)
+    found = [
+        scenario_of(shelf, model="own/m", bytes_per_token=2).assumption(
+            "bytes_per_token", flow, chain
+        ),
+        scenario_of(shelf, model="own/m").assumption("bytes_per_token", flow, chain),
+        scenario_of().assumption("summary_bytes", flow, chain),
+        scenario_of().assumption("tool_bytes", flow, chain),
+    ]
+    assert found == [(2.0, "typed"), (2.5, "from the model"), (900, "measured"), (14100, "assumed")]
+
+
+def test_the_shortest_query_gives_the_same_scenario_again():
+    scenario = configured(
+        window="32K", window__large=9, guard=True, LAST_SEC_BYTES=5, restore=False
+    )
+    params = scenario_params(scenario)
+    again, errors = parse_scenario(params, Shelf())
+    assert (errors, scenario_params(again), params["max_tokens.all"]) == ({}, params, "default")
+    assert all(
+        seat(again, agent) == seat(scenario, agent) for agent in ("coder", "reporter", "refiner")
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("max_tokens.coder", "lots"),
+        ("price.all", "1"),
+        ("price.all", "1,nan"),
+        ("server", "x"),
+        ("cache_hits", "2"),
+        ("window.m", "0"),
+    ],
+)
+def test_a_bad_value_is_named(name, text):
+    assert [*parse_scenario({name: text}).errors] == [name]
