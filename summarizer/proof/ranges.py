@@ -27,12 +27,16 @@ class Range(NamedTuple):
     def told(self, variable: Variable) -> str:
         least, most = self.least, self.most
         if least is None and most is None:
-            return "any"
+            return "cannot be told" if self.is_touched else "any"
         if least == most and least is not None:
-            return variable.spell(least) if variable.setting.is_switch else f"{least:,}"
+            return shown(variable, least)
         if least is None or most is None:
             return f"at most {most:,}" if least is None else f"at least {least:,}"
         return f"{least:,} to {most:,}"
+
+
+def shown(variable: Variable, value: int) -> str:
+    return variable.spell(value) if variable.setting.is_switch else f"{value:,}"
 
 
 def ranges_of(inquiry: Inquiry) -> dict[Variable, Range]:

@@ -1,37 +1,49 @@
 """Flows held against their own record: the bill, and the settings that they ran with."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from summarizer import units
+from summarizer.analysis.analysis import analyse
+from summarizer.analysis.cost import total_cost
 from summarizer.chains.parsed import ParsedFlow, agent_title
+from summarizer.chains.run_log import total_usage
 from summarizer.proof.calibrating import model_of, schemas_of
 from summarizer.proof.inquiry import Inquiry
 from summarizer.proof.ranges import Range, overlap, ranges_of
 from summarizer.proof.samples import Rerun
 from summarizer.proof.witness import has_record
-from summarizer.settings import ROLES, VARIABLES, Preset, Variable, effective
+from summarizer.scenario.scenario import Scenario
+from summarizer.settings import ROLES, VARIABLES, Preset, Role, Variable, effective
 from summarizer.tokens.estimator import GENERAL, Estimator
 
 NO_RECORD = (
     "There is no record of a run to hold a replay against. Only PentAGI's msgchains rows and its "
     "Langfuse traces have one."
 )
+# They take hundreds of replays, and a page asks again for each .env.
+_known_ranges: WeakKeyDictionary[ParsedFlow, dict[Variable, Range]] = WeakKeyDictionary()
 
 
 class Tally(NamedTuple):
     """Input tokens of the calls that have a bill."""
 
-    label: str
+    agent: str  # or a kind of single exchange
     calls: int
     billed: int
     replayed: int
 
     @property
+    def label(self) -> str:
+        return agent_title(self.agent)
+
+    @property
     def difference(self) -> str:
-        return f"{self.replayed / self.billed - 1:+.1%}".replace("-0.0", "+0.0").replace("-", "−")
+        off = round(self.replayed / self.billed - 1, 3)
+        return f"{off:+.1%}".replace("-", "−") if off else "0.0%"
 
 
 class Verification:
@@ -45,19 +57,68 @@ class Verification:
         """By agent, the largest bill first."""
         by_agent = defaultdict(list)
         for tally in self._each_bill():
-            by_agent[tally.label].append(tally)
-        tallies = (_added(agent_title(agent), its) for agent, its in by_agent.items())
+            by_agent[tally.agent].append(tally)
+        tallies = (_added(agent, its) for agent, its in by_agent.items())
         return sorted(tallies, key=lambda tally: -tally.billed)
 
     @property
     def total(self) -> Tally:
-        return _added("All", self.tallies)
+        return _added("all", self.tallies)
 
     @cached_property
     def ranges(self) -> dict[Variable, Range | None]:
         """None where the flows ran with different values."""
-        found = [ranges_of(each) for each in self._all]
-        return {v: overlap([each[v] for each in found if v in each]) for v in VARIABLES}
+        found = [*map(_ranges_in, self.flows, self._inquiries)]
+        return {variable: overlap([each[variable] for each in found]) for variable in VARIABLES}
+
+    @cached_property
+    def billed_cost(self) -> float | None:
+        chains = (chain for flow in self.flows for chain in flow.chains)
+        usages = [bill.usage for chain in chains for bill in chain.log.bills]
+        billed = total_usage(usages + [e.usage for flow in self.flows for e in flow.log.exchanges])
+        return billed.input_dollars + billed.output_dollars or None
+
+    @cached_property
+    def replayed_cost(self) -> float | None:
+        """As the workbench has it, on the flows' own models."""
+        costs = []
+        for flow, inquiries in zip(self.flows, self._inquiries, strict=True):
+            trials = {role: each.closest for role, each in inquiries.items()}
+            preset = Preset(trials["agent"].settings, trials["assistant"].settings)
+            is_guarded = any(each.guard_window for each in trials.values())
+            scenario = Scenario(preset, pentagi="main" if is_guarded else "v2.1")
+            costs.append(analyse([flow], scenario).total_cost)
+        return total_cost(costs).dollars
+
+    @property
+    def cost_line(self) -> str:
+        if not self.billed_cost or not self.replayed_cost:
+            return ""
+        return (
+            f"Input and output were billed at {units.dollars(self.billed_cost)}, and the replay "
+            f"comes to about {units.dollars(self.replayed_cost)}: "
+            f"{_how_far(self.billed_cost, self.replayed_cost)}."
+        )
+
+    @property
+    def accuracy(self) -> str:
+        """The totals agree better than single calls do, since the factors were fitted to them."""
+        fits = (fit for flow in self.flows for fit in flow.calibration.models.values())
+        errors = [fit.estimator.error for fit in fits if fit.estimator]
+        if not errors:
+            return "The bill could not be used to fit the estimate."
+        return (
+            "The estimate is fitted to this bill. Its error, on bills left out of the fit, is "
+            f"about {max(errors):.0%}."
+        )
+
+    def told(self, variable: Variable) -> str:
+        its_range = self.ranges[variable]
+        return its_range.told(variable) if its_range else "differs between the flows"
+
+    def is_touched(self, variable: Variable) -> bool:
+        its_range = self.ranges[variable]
+        return its_range is None or its_range.is_touched
 
     @property
     def is_explained(self) -> bool:
@@ -86,26 +147,26 @@ class Verification:
         total = self.total
         if not total.billed:
             return f"The record of {self.subject} has no usage, so there is no bill to compare."
-        off = total.replayed / total.billed - 1
-        how_far = f"{abs(off):.1%} {'more' if off > 0 else 'less'}"
         return (
             f"PentAGI billed {total.billed:,} input tokens for {units.counted(total.calls, 'call')}"
             f", and the replay estimates {total.replayed:,}: "
-            f"{'within 0.1%' if abs(off) < 0.001 else how_far}."
+            f"{_how_far(total.billed, total.replayed)}."
         )
 
     def answer(self, preset: Preset, name: str) -> str:
         """Whether the flows ran with a preset, which `name` is called in a sentence."""
-        subject = self.subject.capitalize()
         if self.reproduces(preset):
-            return f"{subject} may have run with {name}: the replay makes the same summaries."
+            return f"The record agrees with {name}: a replay makes the same summaries."
         if not self.is_explained:
             return f"No settings reproduce {self.subject}, so neither can {name}."
         if wrong := self.ruled_out(preset):
-            why = f"{', '.join(each.name for each in wrong)} had {_other_values(len(wrong))}"
+            others = f" and {len(wrong) - 1} more" if wrong[1:] else ""
+            why = (
+                f"the summaries rule out {wrong[0].name}={wrong[0].spell(preset[wrong[0]])}{others}"
+            )
         else:
-            why = "the replay makes other summaries"
-        return f"{subject} did not run with {name}: {why}."
+            why = "a replay makes other summaries"
+        return f"{self.subject.capitalize()} did not run with {name}: {why}."
 
     @cached_property
     def caveats(self) -> list[str]:
@@ -158,19 +219,26 @@ class Verification:
                     yield Tally(each.kind, 1, each.usage.input, estimate)
 
 
+def _ranges_in(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> dict[Variable, Range]:
+    if flow not in _known_ranges:
+        _known_ranges[flow] = {v: r for i in inquiries.values() for v, r in ranges_of(i).items()}
+    return _known_ranges[flow]
+
+
+def _how_far(billed: float, replayed: float) -> str:
+    off = replayed / billed - 1
+    return "within 0.1%" if abs(off) < 0.001 else f"{abs(off):.1%} {'more' if off > 0 else 'less'}"
+
+
 def _estimator(flow: ParsedFlow, model: str) -> Estimator:
     fit = flow.calibration.models.get(model)
     return fit.estimator if fit and fit.estimator else GENERAL
 
 
-def _added(label: str, tallies: Sequence[Tally]) -> Tally:
+def _added(agent: str, tallies: Sequence[Tally]) -> Tally:
     return Tally(
-        label,
+        agent,
         sum(each.calls for each in tallies),
         sum(each.billed for each in tallies),
         sum(each.replayed for each in tallies),
     )
-
-
-def _other_values(count: int) -> str:
-    return "another value" if count == 1 else "other values"
