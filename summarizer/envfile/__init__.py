@@ -5,6 +5,7 @@ import difflib
 import json
 import re
 from collections.abc import Iterable
+from itertools import starmap
 from typing import NamedTuple
 
 from summarizer import limits, units
@@ -49,11 +50,8 @@ def read(data: bytes) -> EnvFile:
     else:
         assignments, warnings = _assignments(text, encoding)
         values = syntax.values(assignments)
-        warnings += [
-            f"line {value.line}, {name}: no line above sets {value.unset:.60}, so it is left blank"
-            for name, value in values.items()
-            if value.unset and name in BY_NAME
-        ]
+        warnings += filter(None, starmap(_reference_warning, values.items()))
+        del warnings[_MOST_WARNINGS:]
     settings = _settings(values, warnings)
     if not settings and not warnings:
         warnings.append("the file sets none of the 14 variables, so all are at their defaults")
@@ -202,6 +200,18 @@ def _warning(statement: Statement) -> str | None:
     if not statement.quote and (named := re.search(rf"({_ANY_VARIABLE.pattern})=", statement.text)):
         return f"line {line}: {named[1]} is inside another variable's value, so it sets nothing"
     return _near_miss(name, line)
+
+
+def _reference_warning(name: str, value: Value) -> str | None:
+    if name in BY_NAME and value.unset:
+        return (
+            f"line {value.line}, {name}: no line above sets {value.unset:.60}, so it is left blank"
+        )
+    if name not in BY_NAME and value.fault:
+        return (
+            f"line {value.line} has a ${{ that cannot be expanded, so Compose may refuse the file"
+        )
+    return None
 
 
 def _near_miss(name: str, line: int) -> str | None:

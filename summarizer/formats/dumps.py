@@ -20,9 +20,9 @@ _OPENING = re.compile(r"\s*(?:--|\\|SET |COPY |INSERT |CREATE |BEGIN)")
 _STATEMENT = re.compile(r"^(?:-- PostgreSQL database|COPY |INSERT INTO )", re.MULTILINE)
 _DATA = re.compile(
     rf"\n(?:COPY (?:(?P<schema>{_NAME})\.)?(?P<table>{_NAME}) (?:\((?P<columns>.*)\) )?FROM stdin;"
-    rf'\r*(?=\n|\Z)|INSERT INTO (?:{_NAME}\.)?"?msgchains\b)'
+    rf'[ \r]*(?=\n|\Z)|INSERT INTO (?:{_NAME}\.)?"?msgchains\b)'
 )
-_END_OF_DATA = re.compile(r"\n\\\.\r*(?=\n|\Z)")
+_END_OF_DATA = re.compile(r"\n\\\.[ \r]*(?=\n|\Z)")
 
 
 class DumpedTable(NamedTuple):

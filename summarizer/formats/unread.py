@@ -41,8 +41,7 @@ def check_message(raw: Json, read: Collection[str], texts: Collection[str]) -> N
             repeats = {*texts, "".join(texts)}
             is_unread = any(each not in repeats for each in _texts_in(value))
         else:
-            most = _LONGEST_NOTE if raw.keys() & {"content", "text"} else 0
-            is_unread = not any(texts) and sum(map(len, _texts_in(value))) > most
+            is_unread = not any(texts) and _is_no_note(value, any(each in raw for each in read))
         if is_unread:
             raise _refusal(key)
 
@@ -51,15 +50,15 @@ def check_holder(holder: Json, key: str) -> None:
     """A part that has nothing under `key` must not have its text under another name."""
     if not holder.get(key):
         for other, value in holder.items():
-            if other not in _LABELS and _texts_in(value):
+            if other not in _LABELS and _is_no_note(value, key in holder):
                 raise _refusal(other)
 
 
 def check_stored(stored: Json) -> None:
     """Of a message in PentAGI's form."""
     parts = parts_of(stored)
-    read = "parts" if objects_at(stored, "parts") else "text"
-    check_message(stored, [read], [part.text or part.name or part.type for part in parts])
+    read = ["parts"] if objects_at(stored, "parts") else ["parts", "text"]
+    check_message(stored, read, [part.text or part.name or part.type for part in parts])
     for part in parts:
         if part.kind == "text":
             check_holder(part.stored, "text")
@@ -70,6 +69,11 @@ def check_stored(stored: Json) -> None:
     for each in objects_at(stored, "parts"):
         if each.get("type") == "tool_call":
             check_holder(each["tool_call"], "function")
+
+
+def _is_no_note(value: Any, is_beside_a_blank: bool) -> bool:
+    """A text that is there and blank may have a short note beside it. A missing one may not."""
+    return sum(map(len, _texts_in(value))) > (_LONGEST_NOTE if is_beside_a_blank else 0)
 
 
 def _texts_in(value: Any) -> list[str]:

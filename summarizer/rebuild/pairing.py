@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from summarizer.rebuild.pieces import Piece, Pieces, fuller_copy
+from summarizer.rebuild.pieces import Piece, Pieces, fuller_copy, without_known_head
 
 _ASK = "ask"  # PentAGI overwrites its result with the user's answer
 _MOST_COMPARISONS = 20_000  # past these, turns that may be cut copies are kept twice
@@ -102,10 +102,17 @@ class Pairing:
         elif not is_closed and news:
             kept_olds = _without_last_request(olds)
         self.diverges |= _is_whole(olds) and _is_whole(news)
-        kept = {*kept_olds, *kept_news}
-        from_old = [Pair(each, None, each if each in kept else None) for each in olds]
-        from_new = [Pair(None, each, each if each in kept else None) for each in news]
+        from_old = [Pair(own, None, kept) for own, kept in _kept(olds, kept_olds, kept_news)]
+        from_new = [Pair(None, own, kept) for own, kept in _kept(news, kept_news, kept_olds)]
         self.pairs += from_new + from_old if self.old_is_later else from_old + from_new
+
+
+def _kept(
+    pieces: list[Piece], chosen: list[Piece], others: list[Piece]
+) -> list[tuple[Piece, Piece | None]]:
+    known = {each.texts[:-1]: each for each in reversed(others) if each.is_turn and each.texts}
+    kept = {each: without_known_head(each, known) for each in chosen}
+    return [(each, kept.get(each)) for each in pieces]
 
 
 def _lateness(end: list[Piece]) -> tuple[bool, ...]:

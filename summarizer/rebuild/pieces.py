@@ -1,12 +1,12 @@
 """A chain as requests and turns that can be told in another copy of it, whole or cut."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from summarizer import units
-from summarizer.chains.messages import PackedMessage, parts_of, result_message
+from summarizer.chains.messages import PackedMessage, call_part, message, parts_of, result_message
 from summarizer.chains.recordings import ChainRecording
 
 _LONG = 4000  # characters; the tail of a cut prompt is never shorter
@@ -58,7 +58,7 @@ class Piece:
 
     @property
     def unanswered(self) -> list[tuple[str, str]]:
-        answered = {each[0] for message in self.messages[1:] for each in message.outline.tools}
+        answered = {each[0] for result in self.messages[1:] for each in result.outline.tools}
         return [each[:2] for each in self.messages[0].outline.tools if each[0] not in answered]
 
 
@@ -69,12 +69,12 @@ class Pieces:
         self.all: list[Piece] = []
         cut = self._turns_in_cut_prompts()
         groups: list[list[PackedMessage]] = []
-        for message in chain.messages[len(self.system) :]:
-            role, before = message.outline.role, groups[-1][0].outline.role if groups else ""
+        for each in chain.messages[len(self.system) :]:
+            role, before = each.outline.role, groups[-1][0].outline.role if groups else ""
             if (role == "tool" and groups) or role == before == "human":
-                groups[-1].append(message)
+                groups[-1].append(each)
             else:
-                groups.append([message])
+                groups.append([each])
         turns = sections = 0
         for group in groups:
             if group[0].outline.role == "human":
@@ -112,6 +112,23 @@ def fuller_copy(old: Piece, new: Piece, olds: Pieces, news: Pieces) -> Piece | N
     if old.in_cut_prompt and _are_cut_from(old.texts, new.texts, news):
         return new
     return None
+
+
+def without_known_head(piece: Piece, known: Mapping[tuple[str, ...], Piece]) -> Piece:
+    """Where a cut joined a known result's head to a later one's tail, the tail alone.
+
+    `known` has the other copy's turns, by all their texts but the last.
+    """
+    whole = known.get(piece.texts[:-1])
+    if not (whole and piece.in_cut_prompt and piece.calls and len(piece.messages) > 1):
+        return piece
+    head = _shared_start(piece.texts[-1], whole.texts[-1])
+    if whole.in_cut_prompt or not head or len(piece.texts[-1]) - head <= _LONG:
+        return piece
+    call_id, name, _ = piece.messages[0].outline.tools[-1]
+    call = message("ai", [call_part(call_id, name, "")])
+    tail = result_message(call_id, name, piece.texts[-1][head:])
+    return replace(piece, messages=[PackedMessage.of(call), PackedMessage.of(tail)])
 
 
 def _goes_on(early: Piece, late: Piece, others: Pieces) -> bool:

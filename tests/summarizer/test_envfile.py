@@ -160,6 +160,13 @@ def test_a_reference_to_the_shell_is_blank_and_says_so():
     assert found.warnings == [f"line 1, {NAME}: no line above sets SIZE, so it is left blank"]
 
 
+@pytest.mark.parametrize("line", ["KEY=sk-${secret", "KEY=${SECRET:?}", "a secret"])
+def test_another_line_that_compose_refuses_gets_a_warning_that_does_not_quote_it(line):
+    found = envfile.read(f"{NAME}=30000\n{line}\n".encode())
+    (warning,) = found.warnings
+    assert (found.preset, warning[:6], "secret" in warning.lower()) == (LOWERED, "line 2", False)
+
+
 def test_references_that_double_at_each_line_stay_small():
     assert envfile.read(b"A=xx\n" + b"A=$A$A\n" * 200 + f"{NAME}=30000".encode()).found == 1
 

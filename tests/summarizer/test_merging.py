@@ -120,6 +120,20 @@ def test_the_logs_turns_count_those_that_a_cut_had_lost():
         assert (chain.log.bills[0].last, chain.cut_prompts, chain.lost_messages) == (7, 0, 0)
 
 
+def test_a_head_that_a_cut_joined_to_an_unseen_tail_is_not_counted_twice():
+    first, second = text("a", 90_000), text("b", 90_000)
+    early = imported([chain_row(1, simple_chain(first))])
+    rows = [
+        chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("c")]),
+        summarizer_row(2, "s", [*turn(first), *turn(second)]),
+    ]
+    chain = merged([early, imported(rows), imported(rows)])
+    whole, tail, last = texts(chain)[3::2]
+    assert (whole, last, chain.cut_prompts) == (first, "c", 1)
+    assert len(tail) > 32_000
+    assert second.endswith(tail)
+
+
 def test_a_summary_with_no_row_stays_only_if_it_may_stand_for_unseen_turns():
     late = imported([chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("c")])])
     for results, expected in (("abc", [False] * 3), ("a", [False, True, False])):

@@ -111,6 +111,11 @@ def test_notes_beside_the_text_and_repeats_of_it_change_nothing():
     assert shapes(read(document)) == [(1, 1, 4)]
 
 
+def test_a_blank_answer_may_have_a_short_note():
+    blank = {"role": "ai", "parts": [{"type": "text", "text": "", "origin": "filter"}], "by": "x"}
+    assert shapes(read([chain_row(1, [say("human", "hi"), blank])])) == [(1, 1, 2)]
+
+
 def test_two_exports_in_one_file_do_not_overwrite_each_other():
     rows = [chain_row(1, [say("human", "a")]), chain_row(1, [say("human", "b")], "coder")]
     assert "two different rows have the id 1" in size_or_refusal(rows)
