@@ -1,6 +1,5 @@
 """What a flow might have been had it gone on, to keep the advice from fitting only the sample."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -47,10 +46,6 @@ def lengthened(chain: ParsedChain) -> ParsedChain:
         measured=replace(chain.measured, summary_bytes=summary_bytes),
         log=ChainLog(chain.log.model, chain.log.max_tokens),
     )
-
-
-def longer_runs(flows: Sequence[ParsedFlow]) -> list[ParsedFlow]:
-    return [replace(flow, chains=tuple(map(lengthened, flow.chains))) for flow in flows]
 
 
 def with_longer_summaries(scenario: Scenario) -> Scenario:

@@ -35,13 +35,12 @@ def least_max_tokens(analysis: Analysis) -> dict[str, int]:
 
 
 def safe_max_tokens(
-    seats: dict[str, Seat], least: dict[str, int], runs: Sequence[Analysis]
+    now: Analysis, least: dict[str, int], all_requests: Sequence[Requests]
 ) -> dict[str, int]:
-    """What is configured now, lowered where one of these runs leaves less room."""
-    all_requests = [each.requests for run in runs for each in run.series]
+    """What is configured now, lowered where some of these requests leave less room."""
     found = {}
-    for slot, seat in seats.items():
-        wanted = seat.max_tokens or runs[0].scenario.lineup.default_max_tokens(slot, seat.model)
+    for slot, seat in seats_by_slot(now).items():
+        wanted = seat.max_tokens or now.scenario.lineup.default_max_tokens(slot, seat.model)
         if seat.counts_max_tokens and seat.model.window:
             own = [each for each in all_requests if each.seat.slot == slot]
             wanted = min(wanted, _spare(seat, own or all_requests))

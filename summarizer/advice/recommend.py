@@ -1,22 +1,25 @@
 """Searches both roles' settings, and finds the max_tokens that go with each pick."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count, product
 
 from summarizer import assumptions
 from summarizer.advice import explanation, longer_run, max_tokens
 from summarizer.advice.recommendation import Outcome, Recommendation
-from summarizer.advice.search import MOST_TRIALS, Picks, Search
-from summarizer.advice.trials import Bench, Trial
-from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.advice.search import MOST_TRIALS, Picks
+from summarizer.advice.trials import Bench, Subject, Trial, strained
+from summarizer.advice.working_set import search_role
+from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
 from summarizer.analysis.cost import total_cost
 from summarizer.analysis.exchanges import exchange_results
-from summarizer.chains.parsed import ParsedFlow
+from summarizer.analysis.totals import series_of
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.scenario.scenario import Scenario
 from summarizer.settings import ROLES, Preset, Role, effective
 
 _POINTS_PER_ROLE = 5
+_MANY_CALLS = 3000  # each point of the chart takes a replay of them all
 _SHORT_SAMPLE_CALLS = {"agent": 150, "assistant": 30}
 
 
@@ -35,27 +38,28 @@ def recommend(
         return Recommendation(now.calls, current, [kept], [], said, "", 0)
 
     adviser = _Adviser(now)
-    benches = [bench for role in ROLES if (bench := adviser.bench(role)).chains]
+    benches = [bench for role in ROLES if (bench := adviser.bench(role))]
     done = count()
 
     def tick() -> None:
         progress(min(0.99, next(done) / (MOST_TRIALS * len(benches))))
 
-    found = [Search(bench, tick).run() for bench in benches]
+    found = [search_role(bench, tick) for bench in benches]
     choices = {
         "Recommended": [each.recommended for each in found],
         "Most history": [each.most_history for each in found],
-        "Cheapest": _cheapest(found, current.verbatim / 2),
+        "Cheapest": _cheapest(found),
     }
     picks = [
         replace(adviser.pick(trials), name=name, note=explanation.safety_note(trials, found))
         for name, trials in choices.items()
     ]
     picks = explanation.with_cost_notes(picks, current)
+    points = _POINTS_PER_ROLE if now.calls < _MANY_CALLS else 1
     others = [
         adviser.point(_with(picks[0].preset, [trial]))
         for each in found
-        for trial in each.frontier[:: max(1, len(each.frontier) // _POINTS_PER_ROLE)]
+        for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
     ]
     picked = now.under(picks[0].applied_to(scenario))
     smallest = adviser.point(_with(scenario.preset, [each.smallest for each in found]))
@@ -85,27 +89,38 @@ class _Adviser:
         self.lean = replace(
             scenario, lineup=scenario.lineup.with_max_tokens(self.least), typed=typed
         )
-        self.longer = longer_run.longer_runs(now.flows)
         largest = max(now.by_flow, key=lambda flow: now.by_flow[flow].calls)
         self.stand_in = longer_run.stand_in_for(largest)
         exchanges = (each for flow in now.flows for each in exchange_results(flow, self.lean))
         self.can_be_sure = all(each.calls.at_risk == each.calls.misfits for each in exchanges)
         self._picks: dict[Preset, Outcome] = {}
 
-    def bench(self, role: Role) -> Bench:
-        calls = sum(len(each.calls) for each in self.now.chains if each.chain.role == role)
-        stand_ins = [self.stand_in] if calls < _SHORT_SAMPLE_CALLS[role] else []
-        return Bench(role, self.now.flows, [*self.longer, *stand_ins], self.lean, self.can_be_sure)
+    def bench(self, role: Role) -> Bench | None:
+        def of_role(flow: ParsedFlow) -> list[ParsedChain]:
+            return [each for each in flow.chains if each.role == role and each.history.requests]
+
+        chains = [(flow, chain) for flow in self.now.flows for chain in of_role(flow)]
+        is_short = (
+            sum(len(chain.history.requests) for _, chain in chains) < _SHORT_SAMPLE_CALLS[role]
+        )
+        stand_ins = [
+            strained(self.stand_in, each, self.lean) for each in of_role(self.stand_in) if is_short
+        ]
+        subjects = [Subject.of(flow, chain, self.lean) for flow, chain in chains]
+        return Bench(role, subjects, stand_ins, self.can_be_sure) if subjects else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
         preset = _with(self.now.scenario.preset, trials)
         if preset not in self._picks:
             lean = replace(self.lean, preset=preset)
-            runs = [
-                analyse([*self.now.flows, self.stand_in], lean),
-                analyse(self.longer, longer_run.with_longer_summaries(lean)),
+            searched = (each.longer for trial in trials for each in trial.bench.subjects)
+            heavier = longer_run.with_longer_summaries(lean)
+            longer = [analyse_chain(each.flow, each.chain, heavier) for each in searched]
+            series = [
+                *analyse([*self.now.flows, self.stand_in], lean).series,
+                *series_of(longer, []),
             ]
-            safe = max_tokens.safe_max_tokens(max_tokens.seats_by_slot(self.now), self.least, runs)
+            safe = max_tokens.safe_max_tokens(self.now, self.least, [s.requests for s in series])
             self._picks[preset] = self._outcome(preset, safe)
         return self._picks[preset]
 
@@ -126,11 +141,14 @@ def _with(preset: Preset, trials: Sequence[Trial]) -> Preset:
     return preset
 
 
-def _cheapest(found: list[Picks], floor: float) -> Sequence[Trial]:
+def _cheapest(found: list[Picks]) -> Sequence[Trial]:
     """One trial for each role. The floor on what is kept holds for the flow as a whole."""
 
+    def kept(trials: Iterable[Trial]) -> int:
+        return sum(trial.verbatim * trial.bench.calls for trial in trials)
+
     def keeps_enough(trials: Sequence[Trial]) -> bool:
-        return sum((trial.verbatim - floor) * trial.bench.calls for trial in trials) >= 0
+        return 2 * kept(trials) >= kept(each.current for each in found)
 
     safe = list(product(*((each.cheapest, each.recommended) for each in found)))
     fitting = product(*(each.frontier for each in found))

@@ -32,6 +32,11 @@ class Picks(NamedTuple):
     cheapest: Trial
     frontier: list[Trial]
     smallest: Trial  # by the window that it needs
+    current: Trial
+
+    @property
+    def offered(self) -> tuple[Trial, ...]:
+        return self.recommended, self.most_history, self.cheapest
 
 
 class Search:
@@ -62,7 +67,8 @@ class Search:
         recommended = self._with_fewer_cuts(_best(self.trials.values(), economy))
         most_history, cheapest = self._most_history(history), self._cheapest(recommended)
         smallest = min(self.trials.values(), key=lambda trial: trial.window_needed)
-        return Picks(recommended, most_history, cheapest, self._frontier(recommended), smallest)
+        frontier = self._frontier(recommended)
+        return Picks(recommended, most_history, cheapest, frontier, smallest, self.current)
 
     def _with_fewer_cuts(self, pick: Trial) -> Trial:
         """Of those that are otherwise close to it, the one that cuts the fewest prompts."""

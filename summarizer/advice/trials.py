@@ -1,14 +1,15 @@
 """One role's settings, scored on its chains and on longer runs of them."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple
 
 from summarizer.advice.leeway import ChainTrials
-from summarizer.advice.longer_run import with_longer_summaries
+from summarizer.advice.longer_run import lengthened, with_longer_summaries
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
-from summarizer.chains.parsed import ParsedFlow
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.scenario.scenario import Scenario
 from summarizer.settings import Role, Settings, effective
 
@@ -65,37 +66,56 @@ def _strain(result: ChainResult) -> Strain:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A chain that settings are tried on."""
+
+    scores: ChainTrials[Score]
+    scenario: Scenario
+
+    @classmethod
+    def of(cls, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> "Subject":
+        return cls(ChainTrials(flow, chain, scenario, _score), scenario)
+
+    @cached_property
+    def longer(self) -> ChainTrials[Strain]:
+        return strained(self.scores.flow, lengthened(self.scores.chain), self.scenario)
+
+
+def strained(flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> ChainTrials[Strain]:
+    return ChainTrials(flow, chain, with_longer_summaries(scenario), _strain)
+
+
 class Bench:
-    """One role's chains, ready to try settings on."""
+    """Some of one role's chains, and how they do at the current settings."""
 
     def __init__(
         self,
         role: Role,
-        flows: Sequence[ParsedFlow],
-        longer: Sequence[ParsedFlow],
-        scenario: Scenario,
+        subjects: Sequence[Subject],
+        stand_ins: Sequence[ChainTrials[Strain]],
         can_be_sure: bool,
     ) -> None:
         """`can_be_sure` is false when a single exchange is too close to tell in any case."""
-        self.role, self.can_be_sure = role, can_be_sure
-        self.chains = [
-            ChainTrials(flow, chain, scenario, _score)
-            for flow in flows
-            for chain in flow.chains
-            if chain.role == role and chain.history.requests
-        ]
-        heavier = with_longer_summaries(scenario)
-        self.longer = [
-            ChainTrials(flow, chain, heavier, _strain)
-            for flow in longer
-            for chain in flow.chains
-            if chain.role == role and chain.history.requests
-        ]
+        self.role, self.subjects, self.stand_ins, self.can_be_sure = (
+            role,
+            subjects,
+            stand_ins,
+            can_be_sure,
+        )
+        self.chains = [each.scores for each in subjects]
         self.calls = sum(len(each.chain.history.calls) for each in self.chains)
-        self.settings = effective(scenario.preset.of(role))
+        self.settings = effective(subjects[0].scenario.preset.of(role))
         self.now = [chain(self.settings) for chain in self.chains]
         self.misfits_now = sum(each.misfits for each in self.now)
         self.peaks_now = self.peaks(self.now)
+
+    @cached_property
+    def longer(self) -> list[ChainTrials[Strain]]:
+        return [*(each.longer for each in self.subjects), *self.stand_ins]
+
+    def of(self, subjects: Sequence[Subject]) -> "Bench":
+        return Bench(self.role, subjects, self.stand_ins, self.can_be_sure)
 
     def peaks(self, scores: Sequence[Score]) -> dict[str, int]:
         peaks = {"": max([max(each.peak, each.prompt_peak) for each in scores], default=0)}
@@ -133,7 +153,8 @@ class Trial:
         shortfall = self.window_needed if misfits > _HOPELESS_SHARE * bench.calls else 0
         # The margin is worth a summarizer call on most turns only if it settles the verdict.
         close = at_risk - misfits if bench.can_be_sure else 0
-        self.safety = (bench.is_worse(scores), crashes, misfits, close > 0)
+        self.is_worse = bench.is_worse(scores)
+        self.safety = (self.is_worse, crashes, misfits, close > 0)
         self.fit = (*self.safety, extra, close, shortfall)
         self.extra_summaries: int = extra
         self.changes = sum(

@@ -195,6 +195,6 @@ class ChainResult:
 
     @cached_property
     def answers(self) -> Answers:
-        seat = self.setup.seat
-        key = ("answers", seat.estimator, self.chain.id, len(self.chain.log.bills))
-        return remembered(self.chain.history, key, lambda: answers_of(self.chain, seat.estimator))
+        chain, estimator = self.chain, self.setup.seat.estimator
+        key = (estimator, chain.log.bills)
+        return remembered(chain.history, key, lambda: answers_of(chain, estimator))

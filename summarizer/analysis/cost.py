@@ -38,7 +38,7 @@ class Traffic(NamedTuple):
     def cost(self, cache_hits: float | None = None) -> Cost:
         tokens, prices = round(self.read + self.written), self.seat.model.prices
         if prices is None:
-            return Cost(tokens, None if tokens else 0)
+            return Cost(tokens, None)
         read = self.read * prices.input
         if prices.cache_read is not None and self.cacheable is not None:
             hits = self.cacheable * (self.seat.cache_hits if cache_hits is None else cache_hits)
@@ -48,9 +48,8 @@ class Traffic(NamedTuple):
 
 
 def total_cost(costs: Iterable[Cost]) -> Cost:
-    tokens, dollars, is_priced = 0, 0.0, True
-    for cost in costs:
-        tokens += cost.tokens
-        dollars += cost.dollars or 0
-        is_priced = is_priced and cost.dollars is not None
-    return Cost(tokens, dollars if is_priced and tokens else None)
+    """A model that is never called needs no price."""
+    every = list(costs)
+    priced = [cost.dollars for cost in every if cost.dollars is not None]
+    is_priced = priced and all(cost.dollars is not None for cost in every if cost.tokens)
+    return Cost(sum([cost.tokens for cost in every]), sum(priced) if is_priced else None)

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.analysis.memo import remembered
+from summarizer.chains.history import History
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Step
@@ -12,7 +14,7 @@ from summarizer.settings import ROLES, Variable, variables_of, with_value
 
 
 def idle_variables(analysis: Analysis) -> set[str]:
-    """Those that change no call when they are raised or switched."""
+    """Those that change no call when they are raised or switched, and are not nearly reached."""
     idle = set()
     for role in ROLES:
         chains = [each for each in analysis.worst_first if each.chain.role == role and each.calls]
@@ -34,6 +36,8 @@ def _is_idle(variable: Variable, chains: list[ChainResult]) -> bool:
         if plan.settings is None:
             continue
         value = getattr(plan.settings, field)
+        if _is_near(result, field, value):
+            return False
         has_acted = any(summary.owner in steps for summary in result.replay.summaries)
         if not has_acted and (value or field == "sum_human_in_qa"):
             continue
@@ -42,6 +46,26 @@ def _is_idle(variable: Variable, chains: list[ChainResult]) -> bool:
         if _differs(result, changed):
             return False
     return True
+
+
+def _is_near(result: ChainResult, field: str, value: int) -> bool:
+    """Half the value would act on this chain, so it is one to move."""
+    history, plan = result.chain.history, result.setup.plan
+    has_older = len(history.sections) > 1
+    match field:
+        case "last_sec_bytes":
+            return value < 2 * remembered(history, field, lambda: _widest_section(history))
+        case "max_qa_bytes":
+            return has_older and value < 2 * max(result.replay.sizes)
+        case "keep_qa_sections":
+            return not plan.restore and 1 < value < 2 * len(history.sections) - 1
+    return False
+
+
+def _widest_section(history: History) -> int:
+    return max(
+        each.header.size + sum(turn.size for turn in each.turns) for each in history.sections
+    )
 
 
 class _DiffersError(Exception):

@@ -88,11 +88,19 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
     named = [name for name in reader.values if name.startswith("window.")][:_MOST_WINDOWS]
     windows = {name.removeprefix("window."): reader.read(name, parse_window) for name in named}
     server = reader.read("server", partial(_one_of, [*SERVERS]))
-    return Lineup(
-        reader.read("model", partial(model_key, shelf=shelf)) or "",
-        {slot: choice for slot, choice in slots.items() if choice != SlotChoice()},
+    window, choice = (
         reader.read("window", parse_window),
-        {model: window for model, window in windows.items() if window},
+        reader.read("model", partial(model_key, shelf=shelf)),
+    )
+    name = units.one_line(reader.values.get("model", ""))
+    if not choice and (window or windows.get(name)) and lookup.looks_self_hosted(name):
+        reader.errors.pop("model", None)  # with its window, a name is all that is needed
+        slots[ALL] = replace(slots[ALL], model=name)
+    return Lineup(
+        choice or "",
+        {slot: its for slot, its in slots.items() if its != SlotChoice()},
+        window,
+        {model: tokens for model, tokens in windows.items() if tokens},
         bool(reader.read("guard", _switch)),
         cast(ServerKind | None, server),
         shelf,

@@ -164,12 +164,16 @@ def test_the_real_window_decides_what_fits_and_the_known_one_drives_the_guard(cl
     client.post("/models/new/", fields | {"input_price": 1, "output_price": 2})
     result = client.get(url, {"model": "own/mine"}).context["analysis"]
     (chain,) = result.chains
-    assert (bool(chain.misfits), chain.replay.compacted, chain.setup.bytes_per_token) == (
+    assert (
+        bool(chain.calls.misfits),
+        chain.replay.compacted,
+        1 / chain.setup.seat.estimator.byte,
+    ) == (
         True,
         [],
         2.5,
     )
-    assert (result.max_tokens[0].configured, result.cost.dollars > 0) == (99, True)
+    assert (chain.setup.seat.max_tokens, result.cost.dollars > 0) == (99, True)
     client.post(f"/models/{OwnModel.objects.get().pk}/delete/")
     assert "No model has that name" in words(client.get(url, {"model": "own/mine"}))
 

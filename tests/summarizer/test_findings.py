@@ -116,3 +116,10 @@ def test_the_window_named_for_these_settings_holds_every_call(guard):
 def test_a_higher_limit_is_advised_only_where_it_is_sure_to_fit(window, raises):
     found = replayed(PENTESTER, window, LAST_SEC_BYTES=22528, MAX_BP_BYTES=7168)
     assert finding("most turns", found).advice.startswith("Raise") is raises
+
+
+def test_a_limit_that_a_finding_says_to_lower_is_not_called_idle():
+    found = analyse(flows_in("recorded/refused/msgchains.csv.gz"), scenario_of(window=32768))
+    named = re.findall(r"ASSISTANT_\w+", finding("outgrow", found).advice)
+    assert named
+    assert idle_variables(found).isdisjoint(named)

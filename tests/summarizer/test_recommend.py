@@ -213,3 +213,13 @@ def test_the_advice_with_no_data_holds_on_a_recorded_flow(window, kept):
 
 def test_the_shipped_presets_are_what_the_recommender_gives():
     assert shipped.shipped_presets() == [*map(shipped.make_preset, shipped.WINDOWS)]
+
+
+def test_a_search_on_many_chains_holds_for_one_that_did_not_look_hard():
+    """Its peak, its turns and its length are all modest, until more sections are kept."""
+    hard = chain_of([*simple_chain(*["x" * 9000] * 30), say("ai", "a")], "assistant")
+    talk = [say("human", "h"), say("ai", "x" * 8000)] * 14
+    flows = as_flow(*[replace(hard) for _ in range(12)], chain_of(talk, "assistant"))
+    scenario = scenario_of(window=49152, bytes_per_token=3.2)
+    found = check_no_pick_is_worse(flows, scenario)
+    assert [pick.misfits for pick in found.picks] == [0, 0, 0]

@@ -152,3 +152,12 @@ def test_the_shortest_query_gives_the_same_scenario_again():
 )
 def test_a_bad_value_is_named(name, text):
     assert [*parse_scenario({name: text}).errors] == [name]
+
+
+@pytest.mark.parametrize("name", ["qwen3:32b", "Qwen/Qwen3-32B"])
+def test_a_model_that_the_operator_serves_needs_its_window(name):
+    assert (
+        "give the window that it is served with" in parse_scenario({"model": name}).errors["model"]
+    )
+    model = seat(scenario_of(model=name, window="40K")).model
+    assert (model.label, model.window) == (name, 40960)

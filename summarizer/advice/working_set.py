@@ -1,0 +1,74 @@
+"""With many chains, the search runs on the hardest, and its picks are then held against all."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import chain, zip_longest
+
+from summarizer.advice.search import Picks, Search
+from summarizer.advice.trials import Bench, Subject, Trial
+
+_CALLS_AT_ONCE = {"agent": 400, "assistant": 150}
+_ROUNDS = 4
+
+
+def search_role(everything: Bench, tick: Callable[[], None]) -> Picks:
+    most = _CALLS_AT_ONCE[everything.role]
+    working = (
+        everything.subjects
+        if everything.calls <= 2 * most
+        else _some(_hardest_first(everything), most)
+    )
+    for _ in range(_ROUNDS):
+        if len(working) == len(everything.subjects):
+            break
+        picks = Search(everything.of(working), tick).run()
+        if missed := _missed(everything, picks):
+            working = [*working, *_some(missed, most // 2)]
+        elif any(Trial(pick.settings, everything).is_worse for pick in picks.offered):
+            break
+        else:
+            return picks
+    return Search(everything, tick).run()
+
+
+def _hardest_first(bench: Bench) -> list[Subject]:
+    """Each agent's highest peak, its largest turn and its longest chain, then the next of each."""
+    peaks = {each: score.peak for each, score in zip(bench.subjects, bench.now, strict=True)}
+    by_agent = defaultdict(list)
+    for each in bench.subjects:
+        by_agent[each.scores.chain.agent].append(each)
+    hardness: list[Callable[[Subject], int]] = [
+        peaks.__getitem__,
+        lambda each: max(each.scores.turn_sizes, default=0),
+        lambda each: len(each.scores.chain.history.turns),
+    ]
+    rankings = [sorted(its, key=key, reverse=True) for key in hardness for its in by_agent.values()]
+    return [*dict.fromkeys(filter(None, chain(*zip_longest(*rankings))))]
+
+
+def _some(subjects: Iterable[Subject], calls: int) -> list[Subject]:
+    """The first, up to so many calls; and the first of each agent, however many that takes."""
+    taken, agents = [], set()
+    for each in subjects:
+        if calls > 0 or each.scores.chain.agent not in agents:
+            taken.append(each)
+            agents.add(each.scores.chain.agent)
+            calls -= len(each.scores.chain.history.requests)
+    return taken
+
+
+def _missed(everything: Bench, picks: Picks) -> list[Subject]:
+    """Chains outside the working set on which a pick fails where other settings would not."""
+
+    def harm(subject: Subject) -> tuple[int, int, int]:
+        def failures(trial: Trial) -> tuple[int, int, int]:
+            score = subject.scores(trial.settings)
+            return score.crashes, score.misfits, score.at_risk if everything.can_be_sure else 0
+
+        worst = max(map(failures, picks.offered))
+        is_avoidable = any(worst) and worst > min(map(failures, (picks.smallest, picks.current)))
+        return worst if is_avoidable else (0, 0, 0)
+
+    seen = set(picks.recommended.bench.subjects)
+    harms = {each: harm(each) for each in everything.subjects if each not in seen}
+    return sorted((each for each in harms if any(harms[each])), key=harms.__getitem__, reverse=True)
