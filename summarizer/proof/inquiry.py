@@ -64,7 +64,9 @@ class Inquiry:
 
     def __init__(self, chains: Iterable[ParsedChain], role: Role) -> None:
         self.role = role
-        self.witnesses = hear([chain for chain in chains if chain.role == role], _TURNS_HEARD)
+        its = [chain for chain in chains if chain.role == role]
+        self.witnesses = hear(its, _TURNS_HEARD)
+        self.is_sampled = sum(len(chain.history.turns) + 2 for chain in its) > _TURNS_HEARD
         self.summaries = sum(len(each.due) for each in self.witnesses)
         self._defaults = Trial(DEFAULT_PRESET.of(role))
         self._heard: dict[Trial, Hearing] = {}

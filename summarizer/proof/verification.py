@@ -195,6 +195,8 @@ class Verification:
                 "No one set of settings makes the recorded summaries. They may have changed during "
                 "the run, or the summarizer's calls may have failed."
             )
+        if any(each.is_sampled for each in self._all):
+            caveats.append("A large flow's settings are told from a sample of its turns.")
         if windows:
             about = " and ".join(f"{round(window, -3):,}" for window in windows[:3])
             caveats.append(f"PentAGI's window guard compacted chains, at about {about} tokens.")

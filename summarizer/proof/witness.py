@@ -19,6 +19,7 @@ from summarizer.engine.summaries import Summary
 from summarizer.settings import Settings
 
 _TURNS_KEPT_AT_MOST = 100  # a summary is made within this many turns of its last one
+_SECTIONS_KEPT_AT_MOST = 51
 
 
 class Trial(NamedTuple):
@@ -64,7 +65,7 @@ class Witness:
         self._is_traced = chain.measured.tool_bytes is not None
         self._cut = {each.span for each in chain.log.summaries if each.cut}
         self.gaps = self._gaps()
-        self.due = {span for span in self.recorded if self._is_due(span)}
+        self.due = {span for span in self._made_in_time() if self._is_due(span)}
 
     def replay(self, trial: Trial) -> Replay:
         chain, measured = self.chain, self.chain.measured
@@ -113,17 +114,31 @@ class Witness:
                 gaps[section] = min(gaps[section], span.last + 1)
         return gaps
 
+    def _made_in_time(self) -> list[Span]:
+        """The recorded summaries up to the last that was surely made within the turns heard."""
+        spans = [each.span for each in self.chain.log.summaries]
+        if self.is_whole:
+            return spans
+        sections = len(self.history.sections) - _SECTIONS_KEPT_AT_MOST
+
+        def is_early(span: Span) -> bool:
+            if self.shape(span) in (Shape.TURN, Shape.START_OF_SECTION):
+                return span.last < self.horizon
+            return not span.of_requests and self.section_of(span.last) < sections
+
+        return spans[: max((at + 1 for at, span in enumerate(spans) if is_early(span)), default=0)]
+
     def _is_due(self, span: Span) -> bool:
         """Whether a replay with the right settings is sure to make it."""
         match self.shape(span):
             case Shape.TURN:
-                return span.last < self.horizon and span not in self._cut
+                return span not in self._cut
             case Shape.START_OF_SECTION:
-                return span.last < self.horizon and self.section_of(span.first) not in self.gaps
+                return self.section_of(span.first) not in self.gaps
             case Shape.SECTION:
-                return self.is_whole
+                return True
             case Shape.SECTIONS:
-                return self.is_whole and not self.chain.inherited
+                return not self.chain.inherited
 
     def _is_extra(self, span: Span, call: int) -> bool:
         """Whether the run, had it made this summary, is sure to have left a record of it."""

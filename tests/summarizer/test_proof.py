@@ -110,6 +110,13 @@ def test_a_long_chain_is_judged_by_its_start():
     assert calibrate(flow).as_it_ran == Preset(settings).values()
 
 
+def test_a_long_conversation_is_held_to_its_early_merges():
+    settings = replace(DEFAULT_PRESET.assistant, max_qa_sections=5)
+    found = Verification([flow_of(ran(random_history(1, 400, 2, None), settings, "assistant"))])
+    assert not found.reproduces(Preset(assistant=replace(settings, keep_qa_sections=400)))
+    assert "from a sample" in found.caveats[0]
+
+
 def test_cut_prompts_and_missing_rows_rule_out_nothing_that_is_true():
     rows = export_rows(1)
     for kept in (rows, [row for row in rows if row["type"] != "summarizer" or row["id"] % 4]):
