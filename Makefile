@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench presets
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m bench $(ARGS)
+
+presets: .venv/installed
+	$(BIN)/python -m summarizer.advice.shipped
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

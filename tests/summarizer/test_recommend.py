@@ -215,11 +215,11 @@ def test_the_shipped_presets_are_what_the_recommender_gives():
     assert shipped.shipped_presets() == [*map(shipped.make_preset, shipped.WINDOWS)]
 
 
-def test_a_search_on_many_chains_holds_for_one_that_did_not_look_hard():
-    """Its peak, its turns and its length are all modest, until more sections are kept."""
-    hard = chain_of([*simple_chain(*["x" * 9000] * 30), say("ai", "a")], "assistant")
-    talk = [say("human", "h"), say("ai", "x" * 8000)] * 14
-    flows = as_flow(*[replace(hard) for _ in range(12)], chain_of(talk, "assistant"))
-    scenario = scenario_of(window=49152, bytes_per_token=3.2)
-    found = check_no_pick_is_worse(flows, scenario)
-    assert [pick.misfits for pick in found.picks] == [0, 0, 0]
+def test_a_search_on_many_chains_holds_for_one_that_it_did_not_begin_with(monkeypatch):
+    monkeypatch.setattr(
+        "summarizer.advice.working_set._hardest_first", lambda bench: bench.subjects
+    )
+    easy = [chain_of(simple_chain(*["x"] * 30), "assistant") for _ in range(12)]
+    scenario = scenario_of(window=32768, bytes_per_token=3.2)
+    found = check_no_pick_is_worse(as_flow(*easy, ASSISTANT), scenario)
+    assert (found.current.misfits, [pick.misfits for pick in found.picks]) == (31, [0, 0, 0])
