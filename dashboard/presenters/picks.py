@@ -1,5 +1,7 @@
 """A recommendation's picks, each against the settings that the search began with."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from dashboard.pages.links import Links
@@ -8,11 +10,13 @@ from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis import measures
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.measures import Cell, Measure
+from summarizer.scenario.scenario import Scenario
 
 _SHOWN = (
     *(measures.MISFITS, measures.WINDOW_NEEDED, measures.VERBATIM, measures.SUMMARIES),
     *(measures.CUT_PROMPTS, measures.COST, measures.COST_WITHOUT_HITS),
 )
+_MAX_TOKENS_HELP = "The longest answer that PentAGI asks for. It is in the provider's YAML."
 
 
 class PickRow(NamedTuple):
@@ -26,6 +30,7 @@ class ValueChange(NamedTuple):
     help: str
     before: str
     after: str
+    undone: Scenario  # the pick, without this change
 
 
 class PickCard(NamedTuple):
@@ -68,16 +73,26 @@ def _rows(pick: Outcome, current: Outcome, now: Analysis) -> list[PickRow]:
 
 def value_changes(pick: Outcome, now: Analysis) -> list[ValueChange]:
     """The settings, and then max_tokens, with the slots that change alike in one line."""
-    before, after = now.scenario.preset, pick.preset
-    changes = [
-        ValueChange(v.name, v.setting.help, v.spell(before[v]), v.spell(after[v]))
-        for v in after.changes_from(before)
-    ]
+    return [*_setting_changes(pick, now.scenario), *_max_tokens_changes(pick, now)]
+
+
+def _setting_changes(pick: Outcome, scenario: Scenario) -> Iterator[ValueChange]:
+    before, after = scenario.preset, pick.preset
+    for each in after.changes_from(before):
+        undone = replace(pick, values=pick.values | {each.name: before[each]}).applied_to(scenario)
+        spelled = each.spell(before[each]), each.spell(after[each])
+        yield ValueChange(each.name, each.setting.help, *spelled, undone)
+
+
+def _max_tokens_changes(pick: Outcome, now: Analysis) -> Iterator[ValueChange]:
     alike: dict[tuple[int | None, int], list[str]] = {}
     for slot, values in changed_max_tokens(pick, now).items():
         alike.setdefault(values, []).append(slot)
     for (old, new), slots in alike.items():
         whose = "every slot" if len(slots) == len(pick.max_tokens) else ", ".join(slots)
-        note = "In the provider's configuration."
-        changes.append(ValueChange(f"max_tokens of {whose}", note, str(old or "none"), str(new)))
-    return changes
+        others = {slot: value for slot, value in pick.max_tokens.items() if slot not in slots}
+        earlier = dict.fromkeys(slots, old) if old else {}
+        undone = replace(pick, max_tokens=others | earlier).applied_to(now.scenario)
+        yield ValueChange(
+            f"max_tokens of {whose}", _MAX_TOKENS_HELP, str(old or "none"), str(new), undone
+        )

@@ -14,6 +14,7 @@ from dashboard.views import (
     proof,
     provider_config,
     recommend,
+    report,
     workbench,
 )
 
@@ -35,6 +36,7 @@ flow_patterns = [
     path("compare/facts/", compare.show_facts, name="compare-facts"),
     path("compare/", compare.show_comparison, name="compare"),
     path("compare.csv", compare.export_csv, name="compare-csv"),
+    path("report.html", report.export_report, name="report"),
     path("recommend/", recommend.start_search, name="recommend"),
     path("proof/", proof.show_proof, name="proof"),
     path("run/", model_run.start_run, name="model-run"),
@@ -60,6 +62,11 @@ urlpatterns = [
         "jobs/<int:job_id>/picks/<int:pick>/config/",
         recommend.export_picks_config,
         name="export-picks-config",
+    ),
+    path(
+        "jobs/<int:job_id>/picks/<int:pick>/report.html",
+        report.export_picks_report,
+        name="picks-report",
     ),
     path("presets/", presets.show_presets, name="presets"),
     path("presets/<int:preset_id>/env/", presets.export, name="export-preset"),

@@ -10,10 +10,10 @@ from dashboard.jobs import search
 from dashboard.jobs.snapshot import changes_since, stored_snapshot
 from dashboard.models import Flow, Job
 from dashboard.pages.page import Page
-from dashboard.pages.query import PageQuery
 from dashboard.presenters import breakdown, presets
 from dashboard.presenters.models import ModelPicker
 from dashboard.presenters.picks import pick_cards
+from dashboard.presenters.searches import earlier_searches, target_of
 from dashboard.views.provider_config import download_config
 from dashboard.views.shared import Request, download_env, flow_context
 from dashboard.views.uploads import uploaded
@@ -26,7 +26,6 @@ from summarizer.errors import InputError
 from summarizer.scenario.scenario import Scenario
 from summarizer.settings import DEFAULT_PRESET
 
-_SEARCHES_LISTED = 5
 _OTHER_FLOWS_LISTED = 200
 
 
@@ -45,7 +44,6 @@ def start_search(request: Request, flow_id: int) -> HttpResponse:
     others = Flow.objects.exclude(source=Flow.Source.BUILT_IN).exclude(
         pk__in=[f.pk for f in page.rows]
     )
-    searches = flow.jobs.filter(kind=Job.Kind.SEARCH).order_by("-pk").defer("result")
     context = flow_context(page, "recommend") | {
         "others": others.order_by("-updated").only("name")[:_OTHER_FLOWS_LISTED],
         "limit": limits.FLOWS,
@@ -54,7 +52,7 @@ def start_search(request: Request, flow_id: int) -> HttpResponse:
         "offers_as_it_ran": as_it_ran and as_it_ran[0].preset != page.scenario.preset,
         "is_edited": page.scenario.preset != DEFAULT_PRESET,
         "kept_fields": _kept_fields(page),
-        "searches": [(job, _target(job, page)) for job in searches[:_SEARCHES_LISTED]],
+        "searches": earlier_searches(flow),
     }
     return render(request, "recommend.html", context)
 
@@ -86,13 +84,6 @@ def _name_of(page: Page, scenario: Scenario) -> str:
     return f"“{named.name}”" if named else "the workbench's settings"
 
 
-def _target(job: Job, page: Page) -> str:
-    """It only names the models, so it replays no more than this page's flows."""
-    snapshot = stored_snapshot(job)
-    scenario = snapshot.scenario if snapshot else PageQuery.parse(QueryDict(job.query)).scenario
-    return analyse(page.flows[:1], scenario).target
-
-
 def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
     found, now = search.recommendation(job), _as_searched(job, page)
     scenario = found.picks[0].applied_to(now.scenario)
@@ -105,7 +96,7 @@ def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
     context = flow_context(page, "recommend") | {
         "job": job,
         "found": found,
-        "target": now.target,
+        "target": now.target if snapshot else target_of(job),
         "flow_names": [f.name for f in snapshot.flows] if snapshot else [f.name for f in page.rows],
         "changes": changes_since(snapshot, page),
         "again": [
@@ -145,12 +136,17 @@ def export_picks_config(request: Request, job_id: int, pick: int) -> HttpRespons
         return redirect("job", job_id)
 
 
-def _picked(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
+def finished_pick(job_id: int, number: int) -> tuple[Job, Recommendation, Outcome]:
     job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
-    found, page = search.recommendation(job), search.page_of(job)
+    found = search.recommendation(job)
     if number >= len(found.picks):
         raise Http404
-    pick = found.picks[number]
+    return job, found, found.picks[number]
+
+
+def _picked(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
+    job, found, pick = finished_pick(job_id, number)
+    page = search.page_of(job)
     return found, pick, analyse(page.flows, pick.applied_to(search.scenario_of(job, page)))
 
 

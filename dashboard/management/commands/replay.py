@@ -1,13 +1,23 @@
+import io
 import sys
+from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.http import QueryDict
 
 from dashboard.management.commands._scenario import ScenarioCommand
-from summarizer.analysis.analysis import analyse
+from dashboard.pages.query import PageQuery
+from dashboard.presenters.models import beside
+from dashboard.presenters.presets import DEFAULTS
+from dashboard.presenters.report import Handover, Side
+from dashboard.report_file import report_html
+from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.report import Report
 from summarizer.output.as_json import report_json
 from summarizer.output.as_text import report_text
+from summarizer.scenario.lineup import Shelf
+from summarizer.settings import DEFAULT_PRESET
 
 
 class Command(ScenarioCommand):
@@ -17,14 +27,17 @@ class Command(ScenarioCommand):
         super().add_arguments(parser)
         form = parser.add_mutually_exclusive_group().add_argument
         form("--json", action="store_true", help="print every call, as JSON")
+        form("--html", action="store_true", help="print a report to hand over, as one HTML file")
         parser.add_argument("--check", action="store_true", help="exit 1 if a call does not fit")
 
     def handle(self, *_: Any, **options: Any) -> None:
         with self.refusing_bad_input():
             scenario = self.read_scenario(options)
             analysis = analyse(self.read_flows(options), scenario)
-        report = Report(analysis)
-        self.stdout.write(report_json(report) if options["json"] else report_text(report))
+        if options["html"]:
+            self.write_html(analysis)
+        else:
+            self.stdout.write((report_json if options["json"] else report_text)(Report(analysis)))
 
         question = self.ask_for_windows(analysis)
         is_partly_judged = analysis.least_headroom is not None or self.config is not None
@@ -34,3 +47,14 @@ class Command(ScenarioCommand):
             (self.refuse if options["check"] else self.warn)(f"a window is missing. {question}")
         elif options["check"] and analysis.fits is None:
             self.warn(f"with no {'window' if question else 'calls'}, --check has nothing to check")
+
+    def write_html(self, analysis: Analysis) -> None:
+        scenario = analysis.scenario
+        query = PageQuery(QueryDict(), scenario, {}, Shelf(), None, [], standard=True, flow_ids=[])
+        old = Side(DEFAULTS, replace(scenario, preset=DEFAULT_PRESET))
+        handover = Handover(
+            analysis.flows, old, Side("The .env", scenario), beside(query, scenario)
+        )
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as the file says, whatever the locale
+        self.stdout.write(report_html(handover))

@@ -45,7 +45,8 @@ def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str, int | Non
     if worst.turn is not None:
         turn = history.turns[worst.turn]
         size, tool = turn.largest_result
-        what = f"a {units.size(size)} “{units.one_line(tool, 40)}” result" if size else "an answer"
+        whose = f"“{units.one_line(tool, 40)}”" if tool else "tool"
+        what = f"a {units.size(size)} {whose} result" if size else "an answer"
         newest = (
             f"Turn {worst.turn + 1} ({units.size(turn.size)}) holds {what}, which is sent whole."
         )

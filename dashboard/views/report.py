@@ -1,0 +1,80 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from dashboard.forms.fields import whole_number
+from dashboard.jobs import search
+from dashboard.jobs.snapshot import changes_since, stored_snapshot
+from dashboard.models import Flow
+from dashboard.pages.page import Page
+from dashboard.presenters import presets
+from dashboard.presenters.models import beside
+from dashboard.presenters.report import Handover, Side
+from dashboard.report_file import report_html
+from dashboard.views.recommend import finished_pick
+from dashboard.views.shared import Request, download, refuse_values
+from summarizer import units
+from summarizer.errors import InputError
+from summarizer.scenario.scenario import Scenario
+
+_SYNTHETIC = (Flow.Source.SAMPLE, Flow.Source.BUILT_IN)
+_NOTHING_FITS = "The search found no settings that make every call fit."
+_OUTDATED = (
+    "The flows or the models have changed since the search, so it might now pick other settings. "
+    "The figures are for the flows as they are today, on the models that it was made for."
+)
+
+
+@require_safe
+def export_report(request: Request, flow_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id, many=bool(request.GET.get("flow")))
+    try:
+        page.query.checked()
+    except InputError as error:
+        tab = "compare" if page.many else "workbench"
+        return refuse_values(request, page.flow, error, "Nothing was exported.", tab)
+    base, *_ = *presets.as_it_ran(page.flows), *presets.built_in()
+    old = Side(base.name, base.applied_to(page.scenario))
+    remarks = []
+    if page.run and page.run_result:
+        remarks.append(f"One chain has real summaries, by {page.run.options['summarizer']}.")
+    return _download(page, old, _named(page, page.scenario, "Edited settings"), remarks)
+
+
+@require_safe
+def export_picks_report(request: Request, job_id: int, pick: int) -> HttpResponse:
+    """The search's stored sentences name flows and tools, so only the pick's note is taken."""
+    job, found, outcome = finished_pick(job_id, pick)
+    page = search.page_of(job)
+    if not job.snapshot and page.query.errors:
+        lost = units.listed(page.query.faulty_labels)
+        messages.error(request, f"What it was made for is gone ({lost}). Nothing was exported.")
+        return redirect(job)
+    scenario = search.scenario_of(job, page)
+    if changes_since(stored_snapshot(job), page):
+        remarks = [_OUTDATED]
+    else:
+        remarks = [_NOTHING_FITS if found.warning else "", outcome.note]
+    old = _named(page, scenario, "What the search began with")
+    return _download(page, old, Side(outcome.name, outcome.applied_to(scenario)), remarks)
+
+
+def _named(page: Page, scenario: Scenario, otherwise: str) -> Side:
+    offered = [*presets.as_it_ran(page.flows), *presets.offered([])]
+    named = presets.in_use(offered, scenario, page.query.given.get("preset", ""))
+    return Side(named.name if named else otherwise, scenario)
+
+
+def _download(page: Page, old: Side, new: Side, remarks: list[str]) -> HttpResponse:
+    handover = Handover(
+        page.flows,
+        old,
+        new,
+        beside(page.query, new.scenario),
+        synthetic={flow.pk for flow in page.rows if flow.source in _SYNTHETIC},
+        remarks=remarks,
+        chain_id=whole_number(page.query.given.get("chain")),
+        playback=page.playback,
+    )
+    return download(report_html(handover), "chaintune-report.html", "text/html")
