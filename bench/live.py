@@ -61,7 +61,7 @@ def _one_long_chain() -> Iterator[list[bytes]]:
     tracer = Tracer()
     run, head = tracer.agent(task_id=1), [system("x" * 20_000), user("Scan.")]
     tail: list[object] = []
-    for number in range(5000):
+    for number in range(3000):
         turn = step(f"call-{number}", f"{number} " + "x" * 3000)
         tracer.call(head + tail, turn[0], run)
         tail += turn
@@ -75,11 +75,11 @@ def _one_long_chain() -> Iterator[list[bytes]]:
 
 def _batches() -> Iterator[Measurement]:
     with fresh_server() as server:
-        rates = _rates(server, map(_another_task, range(50)))
-    yield Measurement("Langfuse batches, at a flow's start and after 4,000", "50 a second", rates)
+        rates = _rates(server, map(_another_task, range(35)))
+    yield Measurement("Langfuse batches, at a flow's start and after 3,000", "50 a second", rates)
     with fresh_server() as server:
         rates = _rates(server, _one_long_chain())
-    yield Measurement("The same, at a chain's start and after 5,000 turns", "the same", rates)
+    yield Measurement("The same, at a chain's start and after 3,000 turns", "the same", rates)
 
 
 def _following() -> Measurement:

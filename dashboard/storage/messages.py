@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from dashboard import models
+from dashboard.storage import plain_sql
 from summarizer.chains.messages import Json, Outline, PackedMessage
 from summarizer.formats import requests
 
@@ -17,9 +18,9 @@ BATCH = 500
 _OUTLINE = msgspec.json.Decoder(Outline)
 
 
-def in_batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
+def in_batches(values: Sequence[T]) -> Iterator[list[T]]:
     """Each is short enough for one query."""
-    return (values[start : start + BATCH] for start in range(0, len(values), BATCH))
+    return (list(values[start : start + BATCH]) for start in range(0, len(values), BATCH))
 
 
 def digest_of(message: PackedMessage) -> int:
@@ -28,7 +29,7 @@ def digest_of(message: PackedMessage) -> int:
 
 def insert(chain: models.Chain, messages: Sequence[tuple[int, PackedMessage]]) -> None:
     for batch in in_batches(messages):
-        models.Message.objects.bulk_create(
+        rows = [
             models.Message(
                 chain_id=chain.pk,
                 position=position,
@@ -38,7 +39,8 @@ def insert(chain: models.Chain, messages: Sequence[tuple[int, PackedMessage]]) -
                 body=message.body,
             )
             for position, message in batch
-        )
+        ]
+        plain_sql.put(rows)
 
 
 def add_to_totals(chain: models.Chain, messages: Iterable[PackedMessage]) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import structs
 
 from dashboard.models import Chain, Flow, TracedChain
-from dashboard.storage import messages, packed_logs
+from dashboard.storage import messages, packed_logs, plain_sql
 from dashboard.storage.traced_texts import TextStore, read_folded
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
 from summarizer.chains.run_log import Exchange, FlowLog
@@ -16,6 +16,7 @@ from summarizer.rebuild.generations import unpack_message
 from summarizer.rebuild.joining import ChainEnd, JoinedChain
 from summarizer.rebuild.traces import OPEN_CHAINS, JoinedFlow, Tally, lane_of
 
+_LATEST = f"ORDER BY at DESC, chain_id DESC LIMIT {OPEN_CHAINS}"
 _TALLY = msgspec.msgpack.Decoder(Tally)
 _END = msgspec.msgpack.Decoder(ChainEnd)
 
@@ -32,23 +33,24 @@ def advance(
     if store.traced.tally is None:
         return False
     joined = JoinedFlow(known, store.texts, _TALLY.decode(store.traced.tally))
+    ids: dict[JoinedChain, int] = {}
     for lane in {lane_of(change.new) for change in changes} - {""}:
-        latest = store.traced.ends.filter(caller=lane).order_by("-at", "-pk")[:OPEN_CHAINS]
-        for end in reversed(latest.values_list("end", flat=True)):
-            joined.pick_up(_END.decode(end))
+        for end in reversed(plain_sql.find(TracedChain, traced=flow.pk, caller=lane, then=_LATEST)):
+            ids[joined.pick_up(_END.decode(end.end))] = end.pk
     earlier = {change.new.id: change.old for change in changes}
     for seen in joined.in_order(change.new for change in changes):
         if not joined.is_in_turn(seen, earlier[seen.id]):
             return False
         joined.take(seen)
-    if not _extend_log(flow, joined, earlier):
+    if joined.ended_early() or not _extend_log(flow, joined, earlier):
         return False
-    changed = {chain.end.key: chain for chain in joined.chains if chain.is_changed}
-    rows = {row.key: row for row in flow.chains.filter(key__in=changed)}
-    for key, chain in changed.items():
-        row = rows.get(key) or _new_chain(flow, chain.end)
+    changed = [chain for chain in joined.chains if chain.is_changed]
+    for chain in changed:
+        (row,) = (
+            plain_sql.find(Chain, id=ids[chain]) if chain in ids else [_new_chain(flow, chain.end)]
+        )
         row.packed_log = packed_logs.extended(row.packed_log, chain.log)
-        _write_chain(row, chain, store)
+        _write_chain(row, chain, chain.overwritten, store)
     _finish(flow, joined, store)
     return True
 
@@ -65,7 +67,7 @@ def rejoin(flow: Flow, store: TextStore) -> None:
     for chain in joined.chains:
         row = stored.pop(chain.end.key, None) or _new_chain(flow, chain.end)
         row.log = chain.log
-        _write_chain(row, chain, store)
+        _write_chain(row, chain, dict(row.messages.values_list("position", "digest")), store)
     for row in stored.values():
         _remove(row, list(range(row.length)), store)
         row.delete()
@@ -100,14 +102,11 @@ def _new_chain(flow: Flow, end: ChainEnd) -> Chain:
     return Chain.objects.create(flow=flow, key=end.key, agent=end.caller, running=True)
 
 
-def _write_chain(row: Chain, chain: JoinedChain, store: TextStore) -> None:
+def _write_chain(
+    row: Chain, chain: JoinedChain, stored: Mapping[int, int], store: TextStore
+) -> None:
+    """`stored` has the digests at the positions that may have to change."""
     end = chain.end
-    start = min((at for at in chain.written if at), default=end.length)
-    stored: dict[int, int] = {}
-    if start < row.length:
-        stored.update(row.messages.filter(position__gte=start).values_list("position", "digest"))
-    if 0 in chain.written and row.length:
-        stored.update(row.messages.filter(position=0).values_list("position", "digest"))
     _remove(row, [at for at, digest in stored.items() if chain.written.get(at) != digest], store)
     fresh = {at: digest for at, digest in chain.written.items() if stored.get(at) != digest}
     store.fetch(fresh.values())
@@ -118,15 +117,16 @@ def _write_chain(row: Chain, chain: JoinedChain, store: TextStore) -> None:
     row.task_id, row.tool_bytes = end.task_id, end.tool_bytes
     row.lost_messages, row.inherited = end.lost_messages, end.inherited
     row.started = None if end.started == UNKNOWN_TIME else end.started
-    row.save()
-    TracedChain(
-        chain=row,
-        traced=store.traced,
+    plain_sql.update(row)
+    held = TracedChain(
+        chain_id=row.pk,
+        traced_id=store.traced.pk,
         caller=end.caller,
         at=end.at,
         system=end.system.key if end.system else None,
         end=msgspec.msgpack.encode(end),
-    ).save()
+    )
+    plain_sql.put([held], "chain")
 
 
 def _remove(row: Chain, positions: list[int], store: TextStore) -> None:
@@ -141,9 +141,10 @@ def _remove(row: Chain, positions: list[int], store: TextStore) -> None:
 def _finish(flow: Flow, joined: JoinedFlow, store: TextStore) -> None:
     tally = joined.tally
     store.traced.tally = msgspec.msgpack.encode(tally)
-    store.traced.save(update_fields=["tally"])
+    plain_sql.update(store.traced, "tally")
     has_log = "packed_log" not in flow.get_deferred_fields()
     if has_log or any(chain.is_changed for chain in joined.chains):
-        flow.provider, flow.model = tally.model.provider, tally.model.name
-        flow.summary_bytes, flow.id_bytes = tally.measured.summary_bytes, tally.measured.id_bytes
+        model, measured = tally.model, tally.measured
+        flow.provider, flow.model = model.provider, model.name
+        flow.summary_bytes, flow.id_bytes = measured.summary_bytes, measured.id_bytes
         flow.touch("provider", "model", "summary_bytes", "id_bytes", *["packed_log"] * has_log)

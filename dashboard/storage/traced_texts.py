@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from dashboard.models import Message, TracedFlow, TracedText
+from dashboard.storage import plain_sql
 from dashboard.storage.messages import in_batches
 from summarizer.chains.observations import Block, Observation, Texts
 from summarizer.formats.requests import digest_of
@@ -49,9 +50,10 @@ class TextStore:
         self.displaced: set[int] = set()
 
     def fetch(self, digests: Iterable[int]) -> None:
+        if not (wanted := {digest for digest in digests if digest not in self.texts}):
+            return
         aside = self.traced.texts.exclude(body=None)
         in_chains = Message.objects.filter(chain__flow=self.traced.pk)
-        wanted = set(digests)
         for rows in (aside, in_chains):
             for batch in in_batches([digest for digest in wanted if digest not in self.texts]):
                 found = rows.filter(digest__in=batch).values_list("digest", "body")
@@ -66,16 +68,15 @@ class TextStore:
         changed = self.named.difference(self._known(self.named)) | self.placed | self.displaced
         rows = [
             TracedText(
-                traced=self.traced,
+                traced_id=self.traced.pk,
                 digest=digest,
                 body=None if digest in self.placed else self.texts[digest],
             )
             for digest in changed
         ]
-        TracedText.objects.bulk_create(
-            rows, update_conflicts=True, unique_fields=["traced", "digest"], update_fields=["body"]
-        )
+        plain_sql.put(rows, "traced", "digest")
 
     def _known(self, digests: Collection[int]) -> Iterator[int]:
         for batch in in_batches(list(digests)):
-            yield from self.traced.texts.filter(digest__in=batch).values_list("digest", flat=True)
+            rows = plain_sql.find(TracedText, traced=self.traced.pk, digest=batch, without="body")
+            yield from (row.digest for row in rows)

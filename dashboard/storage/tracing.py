@@ -10,7 +10,7 @@ from django.utils import timezone
 from msgspec import structs
 
 from dashboard.models import ApiToken, Flow, TracedChain, TracedFlow, TracedObservation
-from dashboard.storage import traced_flows
+from dashboard.storage import plain_sql, traced_flows
 from dashboard.storage.messages import in_batches
 from dashboard.storage.traced_flows import Change
 from dashboard.storage.traced_texts import FoldedObservation, TextStore, read_folded
@@ -19,7 +19,7 @@ from summarizer.formats.observations import trace_key
 from summarizer.formats.requests import digest_of
 from summarizer.formats.rows import SINGLE_EXCHANGES
 from summarizer.limits import LimitError
-from summarizer.rebuild.traces import ANCESTORS, lane_of
+from summarizer.rebuild.traces import ANCESTORS, is_outermost, lane_of
 
 _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running
 _TEXTS = msgspec.msgpack.Decoder(Texts)
@@ -28,7 +28,8 @@ _TEXTS = msgspec.msgpack.Decoder(Texts)
 @transaction.atomic
 def ingest(token: ApiToken, observations: Iterable[Observation], texts: Texts) -> None:
     # The update also locks the token's row, so an installation's batches take turns.
-    if ApiToken.objects.filter(pk=token.pk).update(last_event=timezone.now()):
+    token.last_event = timezone.now()
+    if plain_sql.update(token, "last_event"):
         _Batch(token, texts).store(observations)
 
 
@@ -36,9 +37,9 @@ class _Batch:
     def __init__(self, token: ApiToken, texts: Texts) -> None:
         self.token = token
         self.texts = texts
-        self.observations = TracedObservation.objects.filter(token=token)
         self.rows: dict[str, TracedObservation] = {}
         self.known: dict[str, Observation] = {}
+        self.asked = {"", trace_key("")}
         self.left: set[int] = set()  # flows that observations were taken out of
 
     def store(self, observations: Iterable[Observation]) -> None:
@@ -63,7 +64,9 @@ class _Batch:
         given: dict[str, Observation] = {}
         for each in observations:
             given[each.id] = given[each.id].merged(each) if each.id in given else each
-        self._load(given)
+        # One query does for most batches, if it also asks for what is around their events.
+        around = (key for each in given.values() for key in (each.parent, trace_key(each.trace)))
+        self._load({*given, *around})
         changes = {}
         for key, seen in given.items():
             old = self.known.get(key)
@@ -78,8 +81,10 @@ class _Batch:
         return list(changes.values())
 
     def _load(self, keys: Iterable[str]) -> None:
-        for batch in in_batches([key for key in keys if key not in self.known]):
-            for row in self.observations.filter(key__in=batch):
+        wanted = [key for key in keys if key not in self.asked and key not in self.known]
+        self.asked.update(wanted)
+        for batch in in_batches(wanted):
+            for row in plain_sql.find(TracedObservation, token=self.token.pk, key=batch):
                 folded = read_folded(row.packed)
                 if row.texts:
                     self.texts.update(_TEXTS.decode(row.texts))
@@ -101,7 +106,9 @@ class _Batch:
         flow_id = self._flow_called(number, trace)
         if row:  # what came of the trace so far has waited, or is in a flow with no number
             traces = [trace, ""] if current else [trace]
-            keys = self.observations.filter(traced=current, trace__in=traces).values_list("key")
+            keys = TracedObservation.objects.filter(
+                token=self.token, traced=current, trace__in=traces
+            ).values_list("key")
             others = {key for (key,) in keys} - {each.new.id for each in changes}
             self._load(others)
             changes += [Change(None, self.known[key]) for key in sorted(others, key=self._row_id)]
@@ -148,10 +155,10 @@ class _Batch:
         _save(rows)
 
     def _join(self, flow_id: int, changes: Sequence[Change]) -> None:
-        flows = Flow.objects.select_for_update().defer("packed_log")
-        if not (flow := flows.filter(pk=flow_id).first()):
+        flows = plain_sql.find(Flow, id=flow_id, without="packed_log", lock=True)
+        if not flows:  # deleted this moment
             return
-        store = TextStore(TracedFlow.objects.get(pk=flow_id), self.texts)
+        flow, store = flows[0], TextStore(plain_sql.find(TracedFlow, flow=flow_id)[0], self.texts)
         rows, arrivals = [], []
         for old, new in changes:
             was_here = new.id in self.rows and self.rows[new.id].traced_id == flow_id
@@ -175,8 +182,9 @@ class _Batch:
     def _advance(self, flow: Flow, store: TextStore, changes: Sequence[Change]) -> bool:
         parents = {new.parent for _, new in changes if _shows(new)}
         for _ in range(ANCESTORS):
-            self._load(parents - {""})
-            parents = {self.known[key].parent for key in parents if key in self.known}
+            self._load(parents)
+            found = filter(None, map(self.known.get, parents))
+            parents = {each.parent for each in found if not is_outermost(each)}
         return traced_flows.advance(flow, store, changes, self.known)
 
     def _row(self, seen: Observation, flow_id: int | None) -> tuple[TracedObservation, set[int]]:
@@ -188,18 +196,13 @@ class _Batch:
             self.left.add(stored.traced_id)
         packed = msgspec.msgpack.encode(folded)
         row = TracedObservation(
-            token=self.token, key=seen.id, traced_id=flow_id, trace=seen.trace, packed=packed
+            token_id=self.token.pk, key=seen.id, traced_id=flow_id, trace=seen.trace, packed=packed
         )
         return row, digests
 
 
 def _save(rows: list[TracedObservation]) -> None:
-    TracedObservation.objects.bulk_create(
-        rows,
-        update_conflicts=True,
-        unique_fields=["token", "key"],
-        update_fields=["traced", "trace", "packed", "texts"],
-    )
+    plain_sql.put(rows, "token", "key")
 
 
 def _shows(seen: Observation) -> bool:
@@ -209,6 +212,8 @@ def _shows(seen: Observation) -> bool:
 def _kept(seen: Observation) -> Observation | None:
     """Nothing of a call that no row of PentAGI's would hold, and no text of a single exchange."""
     if not seen.id or seen.caller in (FOREIGN, HELPER) or (seen.request and not seen.caller):
+        return None
+    if seen.kind == "scope" and not seen.trace:
         return None
     if seen.caller not in SINGLE_EXCHANGES:
         return seen

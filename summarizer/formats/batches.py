@@ -10,6 +10,7 @@ from summarizer.chains.messages import compact
 from summarizer.chains.observations import Observation, Texts
 from summarizer.errors import InputError
 from summarizer.formats.observations import read_event
+from summarizer.formats.requests import RequestReader
 from summarizer.formats.streams import parse_json
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
@@ -17,20 +18,21 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
 
 @dataclass
 class Batch:
+    texts: Texts
     event_ids: list[str] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)
-    texts: Texts = field(default_factory=dict)
     faults: list[InputError] = field(default_factory=list)
 
 
 def read_batch(text: str) -> Batch:
-    batch = Batch()
+    reader = RequestReader()
+    batch = Batch(reader.texts)
     for event in _events(text):
         match event:
             case {"id": str(event_id)}:
                 batch.event_ids.append(event_id)
         try:
-            batch.observations += read_event(event, batch.texts)
+            batch.observations += read_event(event, reader)
         except InputError as error:
             batch.faults.append(error)
     return batch

@@ -4,9 +4,10 @@ from typing import Any
 
 from summarizer import limits, units
 from summarizer.chains.messages import Json
-from summarizer.chains.observations import Observation, Texts
+from summarizer.chains.observations import Observation
 from summarizer.errors import InputError, located
 from summarizer.formats.observations import read_event, read_observation
+from summarizer.formats.requests import RequestReader
 
 _TYPES = (
     *("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN"),
@@ -20,7 +21,7 @@ class TraceCollector:
 
     def __init__(self) -> None:
         self.observations: dict[str, Observation] = {}
-        self.texts: Texts = {}
+        self.reader = RequestReader()
         self.has_generations = False
 
     def __bool__(self) -> bool:
@@ -34,17 +35,17 @@ class TraceCollector:
             case {"batch": list(events)} if not events or any(map(_is_event, events)):
                 for number, event in enumerate(events, 1):
                     with located(f"event {number}"):
-                        self._keep(read_event(event, self.texts))
+                        self._keep(read_event(event, self.reader))
             case {"observations": list(listed)} if _are_observations(listed):
                 trace = value["trace"] if isinstance(value.get("trace"), dict) else value
-                self._keep(list(read_observation("trace", trace, self.texts)))
+                self._keep(list(read_observation("trace", trace, self.reader)))
                 self._take_all(listed, {"traceId": trace.get("id")})
             case {"data": list(listed)} if _are_observations(listed):
                 self._take_all(listed, {})
             case list(listed) if _are_observations(listed):
                 self._take_all(listed, {})
             case _ if _is_event(value):
-                self._keep(read_event(value, self.texts))
+                self._keep(read_event(value, self.reader))
             case _ if _is_observation(value):
                 self._take_all([value], {})
             case _:
@@ -60,7 +61,7 @@ class TraceCollector:
             with located(f"{units.one_line(kind, 20)} {named}"):
                 if kind == "generation" and each.get("input") is None:
                     raise InputError("it has no “input”. Export it with its input and output.")
-                self._keep(list(read_observation(kind, shared | each, self.texts)))
+                self._keep(list(read_observation(kind, shared | each, self.reader)))
 
     def _keep(self, observations: list[Observation]) -> None:
         for each in observations:
@@ -68,7 +69,7 @@ class TraceCollector:
             known = self.observations.get(key)
             self.observations[key] = known.merged(each) if known else each
             self.has_generations |= each.kind == "generation"
-        limits.MESSAGES.check(max(len(self.observations), len(self.texts)))
+        limits.MESSAGES.check(max(len(self.observations), len(self.reader.texts)))
 
 
 def _is_event(value: Any) -> bool:

@@ -10,14 +10,15 @@ from msgspec import structs
 from summarizer import limits, units
 from summarizer.catalogue import AGENTS, BARRIER_TOOLS, _rows, slot_of
 from summarizer.chains.messages import Json
-from summarizer.chains.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation, Texts
+from summarizer.chains.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation
 from summarizer.chains.run_log import ModelName, Usage
 from summarizer.errors import InputError
-from summarizer.formats.requests import with_answer, with_request
+from summarizer.formats.requests import RequestReader
 from summarizer.formats.rows import SINGLE_EXCHANGES
 from summarizer.formats.streams import parse_json
 
 REFLECTING = "reflector"
+SUMMARIZING = "chain summarizer"
 RECAP = "get task primary agent chain summary"  # summarizes a chain for the refiner to read
 BARRIER_AGENTS = {
     name: row["agent"] for row in _rows("agents.csv") for name in row["barrier_tools"].split()
@@ -27,18 +28,18 @@ _ID = re.compile(r"[!-~]{1,150}")
 _LARGEST_ID = 2**63 - 1
 
 
-def read_event(event: Any, texts: Texts) -> list[Observation]:
+def read_event(event: Any, reader: RequestReader) -> list[Observation]:
     """Of an ingestion batch."""
     match event:
         case {"type": str(kind), "body": dict(body)}:
-            return list(read_observation(kind.partition("-")[0], body, texts, event))
+            return list(read_observation(kind.partition("-")[0], body, reader, event))
     return []
 
 
 def read_observation(
-    kind: str, body: Json, texts: Texts, event: Json | None = None
+    kind: str, body: Json, reader: RequestReader, event: Json | None = None
 ) -> Iterator[Observation]:
-    """Also gives what it tells of its trace. The messages that it names are put in `texts`."""
+    """Also gives what it tells of its trace."""
     body = {name.replace("_", "").lower(): held for name, held in body.items()}
     kind = str(body.get("type") if kind == "observation" else kind).lower()
     metadata = _object(body.get("metadata"))
@@ -63,24 +64,27 @@ def read_observation(
         )
     name = _name(body.get("name"))
     if kind == "generation":
-        yield _generation(found, body, metadata, texts)
+        yield _generation(found, body, metadata, reader)
     elif kind in ("tool", "span") and found.id and name in BARRIER_TOOLS:
-        result = body.get("output")
+        result = _unquoted(body.get("output"))
         ended = isinstance(result, str) and body.get("level") != "ERROR"
         said = units.encodable(str(result)) if ended else ""
         yield structs.replace(found, kind="barrier", name=name, ended=ended, result=said)
-    elif kind in ("agent", "evaluator", "span") and found.id and found.trace:
-        name = name if name in (REFLECTING, RECAP) else ""
+    elif kind in ("agent", "evaluator", "span") and found.id:
+        name = name if name in (REFLECTING, SUMMARIZING, RECAP) else ""
         if name or kind == "agent" or found.task_id is not None:
-            yield structs.replace(found, name=name)
+            succeeded = bool(body.get("endtime")) and body.get("level") not in ("ERROR", "WARNING")
+            yield structs.replace(found, name=name, ended=succeeded and not name)
 
 
 def trace_key(trace: str) -> str:
     return f"trace {trace}"
 
 
-def _generation(found: Observation, body: Json, metadata: Json, texts: Texts) -> Observation:
-    request, answer = _unpacked(body.get("input")), _unpacked(body.get("output"))
+def _generation(
+    found: Observation, body: Json, metadata: Json, reader: RequestReader
+) -> Observation:
+    request, answer = _unpacked(body.get("input")), _unquoted(body.get("output"))
     tools = _unpacked(metadata.get("tools"))
     tools = [each for each in tools if isinstance(each, str)] if isinstance(tools, list) else []
     model = _name(body.get("model") or body.get("providedmodelname"))
@@ -96,7 +100,7 @@ def _generation(found: Observation, body: Json, metadata: Json, texts: Texts) ->
     )
     slot = _name(metadata.get("agent"))
     if request is not None:
-        found = with_request(found, request, texts, is_pentagi=bool(slot))
+        found = reader.with_request(found, request, is_pentagi=bool(slot))
         caller = _caller(slot, tools, found.system is not None)
         found = structs.replace(
             found,
@@ -104,7 +108,7 @@ def _generation(found: Observation, body: Json, metadata: Json, texts: Texts) ->
             caller=caller if slot or found.trace or not found.ended else "",
             must_call=caller != "assistant" and not BARRIER_TOOLS.isdisjoint(tools),
         )
-    return found if answer is None else with_answer(found, answer, texts)
+    return found if answer is None else reader.with_answer(found, answer)
 
 
 def _caller(slot: str, tools: list[str], has_system: bool) -> str:
@@ -173,6 +177,10 @@ def _unpacked(value: Any) -> Any:
     except InputError:
         pass
     return value
+
+
+def _unquoted(value: Any) -> Any:
+    return _unpacked(value) if isinstance(value, str) and value.startswith('"') else value
 
 
 def _object(value: Any) -> Json:

@@ -1,7 +1,10 @@
 """A generation's request and answer, as blocks that can be compared without their text."""
 
 import hashlib
+import json
+import marshal
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, Literal
 
 from msgspec import structs
@@ -17,6 +20,7 @@ from summarizer.chains.messages import (
     Json,
     Part,
     compact,
+    message,
     outline_of,
     parts_of,
     size_of,
@@ -25,47 +29,88 @@ from summarizer.chains.messages import (
 from summarizer.chains.observations import FOREIGN, Block, Observation, Texts
 from summarizer.chains.recordings import numbered
 from summarizer.errors import InputError, located
-from summarizer.formats.chat import ChatReader, is_message
-from summarizer.formats.documents import Document, find_messages
+from summarizer.formats.chat import ChatReader, is_message, role_of
+from summarizer.formats.documents import find_messages
 from summarizer.formats.rows import CHAIN_PROMPT_START
 
-
-def with_request(found: Observation, request: Any, texts: Texts, is_pentagi: bool) -> Observation:
-    with located("in “input”"):
-        document = _document(request)
-        stored = _read(map(_as_sent, document.messages) if is_pentagi else document.messages, 0)
-    system = stored[:1] if stored and stored[0]["role"] == "system" else []
-    rest = stored[len(system) :]
-    found = structs.replace(
-        found,
-        tool_bytes=document.tool_bytes,
-        system=block_of(system, texts) if system else None,
-        request=tuple(block_of(group, texts) for group in _groups(rest)),
-    )
-    if document.tool_bytes:
-        return found
-    prompt = _text(rest)
-    asked = count_text(_text(system)), count_text(prompt)
-    return structs.replace(found, asked=asked, condenses=prompt.startswith(CHAIN_PROMPT_START))
+_RESULT_ROLES = ("tool", "function")
 
 
-def with_answer(found: Observation, answer: Any, texts: Texts) -> Observation:
-    if not _are_messages(answer):
-        said = {"role": "assistant", "content": _as_text(answer)}
-        answer = [answer if is_message(answer) else said]
-    with located("in “output”"):
-        stored = _read(map(_as_sent, answer), 1)
-    if found.caller != FOREIGN and all(each["role"] == "ai" for each in stored):
-        # Anthropic's text and calls come as separate choices, of which PentAGI makes one message.
-        parts = [part.stored for each in stored for part in parts_of(each)]
-        stored = [{"role": "ai", "parts": parts}] if len(stored) > 1 else stored
-    calls = [part for each in stored for part in parts_of(each) if part.kind == "call"]
-    return structs.replace(
-        found,
-        answer=tuple(block_of(group, texts) for group in _groups(stored)),
-        calls=tuple((units.encodable(call.id), units.encodable(call.name)) for call in calls),
-        answered=count_text(_text(stored)),
-    )
+class RequestReader:
+    """Reads each message once, however many requests repeat it, and puts it in `texts`."""
+
+    def __init__(self) -> None:
+        self.texts: Texts = {}
+        self._blocks: dict[int, list[tuple[str, Block]]] = {}  # with the role of each
+
+    def with_request(self, found: Observation, request: Any, is_pentagi: bool) -> Observation:
+        with located("in “input”"):
+            document = find_messages({"input": _as_request(request)})
+            listed = document.messages
+            limits.MESSAGES.check(len(listed))
+            read = list(self._read([*map(_as_sent, listed)] if is_pentagi else listed))
+            blocks = [(role, block) for role, block in read if role != "system"]
+            system = self._as_one([block for role, block in read if role == "system"])
+            if blocks and not system:
+                check_role(blocks[0][0], 0)
+        found = structs.replace(
+            found,
+            tool_bytes=document.tool_bytes,
+            system=system,
+            request=tuple(block for _, block in blocks),
+        )
+        if document.tool_bytes or not is_pentagi:
+            return found
+        instructions = self._text(system.digests if system else ())
+        prompt = self._text(digest for block in found.request for digest in block.digests)
+        return structs.replace(
+            found,
+            asked=(count_text(instructions), count_text(prompt)),
+            condenses=prompt.startswith(CHAIN_PROMPT_START),
+        )
+
+    def with_answer(self, found: Observation, answer: Any) -> Observation:
+        with located("in “output”"):
+            # Behind a stand-in request, an answer is found in all the shapes that files have.
+            listed = find_messages({"input": [_said_by_user("")], "output": answer}).messages[1:]
+            stored = _stored(map(_as_sent, listed), 0)
+            for each in stored:
+                check_role(each["role"], 1)
+        parts = [part for each in stored for part in parts_of(each)]
+        if found.caller != FOREIGN and len(stored) > 1:
+            # Anthropic's text and calls come as separate choices, which PentAGI makes one message.
+            stored = [message("ai", (part.stored for part in parts))]
+        calls = (part for part in parts if part.kind == "call")
+        return structs.replace(
+            found,
+            answer=tuple(block_of(group, self.texts) for group in _groups(stored)),
+            calls=tuple((units.encodable(call.id), units.encodable(call.name)) for call in calls),
+            answered=count_text(b"".join(utf8(part.text) for part in parts)),
+        )
+
+    def _read(self, listed: list[Any]) -> Iterator[tuple[str, Block]]:
+        number = 0
+        for group in _groups(listed):
+            key = digest_of(marshal.dumps(group, 2))  # several times quicker than JSON
+            if key not in self._blocks:
+                groups = list(_groups(_stored(group, number)))
+                if any(its[0]["role"] != "ai" and its[-1]["role"] == "tool" for its in groups):
+                    raise numbered(InputError("a tool result follows no call"), number)
+                self._blocks[key] = [(its[0]["role"], block_of(its, self.texts)) for its in groups]
+            yield from self._blocks[key]
+            number += len(group)
+
+    def _as_one(self, systems: list[Block]) -> Block | None:
+        if len(systems) <= 1:
+            return next(iter(systems), None)
+        parts = self._parts(digest for block in systems for digest in block.digests)
+        return block_of([message("system", (part.stored for part in parts))], self.texts)
+
+    def _parts(self, digests: Iterable[int]) -> Iterator[Part]:
+        return (part for digest in digests for part in parts_of(json.loads(self.texts[digest])))
+
+    def _text(self, digests: Iterable[int]) -> bytes:
+        return b"".join(utf8(part.text) for part in self._parts(digests))
 
 
 def block_of(group: list[Json], texts: Texts) -> Block:
@@ -96,24 +141,16 @@ def digest_of(data: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
 
 
-def _document(request: Any) -> Document:
-    if _are_messages(request):
-        return Document(request)
-    if isinstance(request, dict) and any(map(_are_messages, request.values())):
-        return find_messages({"messages": None} | request)
-    return Document([request if is_message(request) else _said_by_user(request)])
+def _as_request(request: Any) -> Any:
+    """A bare prompt, or a function's arguments, count as what a user said."""
+    held = request.values() if isinstance(request, dict) else [request]
+    if any(isinstance(each, list) and any(map(is_message, each[:1])) for each in held):
+        return request
+    return [request if is_message(request) else _said_by_user(request)]
 
 
 def _said_by_user(prompt: Any) -> Json:
-    return {"role": "user", "content": _as_text(prompt)}
-
-
-def _are_messages(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and is_message(value[0])
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else compact(value)
+    return {"role": "user", "content": prompt if isinstance(prompt, str) else compact(prompt)}
 
 
 def _as_sent(raw: Any) -> Any:
@@ -126,31 +163,34 @@ def _as_sent(raw: Any) -> Any:
     return raw
 
 
-def _read(messages: Iterable[Any], position: int) -> list[Json]:
+def _stored(messages: Iterable[Any], first: int) -> list[Json]:
     reader = ChatReader()
     stored: list[Json] = []
-    for number, raw in enumerate(messages):
-        limits.MESSAGES.check(number)
+    for number, raw in enumerate(messages, first):
         try:
             for each in reader.read(raw):
                 if each["role"] not in ROLES:
                     outline_of(each)  # which words the refusal
-                check_role(each["role"], position + len(stored))
                 stored.append(each)
         except InputError as error:
             raise numbered(error, number) from None
     return stored
 
 
-def _groups(messages: list[Json]) -> Iterator[list[Json]]:
-    group: list[Json] = []
-    for each in messages:
-        if group and each["role"] != "tool":
-            yield group
-            group = []
-        group.append(each)
-    if group:
-        yield group
+def _groups(messages: list[Any]) -> Iterator[list[Any]]:
+    """Each message with the results that follow it."""
+    starts = [at for at, each in enumerate(messages) if not at or not _is_result(each)]
+    return (messages[start:stop] for start, stop in pairwise([*starts, len(messages)]))
+
+
+def _is_result(raw: Any) -> bool:
+    """Anthropic's results come in a user's message."""
+    match raw:
+        case {"role": str()} if role_of(raw) in _RESULT_ROLES:
+            return True
+        case {"content": [{"type": "tool_result"}, *_]}:
+            return True
+    return False
 
 
 def _summary(said: str, calls: list[Part], results: list[Json]) -> str | None:
@@ -159,10 +199,6 @@ def _summary(said: str, calls: list[Part], results: list[Json]) -> str | None:
     if calls[0].name != SUMMARY_TOOL or not results:
         return None
     return "".join(part.text for part in parts_of(results[0]))
-
-
-def _text(messages: list[Json]) -> bytes:
-    return b"".join(utf8(part.text) for each in messages for part in parts_of(each))
 
 
 def _key(*texts: str) -> int:

@@ -36,7 +36,7 @@ def traced_flows(collector: TraceCollector, name: str) -> list[FlowRecording]:
         observations.reverse()  # Langfuse lists the newest first, also within a second
     flows = []
     for flow_id, its in _by_flow(observations, known).items():
-        joined = JoinedFlow(known, collector.texts)
+        joined = JoinedFlow(known, collector.reader.texts)
         joined.take_all(its)
         if joined.chains:
             flow_name = name if flow_id is None else f"Flow {flow_id}"
@@ -63,7 +63,7 @@ def _by_flow(
     for each in observations:
         if each.trace:
             flows[known.get(trace_key(each.trace), each).flow_id].append(each)
-        elif each.kind == "generation":
+        elif each.kind in ("generation", "barrier"):
             strays.append(each)
     # Only the event that starts a generation names its trace, and that one may be missing.
     owners = defaultdict(set)

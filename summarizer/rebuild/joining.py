@@ -23,6 +23,7 @@ class Scope(NamedTuple):
     task_id: int | None = None
     assistant_id: int | None = None
     reflecting: bool = False
+    summarizing: bool = False
     recap: bool = False
 
 
@@ -73,6 +74,7 @@ class JoinedChain:
         self.end = end
         self.texts = texts
         self.written: dict[int, int] = {}  # the digest at each position
+        self.overwritten: dict[int, int] = {}  # those of the positions that it was picked up with
         self.bills: list[Bill] = []
         self.summaries: list[RecordedSummary] = []
         self.system_sizes: list[tuple[int, int]] = []
@@ -123,6 +125,8 @@ class JoinedChain:
         end = self.end
         self._note(call, scope)
         if call.system and call.system != end.system:
+            if end.system:
+                self._take_back(0, end.system.digests[0])
             self.written[0] = call.system.digests[0]
             end.length = max(end.length, 1)
         if len(end.answered_view) < len(end.view):
@@ -145,6 +149,10 @@ class JoinedChain:
     def is_closed(self) -> bool:
         last = self.end.view[-1].block
         return last.kind == "barrier" and len(last.digests) > 1
+
+    @property
+    def is_finished(self) -> bool:
+        return self.end.failed or self.end.view[-1].block.kind in ("barrier", "completion")
 
     def awaits(self, tool: str) -> bool:
         return any(name == tool for _, name in self.end.unanswered)
@@ -222,12 +230,16 @@ class JoinedChain:
     def _rewind(self) -> Entry:
         end = self.end
         entry = end.view.pop()
-        for _ in entry.block.digests:
+        for digest in reversed(entry.block.digests):
             end.length -= 1
-            self.written.pop(end.length, None)
+            self._take_back(end.length, digest)
         end.sections -= entry.block.kind == "header"
         end.turns -= entry.block.kind != "header"
         return entry
+
+    def _take_back(self, position: int, digest: int) -> None:
+        if self.written.pop(position, None) is None:
+            self.overwritten[position] = digest
 
 
 def _is_stored(call: Observation) -> bool:

@@ -12,7 +12,13 @@ from summarizer.catalogue import AGENTS
 from summarizer.chains.messages import size_of
 from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation, Texts
 from summarizer.chains.run_log import Exchange, ModelName
-from summarizer.formats.observations import BARRIER_AGENTS, RECAP, REFLECTING, trace_key
+from summarizer.formats.observations import (
+    BARRIER_AGENTS,
+    RECAP,
+    REFLECTING,
+    SUMMARIZING,
+    trace_key,
+)
 from summarizer.formats.rows import SINGLE_EXCHANGES
 from summarizer.rebuild.alignment import Match, shared
 from summarizer.rebuild.joining import ChainEnd, JoinedChain, Scope
@@ -31,6 +37,9 @@ class Tally(Struct):
     summaries: list[int] = field(default_factory=list)
     ids: list[int] = field(default_factory=list)
     models: dict[ModelName, int] = field(default_factory=dict)
+    # Runs of agents that are yet to reach their end, and those that ended without our seeing how.
+    unfinished: list[str] = field(default_factory=list)
+    cut_short: list[str] = field(default_factory=list)
     # The latest summaries that no request has held yet, by their keys.
     unplaced: dict[int, Exchange] = field(default_factory=dict)
 
@@ -79,6 +88,12 @@ class JoinedFlow:
     def take_all(self, observations: Iterable[Observation]) -> None:
         for each in self.in_order(observations):
             self.take(each)
+        tally = self.tally
+        tally.cut_short = self.ended_early()
+        tally.unfinished = [run for run in tally.unfinished if run not in tally.cut_short]
+        for chain in self.chains:
+            if not chain.is_finished and self._has_ended(chain.end.scope):
+                chain.end.lost_messages = chain.end.lost_messages or 1
 
     def take(self, seen: Observation) -> None:
         self.tally.count(seen)
@@ -90,12 +105,27 @@ class JoinedFlow:
             chain = join(seen, self.scope_of(seen), chains)
             self._open[lane] = [*(each for each in chains[::-1] if each is not chain), chain]
             del self._open[lane][:-OPEN_CHAINS]
+            runs = [run for run in self.tally.unfinished if run != chain.end.scope]
+            self.tally.unfinished = (
+                runs if chain.is_finished else [*runs, chain.end.scope][-_SAMPLE:]
+            )
+
+    def ended_early(self) -> list[str]:
+        """The runs that PentAGI calls a success, and whose last calls we do not have."""
+        return [*filter(self._has_ended, self.tally.unfinished)]
+
+    def _has_ended(self, run: str) -> bool:
+        return run in self.known and self.known[run].ended
 
     def is_in_turn(self, seen: Observation, old: Observation | None) -> bool:
         """Whether taking it now gives what joining all anew would. `old` was taken before."""
         chains = self._open.get(lane_of(seen), [])
         if seen.kind == "trace":
             return not old or old.assistant_id == seen.assistant_id
+        if seen.kind == "scope" and old:
+            return structs.replace(old, ended=seen.ended) == seen
+        if self.scope_of(seen).id in self.tally.cut_short:
+            return False
         if not old:
             if seen.at != self.tally.latest:
                 return seen.at > self.tally.latest
@@ -123,7 +153,7 @@ class JoinedFlow:
         scope = self.scope_of(call)
         stands = bool(call.answer) and call.answer[0].key in self.standing
         # A summary that the same pass summarized again never reaches a request.
-        replaced = bool(call.answer) and call.parent in self.known and not scope.recap
+        replaced = bool(call.answer) and scope.summarizing and not scope.recap
         return Exchange(
             call.caller,
             call.asked[0],
@@ -141,7 +171,7 @@ class JoinedFlow:
         parent = seen.parent
         while (found := self.known.get(parent)) and len(ancestors) < ANCESTORS:
             ancestors.append(found)
-            parent = found.parent
+            parent = "" if is_outermost(found) else found.parent
         reflectors = [each for each in ancestors[:1] if each.name == REFLECTING]
         run = next((each for each in ancestors if each.name != REFLECTING), None)
         around = [seen, *ancestors, self.known.get(trace_key(seen.trace), seen)]
@@ -151,6 +181,7 @@ class JoinedFlow:
             next((each.task_id for each in around if each.task_id is not None), None),
             next((each.assistant_id for each in around if each.assistant_id is not None), None),
             bool(reflectors),
+            any(each.name == SUMMARIZING for each in ancestors),
             any(each.name == RECAP for each in ancestors),
         )
 
@@ -215,6 +246,11 @@ def lane_of(seen: Observation) -> str:
         # The user's answer overwrites the result of `ask`, and the next request has it.
         return BARRIER_AGENTS[seen.name] if seen.ended and seen.name != "ask" else ""
     return seen.caller if seen.request and seen.caller in (*AGENTS, FOREIGN) else ""
+
+
+def is_outermost(scope: Observation) -> bool:
+    """Whether nothing around it can add to what it says of a call."""
+    return scope.name != SUMMARIZING and (scope.task_id, scope.assistant_id) != (None, None)
 
 
 def _start_of(seen: Observation) -> tuple[object, ...]:
