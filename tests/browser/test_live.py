@@ -2,7 +2,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from harness.data import DATABASE, json_lines, simple_chain, turn
+from harness.data import DATABASE, history_of, json_lines, original, simple_chain, turn
 from tests.browser.charts import x_range, zoom_in
 
 
@@ -17,7 +17,7 @@ def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, 
     page.get_by_role("row", name="Staging review").get_by_role("button", name="Follow").click()
     page.fill("#own-window", "64K")
     page.get_by_role("button", name="Remember").click()
-    so_far = sum(message["role"] == "ai" for message in writes[18]["chain"])
+    so_far = len(history_of(writes[18]["chain"]).requests)
     expect(page.locator("#verdict")).to_contain_text(f"All {so_far} calls fit")
     page.fill("#SUMMARIZER_MAX_BP_BYTES", "9000")
     zoomed = zoom_in(page, "sections")
@@ -29,7 +29,8 @@ def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, 
         postgres.start()
     for row in writes[19:]:
         pentagi.write(row)
-    expect(page.locator("#verdict")).to_contain_text("All 46 calls fit")
+    in_all = len(history_of(original("flow1-pentester-task2")).requests)
+    expect(page.locator("#verdict")).to_contain_text(f"All {in_all} calls fit")
     expect(page.locator("#live")).to_have_text("Live")
     assert "SUMMARIZER_MAX_BP_BYTES=9000" in page.url
     assert x_range(page, "sections") == zoomed
@@ -43,12 +44,12 @@ def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, serv
     expect(page.locator("#chart-sections .bars").first).to_be_visible()
     page.get_by_text("Turn 1").click()
     server.http.post(f"{path}6", json=turn("c"), headers=token)
-    expect(page.locator("#call-facts")).to_contain_text("Call 3")
+    expect(page.locator("#call-facts")).to_contain_text("The next call of c: 115 bytes")
     expect(page.get_by_text("first result")).to_be_visible()
     page.locator("#scrubber").press("Home")
     page.locator("#scrubber").press("End")
     server.http.post(f"{path}8", json=turn("d"), headers=token)
-    expect(page.locator("#call-facts")).to_contain_text("Call 4")
+    expect(page.locator("#call-facts")).to_contain_text("The next call of c: 146 bytes")
 
 
 def test_a_flow_deleted_in_another_tab_is_no_longer_live(page, server):

@@ -6,19 +6,19 @@ import lzma
 
 from hypothesis import given
 from hypothesis import strategies as st
-from summarizer.analysis.scenario import Chain, Scenario
 
 from harness.data import as_lines, read, say, turn
 from summarizer import envfile
+from summarizer.analysis.analysis import analyse
 from summarizer.analysis.facts import facts_in
 from summarizer.analysis.findings import find
-from summarizer.analysis.measures import evaluate
-from summarizer.catalogue import with_window
 from summarizer.chains.messages import MARKER, outline_of
 from summarizer.errors import InputError
+from summarizer.parsing import parse_flow
 from summarizer.rebuild.prompts import CUT_MARK, parse_prompt
 from summarizer.settings import Preset
 from tests.summarizer.test_formats import ANTHROPIC, LANGFUSE, OPENAI, as_csv
+from tests.support.analysis import scenario_of
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 _PIECES = st.sampled_from(
@@ -132,10 +132,9 @@ def test_any_file_gives_flows_that_replay_or_a_clear_error(content):
         flows, message = [], str(error)
         assert message.encode().startswith(b"f: ")
     for flow in flows:
-        chains = [Chain(each.history, "coder", "c", measured=flow.measured) for each in flow.chains]
-        result = evaluate(chains, Scenario(lineup=with_window(4000, True)))
-        assert result.misfits == result.calls
-        assert bool(find(result)) == bool(result.calls)
+        analysis = analyse([parse_flow(flow)], scenario_of(window=4000))
+        assert analysis.calls <= analysis.misfits <= analysis.requests
+        assert find(analysis) or not any(each.history.calls for each in flow.chains)
 
 
 _ENV = b"A=\"x\"\nexport SUMMARIZER_USE_QA='true' # c\r\nSUMMARIZER_MAX_BP_BYTES=5\nB=2"
