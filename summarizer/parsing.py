@@ -33,5 +33,5 @@ def _history(chain: ChainRecording, count: Callable[[Json], int] | None) -> Hist
         [message.outline for message in chain.messages],
         running=chain.running,
         tokens=[count(message.stored()) for message in chain.messages],
-        summaries=chain.log.summaries,
+        log=chain.log,
     )

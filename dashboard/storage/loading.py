@@ -143,7 +143,7 @@ def _histories(
             its = derived.recounted(row.pk, outlines[row.pk][: row.length])
             tokens = derived.token_counts(row.pk, len(its), tokenizer) if tokenizer else None
             found[row.revision] = build_history(
-                its, running=row.running, tokens=tokens, summaries=row.log.summaries
+                its, running=row.running, tokens=tokens, log=row.log
             )
     return found
 

@@ -6,9 +6,11 @@ from itertools import chain, zip_longest
 
 from summarizer.advice.search import Picks, Search
 from summarizer.advice.trials import Bench, Subject, Trial
+from summarizer.settings import Settings
 
 _CALLS_AT_ONCE = {"agent": 400, "assistant": 150}
 _ROUNDS = 4
+_LEAN = Settings(last_sec_bytes=4096, max_bp_bytes=2048, max_qa_sections=1, max_qa_bytes=8192)
 
 
 def search_role(everything: Bench, tick: Callable[[], None]) -> Picks:
@@ -61,12 +63,12 @@ def _missed(everything: Bench, picks: Picks) -> list[Subject]:
     """Chains outside the working set on which a pick fails where other settings would not."""
 
     def harm(subject: Subject) -> tuple[int, int, int]:
-        def failures(trial: Trial) -> tuple[int, int, int]:
-            score = subject.scores(trial.settings)
+        def failures(settings: Settings) -> tuple[int, int, int]:
+            score = subject.scores(settings)
             return score.crashes, score.misfits, score.at_risk if everything.can_be_sure else 0
 
-        worst = max(map(failures, picks.offered))
-        is_avoidable = any(worst) and worst > min(map(failures, (picks.smallest, picks.current)))
+        worst = max(failures(pick.settings) for pick in picks.offered)
+        is_avoidable = any(worst) and worst > min(map(failures, (_LEAN, everything.settings)))
         return worst if is_avoidable else (0, 0, 0)
 
     seen = set(picks.recommended.bench.subjects)

@@ -138,8 +138,8 @@ class ChainResult:
         history, plan, weights = self.chain.history, self.setup.plan, self.weights
         call = history.requests[index]
         section = history.sections[call.section]
-        size = history.system_size + section.header.human
-        tokens = weights.system + weights.requests[call.section]
+        size = history.system_size_in(call.section) + section.header.human
+        tokens = weights.systems[call.section] + weights.requests[call.section]
         # At a section's first call, only a restore or the guard can have removed the newest turn.
         is_first = not section.turns or section.turns[0].first == call.turn
         stays = call.turn > 0 and not (is_first and (plan.restore or plan.guard_window))

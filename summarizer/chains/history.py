@@ -1,5 +1,6 @@
 """A history: a chain parsed once, with PentAGI's repairs, into turns that know their size."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ from summarizer import limits
 from summarizer.catalogue import BARRIER_TOOLS
 from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.messages import Outline, size_of
-from summarizer.chains.run_log import RecordedSummary, Span
+from summarizer.chains.run_log import ChainLog, Span
 from summarizer.errors import InputError
 
 UNHANDLED = "the call was not handled, please try again"
@@ -79,6 +80,8 @@ class History:
     length: int = 0  # in messages
     has_next_call: bool = False  # it ends where PentAGI would send another request
     summary_sizes: Mapping[Span, int] = field(default_factory=dict)  # in the recorded run
+    # By section, where PentAGI rendered the system prompt anew. Only the newest one's text is kept.
+    system_sizes: Sequence[int] = ()
 
     @cached_property
     def turns(self) -> list[Turn]:
@@ -95,9 +98,10 @@ class History:
         size = place = 0
         for number, section in enumerate(self.sections):
             size += section.header.size
+            change = self.system_size_in(number) - self.system_size
             for turn in section.turns:
                 if not turn.condensed:
-                    calls.append(Call(number, place, size))
+                    calls.append(Call(number, place, size + change))
                 size += turn.size
                 place += 1
         return calls
@@ -112,6 +116,9 @@ class History:
     def unsummarized(self) -> int:
         """The bytes that all its calls would send with no summarizing."""
         return sum(call.size for call in self.calls)
+
+    def system_size_in(self, section: int) -> int:
+        return self.system_sizes[section] if self.system_sizes else self.system_size
 
     @property
     def system_size(self) -> int:
@@ -135,7 +142,7 @@ def build_history(
     *,
     running: bool = False,
     tokens: Sequence[int] | None = None,
-    summaries: Sequence[RecordedSummary] = (),
+    log: ChainLog | None = None,
 ) -> History:
     """With `running`, a last call without a result is in progress and gets no repair.
 
@@ -172,8 +179,20 @@ def build_history(
         counts_at([0] if has_system else []),
         len(outlines),
         bool(outlines) and _awaits_a_call(outlines[-1].role, sections[-1].turns),
-        {each.span: each.size for each in summaries},
+        {each.span: each.size for each in log.summaries} if log else {},
+        _system_sizes(sections, log) if log and has_system else (),
     )
+
+
+def _system_sizes(sections: Sequence[Section], log: ChainLog) -> list[int]:
+    """A last request that got no answer has the newest prompt."""
+    firsts, sizes = zip((0, sections[0].header.system), *log.system_sizes, strict=True)
+    if len({*sizes}) == 1:
+        return []
+    return [
+        sizes[bisect_right(firsts, each.turns[0].first) - 1] if each.turns else sizes[0]
+        for each in sections
+    ]
 
 
 def _awaits_a_call(last_role: str, turns: Sequence[Turn]) -> bool:

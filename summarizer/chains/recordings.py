@@ -37,7 +37,7 @@ class ChainRecording:
     @cached_property
     def history(self) -> History:
         outlines = [each.outline for each in self.messages]
-        return build_history(outlines, running=self.running, summaries=self.log.summaries)
+        return build_history(outlines, running=self.running, log=self.log)
 
 
 @dataclass

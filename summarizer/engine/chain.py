@@ -5,6 +5,8 @@ Sums are plain loops here: over a handful of items, a generator costs more than 
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from summarizer.chains.counts import total
 from summarizer.chains.history import Header, Turn
 from summarizer.engine.summaries import Step, Summary, Writer, summary_turn
@@ -55,6 +57,13 @@ class LiveChain:
     def open(self, header: Header) -> None:
         self.sections.append(LiveSection(header, []))
         self.size += header.size
+
+    def renew_system(self, size: int) -> None:
+        first = self.sections[0]
+        if size != first.header.system:
+            self.sections[0] = LiveSection(structs.replace(first.header, system=size), first.turns)
+            self.size += size - first.header.system
+            self.intact = 0
 
     def append(self, turn: Turn) -> None:
         section, size = self.sections[-1], turn.size

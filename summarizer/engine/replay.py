@@ -79,8 +79,10 @@ def replay(
         chain.calls += 1
         chain.intact = chain.size
 
-    for section in history.sections:
+    for number, section in enumerate(history.sections):
         chain.open(section.header)
+        if history.system_sizes:
+            chain.renew_system(history.system_sizes[number])
         if plan.restore and len(chain.sections) > 1:
             # PentAGI also drops the reasoning so far. That can change nothing here: this pass
             # leaves each earlier section one turn, and only step 2 carries, never from a last turn.

@@ -42,7 +42,7 @@ class Rerun:
         return slice(bisect_left(self._turns, bill.first), bisect_right(self._turns, bill.last))
 
     def tokens(self, estimator: Estimator, tool_bytes: int) -> list[int]:
-        weights = Weights(self.chain.history, estimator, self.chain.log.system_sizes)
+        weights = Weights(self.chain.history, estimator)
         return weights.at_calls(self.replay, tool_bytes)
 
     def cacheable(self, estimator: Estimator, tool_bytes: int) -> list[float]:

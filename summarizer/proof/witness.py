@@ -7,8 +7,6 @@ from enum import Enum, auto
 from itertools import accumulate
 from typing import NamedTuple
 
-from msgspec import structs
-
 from summarizer.assumptions import ID_BYTES, SUMMARY_BYTES
 from summarizer.catalogue import AGENTS
 from summarizer.chains.history import History
@@ -178,13 +176,9 @@ def _replaced_unseen(summaries: Sequence[Summary]) -> set[Span]:
 
 
 def _start_of(chain: ParsedChain, turns: int) -> History:
-    """With the system prompt that the first section had while it was the newest."""
     sections = []
     for section in chain.history.sections:
         if turns >= 0:
             sections.append(section._replace(turns=section.turns[:turns]))
         turns -= len(section.turns)
-    if chain.log.system_sizes:
-        header = structs.replace(sections[0].header, system=chain.log.system_sizes[0][1])
-        sections[0] = sections[0]._replace(header=header)
     return replace(chain.history, sections=tuple(sections))

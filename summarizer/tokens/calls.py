@@ -1,6 +1,5 @@
 """The tokens of each request in a replay: the agent's, and the summarizer's."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from math import ceil
@@ -14,20 +13,18 @@ from summarizer.tokens.estimator import Estimator, whole
 class Weights:
     """A history's parts in tokens. Worked out once, it serves every replay of that history."""
 
-    def __init__(
-        self, history: History, estimator: Estimator, system_sizes: Sequence[tuple[int, int]] = ()
-    ) -> None:
-        """`system_sizes` is a chain log's: with it, each call has the system prompt that it had."""
+    def __init__(self, history: History, estimator: Estimator) -> None:
         self.estimator = estimator
         self.system = estimator.system(history.system_counts)
         self.turns = [estimator.text(turn.counts) for turn in history.turns]
         self.requests = [estimator.text(section.header.counts) for section in history.sections]
         turns, requests = [0, *accumulate(self.turns)], [*accumulate(self.requests)]
-        firsts = [first for first, _ in system_sizes]
-        changes = [estimator.prompt_byte * (size - history.system_size) for _, size in system_sizes]
-        systems = [self.system + change for change in (0, *changes)]
+        self.systems = [  # by section
+            self.system + estimator.prompt_byte * (history.system_size_in(at) - history.system_size)
+            for at in range(len(history.sections))
+        ]
         self.unsummarized = [
-            systems[bisect_right(firsts, call.turn)] + requests[call.section] + turns[call.turn]
+            self.systems[call.section] + requests[call.section] + turns[call.turn]
             for call in history.requests
         ]
 

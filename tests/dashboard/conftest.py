@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import call_command
 
 from dashboard.models import Flow
 from harness.data import original
@@ -24,3 +25,17 @@ def url(flow):
 def sample(client):
     client.post("/sample/")
     return Flow.objects.latest("pk")
+
+
+@pytest.fixture
+def chaintune(capsys):
+    """With no `db` fixture, any use of the database would fail these tests."""
+
+    def run(*arguments):
+        try:
+            call_command(*map(str, arguments))
+        except SystemExit as stop:
+            return stop.code, *capsys.readouterr()
+        return 0, *capsys.readouterr()
+
+    return run

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from django.core.management import call_command
 
 from harness.data import DATA, EXPORT, original_path
 from harness.server import Server
@@ -18,20 +17,6 @@ ASSISTANT = [
     "--bytes-per-token",
     "3.2",
 ]
-
-
-@pytest.fixture
-def chaintune(capsys):
-    """With no `db` fixture, any use of the database would fail these tests."""
-
-    def run(*arguments):
-        try:
-            call_command(*map(str, arguments))
-        except SystemExit as stop:
-            return stop.code, *capsys.readouterr()
-        return 0, *capsys.readouterr()
-
-    return run
 
 
 def test_the_json_has_null_for_what_the_file_does_not_say(chaintune):

@@ -10,7 +10,6 @@ from dashboard.storage.importing import import_flows
 from harness.data import DATA, EXPORT, as_lines, original_path, read, simple_chain
 from harness.recorded import RECORDINGS, parsed, recording, requests, rows_path
 from summarizer.proof.verification import Verification
-from tests.dashboard.test_commands import chaintune  # noqa: F401
 from tests.support.pages import figures, notices, words
 from tests.support.rows import chain_row
 
@@ -66,7 +65,7 @@ def test_the_cost_as_it_ran_is_within_three_percent_of_the_bill(name):
     assert found.replayed_cost == pytest.approx(found.billed_cost, rel=0.03)
 
 
-def test_verify_exits_by_whether_the_flow_ran_with_the_env(chaintune):  # noqa: F811
+def test_verify_exits_by_whether_the_flow_ran_with_the_env(chaintune):
     status, output, _ = chaintune("verify", rows_path("tight"), "--env", TIGHT_ENV, "--json")
     assert (status, json.loads(output)["reproduced"]) == (0, True)
     status, output, _ = chaintune("verify", rows_path("refused"), "--env", TIGHT_ENV)
@@ -74,7 +73,7 @@ def test_verify_exits_by_whether_the_flow_ran_with_the_env(chaintune):  # noqa: 
     assert "the summaries rule out SUMMARIZER_LAST_SEC_BYTES=24576" in output
 
 
-def test_verify_with_no_env_gives_the_ranges(chaintune):  # noqa: F811
+def test_verify_with_no_env_gives_the_ranges(chaintune):
     status, output, _ = chaintune("verify", EXPORT, "--flow", 2, "--json")
     found = json.loads(output)
     assert (status, found["reproduced"], found["billed_cost"]) == (0, None, None)
@@ -85,7 +84,7 @@ def test_verify_with_no_env_gives_the_ranges(chaintune):  # noqa: F811
     assert kept == {"least": 3, "most": 3, "touched": True}
 
 
-def test_verify_refuses_a_bare_history(chaintune):  # noqa: F811
+def test_verify_refuses_a_bare_history(chaintune):
     status, _, errors = chaintune("verify", original_path("flow2-assistant"))
     assert status == 2
     assert "no record of a run" in errors
