@@ -1,11 +1,13 @@
 """Large synthetic inputs."""
 
+import csv
 import gzip
+import io
 import json
 from functools import cache
 from itertools import cycle, islice
 
-from harness.data import as_lines, export_rows
+from harness.data import DATA, as_lines, export_rows, unzipped
 from summarizer.builtin.chains import synthetic_chain
 from summarizer.builtin.sample import SCRIPTS
 
@@ -30,6 +32,19 @@ def many_chains(count: int) -> bytes:
 def long_chain(calls: int) -> bytes:
     """A pentester's, in sections of 100 calls."""
     return _chain(1, (100,) * (calls // 100)).encode()
+
+
+def recorded_flows(count: int) -> bytes:
+    """A recorded run of PentAGI, again and again as new flows."""
+    text = unzipped(DATA / "recorded/defaults/msgchains.csv.gz").decode()
+    rows = list(csv.DictReader(io.StringIO(text, newline="")))
+    content: bytes = as_lines(
+        row
+        | {"id": int(row["id"]) + 1000 * copy, "flow_id": copy, "chain": json.loads(row["chain"])}
+        for copy in range(1, count + 1)
+        for row in rows
+    )
+    return content
 
 
 def export_of(size: int) -> bytes:

@@ -1,4 +1,4 @@
-"""What a `serve` process holds for one very large message, as Linux tells it."""
+"""What a `serve` process holds for a growing chain and a very large message, as Linux tells it."""
 
 import re
 import time
@@ -7,12 +7,13 @@ from itertools import count
 from pathlib import Path
 
 from bench.timing import Measurement, fresh_server, peak_mb
-from harness.data import as_lines, simple_chain
+from harness.data import as_lines, simple_chain, turn
 from harness.server import Server
 from summarizer.limits import MB
 
 _SIZE = 20 * MB
 _IMPORTS = 8
+_APPENDS, _TURNS_AT_ONCE = 400, 5
 _SETTLING_SECONDS = 3
 
 
@@ -37,7 +38,22 @@ def _resting_mb(server: Server) -> float:
     return int(found[1]) / 1024
 
 
+def _watching() -> Measurement:
+    """A page that asks for a new replay after each append."""
+    with fresh_server() as server:
+        token, path = server.token(), "/api/flows/f/chains/c/messages?position="
+        url = server.http.post(f"{path}0", json=simple_chain(), headers=token).json()["url"]
+        for number in range(_APPENDS):
+            turns = [each for _ in range(_TURNS_AT_ONCE) for each in turn(f"{number} open\n" * 220)]
+            position = 2 + number * len(turns)
+            server.http.post(f"{path}{position}", json=turns, headers=token).raise_for_status()
+            server.http.get(url, params={"window": 32768}, headers={"HX-Request": "true"})
+        measured = f"{peak_mb(server):.0f} MB"
+    return Measurement("Memory while watching a 4 MB chain grow", "150 MB", measured)
+
+
 def measure() -> Iterator[Measurement]:
+    yield _watching()
     content = _scan()
     with fresh_server() as server:
         idle = _resting_mb(server)

@@ -1,19 +1,24 @@
 """The recommender: how long it takes, and whether its pick holds on chains it has not seen."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from statistics import median
 
+from bench.flows import recorded_flows
 from bench.timing import Measurement, fresh_server, seconds
-from harness.server import Server, eventually
+from harness.server import Server
 from harness.unseen import trial_on_unseen_chains
 
+_POLL_SECONDS = 0.1
+_FLOWS = 40
 _UNSEEN_CHAINS = 200
 
 
-def _search(server: Server, path: str, window: int) -> None:
-    fields = {"window": window, "flow": path.split("/")[2]}
+def _search(server: Server, path: str, window: int, flows: Iterable[int]) -> None:
+    fields = {"window": window, "flow": [*flows]}
     job = server.post(f"{path}recommend/", data=fields).headers["Location"]
-    eventually(lambda: "HX-Refresh" in server.http.get(job, headers={"HX-Request": "true"}).headers)
+    while "HX-Refresh" not in server.http.get(job, headers={"HX-Request": "true"}).headers:
+        time.sleep(_POLL_SECONDS)
     assert 'id="explanation"' in server.http.get(job).text
 
 
@@ -21,10 +26,17 @@ def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
         path = server.sample()
         for window in (32768, 131072):
-            duration = median(seconds(_search, server, path, window) for _ in range(3))
+            duration = median(seconds(_search, server, path, window, [1]) for _ in range(3))
             yield Measurement(
-                f"A search on the sample flow at {window}", "5 s", f"{duration:.1f} s"
+                f"A search on the sample flow at {window}", "1.2 s", f"{duration:.1f} s"
             )
+    with fresh_server() as server:
+        server.upload(recorded_flows(_FLOWS))
+        duration = seconds(_search, server, "/flows/1/", 32768, range(1, _FLOWS + 1))
+        yield Measurement(f"A search on {_FLOWS} flows (107 MB)", "a third", f"{duration:.1f} s")
+
+
+def measure_unseen() -> Iterator[Measurement]:
     for window in (32768, 49152, 65536, 98304, 131072):
         trial = trial_on_unseen_chains(window, _UNSEEN_CHAINS)
         yield Measurement(

@@ -5,11 +5,13 @@ from time import time
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from dashboard import faults
 from dashboard.views import errors
 from summarizer import limits, units
+from summarizer.formats.dumps import HOW_TO_DUMP
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -79,6 +81,8 @@ class LimitsMiddleware(MiddlewareMixin):
 
 def _refusal(request: HttpRequest, limit: limits.Limit, status: int) -> HttpResponse:
     message = units.sentence(limit.refusal())
+    if limit is limits.UPLOAD and request.path == reverse("upload"):
+        message += f" {HOW_TO_DUMP}"
     if request.path.startswith("/api/"):
         return JsonResponse({"error": message}, status=status)
     return HttpResponse(message, "text/plain; charset=utf-8", status)

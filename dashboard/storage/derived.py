@@ -3,16 +3,17 @@
 import json
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import msgspec
 from cachetools import LRUCache
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, transaction
 
 from dashboard.models import DerivedValue, Message, Tokenizer
+from dashboard.storage.database import waiting_at_most
 from summarizer import limits
 from summarizer.analysis.facts import facts_in_message
 from summarizer.chains.history import History
@@ -57,7 +58,7 @@ def forget() -> None:
 
 def try_writing(write: Callable[[], object]) -> None:
     """For writes that only save time later. They neither fail a page nor make it wait."""
-    with suppress(DatabaseError), _impatient(), transaction.atomic():
+    with suppress(DatabaseError), waiting_at_most(_WAIT_MS), transaction.atomic():
         write()
 
 
@@ -74,21 +75,6 @@ def recounted(chain_id: int, outlines: Sequence[Outline]) -> list[Outline]:
             changed.append(Message(pk=pk, outline=msgspec.json.encode(found[position])))
         try_writing(partial(Message.objects.bulk_update, changed, ["outline"]))
     return found
-
-
-@contextmanager
-def _impatient() -> Iterator[None]:
-    """SQLite has one writer, and an import may be it for minutes."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    with connection.cursor() as cursor:
-        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
-        try:
-            yield
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {patience}")
 
 
 def token_counts(chain_id: int, length: int, tokenizer: Tokenizer) -> list[int]:

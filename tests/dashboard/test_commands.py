@@ -176,3 +176,10 @@ def test_recommend_needs_no_file_and_says_what_it_rests_on(chaintune, tmp_path):
 def test_replay_leaves_no_data_folder(tmp_path):
     finished = Server(tmp_path / "data").run("replay", PENTESTER)
     assert (finished.returncode, finished.stderr, list(tmp_path.iterdir())) == (0, "", [])
+
+
+def test_a_dump_over_the_limit_gets_the_line_that_makes_a_smaller_one(chaintune, tmp_path):
+    with (dump := tmp_path / "all.sql").open("wb") as file:
+        file.truncate(2**30)
+    status, _, errors = chaintune("replay", dump)
+    assert (status, "over the limit of 256 MB" in errors, "pg_dump" in errors) == (2, True, True)

@@ -11,6 +11,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from summarizer import catalogue, envfile, limits, units
 from summarizer.chains.parsed import ParsedFlow
 from summarizer.errors import InputError, located
+from summarizer.formats.dumps import HOW_TO_DUMP
 from summarizer.parsing import parse_flow
 from summarizer.rebuild.files import read_files
 from summarizer.tokens.tokenizer import TokenCounter, read_definition
@@ -84,7 +85,7 @@ def read_capped(path: str, limit: limits.Limit) -> bytes:
 
 def _opened(paths: list[str]) -> Iterator[tuple[str, IO[bytes]]]:
     for path in paths:
-        with located(path):
-            limits.UPLOAD.check(Path(path).stat().st_size)
+        if Path(path).stat().st_size > limits.UPLOAD.most:
+            raise InputError(f"{units.one_line(path)}: {limits.UPLOAD.refusal()}. {HOW_TO_DUMP}")
         with open(path, "rb") as source:
             yield path, source
