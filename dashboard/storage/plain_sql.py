@@ -14,7 +14,8 @@ def find(
     model: type[M], *, without: str = "", then: str = "", lock: bool = False, **where: object
 ) -> list[M]:
     """The rows whose fields equal these values, or are among those of a list."""
-    conditions, values = [], []
+    conditions = []
+    values: list[object] = []
     for name, wanted in where.items():
         options = wanted if isinstance(wanted, list) else [wanted]
         conditions.append(f"{_columns(_fields(model, [name]))} IN ({_marks(len(options))})")

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseStopPolling
@@ -48,8 +49,11 @@ def show_stream(request: Request) -> HttpResponse:
 def show_arrival(request: Request, token_id: int) -> HttpResponse:
     if not (token := ApiToken.objects.filter(pk=token_id).first()):
         return HttpResponseStopPolling("This token has been revoked.")
-    response = render(request, "stream.html#arrival", {"token": token})
-    return HttpResponseStopPolling(response.content) if token.latest_flow else response
+    arrival = render_to_string("stream.html#arrival", {"token": token})
+    if not token.latest_flow:
+        return HttpResponse(arrival)
+    usage = render_to_string("stream.html#usage", {"space": retention.space_used(), "swaps": True})
+    return HttpResponseStopPolling(arrival + usage)
 
 
 @require_POST

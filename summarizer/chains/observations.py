@@ -63,6 +63,8 @@ class Observation(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def merged(self, other: "Observation") -> "Observation":
         """The same in whichever order the two came."""
+        if other.kind != self.kind:
+            return self
         early, late = (other, self) if self.ended and not other.ended else (self, other)
         blank = structs.asdict(Observation("", self.kind))
         given = {name: held for name, held in structs.asdict(late).items() if held != blank[name]}

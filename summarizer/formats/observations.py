@@ -100,10 +100,11 @@ def _generation(
     )
     slot = _name(metadata.get("agent"))
     if request is not None:
-        found = reader.with_request(found, request, is_pentagi=bool(slot))
+        results_size = _whole(metadata.get("total_tool_calls_size"))
+        found = reader.with_request(found, request, bool(slot), results_size)
         caller = _caller(slot, tools, found.system is not None)
         found = structs.replace(
-            found,
+            reader.measured(found) if caller in SINGLE_EXCHANGES else found,
             # An update that repeats the request alone must not disown it.
             caller=caller if slot or found.trace or not found.ended else "",
             must_call=caller != "assistant" and not BARRIER_TOOLS.isdisjoint(tools),

@@ -33,6 +33,7 @@ from summarizer.formats.chat import ChatReader, is_message, role_of
 from summarizer.formats.documents import find_messages
 from summarizer.formats.rows import CHAIN_PROMPT_START
 
+_MOST_SPACE = 10  # times the size of the JSON without it
 _RESULT_ROLES = ("tool", "function")
 
 
@@ -43,25 +44,25 @@ class RequestReader:
         self.texts: Texts = {}
         self._blocks: dict[int, list[tuple[str, Block]]] = {}  # with the role of each
 
-    def with_request(self, found: Observation, request: Any, is_pentagi: bool) -> Observation:
+    def with_request(
+        self, found: Observation, request: Any, is_pentagi: bool, results_size: int | None
+    ) -> Observation:
+        """`results_size` is PentAGI's own count of the bytes in its tool messages."""
         with located("in “input”"):
             document = find_messages({"input": _as_request(request)})
             listed = document.messages
             limits.MESSAGES.check(len(listed))
-            read = list(self._read([*map(_as_sent, listed)] if is_pentagi else listed))
+            read = list(self._read(_respaced(listed, results_size) if is_pentagi else listed))
             blocks = [(role, block) for role, block in read if role != "system"]
             system = self._as_one([block for role, block in read if role == "system"])
             if blocks and not system:
                 check_role(blocks[0][0], 0)
-        found = structs.replace(
-            found,
-            tool_bytes=document.tool_bytes,
-            system=system,
-            request=tuple(block for _, block in blocks),
-        )
-        if document.tool_bytes or not is_pentagi:
-            return found
-        instructions = self._text(system.digests if system else ())
+        sent = tuple(block for _, block in blocks)
+        return structs.replace(found, tool_bytes=document.tool_bytes, system=system, request=sent)
+
+    def measured(self, found: Observation) -> Observation:
+        """As a single exchange, of which only the counts are kept."""
+        instructions = self._text(found.system.digests if found.system else ())
         prompt = self._text(digest for block in found.request for digest in block.digests)
         return structs.replace(
             found,
@@ -161,6 +162,25 @@ def _as_sent(raw: Any) -> Any:
         case {"thinking": [{"content": str(thought)}, *_], **rest}:
             return rest | {"reasoning_content": thought}
     return raw
+
+
+def _respaced(listed: list[Any], results_size: int | None) -> list[Any]:
+    """Parsing took the white space out of JSON results. The newest get their share back."""
+    sent = [*map(_as_sent, listed)]
+    results = [at for at, each in enumerate(listed) if is_message(each) and each["role"] == "tool"]
+    parsed = [at for at in results if not isinstance(listed[at].get("content", ""), str)]
+    if not parsed or not results_size:
+        return sent
+    texts = (str(sent[at].get(key, "")) for at in results for key in ("name", "content"))
+    sizes = {at: size_of(sent[at]["content"]) for at in parsed}
+    share = min((results_size - size_of(*texts)) / sum(sizes.values()), _MOST_SPACE)
+    newest = max(
+        (at for at, each in enumerate(listed) if is_message(each) and each["role"] == "assistant"),
+        default=0,
+    )
+    for at in (at for at in parsed if at > newest):
+        sent[at]["content"] += " " * round(sizes[at] * share)
+    return sent
 
 
 def _stored(messages: Iterable[Any], first: int) -> list[Json]:

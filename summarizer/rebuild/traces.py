@@ -262,7 +262,7 @@ def _without_advice(call: Observation, scope: Scope, chains: list[JoinedChain]) 
     blocks = list(call.request)
     after_failure = any(each.end.failed and each.end.system == call.system for each in chains)
     if call.must_call:
-        while len(blocks) > 1 and blocks[-1].kind == "header":
+        while len(blocks) > 1 and blocks[0].kind == blocks[-1].kind == "header":
             if blocks[-2].kind not in ("completion", "header"):
                 break
             del blocks[-2 if blocks[-2].kind == "completion" else -1 :]

@@ -212,6 +212,31 @@ def test_an_event_that_cannot_be_used_fails_no_batch(sender, event):
     assert Flow.objects.get().chains.get().turns == 2
 
 
+def jumble(rng):
+    """Events of the right shapes, that no PentAGI would send together."""
+    said = [[user("a")], [user("b")], step("c"), step("d", {}), step("e", tool="hack_result")]
+    said += [summary("s"), [calling("c")], [{"role": "assistant", "content": "x"}]]
+    tracer = Tracer()
+    for _ in range(25):
+        run = rng.choice([None, tracer.agent(rng.choice(["a", "reflector"]), task_id=1)])
+        request = [system(rng.choice("ab"))][: rng.randrange(4)]
+        request += [each for turn in rng.choices(said, k=rng.randrange(5)) for each in turn]
+        slot = rng.choice(["pentester", "pentester", "assistant", "refiner", "simple", "adviser"])
+        tracer.call(request, rng.choice([None, rng.choice(said)[0]]), run, slot)
+        if rng.random() < 0.3:
+            tracer.barrier(rng.choice(["hack_result", "subtask_patch"]), run)
+            tracer.emit("agent-create", id=run, endTime="2026-01-02T00:00:00Z")
+    for event in rng.sample(tracer.events, 6):
+        event["body"]["id"] = rng.choice(tracer.events)["body"]["id"]
+    return [event for event in tracer.events if rng.random() < 0.9]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_jumble_of_events_fails_a_batch_or_tears_a_chain(sender, seed):
+    send(sender, batches(jumble(random.Random(seed)), 4))
+    assert any(stored(flow)[0] for flow in Flow.objects.all())
+
+
 def test_a_result_that_is_nested_without_end_is_kept(sender):
     body = json.dumps({"batch": long_run(2, result="DEEP")})
     sender.post(INGESTION, body.replace('"DEEP 0"', "[" * 5000 + "]" * 5000), "application/json")

@@ -212,6 +212,16 @@ def test_an_answer_is_stored_as_pentagi_mends_it():
     assert chain.history.turns[0].carried == 5
 
 
+def test_an_indented_result_counts_at_the_size_that_was_sent():
+    tracer, result = Tracer(), {"ports": [22, 443]}
+    tracer.call(HEAD, calling("c1"))
+    tracer.call([*HEAD, *step("c1", result)])
+    sent = len(json.dumps(result, indent=4))
+    tracer.events[-1]["body"]["metadata"]["total_tool_calls_size"] = len("terminal") + sent
+    kept = texts(*chains_of(tracer))[-1]
+    assert (json.loads(kept), len(kept)) == (result, sent)
+
+
 def test_a_users_answer_takes_the_place_of_the_result_of_ask():
     tracer = Tracer()
     run = tracer.agent(task_id=1)
