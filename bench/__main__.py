@@ -2,7 +2,18 @@
 
 import argparse
 
-from bench import browser, changes, engine, guarantee, imports, live, memory, searching, tokens
+from bench import (
+    browser,
+    changes,
+    engine,
+    guarantee,
+    imports,
+    listing,
+    live,
+    memory,
+    searching,
+    tokens,
+)
 
 PARTS = {
     "engine": engine.measure,
@@ -10,6 +21,7 @@ PARTS = {
     "changes": changes.measure,
     "browser": browser.measure,
     "imports": imports.measure,
+    "listing": listing.measure,
     "live": live.measure,
     "memory": memory.measure,
     "searching": searching.measure,

@@ -21,6 +21,7 @@ FORM_OVERHEAD = 64 * limits.KB
 _BODY_LIMITS = {
     "import-env": limits.ENV_FILE,
     "patch-env": limits.ENV_FILE,
+    "start": limits.START_FILES,
     "api-messages": limits.APPEND,
     "add-tokenizer": limits.TOKENIZER,
 }

@@ -15,6 +15,7 @@ from dashboard.views import (
     provider_config,
     recommend,
     report,
+    start,
     workbench,
 )
 
@@ -54,6 +55,9 @@ urlpatterns = [
     path("", home.show_home, name="home"),
     path("upload/", home.upload, name="upload"),
     path("sample/", home.load_sample, name="sample"),
+    path("start/", start.answer, name="start"),
+    path("start/workbench/", start.open_workbench, name="start-workbench"),
+    path("flows/selected/", home.open_selection, name="open-selection"),
     path("flows/<int:flow_id>/", include(flow_patterns)),
     path("jobs/<int:job_id>/", jobs.show_job, name="job"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),

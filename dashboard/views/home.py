@@ -1,12 +1,18 @@
+from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, Sum
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard.forms.deployment import last_release, remember_release
 from dashboard.forms.pages import AgentForm
 from dashboard.models import Flow
+from dashboard.pages.links import Links
+from dashboard.pages.listing import ListQuery
+from dashboard.pages.query import PageQuery
+from dashboard.presenters.listing import FlowList
+from dashboard.presenters.models import ModelPicker
 from dashboard.storage.importing import import_flows
 from dashboard.views.import_notices import report_import
 from dashboard.views.shared import Request, go_to
@@ -24,7 +30,26 @@ EXPORT_COMMAND = (
 
 @require_safe
 def show_home(request: Request) -> HttpResponse:
-    return _page(request)
+    flows = FlowList(ListQuery(request), is_patient="wait" in request.GET)
+    if request.htmx:
+        response = render(request, "home/list.html#update", _list_context(flows))
+    else:
+        response = render(request, "home.html", home_context(flows))
+    return remember_release(response, request.GET)
+
+
+@require_safe
+def open_selection(request: Request) -> HttpResponse:
+    """Compare or Recommend, on the flows that are ticked."""
+    asked, chosen = ListQuery(request), PageQuery.parse(request.GET)
+    first = Flow.objects.filter(pk__in=chosen.flow_ids).order_by("pk").only("pk").first()
+    if asked.errors or not first:
+        problem = chosen.errors.get("flow", "Tick at least one flow.")
+        messages.error(request, next(iter(asked.errors), problem))
+        return redirect(asked.link())
+    links = Links(first.pk, {"flow": chosen.params["flow"]}).under(asked.scenario)
+    tab = "recommend" if request.GET.get("to") == "recommend" else "compare"
+    return remember_release(redirect(links.to(tab)), request.GET)
 
 
 @require_POST
@@ -37,35 +62,45 @@ def upload(request: Request) -> HttpResponse:
             raise InputError("Choose a file that has something in it.")
         recordings = read_files((file.name or "upload", file) for file in files)
     except InputError as error:
-        return _page(request, str(error))
+        return _refuse_upload(request, error)
     imports = import_flows(recordings, Flow.Source.FILE, agent)
     report_import(request, imports)
-    return go_to(
-        request, imports[0].flow.get_absolute_url() if len(imports) == 1 else reverse("home")
-    )
+    return go_to(request, _link(request, imports[0].flow) if len(imports) == 1 else reverse("home"))
 
 
 @require_POST
 @transaction.atomic
 def load_sample(request: Request) -> HttpResponse:
     (imported,) = import_flows([sample.sample_flow()], Flow.Source.SAMPLE)
-    Flow.objects.filter(pk=imported.flow.pk).update(window=sample.WINDOW)
-    return redirect(imported.flow)
+    if imported.flow.window != sample.WINDOW:
+        imported.flow.window = sample.WINDOW
+        imported.flow.touch("window")
+    return redirect(_link(request, imported.flow))
 
 
-def _page(request: Request, error: str = "") -> HttpResponse:
-    flows = Flow.objects.order_by("-updated").annotate(
-        chain_count=Count("chains"),
-        turns=Sum("chains__turns", default=0),
-        size=Sum("chains__size", default=0),
-    )
-    context = {
-        "flows": flows,
-        "error": error,
+def home_context(flows: FlowList) -> dict[str, object]:
+    return _list_context(flows) | {
+        "picker": ModelPicker(PageQuery.parse(QueryDict())),
+        "typed": {"pentagi": flows.query.typed["pentagi"]},
+        "env_limit": limits.ENV_FILE,
+        "config_limit": limits.PROVIDER_CONFIG,
         "agents": AGENTS,
         "default_agent": DEFAULT_AGENT,
         "limit": limits.UPLOAD,
         "export_command": EXPORT_COMMAND,
     }
-    template = "home.html#upload-error" if request.htmx else "home.html"
-    return render(request, template, context, status=422 if error else 200)
+
+
+def _list_context(flows: FlowList) -> dict[str, object]:
+    return {"flows": flows, "asked": flows.query, "flow_limit": limits.FLOWS}
+
+
+def _link(request: Request, flow: Flow) -> str:
+    return Links(flow.pk, {}).to(pentagi=last_release(request) or None)
+
+
+def _refuse_upload(request: Request, error: InputError) -> HttpResponse:
+    if request.htmx:
+        return render(request, "home.html#upload-error", {"error": error}, status=422)
+    context = home_context(FlowList(ListQuery(request))) | {"error": error}
+    return render(request, "home.html", context, status=422)
