@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dashboard.pages.links import Links
 from summarizer.advice.explanation import changed_max_tokens
+from summarizer.advice.max_tokens import seats_by_slot
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis import measures
 from summarizer.analysis.analysis import Analysis
@@ -42,13 +43,15 @@ class PickCard(NamedTuple):
 
 
 def pick_cards(found: Recommendation, now: Analysis, links: Links) -> list[PickCard]:
+    first = found.picks[0]
     return [
         PickCard(
             pick,
             links.under(pick.applied_to(now.scenario)).to(),
             _rows(pick, found.current, now),
             value_changes(pick, now),
-            pick is not found.picks[0] and pick.values == found.picks[0].values,
+            pick is not first
+            and (pick.values, pick.max_tokens) == (first.values, first.max_tokens),
         )
         for pick in found.picks
     ]
@@ -85,14 +88,31 @@ def _setting_changes(pick: Outcome, scenario: Scenario) -> Iterator[ValueChange]
 
 
 def _max_tokens_changes(pick: Outcome, now: Analysis) -> Iterator[ValueChange]:
-    alike: dict[tuple[int | None, int], list[str]] = {}
+    seats = seats_by_slot(now) if pick.max_tokens else {}
+    alike: dict[tuple[int | None, int, bool], list[str]] = {}
     for slot, values in changed_max_tokens(pick, now).items():
-        alike.setdefault(values, []).append(slot)
-    for (old, new), slots in alike.items():
+        alike.setdefault((*values, seats[slot].max_tokens_source == "assumed"), []).append(slot)
+    for (old, new, is_assumed), slots in alike.items():
         whose = "every slot" if len(slots) == len(pick.max_tokens) else ", ".join(slots)
         others = {slot: value for slot, value in pick.max_tokens.items() if slot not in slots}
         earlier = dict.fromkeys(slots, old) if old else {}
         undone = replace(pick, max_tokens=others | earlier).applied_to(now.scenario)
-        yield ValueChange(
-            f"max_tokens of {whose}", _MAX_TOKENS_HELP, str(old or "none"), str(new), undone
-        )
+        default = f" Yours is not known, so this is against PentAGI's default, {old}."
+        note = _MAX_TOKENS_HELP + (default if is_assumed else "")
+        before = "unknown" if is_assumed else str(old or "none")
+        yield ValueChange(f"max_tokens of {whose}", note, before, str(new), undone)
+
+
+def headroom_note(before: Analysis, after: Analysis) -> str:
+    """Why an agent can lose headroom with no call growing."""
+
+    def is_counted(analysis: Analysis) -> dict[str, bool]:
+        return {slot: bool(its.worst.requests.seat.asked) for slot, its in analysis.by_slot.items()}
+
+    was = is_counted(before)
+    if not any(now and not was.get(slot, True) for slot, now in is_counted(after).items()):
+        return ""
+    return (
+        "Before, max_tokens was not known, and only a small reserve was kept for the answer. Now "
+        "all of max_tokens is kept, so an agent can show less headroom with no call growing."
+    )

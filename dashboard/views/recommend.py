@@ -12,7 +12,7 @@ from dashboard.models import Flow, Job
 from dashboard.pages.page import Page
 from dashboard.presenters import breakdown, presets
 from dashboard.presenters.models import ModelPicker
-from dashboard.presenters.picks import pick_cards
+from dashboard.presenters.picks import headroom_note, pick_cards
 from dashboard.presenters.searches import earlier_searches, target_of
 from dashboard.views.provider_config import download_config
 from dashboard.views.shared import Request, download_env, flow_context
@@ -45,7 +45,7 @@ def start_search(request: Request, flow_id: int) -> HttpResponse:
         pk__in=[f.pk for f in page.rows]
     )
     context = flow_context(page, "recommend") | {
-        "others": others.order_by("-updated").only("name")[:_OTHER_FLOWS_LISTED],
+        "others": others.order_by("-updated").only("name", "model")[:_OTHER_FLOWS_LISTED],
         "limit": limits.FLOWS,
         "error": error,
         "baseline": _name_of(page, page.scenario),
@@ -96,6 +96,7 @@ def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
     context = flow_context(page, "recommend") | {
         "job": job,
         "found": found,
+        "warning": found.warning.partition(". "),
         "target": now.target if snapshot else target_of(job),
         "flow_names": [f.name for f in snapshot.flows] if snapshot else [f.name for f in page.rows],
         "changes": changes_since(snapshot, page),
@@ -111,6 +112,7 @@ def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
         "baseline": _name_of(page, now.scenario),
         "report": Report(picked),
         "picks": pick_cards(found, now, page.links),
+        "headroom_note": headroom_note(now, picked),
         "misfits": breakdown.misfits(picked, links),
         "breakdowns": breakdown.breakdowns(picked, now, links),
         "figures": {"tradeoff": tradeoff_chart(found, link)},
