@@ -12,7 +12,7 @@ from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
 from dashboard.pages.links import Links
 from dashboard.presenters import breakdown
-from dashboard.presenters.picks import PickRow, ValueChange, value_changes
+from dashboard.presenters.picks import PickRow, ValueChange, headroom_note, value_changes
 from dashboard.storage.model_runs import Playback
 from summarizer.advice import explanation, files
 from summarizer.advice.recommendation import Outcome
@@ -36,6 +36,7 @@ _NO_LINKS = Links(0, {})  # the file has no dashboard to lead to
 class Side(NamedTuple):
     name: str
     scenario: Scenario
+    origin: str = ""  # how it was arrived at
 
 
 class Reason(NamedTuple):
@@ -92,7 +93,7 @@ class Handover:
         analysis = self.after.analysis
         basis = "This rests on synthetic flows. Check it on a real one." if self.synthetic else ""
         said = [basis, *self.remarks, *self.after.cautions, notes.release_needed(analysis)]
-        return [*filter(None, dict.fromkeys([*said, *notes.max_tokens_advice(analysis)]))]
+        return [*filter(None, dict.fromkeys(said))]
 
     @cached_property
     def _outcome(self) -> Outcome:
@@ -122,9 +123,11 @@ class Handover:
         return [Reason(change, effects(change)) for change in changes]
 
     @property
-    def mended(self) -> list[PlacedFinding]:
+    def earlier_faults(self) -> list[PlacedFinding]:
+        """Those that remain are told once, under the findings."""
         left = {group[0].title for group in self.after.findings}
-        return [each for each in _placed(self.before) if each.finding.title not in left]
+        gone = (each for each in _placed(self.before) if each.finding.title not in left)
+        return [each for each in gone if each.finding.severity != "note"]
 
     @property
     def findings(self) -> list[PlacedFinding]:
@@ -141,6 +144,10 @@ class Handover:
     @property
     def breakdowns(self) -> list[breakdown.Breakdown]:
         return breakdown.breakdowns(self.after.analysis, self.before.analysis, _NO_LINKS)
+
+    @property
+    def headroom_note(self) -> str:
+        return headroom_note(self.before.analysis, self.after.analysis)
 
     @cached_property
     def misfits(self) -> list[breakdown.Misfit]:

@@ -21,8 +21,8 @@ from summarizer.scenario.scenario import Scenario
 _SYNTHETIC = (Flow.Source.SAMPLE, Flow.Source.BUILT_IN)
 _NOTHING_FITS = "The search found no settings that make every call fit."
 _OUTDATED = (
-    "The flows or the models have changed since the search, so it might now pick other settings. "
-    "The figures are for the flows as they are today, on the models that it was made for."
+    "The flows, the models or Chaintune have changed since the search, which might now pick other "
+    "settings. The figures are for the flows as they are today."
 )
 
 
@@ -52,12 +52,14 @@ def export_picks_report(request: Request, job_id: int, pick: int) -> HttpRespons
         messages.error(request, f"What it was made for is gone ({lost}). Nothing was exported.")
         return redirect(job)
     scenario = search.scenario_of(job, page)
-    if changes_since(stored_snapshot(job), page):
-        remarks = [_OUTDATED]
-    else:
-        remarks = [_NOTHING_FITS if found.warning else "", outcome.note]
-    old = _named(page, scenario, "What the search began with")
-    return _download(page, old, Side(outcome.name, outcome.applied_to(scenario)), remarks)
+    is_outdated = bool(changes_since(stored_snapshot(job), page))
+    remark = _OUTDATED if is_outdated else _NOTHING_FITS if found.warning else ""
+    origin = (
+        f"It is one of the picks of a search over {units.counted(found.trials, 'setting')}, which "
+        f"also tried longer runs of these flows. {'' if is_outdated else outcome.note}"
+    )
+    new = Side(outcome.name, outcome.applied_to(scenario), origin if found.trials else "")
+    return _download(page, _named(page, scenario, "What the search began with"), new, [remark])
 
 
 def _named(page: Page, scenario: Scenario, otherwise: str) -> Side:

@@ -12,19 +12,22 @@ from summarizer.chains.parsed import ParsedChain, ParsedFlow, chain_label
 
 def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> list[ParsedFlow]:
     """They replay to the same figures. `synthetic` has the ids of flows that nobody ran."""
-    names = _told_apart(_name(flow, flow.id in synthetic) for flow in flows)
+    numbers = Counter(flow.pentagi_id for flow in flows)
+    names = _told_apart(
+        _name(flow, flow.id in synthetic, is_shared=numbers[flow.pentagi_id] > 1) for flow in flows
+    )
     return [
         replace(flow, name=name, chains=tuple(_chains(flow)))
         for flow, name in zip(flows, names, strict=True)
     ]
 
 
-def _name(flow: ParsedFlow, is_synthetic: bool) -> str:
+def _name(flow: ParsedFlow, is_synthetic: bool, is_shared: bool) -> str:
     """PentAGI makes a flow's title from the request, and a file may be named after it."""
-    if flow.pentagi_id is not None and not is_synthetic:
-        return f"Flow {flow.pentagi_id}"
-    kind = "Synthetic flow" if is_synthetic else "Unnumbered flow"
-    return f"{kind} #{flow.id}" if flow.id else kind
+    ours = f" #{flow.id}" if flow.id else ""
+    if is_synthetic or flow.pentagi_id is None:
+        return f"{'Synthetic' if is_synthetic else 'Unnumbered'} flow{ours}"
+    return f"Flow {flow.pentagi_id}{ours if is_shared else ''}"
 
 
 def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:

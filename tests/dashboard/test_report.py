@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import pytest
 
 from dashboard.models import Flow, Job, OwnModel
-from harness.data import DATA, EXPORT, original, simple_chain
+from harness.data import DATA, EXPORT, as_lines, original, simple_chain
 from harness.server import Server
 from summarizer import envfile, provider_config
 from summarizer.analysis import measures
@@ -16,6 +16,7 @@ from summarizer.settings import DEFAULT_PRESET
 from tests.support.jobs import work
 from tests.support.pages import figures, flow_of, notices, words
 from tests.support.rows import chain_row
+from tests.support.traces import recorded_batches
 
 SMALL = "window=32768&bytes_per_token=3.2"
 LOWERED = f"{SMALL}&SUMMARIZER_LAST_SEC_BYTES=30000&ASSISTANT_SUMMARIZER_MAX_BP_BYTES=9000"
@@ -125,6 +126,22 @@ def test_a_pick_is_set_against_what_the_search_began_with(client, flow):
     assert client.get(f"{job}picks/3/report.html").status_code == 404
 
 
+def test_an_unknown_max_tokens_is_not_shown_as_known(client, flow):
+    job = searched(client, flow)
+    for response in (client.get(job), client.get(f"{job}picks/0/report.html")):
+        assert "Before, max_tokens was not known" in words(response)
+    assert response.context["handover"].reasons[-1].change.before == "unknown"
+
+
+def test_two_flows_of_one_number_are_told_apart(client):
+    flows = [flow_of(client, simple_chain(name)) for name in "abc"]
+    for flow, number in zip(flows, (7, 7, 8), strict=True):
+        Flow.objects.filter(pk=flow.pk).update(pentagi_id=number, name="renamed")
+    first, second, third = (flow.pk for flow in flows)
+    response = client.get(f"/flows/{first}/report.html?flow={first}-{third}")
+    assert f"Flow 7 #{first}, Flow 7 #{second} and Flow 8." in words(response)
+
+
 def test_an_old_search_whose_model_is_gone_exports_nothing(client):
     OwnModel.objects.create(name="lab", window=49152)
     job = searched(client, flow_of(client, simple_chain("a")), model="own/lab", window="")
@@ -191,6 +208,17 @@ def test_no_report_holds_text_from_a_chain(client):
     response = client.get(f"{job}picks/0/report.html")
     assert "have changed since the search" in words(response)
     assert MARKER not in response.text.lower()
+
+
+def test_no_report_holds_a_name_from_a_trace(client):
+    batches = msgspec.json.decode(msgspec.json.encode(recorded_batches()))
+    for event in (event for batch in batches for event in batch["batch"]):
+        if event["type"].startswith("trace"):
+            event["body"] |= {"name": f"{event['body'].get('name', '')} {MARKER}", "input": MARKER}
+    flow = flow_of(client, as_lines(batches), names=[f"{MARKER}.jsonl"])
+    response = client.get(f"{flow.get_absolute_url()}report.html?window=16K")
+    assert "do not fit" in words(response)
+    assert MARKER not in response.text
 
 
 def test_the_shell_needs_no_data_folder_and_keeps_every_secret(tmp_path):

@@ -1,0 +1,77 @@
+"""The report as its reader gets it: a file, opened with no network."""
+
+import json
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from harness.data import original
+from harness.server import Server
+from summarizer import envfile
+from tests.browser.test_every_page import NO_SIDEWAYS_SCROLL
+
+MARKUP = "</script></pre><!--<img src=x onerror=alert(1)>\"'{{7}}"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    with Server(folder / "data") as server:
+        flow = server.start().upload(json.dumps(original("flow1-pentester-task2")).encode())
+        server.post("/models/new/", data={"name": MARKUP, "window": 32768})
+        query = {"SUMMARIZER_LAST_SEC_BYTES": 30000, "max_tokens.all": 4000}
+        query["model"] = f"own/{MARKUP}"
+        server.post(f"{flow}preset/", params=query, data={"name": MARKUP})
+        response = server.http.get(f"{flow}report.html", params=query)
+    (folder / "report.html").write_bytes(response.content)
+    return (folder / "report.html").as_uri()
+
+
+@pytest.fixture
+def read(browser, report):
+    """Fails its test on any error, dialog or request."""
+    faults, contexts = [], []
+
+    def open_report(**options):
+        contexts.append(browser.new_context(offline=True, **options))
+        page = contexts[-1].new_page()
+        for event in ("pageerror", "dialog"):
+            page.on(event, lambda fault: faults.append(fault))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda sent: sent.url == report or faults.append(sent.url))
+        page.goto(report)
+        return page
+
+    yield open_report
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def test_it_is_drawn_accessible_inert_and_printable(read):
+    page = read(viewport={"width": 400, "height": 900}, color_scheme="dark")
+    expect(page.locator(".cartesianlayer:visible")).to_have_count(3)
+    expect(page.locator("#chart-headroom .on-screen")).to_contain_text(MARKUP[:30])
+    expect(page.locator("#changes")).to_contain_text(f"After: {MARKUP}")
+    expect(page.locator("#verdict")).to_contain_text(MARKUP)
+    assert page.locator("img").count() == 0
+    assert page.evaluate(NO_SIDEWAYS_SCROLL)
+    checked = Axe().run(page)
+    assert not checked.violations_count, checked.generate_report()
+
+    page.emulate_media(media="print")
+    charts = page.locator(".svg-container:visible")
+    expect(charts).to_have_count(3)
+    assert {each.bounding_box()["width"] for each in charts.all()} == {680}
+
+
+def test_with_no_scripts_it_has_the_figures_and_saves_the_files(read):
+    page = read(java_script_enabled=False)
+    assert "The charts need scripts" in page.locator("#charts").inner_text()
+    assert "128K, no guard: " in page.locator("#charts").inner_text()
+    expect(page.locator("#chart-sections")).to_be_hidden()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save summarizer.env").click()
+    saved = envfile.read(download.value.path().read_bytes())
+    assert saved.preset.values()["SUMMARIZER_LAST_SEC_BYTES"] == 30000
