@@ -10,7 +10,6 @@ from summarizer.advice.search import NEAR_BEST, Picks
 from summarizer.advice.trials import Trial
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
-from summarizer.analysis.verdict import request_name
 
 
 def safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
@@ -64,6 +63,8 @@ def changes(pick: Outcome, current: Outcome, now: Analysis) -> str:
         return "Keep your settings: nothing that the search tried is better on these chains."
     if pick.misfits != current.misfits:
         fit = f"the calls that do not fit go from {current.misfits:,} to {pick.misfits:,}"
+    elif now.unjudged:
+        fit = "whether the calls fit is unknown"
     else:
         fit = "as many calls fit as now" if pick.misfits else "every call still fits"
     fit += ", and PentAGI no longer crashes" if current.crashes and not pick.crashes else ""
@@ -88,14 +89,20 @@ def changes(pick: Outcome, current: Outcome, now: Analysis) -> str:
 def why_nothing_fits(picked: Analysis) -> str:
     if not picked.misfits:
         return ""
-    worst = picked.worst
-    errors = (group[0] for group in find(picked) if group[0].severity == "error")
-    cause = next((finding.facts for finding in errors), "")
-    return (
+    said = (
         f"No settings make every call fit {picked.target}: "
-        f"{units.counted(picked.misfits, 'call')} still would not, the worst being "
-        f"{request_name(picked, worst, worst.requests.worst)}. {cause}"
-    ).strip()
+        f"{units.counted(picked.misfits, 'call')} still would not."
+    )
+    for finding, *_ in find(picked):
+        if finding.severity == "error":
+            result = finding.result
+            place = (
+                f" In {picked.name_of(result)}, at {result.call_name(finding.call)}:"
+                if result
+                else ""
+            )
+            return f"{said}{place} {finding.facts}"
+    return said
 
 
 def windows_needed(current: Outcome, pick: Outcome, smallest: Outcome) -> str:

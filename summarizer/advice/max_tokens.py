@@ -8,7 +8,8 @@ from summarizer.analysis.requests import Requests
 from summarizer.catalogue import SLOTS
 from summarizer.scenario.seat import Seat
 
-_STEP = 1024
+_STEP = 256
+_UNSEEN_GROWTH = 1.2
 
 
 def seats_by_slot(analysis: Analysis) -> dict[str, Seat]:
@@ -30,7 +31,7 @@ def least_max_tokens(analysis: Analysis) -> dict[str, int]:
         answers.append((seat, ceil(seat.estimator.summary(max(sizes, default=0)))))
     for seat, longest in answers:
         if (needed := longest * (1 + seat.estimator.error)) > least[seat.slot]:
-            least[seat.slot] = ceil(needed / _STEP * 4) * _STEP // 4
+            least[seat.slot] = ceil(needed / _STEP) * _STEP
     return least
 
 
@@ -49,5 +50,7 @@ def safe_max_tokens(
 
 
 def _spare(seat: Seat, series: Iterable[Requests]) -> int:
-    peak = max(ceil(each.peak * (1 + each.error)) for each in series)
-    return ((seat.model.window or 0) - peak) // _STEP * _STEP
+    """Few sizes, each twice the last, keep the file plain and leave room for what was not seen."""
+    peak = max(each.peak * (1 + each.error) for each in series) * _UNSEEN_GROWTH
+    spare = int((seat.model.window or 0) - peak)
+    return 1 << (spare.bit_length() - 1) if spare > 0 else 0

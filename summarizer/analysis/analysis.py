@@ -1,6 +1,6 @@
 """A list of flows, replayed under one scenario."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -96,7 +96,18 @@ class Analysis(Totals):
 
     def name_of(self, result: ChainResult) -> str:
         """With several flows, a chain's name says whose it is."""
-        return result.chain.label + (f" ({result.flow.name})" if len(self.flows) > 1 else "")
+        whose = f" ({self.flow_names[result.flow]})" if len(self.flows) > 1 else ""
+        return result.chain.label + whose
+
+    @cached_property
+    def flow_names(self) -> dict[ParsedFlow, str]:
+        """Every installation has a flow 1."""
+        seen: Counter[str] = Counter()
+        names = {}
+        for flow in self.flows:
+            seen[flow.name] += 1
+            names[flow] = flow.name if seen[flow.name] == 1 else f"{flow.name} #{seen[flow.name]}"
+        return names
 
 
 def model_label(model: Model) -> str:

@@ -64,7 +64,7 @@ def _misfits(analysis: Analysis) -> str:
 
 def request_name(analysis: Analysis, series: Series, index: int) -> str:
     if not series.chain:
-        whose = f" in {series.flow.name}" if len(analysis.flows) > 1 else ""
+        whose = f" in {analysis.flow_names[series.flow]}" if len(analysis.flows) > 1 else ""
         return f"a prompt to the {agent_title(series.sender).lower()}{whose}"
     name = analysis.name_of(series.chain)
     if series.is_exchange:

@@ -10,7 +10,7 @@ from summarizer.analysis.analysis import analyse
 from summarizer.analysis.report import Report
 from summarizer.chains.run_log import ChainLog, ModelName
 from tests.support import strategies
-from tests.support.analysis import BARE, flows_in, recorded, replayed, scenario_of
+from tests.support.analysis import BARE, as_flow, flows_in, recorded, replayed, scenario_of
 from tests.support.rows import summary_turn
 
 ASSISTANT = chain_of(original("flow2-assistant"), "assistant")
@@ -195,3 +195,8 @@ def test_the_window_needed_is_the_smallest_in_which_every_call_fits(messages):
 )
 def test_the_guarantee_stands_beside_every_verdict(values, words):
     assert words in Report(replayed(PENTESTER, **values)).guarantee
+
+
+def test_flows_of_one_name_are_told_apart():
+    found = analyse([*as_flow(asked(9)), *as_flow(asked(90_000))], scenario_of(window=9000))
+    assert "of pentester (flow #2)" in Report(found).verdict.headline
