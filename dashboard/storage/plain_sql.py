@@ -10,21 +10,33 @@ M = TypeVar("M", bound=Model)
 _ROWS = 100  # in one statement, as an old SQLite takes 999 values
 
 
-def find(
-    model: type[M], *, without: str = "", then: str = "", lock: bool = False, **where: object
-) -> list[M]:
+def find(model: type[M], *, without: str = "", lock: bool = False, **where: object) -> list[M]:
     """The rows whose fields equal these values, or are among those of a list."""
+    database = connections["default"]
+    fields = [field for field in model._meta.concrete_fields if field.name != without]
+    names = [field.attname for field in fields]
+    locking = "FOR UPDATE" if lock and database.features.has_select_for_update else ""
+    rows = [list(row) for row in values(model, names, locking, **where)]
+    for at, field in enumerate(fields):
+        column = field.cached_col
+        for convert in database.ops.get_db_converters(column):
+            for row in rows:
+                row[at] = convert(row[at], column, database)
+    return [model.from_db("default", names, row) for row in rows]
+
+
+def values(model: type[Model], names: list[str], then: str = "", **where: object) -> list[Any]:
+    """Like `find`, but tuples as the database gives them. `then` is SQL that ends the query."""
     conditions = []
-    values: list[object] = []
+    given: list[Any] = []
     for name, wanted in where.items():
         options = wanted if isinstance(wanted, list) else [wanted]
         conditions.append(f"{_columns(_fields(model, [name]))} IN ({_marks(len(options))})")
-        values += options
-    columns = _columns(field for field in model._meta.concrete_fields if field.name != without)
-    sql = f"SELECT {columns} FROM {model._meta.db_table} WHERE {' AND '.join(conditions)} {then}"
-    if lock and connections["default"].features.has_select_for_update:
-        sql += " FOR UPDATE"
-    return list(model._default_manager.raw(sql, values))
+        given += options
+    start = f"SELECT {_columns(_fields(model, names))} FROM {model._meta.db_table}"
+    with connections["default"].cursor() as cursor:
+        cursor.execute(f"{start} WHERE {' AND '.join(conditions)} {then}", given)
+        return list(cursor.fetchall())
 
 
 def update(row: Model, *names: str) -> bool:

@@ -35,8 +35,9 @@ def advance(
     joined = JoinedFlow(known, store.texts, _TALLY.decode(store.traced.tally))
     ids: dict[JoinedChain, int] = {}
     for lane in {lane_of(change.new) for change in changes} - {""}:
-        for end in reversed(plain_sql.find(TracedChain, traced=flow.pk, caller=lane, then=_LATEST)):
-            ids[joined.pick_up(_END.decode(end.end))] = end.pk
+        ends = plain_sql.values(TracedChain, ["chain", "end"], _LATEST, traced=flow.pk, caller=lane)
+        for chain_id, end in reversed(ends):
+            ids[joined.pick_up(_END.decode(end))] = chain_id
     earlier = {change.new.id: change.old for change in changes}
     for seen in joined.in_order(change.new for change in changes):
         if not joined.is_in_turn(seen, earlier[seen.id]):

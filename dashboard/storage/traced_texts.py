@@ -78,5 +78,5 @@ class TextStore:
 
     def _known(self, digests: Collection[int]) -> Iterator[int]:
         for batch in in_batches(list(digests)):
-            rows = plain_sql.find(TracedText, traced=self.traced.pk, digest=batch, without="body")
-            yield from (row.digest for row in rows)
+            rows = plain_sql.values(TracedText, ["digest"], traced=self.traced.pk, digest=batch)
+            yield from (digest for (digest,) in rows)

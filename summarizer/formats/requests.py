@@ -43,11 +43,17 @@ class RequestReader:
     def __init__(self) -> None:
         self.texts: Texts = {}
         self._blocks: dict[int, list[tuple[str, Block]]] = {}  # with the role of each
+        self._last: tuple[object, Observation] | None = None
 
     def with_request(
         self, found: Observation, request: Any, is_pentagi: bool, results_size: int | None
     ) -> Observation:
         """`results_size` is PentAGI's own count of the bytes in its tool messages."""
+        if self._last and self._last[0] == (request, is_pentagi, results_size):  # as in an update
+            last = self._last[1]
+            return structs.replace(
+                found, tool_bytes=last.tool_bytes, system=last.system, request=last.request
+            )
         with located("in “input”"):
             document = find_messages({"input": _as_request(request)})
             listed = document.messages
@@ -58,7 +64,9 @@ class RequestReader:
             if blocks and not system:
                 check_role(blocks[0][0], 0)
         sent = tuple(block for _, block in blocks)
-        return structs.replace(found, tool_bytes=document.tool_bytes, system=system, request=sent)
+        found = structs.replace(found, tool_bytes=document.tool_bytes, system=system, request=sent)
+        self._last = (request, is_pentagi, results_size), found
+        return found
 
     def measured(self, found: Observation) -> Observation:
         """As a single exchange, of which only the counts are kept."""
