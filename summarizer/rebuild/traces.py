@@ -25,6 +25,7 @@ from summarizer.rebuild.joining import ChainEnd, JoinedChain, Scope
 
 OPEN_CHAINS = 16  # of one agent. An older one is not looked at, so that a call costs the same.
 ANCESTORS = 6  # how far up a call's task is looked for
+_LEADERS = ("generator", "primary_agent", "refiner", "reporter")  # no agent waits for their calls
 _SAMPLE = 500  # how many summaries, call ids and calls the measurements rest on
 
 
@@ -38,7 +39,7 @@ class Tally(Struct):
     ids: list[int] = field(default_factory=list)
     models: dict[ModelName, int] = field(default_factory=dict)
     # Runs of agents that are yet to reach their end, and those that ended without our seeing how.
-    unfinished: list[str] = field(default_factory=list)
+    unfinished: dict[str, str] = field(default_factory=dict)  # with the trace of each
     cut_short: list[str] = field(default_factory=list)
     # The latest summaries that no request has held yet, by their keys.
     unplaced: dict[int, Exchange] = field(default_factory=dict)
@@ -79,6 +80,7 @@ class JoinedFlow:
         self.exchanges: list[Observation] = []
         self.standing: set[int] = set()  # the keys of the summaries that requests held
         self._open: dict[str, list[JoinedChain]] = {}  # the latest last
+        self._overtaken: set[str] = set()  # runs that the flow has gone on without
 
     def pick_up(self, end: ChainEnd) -> JoinedChain:
         self.chains.append(chain := JoinedChain(end, self.texts))
@@ -88,9 +90,9 @@ class JoinedFlow:
     def take_all(self, observations: Iterable[Observation]) -> None:
         for each in self.in_order(observations):
             self.take(each)
-        tally = self.tally
-        tally.cut_short = self.ended_early()
-        tally.unfinished = [run for run in tally.unfinished if run not in tally.cut_short]
+        self.tally.cut_short = self.ended_early()
+        for run in self.tally.cut_short:
+            del self.tally.unfinished[run]
         for chain in self.chains:
             if not chain.is_finished and self._has_ended(chain.end.scope):
                 chain.end.lost_messages = chain.end.lost_messages or 1
@@ -105,17 +107,22 @@ class JoinedFlow:
             chain = join(seen, self.scope_of(seen), chains)
             self._open[lane] = [*(each for each in chains[::-1] if each is not chain), chain]
             del self._open[lane][:-OPEN_CHAINS]
-            runs = [run for run in self.tally.unfinished if run != chain.end.scope]
-            self.tally.unfinished = (
-                runs if chain.is_finished else [*runs, chain.end.scope][-_SAMPLE:]
-            )
+            self._note_run(chain, seen)
 
     def ended_early(self) -> list[str]:
-        """The runs that PentAGI calls a success, and whose last calls we do not have."""
+        """The runs that are over, and whose last calls we do not have."""
         return [*filter(self._has_ended, self.tally.unfinished)]
 
     def _has_ended(self, run: str) -> bool:
-        return run in self.known and self.known[run].ended
+        return run in self._overtaken or (run in self.known and self.known[run].ended)
+
+    def _note_run(self, chain: JoinedChain, seen: Observation) -> None:
+        unfinished, run = self.tally.unfinished, chain.end.scope
+        unfinished.pop(run, None)
+        if seen.caller in _LEADERS:
+            self._overtaken.update(each for each in unfinished if unfinished[each] == seen.trace)
+        if run and not chain.is_finished and len(unfinished) < _SAMPLE:
+            unfinished[run] = chain.end.trace
 
     def is_in_turn(self, seen: Observation, old: Observation | None) -> bool:
         """Whether taking it now gives what joining all anew would. `old` was taken before."""

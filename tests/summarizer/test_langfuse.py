@@ -111,7 +111,7 @@ def test_generations_alone_give_the_same_turns():
 
 def test_a_lost_batch_leaves_each_chain_whole_or_marked():
     whole = {chain.key: len(chain.history.turns) for chain in recorded_flow().chains}
-    for lost in (0, 7, 12, 23, 40, 47, 71):
+    for lost in (0, 4, 7, 23, 39, 47, 65):
         (flow,) = joined(recorded_batches()[:lost] + recorded_batches()[lost + 1 :])
         for chain in flow.chains:
             calls = len(chain.history.calls)
