@@ -4,6 +4,7 @@ import msgspec
 
 from summarizer.chains.run_log import ChainLog, Exchange, FlowLog
 
+_STEP = 8192
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
@@ -15,10 +16,15 @@ def extended(packed: bytes | memoryview, addition: ChainLog | FlowLog) -> bytes:
         if len(held) > len("[]") and held[0] == ord("["):
             added = msgspec.Raw(b",".join([held[:-1], memoryview(added)[1:]]))
         fields[name] = added
-    return msgspec.json.encode(fields)
+    return _padded(msgspec.json.encode(fields))
 
 
 def amended(packed: bytes | memoryview, old: Exchange, new: Exchange) -> bytes | None:
     """None when the log has no such entry."""
     before, found, after = bytes(packed).rpartition(msgspec.json.encode(old))
-    return before + msgspec.json.encode(new) + after if found else None
+    return _padded(before + msgspec.json.encode(new) + after.rstrip()) if found else None
+
+
+def _padded(packed: bytes) -> bytes:
+    """SQLite rewrites all of a row whose size changes, and else only the pages that differ."""
+    return packed + b" " * (-len(packed) % _STEP) if len(packed) > _STEP else packed

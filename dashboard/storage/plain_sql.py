@@ -40,9 +40,9 @@ def values(model: type[Model], names: list[str], then: str = "", **where: object
 
 
 def update(row: Model, *names: str) -> bool:
-    """These fields, or else all. False if the row is gone."""
+    """Saves these fields. False if the row is gone."""
     meta = row._meta
-    fields = _fields(type(row), names) or [f for f in meta.concrete_fields if not f.primary_key]
+    fields = _fields(type(row), names)
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     with connections["default"].cursor() as cursor:
         sql = f"UPDATE {meta.db_table} SET {changes} WHERE {_columns([meta.pk])} = %s"

@@ -17,6 +17,10 @@ from summarizer.rebuild.joining import ChainEnd, JoinedChain
 from summarizer.rebuild.traces import OPEN_CHAINS, JoinedFlow, Tally, lane_of
 
 _LATEST = f"ORDER BY at DESC, chain_id DESC LIMIT {OPEN_CHAINS}"
+_JOINED_FIELDS = (
+    *("revision", "length", "turns", "humans", "size", "task_id", "tool_bytes"),
+    *("lost_messages", "inherited", "started", "packed_log"),
+)
 _TALLY = msgspec.msgpack.Decoder(Tally)
 _END = msgspec.msgpack.Decoder(ChainEnd)
 
@@ -118,7 +122,7 @@ def _write_chain(
     row.task_id, row.tool_bytes = end.task_id, end.tool_bytes
     row.lost_messages, row.inherited = end.lost_messages, end.inherited
     row.started = None if end.started == UNKNOWN_TIME else end.started
-    plain_sql.update(row)
+    plain_sql.update(row, *_JOINED_FIELDS)
     held = TracedChain(
         chain_id=row.pk,
         traced_id=store.traced.pk,
