@@ -95,12 +95,8 @@ def why_nothing_fits(picked: Analysis) -> str:
     )
     for finding, *_ in find(picked):
         if finding.severity == "error":
-            result = finding.result
-            place = (
-                f" In {picked.name_of(result)}, at {result.call_name(finding.call)}:"
-                if result
-                else ""
-            )
+            result, call = finding.result, finding.call
+            place = f" In {picked.name_of(result)}, at {result.call_name(call)}:" if result else ""
             return f"{said}{place} {finding.facts}"
     return said
 
