@@ -13,6 +13,7 @@ from dashboard.faults import fault_of
 from dashboard.jobs import lifecycle
 from dashboard.models import Job
 from dashboard.storage.database import scrub_if_due
+from dashboard.storage.retention import purge_when_due
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ _BEAT_SECONDS = 2
 
 def start_workers() -> None:
     queues = [_worker(queue).run for queue in Job.Kind.values]
-    for work in [lifecycle.beat, scrub_if_due, *queues]:
+    for work in [lifecycle.beat, scrub_if_due, purge_when_due, *queues]:
         threading.Thread(target=_keep_going, args=[work], daemon=True).start()
 
 

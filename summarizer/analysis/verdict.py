@@ -36,14 +36,14 @@ def _failing(analysis: Analysis) -> Verdict:
         headline += " On PentAGI v2.1.0, which has no guard, all would fit."
     if analysis.surely_over:
         verb = "does" if analysis.misfits == 1 else "do"
-        return Verdict("bad", f"{analysis.misfits:,} {verb} not fit", headline)
+        return Verdict("bad", f"{analysis.misfits:,} {verb} not fit", units.sentence(headline))
     return Verdict("unsure", "Too close to tell", f"Too close to tell. By the estimate, {headline}")
 
 
 def _misfits(analysis: Analysis) -> str:
     calls = sum(len(each.requests.misfits) for each in analysis.series if not each.is_exchange)
     counts = [
-        f"{count:,} of {units.counted(total, noun)}"
+        f"{count:,} of {total:,} {noun}s" if total > 1 else f"the one {noun}"
         for count, total, noun in (
             (calls, analysis.calls, "call"),
             (analysis.misfits - calls, analysis.single_exchanges, "single exchange"),
@@ -55,11 +55,11 @@ def _misfits(analysis: Analysis) -> str:
     how = f"about {-headroom:,} tokens over" if headroom < 0 else "refused by the guard"
     if headroom < 0 and worst.room_at(worst.worst) <= 0 < worst.seat.asked:
         how += f", as max_tokens of {worst.seat.asked:,} leaves no room"
-    verb, which = ("does", "it") if analysis.misfits == 1 else ("do", "the worst")
+    verb, which = ("does", "that one") if analysis.misfits == 1 else ("do", "the worst")
     return (
         f"{' and '.join(counts)} {verb} not fit {analysis.target}; "
         f"{which}, {request_name(analysis, analysis.worst, worst.worst)}, is {how}."
-    ).replace("; it, ", "; that one, ", 1)
+    )
 
 
 def request_name(analysis: Analysis, series: Series, index: int) -> str:

@@ -97,9 +97,11 @@ AGENTS = {
     )
     for row in _rows("agents.csv")
 }
-BARRIER_TOOLS = frozenset(
-    name for row in _rows("agents.csv") for name in row["barrier_tools"].split()
-)
+# The tools with which an agent ends its work, or waits for the user.
+BARRIER_AGENTS = {
+    name: row["agent"] for row in _rows("agents.csv") for name in row["barrier_tools"].split()
+}
+BARRIER_TOOLS = frozenset(BARRIER_AGENTS)
 _CHECKED_LIMITS = {_key(row): row for row in _rows("model_limits.csv")}
 MODELS = {model.label: model for model in map(_model, _rows("models.csv"))}
 _SLOTS = {(row["provider"], row["agent"]): row for row in _rows("agent_models.csv")}

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from summarizer import limits, units
-from summarizer.catalogue import AGENTS, BARRIER_TOOLS, _rows, slot_of
+from summarizer.catalogue import AGENTS, BARRIER_AGENTS, BARRIER_TOOLS, slot_of
 from summarizer.chains.messages import Json
 from summarizer.chains.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation
 from summarizer.chains.run_log import ModelName, Usage
@@ -20,9 +20,6 @@ from summarizer.formats.streams import parse_json
 REFLECTING = "reflector"
 SUMMARIZING = "chain summarizer"
 RECAP = "get task primary agent chain summary"  # summarizes a chain for the refiner to read
-BARRIER_AGENTS = {
-    name: row["agent"] for row in _rows("agents.csv") for name in row["barrier_tools"].split()
-}
 _EXCHANGES = {slot_of(kind): kind for kind in SINGLE_EXCHANGES}
 _ID = re.compile(r"[!-~]{1,150}")
 _LARGEST_ID = 2**63 - 1

@@ -8,12 +8,11 @@ from msgspec import Struct, field, structs
 
 from summarizer import limits
 from summarizer.assumptions import Assumptions
-from summarizer.catalogue import AGENTS
+from summarizer.catalogue import AGENTS, BARRIER_AGENTS
 from summarizer.chains.messages import size_of
 from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation, Texts
 from summarizer.chains.run_log import Exchange, ModelName
 from summarizer.formats.observations import (
-    BARRIER_AGENTS,
     RECAP,
     REFLECTING,
     SUMMARIZING,

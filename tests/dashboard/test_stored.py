@@ -10,12 +10,21 @@ from tests.support.pages import words
 TOKEN = {"Authorization": "Bearer synthetic"}
 
 
+def served(name, tmp_path_factory, **environment):
+    folder = tmp_path_factory.mktemp("stored")
+    (folder / "chaintune.sqlite3").write_bytes(unzipped(DATA / f"stored/{name}.sqlite3.gz"))
+    with Server(folder, DATABASE_URL="", **environment) as server:
+        yield server.start()
+
+
 @pytest.fixture(scope="module")
 def format_1(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stored")
-    (folder / "chaintune.sqlite3").write_bytes(unzipped(DATA / "stored/format-1.sqlite3.gz"))
-    with Server(folder, DATABASE_URL="") as server:
-        yield server.start()
+    yield from served("format-1", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def format_2(tmp_path_factory):
+    yield from served("format-2", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
 
 
 @pytest.mark.parametrize(
@@ -43,6 +52,35 @@ def test_a_stream_goes_on_with_its_old_token_and_knows_its_old_messages(format_1
     path = "/api/flows/demo/chains/main/messages?position=0"
     answer = format_1.http.post(path, json=simple_chain("a", "b") + turn("c"), headers=TOKEN)
     assert (answer.json()["added"], answer.json()["next_position"]) == (2, 8)
+
+
+def test_a_search_of_format_1_says_that_an_earlier_version_made_it(format_1):
+    assert "An earlier version of Chaintune made it" in words(format_1.http.get("/jobs/1/"))
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/flows/1/", "of 44 calls do not fit a window of 32K"),
+        ("/flows/1/", "fitted to the flow's own bill"),
+        ("/flows/1/?model=own/lab", "49,152 tokens, no guard."),
+        ("/flows/1/compare/?column=default&column=1", "max_tokens of assistant"),
+        ("/flows/1/proof/", "PentAGI billed"),
+        ("/flows/2/text/summary/0/?run=2", "Port 22 is open."),
+        ("/flows/3/text/turn/0/", "22/tcp open"),
+        ("/jobs/1/", "With the recommended pick: All 44 calls fit"),
+        ("/jobs/1/picks/0/config/", "max_tokens: 4096"),
+        ("/presets/1/env/", "SUMMARIZER_LAST_SEC_BYTES=30000"),
+        ("/connections/1/", "Nothing is listening at that host and port"),
+    ],
+)
+def test_what_format_2_stored_is_there(format_2, path, expected):
+    assert expected in words(format_2.http.get(path, follow_redirects=True))
+
+
+def test_format_2_keeps_its_token_and_its_streamed_flows(format_2):
+    flows = format_2.http.get("/api/flows", headers=TOKEN).json()["flows"]
+    assert [each["chains"][0]["turns"] for each in flows] == [44, 3, 2]
 
 
 def test_every_change_to_the_models_has_its_migration(db, capsys):
