@@ -13,7 +13,7 @@ Figure = dict[str, Any]
 PALETTE = [f"var(--series-{number})" for number in range(1, 9)]
 TEXT, MUTED, GRID, PAPER = "var(--text)", "var(--muted)", "var(--line)", "var(--surface)"
 GOOD, BAD, NEUTRAL = "var(--good)", "var(--bad)", "var(--neutral)"
-BUCKETS = 200
+BUCKETS = 100  # each keeps about three points, and the narrowest plot has 300 pixels
 
 
 def label(text: str, longest: int = 60) -> str:
@@ -82,7 +82,7 @@ def thinned(
         return list(range(count))
     kept = {0, count - 1}
     for span in (range(count), range(max(0, zoom.start), min(count, zoom.stop))):
-        width = max(1, -(-len(span) // BUCKETS))
+        width = 1 if len(span) <= 3 * BUCKETS else -(-len(span) // BUCKETS)
         for start in span[::width]:
             bucket = range(start, min(start + width, count))
             kept.add(min(bucket, key=series[0].__getitem__))
@@ -97,11 +97,11 @@ def calls_to_draw(result: ChainResult, zoom: range = range(0)) -> list[int]:
     return thinned([result.replay.sizes, result.calls.tokens], result.calls.misfits, zoom)
 
 
-def room_line(result: ChainResult, calls: Sequence[int]) -> tuple[list[Figure], list[Figure]]:
-    """The window's room in bytes, and its caption. It bends with the kind of text."""
+def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
+    """The window's room in bytes. It bends with the kind of text, and is named by its least."""
     requests, estimator = result.calls, result.setup.seat.estimator
     if requests.seat.room is None or not calls:
-        return [], []
+        return []
 
     def room(call: int) -> int:
         ratio = (requests.sizes[call] + requests.tool_bytes) / max(1, requests.tokens[call])
@@ -109,21 +109,9 @@ def room_line(result: ChainResult, calls: Sequence[int]) -> tuple[list[Figure], 
         return max(0, int(requests.room_at(call) * ratio) - requests.tool_bytes)
 
     sizes = [*map(room, calls)]
-    trace = line("Room", calls, requests.sizes, BAD, dash="dash", width=1.5) | {"y": sizes}
-    trace |= {"hoverinfo": "skip", "showlegend": False}
-    caption = {
-        "text": f"Room: about {units.size(max(0, min(sizes)))}",
-        "xref": "paper",
-        "x": 0,
-        "xanchor": "left",
-        "y": trace["y"][0],
-        "yanchor": "bottom",
-        "showarrow": False,
-        "bgcolor": PAPER,
-        "font": {"color": BAD},
-    }
+    name = f"Room: {units.size(min(sizes))} or more"
+    trace = line(name, calls, requests.sizes, BAD, dash="dash", width=1.5)
     # Drawn, a window many times the chain would flatten the chart.
     if min(sizes) > 4 * max(result.replay.sizes):
-        far = {"text": f"{caption['text']}, far above", "font": {"color": MUTED}}
-        return [], [caption | far | {"yref": "paper", "y": 1, "yanchor": "top"}]
-    return [trace], [caption]
+        return [trace | {"name": f"{name}, far above", "x": [None], "y": [None]}]
+    return [trace | {"y": sizes, "hoverinfo": "skip"}]

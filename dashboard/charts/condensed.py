@@ -2,21 +2,55 @@
 
 from dashboard.charts import common
 from dashboard.charts.common import MUTED, PALETTE, TEXT, Figure
+from dashboard.presenters.inspector import STEP_NAMES
 from summarizer import units
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.engine.summaries import Step
+
+# Shares of the chart's height.
+_STEP_ROW, _CALL_AXIS = 0.075, 0.19
 
 
 def condensed_chart(result: ChainResult, zoom: range) -> Figure:
     calls = common.calls_to_draw(result, zoom)
     whole = [call.size for call in result.chain.history.requests]
-    removed = result.removed
-    steps = {
+    removed = {STEP_NAMES[step]: size for step, size in result.removed.items() if size}
+    rows = _STEP_ROW * len(removed)
+    figure = common.figure(
+        [
+            common.line("Sent", calls, result.replay.sizes, PALETTE[0]),
+            common.line("With no summarizing", calls, whole, MUTED, dash="dot")
+            | {"fill": "tonexty", "fillcolor": "var(--wash)"},
+        ],
+        result.chain.id,
+        hovermode="x unified",
+        xaxis=common.call_axis(len(result.calls)),
+        yaxis=common.amount_axis("Bytes", domain=[rows + _CALL_AXIS if removed else 0, 1]),
+        meta={"calls": True},
+    )
+    if not removed:
+        figure["data"][0]["name"] = "Sent: nothing was removed"
+        return figure
+    figure["data"].append(_bars(removed))
+    still: Figure = {"fixedrange": True, "showgrid": False}
+    figure["layout"] |= {
+        "xaxis2": common.amount_axis(
+            "Removed by each step", domain=[0.3, 0.84], anchor="y2", showticklabels=False, **still
+        ),
+        "yaxis2": common.axis(
+            domain=[0, rows], anchor="x2", autorange="reversed", automargin=False, dtick=1, **still
+        ),
+        "annotations": [_added(name, size) for name, size in removed.items() if size < 0],
+    }
+    return figure
+
+
+def _bars(removed: dict[str, int]) -> Figure:
+    return {
         "type": "bar",
         "orientation": "h",
         "name": "Removed",
         "x": [*removed.values()],
-        "y": [step.value.capitalize() for step in removed],
+        "y": [*removed],
         "text": [units.size(size) if size >= 0 else "" for size in removed.values()],
         "textposition": "outside",
         "outsidetextfont": {"color": TEXT},
@@ -27,35 +61,16 @@ def condensed_chart(result: ChainResult, zoom: range) -> Figure:
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    data = [
-        common.line("Sent", calls, result.replay.sizes, PALETTE[0]),
-        common.line("With no summarizing", calls, whole, MUTED, dash="dot")
-        | {"fill": "tonexty", "fillcolor": "var(--wash)"},
-        steps,
-    ]
-    return common.figure(
-        data,
-        result.chain.id,
-        hovermode="x unified",
-        xaxis=common.call_axis(len(result.calls)),
-        yaxis=common.amount_axis("Bytes", domain=[0.53, 1]),
-        xaxis2=common.amount_axis("Net bytes removed, by step", domain=[0.3, 0.86], anchor="y2"),
-        yaxis2=common.axis(
-            domain=[0, 0.37], anchor="x2", autorange="reversed", automargin=False, dtick=1
-        ),
-        meta={"calls": True},
-        annotations=[_added(step, size) for step, size in removed.items() if size < 0],
-    )
 
 
-def _added(step: Step, size: int) -> Figure:
+def _added(name: str, size: int) -> Figure:
     """Right of zero. At the end of its bar, it would run into the step's name."""
     return {
         "text": f"added {units.size(-size)}",
         "xref": "x2",
         "yref": "y2",
         "x": 0,
-        "y": step.value.capitalize(),
+        "y": name,
         "xanchor": "left",
         "showarrow": False,
         "font": {"color": TEXT},

@@ -20,7 +20,7 @@ def headroom_chart(named: Mapping[str, Totals]) -> Figure:
         {
             "type": "scatter",
             "mode": "markers",
-            "name": "By PentAGI's estimate",
+            "name": "By PentAGI's rough count",
             "x": [row.least_estimated_headroom for row in rows],
             "y": places,
             "marker": {
@@ -29,7 +29,7 @@ def headroom_chart(named: Mapping[str, Totals]) -> Figure:
                 "color": PAPER,
                 "line": {"color": TEXT, "width": 1.5},
             },
-            "hovertemplate": "By PentAGI's estimate: %{x:,} tokens<extra></extra>",
+            "hovertemplate": "By PentAGI's rough count: %{x:,} tokens<extra></extra>",
         },
     ]
     return common.figure(

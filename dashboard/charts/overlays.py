@@ -43,8 +43,8 @@ def sent_chart(series: Sequence[Overlay], reference: Overlay) -> Figure:
     data.append(
         common.line(reference.name, calls, reference.result.replay.sizes, MUTED, dash="dot")
     )
-    room, captions = common.room_line(first, common.calls_to_draw(first))
-    return _figure(data + room, first, common.amount_axis("Bytes sent"), annotations=captions)
+    room = common.room_line(first, common.calls_to_draw(first))
+    return _figure(data + room, first, common.amount_axis("Bytes sent"))
 
 
 def verbatim_chart(series: Sequence[Overlay]) -> Figure:

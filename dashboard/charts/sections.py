@@ -1,7 +1,6 @@
 """Bytes per section at each model call."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
 
 from dashboard.charts import common
 from dashboard.charts.common import BAD, NEUTRAL, PALETTE, PAPER, TEXT, Figure
@@ -11,51 +10,82 @@ from summarizer.engine.replay import Watcher
 
 _MOST_BANDS = 16
 _MOST_BARS = 150  # past this, bars get thinner than their gaps and slow to draw
+_LONG = 1000  # calls
 _SYSTEM = (-1, False)
 
 Band = tuple[int, bool]  # its number, and whether it is the summaries of those sections
+Stacks = dict[int, dict[Band, int]]  # by call
+_KINDS = {_SYSTEM: "System", (0, False): "Turns", (0, True): "Requests, summaries"}
 
 
 def sections_chart(
     result: ChainResult, watch: Callable[[ChainResult, Watcher], None], zoom: range
 ) -> Figure:
     calls = common.calls_to_draw(result, zoom)
-    sections = len(result.chain.history.sections)
-    # Each area has a point at every call drawn, so on a long chain their number sets the pace.
-    per_band = -(-sections // (_MOST_BANDS if len(calls) == len(result.calls) else len(PALETTE)))
-    stacks: dict[int, dict[Band, int]] = {call: {} for call in calls}
-
-    def measure(chain: LiveChain) -> None:
-        if chain.calls in stacks:
-            stacks[chain.calls] = _stack(chain, per_band)
-
-    watch(result, measure)
+    is_overview = len(result.chain.history.sections) > _MOST_BANDS and len(result.calls) > _LONG
+    if is_overview and not zoom:
+        stacks, names = _by_kind(result, calls), _KINDS
+    else:
+        stacks, names = _by_section(result, calls, watch)
     bands = sorted({band for stack in stacks.values() for band in stack}, key=_bottom_up)
-    names = {band: _name(band[0], per_band, sections) for band in bands}
     draw = _bars if len(result.calls) <= _MOST_BARS else _area
     data = [
         draw(band, {call + 1: stack.get(band, 0) for call, stack in stacks.items()})
         | {
-            "name": names[band] + (", summaries" if band[1] else ""),
+            "name": names[band],
             "legendgroup": str(band[0]),
-            "showlegend": not band[1],
+            "showlegend": not band[1] or names is _KINDS,
             "hoverinfo": "skip",
         }
         for band in bands
     ]
     data.append(_totals(result, stacks, names))
-    room, captions = common.room_line(result, calls)
-    data += [*room, *_marks(result, calls)]
+    # A legend gives every entry the width of its longest, so these have their own.
+    signs = [*common.room_line(result, calls), *_marks(result, calls)]
+    data += [each | {"legend": "legend2"} for each in signs]
     return common.figure(
         data,
         result.chain.id,
-        annotations=captions,
+        legend2={"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container"},
         barmode="stack",
         bargap=0.12,
         xaxis=common.call_axis(len(result.calls)),
         yaxis=common.amount_axis("Bytes"),
         meta={"calls": True, "thinned": len(calls) < len(result.calls)},
     )
+
+
+def _by_kind(result: ChainResult, calls: list[int]) -> Stacks:
+    """Where a section would be a few pixels wide. It spares a second replay."""
+    system, sizes, turns = (
+        result.chain.history.system_size,
+        result.replay.sizes,
+        result.replay.verbatim,
+    )
+    parts = ((system, turns[call], sizes[call] - system - turns[call]) for call in calls)
+    return {
+        call: dict(zip(_KINDS, its, strict=True)) for call, its in zip(calls, parts, strict=True)
+    }
+
+
+def _by_section(
+    result: ChainResult, calls: list[int], watch: Callable[[ChainResult, Watcher], None]
+) -> tuple[Stacks, dict[Band, str]]:
+    sections = len(result.chain.history.sections)
+    # Each area has a point at every call drawn, so on a long chain their number sets the pace.
+    per_band = -(-sections // (len(PALETTE) if len(result.calls) > _LONG else _MOST_BANDS))
+    stacks: Stacks = {call: {} for call in calls}
+
+    def measure(chain: LiveChain) -> None:
+        if chain.calls in stacks:
+            stacks[chain.calls] = _stack(chain, per_band)
+
+    watch(result, measure)
+    bands = {band for stack in stacks.values() for band in stack}
+    return stacks, {
+        band: _name(band[0], per_band, sections) + (", summaries" if band[1] else "")
+        for band in bands
+    }
 
 
 def _stack(chain: LiveChain, per_band: int) -> dict[Band, int]:
@@ -108,9 +138,7 @@ def _area(band: Band, sizes: dict[int, int]) -> Figure:
     }
 
 
-def _totals(
-    result: ChainResult, stacks: dict[int, dict[Band, int]], names: dict[Band, str]
-) -> Figure:
+def _totals(result: ChainResult, stacks: Stacks, names: dict[Band, str]) -> Figure:
     """Unseen. It gives each call one tooltip in place of one for every band."""
 
     def tooltip(call: int) -> str:
@@ -119,7 +147,7 @@ def _totals(
             f"<b>{result.call_name(call).capitalize()}</b>: {size:,} bytes, about {tokens:,} tokens"
         ]
         for band in sorted(stacks[call], key=_bottom_up, reverse=True)[:12]:
-            lines.append(f"{names[band]}{' summaries' if band[1] else ''}: {stacks[call][band]:,}")
+            lines.append(f"{names[band]}: {stacks[call][band]:,}")
         return "<br>".join(lines)
 
     return common.line("Total", [*stacks], result.replay.sizes, TEXT, width=0) | {
@@ -132,7 +160,7 @@ def _totals(
 
 def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
     kinds = (
-        ("Compacted by the guard", {*result.replay.compacted}, "triangle-down"),
+        ("Shrunk by the guard", {*result.replay.compacted}, "triangle-down"),
         ("Does not fit", {*result.calls.misfits}, "x"),
     )
     for name, marked, symbol in kinds:
@@ -140,19 +168,28 @@ def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
             yield common.line(name, shown, result.replay.sizes, TEXT) | {
                 "mode": "markers",
                 "marker": {"symbol": symbol, "size": 7, "color": TEXT},
-                "showlegend": False,
                 "hoverinfo": "skip",
             }
     if result.calls.misfits and len(calls) < len(result.calls):
-        yield _misfit_strip(result.calls.misfits)
+        yield _misfit_strip(result.calls.misfits, len(result.calls))
 
 
-def _misfit_strip(misfits: list[int]) -> Figure:
+def _runs(calls: list[int], gap: int) -> list[list[int]]:
+    """The first and last of each run of calls that are no more than `gap` apart."""
+    runs = [[calls[0], calls[0]]]
+    for call in calls:
+        if call - runs[-1][1] > gap:
+            runs.append([call, call])
+        runs[-1][1] = call
+    return runs
+
+
+def _misfit_strip(misfits: list[int], count: int) -> Figure:
     """Along the axis of a thinned chart: every call that does not fit, in runs."""
-    ends: list[float | None] = []
-    for _, run in groupby(enumerate(misfits), lambda each: each[1] - each[0]):
-        calls = [call for _, call in run]
-        ends += [calls[0] + 0.5, calls[-1] + 1.5, None]
+    runs = _runs(misfits, 1)
+    if len(runs) > common.BUCKETS:
+        runs = _runs(misfits, count // common.BUCKETS)
+    ends = [end for first, last in runs for end in (first + 0.5, last + 1.5, None)]
     return {
         "type": "scatter",
         "mode": "lines",

@@ -6,7 +6,7 @@ from dashboard.charts.condensed import condensed_chart
 from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
 from dashboard.pages.page import Page
-from dashboard.presenters.models import beside
+from dashboard.presenters.models import analyse_beside, beside
 from summarizer.analysis.totals import Totals
 
 
@@ -20,7 +20,7 @@ def workbench_figures(page: Page) -> dict[str, Figure]:
         window, guard = scenario.lineup.window, scenario.lineup.guard
         is_repeat = scenario.lineup.overrules and served == {(window, window if guard else None)}
         if name not in rows and not is_repeat:
-            rows[name] = analysis.under(scenario)
+            rows[name] = analyse_beside(page.flows, scenario)
     figures = {"headroom": headroom_chart(rows)}
     if selection.result and selection.result.calls:
         figures["sections"] = sections_chart(selection.result, page.watch, selection.zoom)

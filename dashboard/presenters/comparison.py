@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dashboard.pages.links import Links
 from dashboard.pages.page import Page
 from dashboard.presenters import breakdown, presets
-from dashboard.presenters.models import beside
+from dashboard.presenters.models import analyse_beside, beside
 from dashboard.presenters.presets import NamedPreset
 from dashboard.storage import derived
 from summarizer import units
@@ -19,6 +19,7 @@ from summarizer.analysis.facts import Memory, Recall
 from summarizer.analysis.measures import Cell, Measure
 from summarizer.analysis.report import Report
 from summarizer.analysis.totals import Totals
+from summarizer.errors import InputError
 from summarizer.scenario.query import label_of, models_params
 from summarizer.scenario.scenario import Scenario
 from summarizer.settings import VARIABLES
@@ -59,7 +60,7 @@ class Column:
 
     @property
     def env_link(self) -> str:
-        return self.links.to("export-env", all="true" if len(self.page.rows) > 1 else None)
+        return self.page.links.to("export-env", of=self.key)
 
     @property
     def misfits(self) -> list[breakdown.Misfit]:
@@ -123,10 +124,11 @@ class Comparison:
         chosen = {"column": keys, "baseline": keys[:1]} if is_chosen else {}
         return Links(self.page.flow.pk, {**self.page.links.params, **chosen})
 
-    @property
-    def csv_link(self) -> str:
-        keys = [column.key for column in self.columns]
-        return self.links.to("compare-csv", column=keys, baseline=keys[0])
+    def column(self, key: str) -> Column:
+        for column in self.available:
+            if column.key == key:
+                return column
+        raise InputError("that preset is gone, or names a model that is")
 
     @cached_property
     def differences(self) -> list[tuple[str, list[str]]]:
@@ -162,7 +164,7 @@ class Comparison:
             [("As deployed", own)] if any(each.least_headroom is not None for each in own) else []
         )
         return rows + [
-            (name, [analyse(self.page.flows, each[name]) for each in others])
+            (name, [analyse_beside(self.page.flows, each[name]) for each in others])
             for name in others[0]
             if all(name in each for each in others)
         ]

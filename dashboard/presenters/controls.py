@@ -23,7 +23,7 @@ class SettingField(NamedTuple):
     used: int
     error: str
     note: str
-    idle: str  # why it makes no difference where it stands
+    switched_off_by: str
 
     @property
     def default(self) -> str:
@@ -66,19 +66,23 @@ class Controls:
     def tabs(self) -> list[RoleTab]:
         in_use = {each.chain.role for each in self.page.analysis.chains}
         shown = self.selected.chain.role if self.selected else ROLES[0]
-        idle = idle_variables(self.page.analysis)
         return [
             RoleTab(
                 role,
                 _TITLES[role],
                 role in in_use,
                 role == shown,
-                [self._setting(each, each.name in idle) for each in variables_of(role)],
+                [self._setting(each) for each in variables_of(role)],
             )
             for role in ROLES
         ]
 
-    def _setting(self, variable: Variable, is_idle: bool) -> SettingField:
+    @cached_property
+    def idle(self) -> set[str]:
+        """It takes replays of its own, so after a change the page asks for it last."""
+        return idle_variables(self.page.analysis)
+
+    def _setting(self, variable: Variable) -> SettingField:
         preset, setting = self.scenario.preset, variable.setting
         value, used = preset[variable], getattr(effective(preset.of(variable.role)), setting.field)
         note = ""
@@ -89,12 +93,10 @@ class Controls:
                 *setting.installer_range
             )
         switches = (v for v in variables_of(variable.role) if v.setting.field == setting.needs)
-        idle = next((f"No effect while {v.name} is off." for v in switches if not preset[v]), "")
-        if is_idle and not idle:
-            idle = f"{'Switching' if setting.is_switch else 'Raising'} it changes nothing here."
+        off = next((switch.name for switch in switches if not preset[switch]), "")
         typed = self.query.given.get(variable.name) or variable.spell(value)
         error = self.query.errors.get(variable.name, "")
-        return SettingField(variable, value, typed, used, error, note, idle)
+        return SettingField(variable, value, typed, used, error, note, off)
 
     @property
     def assumptions(self) -> list[AssumptionField]:
@@ -135,7 +137,9 @@ class Controls:
                 each.name,
                 each is chosen,
                 encoded(preset_params(each.preset)),
-                links.under(each.applied_to(self.scenario)).to() if each.models_query else "",
+                links.under(each.applied_to(self.scenario)).to(preset=each.key)
+                if each.models_query
+                else "",
             )
             for each in offered
             if not (each.models_query and each.problem(self.scenario))

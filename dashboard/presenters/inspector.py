@@ -12,9 +12,14 @@ from summarizer.analysis.chain_result import ChainResult
 from summarizer.chains.history import Header, Turn
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.replay import Watcher
-from summarizer.engine.summaries import human_sources
+from summarizer.engine.summaries import Step, Summary, human_sources
 
 _MOST_ROWS, _FIRST_ROWS, _LARGEST_ROWS = 200, 10, 40
+STEP_NAMES = {step: step.value for step in Step} | {
+    Step.MERGE: "merging old sections",
+    Step.RESTORE: "resuming the agent",
+    Step.COMPACTION: "PentAGI's guard",
+}
 
 
 class OutlineRow(NamedTuple):
@@ -74,6 +79,11 @@ def listing(rows: Sequence[OutlineRow], *, whole: bool) -> Listing:
     return Listing(shown, rows[largest[0]].size or 1 if largest else 1)
 
 
+def cause_of(summary: Summary) -> str:
+    step, owner = STEP_NAMES[summary.step], STEP_NAMES[summary.owner]
+    return step if step == owner else f"{owner}: {step}"
+
+
 def _span(turn: Turn) -> str:
     first, last = turn.first + 1, turn.last + 1
     return f"turn {first}" if first == last else f"turns {first}–{last}"
@@ -119,7 +129,7 @@ def _summary_row(result: ChainResult, index: int, title: str) -> OutlineRow:
         title,
         summary.size,
         index,
-        detail=step if summary.owner is summary.step else f"{summary.owner.value}: {step}",
+        detail=cause_of(summary),
         is_summary=True,
         stamp=slugify(
             f"{title} {step} {summary.call} {summary.replaced} {bool(summary.text.words)}"

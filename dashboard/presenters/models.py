@@ -1,18 +1,22 @@
 """The models of a page: those to pick from, those in use, and those to set beside them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from dashboard.pages.query import PageQuery
 from summarizer import catalogue, units
-from summarizer.analysis.analysis import Analysis, model_label
+from summarizer.analysis.analysis import Analysis, analyse, model_label
+from summarizer.analysis.chain_result import cached_replay
 from summarizer.catalogue import SLOTS, Model
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import ModelName
+from summarizer.engine.guard import Guard
+from summarizer.engine.replay import Plan, Replay
 from summarizer.releases import RELEASES
 from summarizer.scenario.lineup import CUSTOM, OWN, SERVERS, name_of, window_label
-from summarizer.scenario.query import models_params
+from summarizer.scenario.query import label_of, models_params
 from summarizer.scenario.scenario import Scenario
 
 _STANDARD = [(16384, False), (32768, False), (32768, True), (65536, False), (131072, False)]
@@ -117,8 +121,21 @@ class ModelPicker:
         ]
 
     @property
-    def slot_errors(self) -> list[str]:
-        return [f"{name}: {error}" for name, error in self.query.errors.items() if "." in name]
+    def slot_errors(self) -> dict[str, str]:
+        errors = self.query.errors
+        return {name: f"{label_of(name)}: {errors[name]}" for name in errors if "." in name}
+
+    @property
+    def serving(self) -> list[str]:
+        """What is set among the fields that are folded away."""
+        scenario, max_tokens = self.query.scenario, self.max_tokens.value
+        choices = [
+            SERVERS[self.lineup.server] if self.lineup.server else "",
+            scenario.release.label if scenario.pentagi else "",
+            "with guard" if "guard" in self._params else "",
+            "agent by agent" if self.has_slots else max_tokens and f"max_tokens {max_tokens}",
+        ]
+        return [*filter(None, choices)]
 
     @property
     def has_slots(self) -> bool:
@@ -163,3 +180,16 @@ def beside(query: PageQuery, scenario: Scenario) -> dict[str, Scenario]:
         if has_guard or not guard:
             lineups[window_label(window, guard)] = scenario.lineup.on_window(window, guard)
     return {name: replace(scenario, lineup=lineup) for name, lineup in lineups.items()}
+
+
+def analyse_beside(flows: Sequence[ParsedFlow], scenario: Scenario) -> Analysis:
+    return analyse(flows, scenario, _sharing_replays)
+
+
+def _sharing_replays(chain: ParsedChain, plan: Plan) -> Replay:
+    """A guard that never acts changes nothing, so the replay without it serves."""
+    if plan.guard_window:
+        unguarded = cached_replay(chain.history, replace(plan, guard_window=None))
+        if max(unguarded.sizes, default=0) <= Guard(plan.guard_window, plan.tool_bytes).most_bytes:
+            return unguarded
+    return cached_replay(chain.history, plan)

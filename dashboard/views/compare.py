@@ -23,13 +23,18 @@ def show_comparison(request: Request, flow_id: int) -> HttpResponse:
     context = flow_context(page, "compare") | {
         "comparison": comparison,
         "state": comparison.links.query(),
-        "kept_fields": page.links.hidden_fields(
-            *_ON_THE_PAGE, *ModelPicker(page.query).field_names
-        ),
+        "kept_fields": _kept_fields(page),
     }
     if not (request.htmx and (page.query.errors or comparison.error)):
         context |= {"figures": _figures(comparison), "url": comparison.links.to("compare")}
     return render(request, "compare.html#update" if request.htmx else "compare.html", context)
+
+
+def _kept_fields(page: Page) -> list[tuple[str, str]]:
+    """What the form has no field for. A bad value stays, or it would turn into its default."""
+    edited = (*_ON_THE_PAGE, *ModelPicker(page.query).field_names)
+    faulty = [(name, page.query.given.get(name, "")) for name in page.query.errors]
+    return page.links.hidden_fields(*edited) + [each for each in faulty if each[0] not in edited]
 
 
 @require_safe

@@ -6,9 +6,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.pages.page import Page
+from dashboard.presenters.comparison import Comparison
 from dashboard.views.shared import Request, download, download_env, notify, refuse_values
 from dashboard.views.uploads import back_with, refuse_file, uploaded
-from summarizer import envfile, units
+from summarizer import envfile, limits, units
 from summarizer.advice import files
 from summarizer.errors import InputError
 from summarizer.scenario.query import with_env
@@ -20,21 +21,26 @@ _PATCH_REVIEW = "workbench/dialogs.html#patch-review"
 
 @require_safe
 def export_env(request: Request, flow_id: int) -> HttpResponse:
-    page = Page.of(request, flow_id, many="all" in request.GET)
+    """`of` names one of Compare's columns, whose settings replace the query's."""
+    column = request.GET.get("of")
+    page = Page.of(request, flow_id, many=bool(column) or "all" in request.GET)
     try:
         page.query.checked()
+        analysis = Comparison(page).column(column).analysis if column else page.analysis
     except InputError as error:
         if request.htmx:
             return render(request, _PREVIEW, {"error": error})
-        return refuse_values(request, page.flow, error, "Nothing was exported.")
-    text = files.env_text(page.analysis)
+        tab = "compare" if column else "workbench"
+        return refuse_values(request, page.flow, error, "Nothing was exported.", tab)
+    text = files.env_text(analysis)
     if not request.htmx:
         return download_env(text)
     context = {
         "flow": page.flow,
-        "state": page.links.query(),
+        "state": page.links.query(flow=None),
         "text": text,
-        "max_tokens": files.known_max_tokens(page.analysis),
+        "max_tokens": files.known_max_tokens(analysis),
+        "file_limit": limits.ENV_FILE,
     }
     return render(request, _PREVIEW, context)
 

@@ -8,10 +8,16 @@ from django.views.decorators.http import require_POST
 from dashboard.forms.fields import first_error, whole_number
 from dashboard.forms.pages import AgentForm, FlowNameForm, WindowForm
 from dashboard.models import Chain, Flow, Job, RememberedWindow
+from dashboard.pages.links import Change
 from dashboard.pages.page import Page
 from dashboard.storage.deleting import delete_flow
 from dashboard.views.shared import Request, go_to
-from dashboard.views.uploads import back_with
+
+
+def _back(page: Page, **changes: Change) -> str:
+    """The workbench. A bad value stays, to be mended."""
+    typed = {name: page.query.given.getlist(name) for name in page.query.errors}
+    return page.links.to("workbench", **(typed | changes))
 
 
 @require_POST
@@ -22,7 +28,7 @@ def rename(request: Request, flow_id: int) -> HttpResponse:
         Flow.objects.filter(pk=flow_id).update(name=form.cleaned_data["name"])
     else:
         messages.error(request, first_error(form))
-    return redirect(back_with(page, page.scenario))
+    return redirect(_back(page))
 
 
 @require_POST
@@ -49,7 +55,7 @@ def change_agent(request: Request, flow_id: int, chain_id: int) -> HttpResponse:
         page.flow.touch()
     else:
         messages.error(request, first_error(form))
-    return go_to(request, page.links.to(chain=chain.pk))
+    return go_to(request, _back(page, chain=chain.pk))
 
 
 @require_POST
@@ -58,7 +64,7 @@ def remember_window(request: Request, flow_id: int) -> HttpResponse:
     page, form = Page.of(request, flow_id), WindowForm(request.POST)
     if not form.is_valid():
         messages.error(request, first_error(form))
-        return redirect(back_with(page, page.scenario))
+        return redirect(_back(page))
     flow, given = page.flow, form.cleaned_data
     named = given if given["model"] else {"provider": flow.provider, "model": flow.model}
     model = {name: named[name] for name in ("provider", "model")}
@@ -70,7 +76,7 @@ def remember_window(request: Request, flow_id: int) -> HttpResponse:
         RememberedWindow.objects.update_or_create(served, None, **model)
     else:
         RememberedWindow.objects.filter(**model).delete()
-    return redirect(page.links.to(model=None, window=None, guard=None))
+    return redirect(_back(page, model=None, window=None, guard=None))
 
 
 @require_POST
@@ -84,4 +90,4 @@ def adopt_summary_size(request: Request, flow_id: int) -> HttpResponse:
         messages.success(
             request, f"This flow's summaries now count as {size:,} bytes, as measured."
         )
-    return redirect(page.links.to(summary_bytes=None))
+    return redirect(_back(page, summary_bytes=None))

@@ -101,6 +101,7 @@ def _summary(request: Request, page: Page, result: ChainResult, index: int) -> H
     shown = dropped[: None if "whole" in request.GET else _MOST_FACTS]
     context = _listing(request, page, result, inspector.replaced_rows(result, index)) | {
         "summary": summary,
+        "cause": inspector.cause_of(summary),
         "is_cut": summary.prompt_size > result.release.prompt_limit,
         "dropped": [fact.split(" ", 1) for fact in shown],
         "dropped_count": len(dropped),

@@ -31,7 +31,7 @@ def import_config(request: Request, flow_id: int) -> HttpResponse:
     except InputError as error:
         return refuse_file(request, page, "The file", error)
     notify(request, messages.WARNING, [units.sentence(each) for each in config.warnings])
-    ask = "" if page.scenario.lineup.server else " If the server is Ollama, say so under Server."
+    ask = "" if page.scenario.lineup.server else " If the server is Ollama, say so under Model."
     slots = units.counted(len(config.slots), "slot")
     messages.success(
         request, f"Took the model and max_tokens of {slots}. The file was not kept.{ask}"

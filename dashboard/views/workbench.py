@@ -21,6 +21,8 @@ _RUNS_LISTED = 3
 @require_safe
 def show_workbench(request: Request, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
+    if request.GET.get("part") == "idle":
+        return render(request, "workbench/controls.html#idle-notes", {"controls": Controls(page)})
     context = flow_context(page, "workbench") | {"controls": Controls(page)}
     # A bad value gets its message, and the last good charts stay.
     if not (request.htmx and page.query.errors):

@@ -8,6 +8,7 @@ const PLOT_OPTIONS = {
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 };
+const OUT_OF_VIEW_MS = 50;
 const sources = new Map();
 const colors = new Map();
 const resizer = new ResizeObserver((entries) => {
@@ -33,10 +34,13 @@ function callMarker() {
   return [{ type: "line", x0: markedCall, x1: markedCall, yref: "y domain", y0: 0, y1: 1, line }];
 }
 
+function themed(source) {
+  const fill = (_, variable) => `color":"${themeColor(variable)}"`;
+  return JSON.parse(source.replace(/color": ?"(var\(--[\w-]+\))"/g, fill));
+}
+
 async function draw(chart) {
-  const { data, layout } = JSON.parse(sources.get(chart), (key, value) =>
-    key.endsWith("color") && value.startsWith?.("var(") ? themeColor(value) : value,
-  );
+  const { data, layout } = themed(sources.get(chart));
   if (layout.meta?.calls) layout.shapes = callMarker();
   // Plotly keeps only a zoom that was made by hand, and markCall may have moved it since.
   if (chart.layout?.uirevision === layout.uirevision && chart.layout.xaxis.autorange === false) {
@@ -61,12 +65,23 @@ async function draw(chart) {
   });
 }
 
+function isInView(chart) {
+  const { top, bottom } = chart.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+// The charts in view do not wait for the others.
 function drawFigures(holder) {
+  const changed = [];
   for (const element of holder.querySelectorAll("[data-figure]")) {
     const chart = byId(`chart-${element.dataset.figure}`);
-    if (sources.get(chart) === element.textContent) continue;
+    if (sources.get(chart) !== element.textContent) changed.push(chart);
     sources.set(chart, element.textContent);
-    draw(chart);
+  }
+  const inView = changed.filter(isInView);
+  for (const chart of changed) {
+    if (inView.includes(chart)) draw(chart);
+    else setTimeout(draw, OUT_OF_VIEW_MS, chart);
   }
 }
 

@@ -5,71 +5,77 @@
 const controls = byId("controls");
 const PAUSE_MS = { range: 40, text: 250 };
 const UNDO_STEP_MS = 800;
-let timer = null;
-let lastEdit = 0;
-let isUndoable = false;
-let shownData = byId("data");
-let formQuery = location.search;
 
-const isPending = () => timer !== null || controls.matches(".busy");
-const queryOf = (url) => new URL(url, location.href).search;
+// How the results stand to the form: current, typing, replaying, invalid or failed.
+const standing = () => document.body.dataset.results;
+const shown = () => byId("data").dataset;
+const shownQuery = () => new URL(shown().url, location.href).search;
+let pageQuery = location.search;
 
 function readForm() {
   const fields = [...new FormData(controls)].filter(([name, value]) => value && name !== "zoom");
   return `?${new URLSearchParams(fields)}`;
 }
 
-// Every link and form that hands the state on.
-function spread(query) {
-  formQuery = query;
+// `data-state` may hold changes to the query. A blank value drops its name.
+function withChanges(query, changes) {
+  if (!changes) return query;
+  const params = new URLSearchParams(query);
+  for (const [name, value] of new URLSearchParams(changes)) {
+    if (value) params.set(name, value);
+    else params.delete(name);
+  }
+  return `?${params}`;
+}
+
+// Hands the query to every link and form that carries the page's state.
+function stand(how, query = how === "current" ? shownQuery() : readForm()) {
+  document.body.dataset.results = how;
+  pageQuery = query;
   for (const element of document.querySelectorAll("a[data-state], form[data-state]")) {
     const name = element.matches("a") ? "href" : "action";
-    const its = new URLSearchParams(query);
-    if (element.dataset.state === "elsewhere") its.delete("flow");
-    const tail = element.dataset.state === "elsewhere" ? `?${its}` : query;
-    if (!element.matches("[href*='.csv']") || isPending()) {
-      element.setAttribute(name, element.getAttribute(name).split("?")[0] + tail);
-    }
+    const [path] = element.getAttribute(name).split("?");
+    element.setAttribute(name, path + withChanges(query, element.dataset.state));
   }
+}
+
+let lastEdit = 0;
+let isUndoable = false;
+let writtenQuery = location.search;
+
+function writeUrl() {
+  if (pageQuery !== location.search) {
+    history[isUndoable ? "pushState" : "replaceState"](null, "", location.pathname + pageQuery);
+  }
+  isUndoable = false;
+  writtenQuery = location.search;
+}
+
+let timer = null;
+const isPending = () => timer !== null;
+
+// Every edit comes through here, so an answer that arrives is for the form as it stands.
+function dropReplay() {
+  clearTimeout(timer);
+  timer = null;
+  htmx.trigger(controls, "htmx:abort");
 }
 
 function replaySoon(pause = 0) {
-  clearTimeout(timer);
-  timer = setTimeout(() => {
-    timer = null;
-    htmx.trigger(controls, "replay");
-  }, pause);
+  dropReplay();
+  timer = setTimeout(() => htmx.trigger(controls, "replay"), pause);
 }
 
-// One drag of a slider is one step of the back button.
-function edited(pause) {
-  isUndoable ||= Date.now() - lastEdit > UNDO_STEP_MS;
+// One drag of a slider is one step of the back button, and its first move is replayed at once.
+function edited(kind) {
+  const isFirst = Date.now() - lastEdit > UNDO_STEP_MS;
+  isUndoable ||= isFirst;
   lastEdit = Date.now();
-  replaySoon(pause);
-  document.body.classList.add("replaying");
-  spread(readForm());
+  replaySoon(isFirst && kind === "range" ? 0 : PAUSE_MS[kind]);
+  stand("replaying");
 }
 
-let shownSearch = location.search;
-
-function setUrl(query) {
-  if (query !== location.search) {
-    history[isUndoable ? "pushState" : "replaceState"](null, "", location.pathname + query);
-  }
-  isUndoable = false;
-  shownSearch = location.search;
-}
-
-function isListed(input) {
-  return !input.value || [...input.list.options].some((option) => option.value === input.value);
-}
-
-// Half a model's name is a search, not yet a mistake. Nor is gpt-5 on the way to gpt-5-mini.
-function isStillTyping(input, event) {
-  const isKey = event.data?.length === 1 || event.inputType?.startsWith("delete");
-  const begun = [...input.list.options].filter(({ value }) => value.startsWith(input.value));
-  return !isListed(input) || (isKey && input.value && begun.length > 1);
-}
+const finishTyping = () => standing() === "typing" && edited();
 
 // The baseline is always one of the ticked columns.
 function keepBaselineTicked(input) {
@@ -83,31 +89,56 @@ function keepBaselineTicked(input) {
 
 function onInput(input, event) {
   keepBaselineTicked(input);
-  input.dispatchEvent(new Event("edit", { bubbles: true }));
-  if (input.list && isStillTyping(input, event)) spread(readForm());
-  else edited(PAUSE_MS[input.type]);
+  const isReady = input.dispatchEvent(new Event("edit", { bubbles: true, cancelable: true }));
+  if (isReady && !(input.list && isStillTyping(input, event))) return edited(input.type);
+  dropReplay();
+  stand("typing");
 }
 
-function showResults() {
-  const { url, keepUrl } = shownData.dataset;
-  if (keepUrl === undefined && !isPending()) {
-    setUrl(queryOf(url));
-    // Half a model's name is in the form, and not yet in the results.
-    spread(byId("model").value === sentValues.model ? queryOf(url) : readForm());
+// The parts that load after the results are behind until their own answers come.
+function refreshLaterParts() {
+  for (const part of document.querySelectorAll("[data-shown]")) {
+    htmx.trigger(part, "htmx:abort");
+    part.classList.add("behind");
   }
   htmx.trigger(document.body, "refreshed");
 }
 
-function showOutdated(reason) {
-  byId("outdated").hidden = !reason;
-  byId("outdated").querySelector("span span").textContent = reason;
+function markInvalidFields() {
+  const notes = document.querySelectorAll(".note [data-faults]");
+  const faulty = [...notes].map(({ dataset }) => dataset.faults);
+  for (const field of controls.elements) {
+    if (field.type === "hidden" || field.matches(".chip *")) continue;
+    field.ariaInvalid = faulty.includes(field.name) || null;
+  }
 }
 
-function markInvalidFields() {
-  for (const note of document.querySelectorAll(".note")) {
-    const field = byId(note.id.replace("note-", ""));
-    field?.setAttribute("aria-invalid", Boolean(note.querySelector(".error-text")));
-  }
+// A bad value gets its message and no new results.
+function onAnswer() {
+  timer = null;
+  const isValid = !byId("stale").firstElementChild;
+  if (isValid) byId("also").value = ""; // it has become a chip
+  markInvalidFields();
+  // Options that are swapped in one by one leave the first of them chosen.
+  if (byId("preset")) byId("preset").value = byId("preset").querySelector("[selected]").value;
+  stand(isValid ? "current" : "invalid");
+  writeUrl();
+  if (!isValid) return;
+  drawPage();
+  refreshLaterParts();
+}
+
+function onNoAnswer({ detail: { xhr } }) {
+  timer = null;
+  byId("outdated-reason").textContent = failureOf(xhr);
+  stand("failed");
+  writeUrl(); // so that a reload loses nothing
+}
+
+function reach(field) {
+  for (let at = field; at; at = at.parentElement) if (at.matches("details")) at.open = true;
+  field.dispatchEvent(new Event("reach", { bubbles: true }));
+  field.focus();
 }
 
 // A swap would close what was opened, scroll lists back to their top and empty a question's fields.
@@ -116,10 +147,9 @@ function keepPlaceAcrossSwaps() {
   document.addEventListener("htmx:beforeSwap", () => {
     opened = [...document.querySelectorAll("details[id][open]:not(.item)")].map(({ id }) => id);
     typed = [...document.querySelectorAll("[data-keeps-typing] input[id]")];
-    scrolled = [...document.querySelectorAll(".scroll[id], #inspector pre")].map((each) => [
-      each,
-      { top: each.scrollTop, left: each.scrollLeft },
-    ]);
+    scrolled = [...document.querySelectorAll(".scroll[id], #inspector pre")]
+      .map((each) => [each, { top: each.scrollTop, left: each.scrollLeft }])
+      .filter(([, { top, left }]) => top || left);
   });
   document.addEventListener("htmx:afterSwap", () => {
     for (const id of opened) byId(id)?.setAttribute("open", "");
@@ -129,51 +159,50 @@ function keepPlaceAcrossSwaps() {
 }
 
 // On a slow line the fields are there well before this script.
-function wasTypedEarly(field) {
+function wasEditedEarly(field) {
+  if (field.options) return !field.selectedOptions[0].defaultSelected && field.selectedIndex > 0;
   if (field.matches("[type=checkbox], [type=radio]")) return field.checked !== field.defaultChecked;
   return field.matches("input[name]") && field.value !== field.defaultValue;
 }
 
-let sentValues = { model: byId("model")?.defaultValue };
-
-function afterReplay({ detail: { successful, xhr } }) {
-  if (xhr !== sentValues.xhr) return; // a newer request has taken its place
-  controls.classList.remove("busy");
-  document.body.classList.toggle("replaying", isPending());
-  showOutdated(successful ? "" : failureOf(xhr));
-  markInvalidFields();
-  // Options that are swapped in one by one leave the first of them chosen.
-  const preset = byId("preset")?.querySelector("[selected]");
-  if (preset && successful && !isPending()) byId("preset").value = preset.value;
-  if (byId("data") === shownData) {
-    if (!successful) setUrl(formQuery); // so that a reload loses nothing
-    return;
-  }
-  shownData = byId("data");
-  if (byId("also").value === sentValues.also) byId("also").value = "";
-  drawPage();
-  showResults();
-  if (isPending()) spread(readForm());
-}
-
 function wireForm() {
   on("input", "input, select", (input, event) => input.form === controls && onInput(input, event));
-  on("change", "input[list]", () => edited());
-  on("keydown", "input[list]", (_, event) => event.key === "Enter" && edited());
+  on("change", "input[list]", finishTyping);
+  on("focusout", "input[list]", finishTyping);
+  on("keydown", "input[list]", (_, { key }) => key === "Enter" && finishTyping());
   on("click", "#outdated button", () => edited());
-  controls.addEventListener("submit", (event) => event.preventDefault());
-  controls.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
-    controls.classList.add("busy");
-    sentValues = { xhr, model: byId("model").value, also: byId("also").value };
+  on("click", "[data-mends]", (link, event) => {
+    const field = [...controls.elements].find(({ ariaInvalid }) => ariaInvalid);
+    if (!field) return;
+    event.preventDefault();
+    reach(field);
   });
-  controls.addEventListener("htmx:afterRequest", afterReplay);
+  controls.addEventListener("submit", (event) => event.preventDefault());
+  controls.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && onAnswer());
+  controls.addEventListener("htmx:sendError", onNoAnswer);
+  controls.addEventListener("htmx:responseError", onNoAnswer);
+  on("htmx:afterRequest", "[data-shown]", (part, { target, detail }) => {
+    if (target === part && detail.successful) part.classList.remove("behind", "failed");
+  });
   document.addEventListener("htmx:configRequest", ({ detail }) => {
-    const { dataset } = detail.elt;
-    if ("state" in dataset) detail.path += formQuery;
-    if ("shown" in dataset) detail.path += queryOf(shownData.dataset.url);
+    if ("state" in detail.elt.dataset) detail.path += pageQuery;
+    if ("shown" in detail.elt.dataset) detail.path += shownQuery();
   });
   // A jump to an anchor also lands here.
-  addEventListener("popstate", () => location.search !== shownSearch && location.reload());
+  addEventListener("popstate", () => location.search !== writtenQuery && location.reload());
+  // A page from the browser's cache may be older than a model or a preset.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+}
+
+function start() {
+  if ("invalid" in shown()) stand("invalid", location.search);
+  else stand("current");
+  writeUrl();
+  markInvalidFields();
+  const early = [...controls.elements].filter(wasEditedEarly);
+  refreshLaterParts();
+  for (const field of early) field.dispatchEvent(new Event("input", { bubbles: true }));
+  if (!document.activeElement.list) finishTyping();
 }
 
 if (controls) {
@@ -182,10 +211,6 @@ if (controls) {
   }
   wireForm();
   keepPlaceAcrossSwaps();
-  markInvalidFields();
-  // By then htmx has wired the page too.
-  addEventListener("load", () => {
-    showResults();
-    if ([...controls.elements].some(wasTypedEarly)) edited();
-  });
+  // After htmx's own listener, which wires the page.
+  document.addEventListener("DOMContentLoaded", start);
 }

@@ -10,7 +10,11 @@ function on(type, selector, handle) {
   });
 }
 
-function showFailure(text) {
+let failedElement = null;
+
+// It stays until the element that failed succeeds, or it is clicked away.
+function showFailure(text, element = null) {
+  failedElement = element;
   byId("failure").textContent = text;
   byId("failure").hidden = !text;
 }
@@ -34,12 +38,23 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 });
 
-// A model and a typed window exclude each other. Half a name is no model yet.
+// Half a model's name is a search, not yet a mistake. Nor is gpt-5 on the way to gpt-5-mini.
+function isStillTyping({ value, list }, event) {
+  const begun = [...list.options].filter((option) => option.value.startsWith(value));
+  const isKey = event.data?.length === 1 || event.inputType?.startsWith("delete");
+  const isListed = begun.some((option) => option.value === value);
+  return Boolean(value) && (!isListed || (isKey && begun.length > 1));
+}
+
+// A model and a typed window exclude each other.
 const chosenModel = () => [...byId("models").options].find(({ value }) => value === byId("model").value);
 const needsWindow = (option) => "needsWindow" in option.dataset;
-on("input", "#model", () => {
-  if (chosenModel() && !needsWindow(chosenModel())) byId("window").value = "";
-});
+for (const type of ["input", "change"]) {
+  on(type, "#model", (input, event) => {
+    if (isStillTyping(input, event) || !chosenModel()) return;
+    if (!needsWindow(chosenModel())) byId("window").value = "";
+  });
+}
 on("input", "#window", ({ value }) => {
   if (value && !(chosenModel() && needsWindow(chosenModel()))) byId("model").value = "";
 });
@@ -50,11 +65,12 @@ document.addEventListener(
   (event) => {
     const input = event.target;
     if (!input.files?.length) return;
+    if (input === failedElement) showFailure("");
     const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
     if (size > Number(input.dataset.most)) {
       event.stopPropagation();
       input.closest("dialog")?.close();
-      showFailure(`That is over the limit of ${input.dataset.limit}, so nothing was sent.`);
+      showFailure(`That is over the limit of ${input.dataset.limit}, so nothing was sent.`, input);
       input.value = "";
     } else if ("submits" in input.dataset) {
       input.form.submit();
@@ -71,16 +87,21 @@ function failureOf(xhr) {
 }
 
 // A failure is shown in the place that the answer would have filled, and stays until one does.
-function onFailure({ detail: { elt, xhr } }) {
+function onFailure({ detail: { elt, xhr, target } }) {
   if (elt.id === "controls") return;
-  if (!elt.dataset.failure) return showFailure(failureOf(xhr));
-  const notice = Object.assign(document.createElement("p"), { className: "notice error" });
-  notice.textContent = failureOf(xhr);
-  byId(elt.dataset.failure).replaceChildren(notice);
+  if (!("failure" in elt.dataset)) return showFailure(failureOf(xhr), elt);
+  elt.classList.add("failed");
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const notice = make("p", { className: "notice error", textContent: `${failureOf(xhr)} ` });
+  if (elt.matches("[hx-trigger*=retry]")) {
+    const onclick = () => htmx.trigger(elt, "retry");
+    notice.append(make("button", { className: "link", textContent: "Try again", onclick }));
+  }
+  (elt.dataset.failure ? byId(elt.dataset.failure) : target).replaceChildren(notice);
 }
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.successful && detail.elt.id !== "live") showFailure("");
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
+  if (elt === failedElement && xhr.status < 400) showFailure("");
 });
 document.addEventListener("htmx:sendError", onFailure);
 document.addEventListener("htmx:responseError", onFailure);

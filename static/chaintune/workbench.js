@@ -36,8 +36,12 @@ function slide(slider) {
   input.value = isDefault ? input.dataset.default : value(slider.value);
 }
 
-function applyPreset({ dataset }) {
-  if (dataset.link) return location.assign(dataset.link);
+function applyPreset({ dataset }, event) {
+  // A whole deployment changes more than the 14 fields, so the page is loaded afresh.
+  if (dataset.link) {
+    event.preventDefault();
+    return location.assign(dataset.link);
+  }
   const values = new URLSearchParams(dataset.values);
   for (const input of controls.querySelectorAll("[data-default]")) {
     const value = values.get(input.name) ?? input.dataset.default;
@@ -48,27 +52,23 @@ function applyPreset({ dataset }) {
 
 function openTab(role) {
   for (const part of controls.querySelectorAll("[data-role]")) {
-    if (part.matches("[role=tab]")) part.ariaSelected = part.dataset.role === role;
-    else part.hidden = part.dataset.role !== role;
+    const isOpen = part.dataset.role === role;
+    if (part.role === "tab") Object.assign(part, { ariaSelected: isOpen, tabIndex: isOpen ? 0 : -1 });
+    else part.hidden = !isOpen;
   }
 }
 
 // Keeps the charts on a chain that this role's settings steer.
 function stayWith(role) {
   controls.elements.role.value = role;
-  if (shownData.dataset.role === role) return;
+  if (shown().role === role) return;
   for (const name of ["chain", "call", "zoom"]) controls.elements[name].value = "";
 }
 
-function reach(field) {
-  field.closest("details").open = true;
-  field.focus();
-}
-
 function wireSettings() {
-  on("edit", "input, select", (input) => {
+  on("edit", "input, select", (input, event) => {
     if (input.dataset.for) slide(input);
-    if (input.id === "preset") applyPreset(input.selectedOptions[0]);
+    if (input.id === "preset") applyPreset(input.selectedOptions[0], event);
     if (input.closest("[role=tabpanel]")) stayWith(input.closest("[role=tabpanel]").dataset.role);
     placeSliders();
   });
@@ -77,6 +77,13 @@ function wireSettings() {
     stayWith(role);
     edited();
   });
+  on("keydown", "[role=tab]", (tab, { key }) => {
+    if (key !== "ArrowLeft" && key !== "ArrowRight") return;
+    const other = tab.nextElementSibling ?? tab.previousElementSibling;
+    other.focus();
+    other.click();
+  });
+  on("reach", "[role=tabpanel]", ({ dataset }) => openTab(dataset.role));
   on("click", "[data-sets]", ({ dataset, value }) => {
     byId(dataset.sets).value = value;
     reach(byId(dataset.sets));
@@ -97,20 +104,16 @@ function showCall(call) {
   const scrubber = byId("scrubber");
   scrubber.value = call;
   // The call belongs to this chain, which may not stay the worst.
-  controls.elements.chain.value = shownData.dataset.chain;
+  controls.elements.chain.value = shown().chain;
   const follows = byId("live") && scrubber.value === scrubber.max;
   controls.elements.call.value = follows ? "newest" : scrubber.value;
-  const withCall = (search) => {
-    const query = new URLSearchParams(search);
-    for (const name of ["chain", "call"]) query.set(name, controls.elements[name].value);
-    return `?${query}`;
-  };
-  shownData.dataset.url = location.pathname + withCall(queryOf(shownData.dataset.url));
-  setUrl(withCall(location.search));
-  spread(withCall(formQuery));
+  const change = `chain=${shown().chain}&call=${controls.elements.call.value}`;
+  shown().url = location.pathname + withChanges(shownQuery(), change);
+  stand(standing(), withChanges(pageQuery, change));
   markCall(Number(scrubber.value), { reveal: true });
   htmx.trigger(document.body, "scrubbed");
-  if (controls.matches(".busy")) replaySoon();
+  if (isPending()) replaySoon();
+  else writeUrl();
 }
 
 // An open row keeps its text, and takes the new call's bar.
@@ -130,7 +133,7 @@ function keepOpenRows() {
       const row = byId(old.id);
       if (!row) continue;
       row.open = true;
-      if (old.querySelector(":scope > .body > .loading")) continue;
+      if (old.querySelector(":scope > .body > :is(.loading, .error)")) continue;
       row.removeAttribute("hx-get"); // its text is here already
       row.querySelector(".body").replaceWith(old.querySelector(".body"));
       htmx.process(row.querySelector(".body"), true);
@@ -169,29 +172,27 @@ function wireInspector() {
     event.preventDefault();
     const query = new URL(link.href).searchParams;
     for (const name of ["chain", "call", "role"]) controls.elements[name].value = query.get(name);
-    if (query.get("chain") !== shownData.dataset.chain) controls.elements.zoom.value = "";
+    if (query.get("chain") !== shown().chain) controls.elements.zoom.value = "";
     edited();
     isLinked = query.has("call");
     if (isLinked) reveal();
   });
   document.body.addEventListener("refreshed", () => {
-    const { calls, call, role } = shownData.dataset;
+    const { calls, call, role } = shown();
     Object.assign(byId("scrubber"), { max: calls || 1, value: call });
     markCall(Number(call), { reveal: isLinked });
-    isLinked &&= isPending();
+    isLinked = false;
     if (role && !controls.elements.role.value) openTab(role);
   });
 }
 
 function wireLiveFlow() {
   on("htmx:afterSwap", "#live", (live) => {
-    const isBehind = live.firstElementChild.dataset.revision !== shownData.dataset.revision;
-    if (isBehind && !isPending()) replaySoon();
-    if (live.dataset.lost) showFailure("");
-    delete live.dataset.lost;
+    const isBehind = live.firstElementChild.dataset.revision !== shown().revision;
+    const isWanted = isBehind && ["current", "failed"].includes(standing());
+    if (isWanted && !isPending()) replaySoon();
   });
   on("htmx:sendError", "#live", (live) => {
-    live.dataset.lost = "yes";
     Object.assign(live.firstElementChild, { className: "badge bad", textContent: "Offline" });
   });
 }

@@ -47,13 +47,14 @@ def test_the_stack_adds_up_and_sections_keep_their_number_and_colour(client):
 
 def test_the_room_is_drawn_in_bytes(client, url):
     traces = figures(client.get(url, {"window": 32768, "bytes_per_token": 3.2}))["sections"]["data"]
-    assert {*next(t["y"] for t in traces if t["name"] == "Room")} == {int(28672 * 3.2) - 16700}
+    (room,) = (trace for trace in traces if trace["name"] == "Room: 73.3 KB or more")
+    assert {*room["y"]} == {int(28672 * 3.2) - 16700}
 
 
 def test_the_steps_add_up_to_all_that_was_removed(client, url):
     response = client.get(url)
     steps = figures(response)["condensed"]["data"][2]
-    assert len(steps["y"]) == 6
+    assert steps["y"] == ["oversized results", "recent section"]
     assert sum(steps["x"]) == 180507 - 54368
 
 
@@ -77,13 +78,24 @@ def test_a_long_chain_is_thinned_without_hiding_a_call_that_does_not_fit(client)
     figure, result = figures(response)["sections"], response.context["selected"]
     go.Figure(figure)
     totals = stacked_totals(figure)
-    assert len(totals) < 700
+    assert len(totals) <= 300
     assert max(totals.values()) == max(result.replay.sizes)
     assert figure["data"][-1]["x"] == [702.5, 703.5, None, 704.5, 705.5, None, 1501.5, 1502.5, None]
     zoomed = stacked_totals(
         figures(client.get(url, {"window": 32768, "zoom": "650-750"}))["sections"]
     )
     assert {*range(650, 751)} <= zoomed.keys()
+
+
+def test_misfits_closer_than_a_pixel_are_drawn_as_one_run(client):
+    url = flow_of(client, simple_chain(*["x" * 9000, "x", "x"] * 400)).get_absolute_url()
+    query = {"window": 11000, "bytes_per_token": 3.2, "summary_bytes": 1}
+    query |= {"SUMMARIZER_LAST_SEC_BYTES": 1024, "SUMMARIZER_MAX_BP_BYTES": 512}
+    response = client.get(url, query)
+    misfits = response.context["selected"].calls.misfits
+    assert len(misfits) == 400
+    strip = figures(response)["sections"]["data"][-1]
+    assert strip["x"] == [misfits[0] + 0.5, misfits[-1] + 1.5, None]
 
 
 def test_many_sections_are_drawn_in_groups(client):
@@ -93,6 +105,16 @@ def test_many_sections_are_drawn_in_groups(client):
     ]
     assert "§376–400" in names
     assert len(names) < 40
+
+
+def test_a_long_chain_of_many_sections_is_drawn_by_kind_until_it_is_zoomed(client):
+    messages = [say("system", "s" * 50), *[say("human", "q"), say("ai", "a" * 90)] * 1200]
+    url = flow_of(client, messages, agent="assistant").get_absolute_url()
+    for query, name in [({}, "Turns"), ({"zoom": "500-600"}, "§451–600")]:
+        response = client.get(url, query)
+        figure, sizes = figures(response)["sections"], response.context["selected"].replay.sizes
+        assert name in [trace["name"] for trace in figure["data"]]
+        assert all(total == sizes[call - 1] for call, total in stacked_totals(figure).items())
 
 
 @given(st.randoms(use_true_random=True), st.integers(601, 5000))

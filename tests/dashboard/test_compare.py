@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from dashboard.models import SavedPreset
+from dashboard.presenters.models import analyse_beside
 from harness.data import DATA, original, unzipped
 from tests.support.pages import HTMX, figures, flow_of, words
 
@@ -57,6 +58,18 @@ def test_each_column_opens_in_the_workbench_and_exports(client, url):
 def test_the_grid_replays_each_preset_on_each_model(client, url):
     grid = dict(compare(client, url, **THRASHING).grid)
     assert [result.misfits > 0 for result in grid["32K, no guard"]] == [False, False, True]
+
+
+def test_a_preset_that_is_gone_is_not_exported_as_another(client, url):
+    assert "Nothing was exported" in words(client.get(f"{url}env/?of=99", follow=True))
+
+
+@pytest.mark.parametrize(("window", "guard_acts"), [(16384, True), (32768, False)])
+def test_a_replay_is_shared_only_with_a_guard_that_never_acts(client, url, window, guard_acts):
+    page = compare(client, url, window=window, guard="true").page
+    (own,), (shared,) = page.analysis.chains, analyse_beside(page.flows, page.scenario).chains
+    assert bool(own.replay.compacted) == guard_acts
+    assert (shared.replay.sizes, shared.calls.misfits) == (own.replay.sizes, own.calls.misfits)
 
 
 @pytest.mark.parametrize(("model", "unit"), [("anthropic", "USD"), ("", "tokens")])

@@ -136,10 +136,18 @@ def test_the_tabs_follow_the_chain_and_a_role_picks_its_worst_chain(client, samp
 
 
 def test_a_setting_that_makes_no_difference_is_dimmed_where_it_stands(client, url):
-    fields = client.get(url).context["controls"].tabs[0].fields
-    idle = {field.variable.setting.field for field in fields if field.idle}
-    assert "max_qa_bytes" in idle
-    assert "last_sec_bytes" not in idle
+    idle = client.get(url).context["controls"].idle
+    assert "SUMMARIZER_MAX_QA_BYTES" in idle
+    assert LAST not in idle
+    assert "changes nothing" not in client.get(url, headers=HTMX).text
+    assert "changes nothing" in client.get(url, {"part": "idle"}, headers=HTMX).text
+
+
+@pytest.mark.parametrize("action", ["rename/", "window/", "chains/{}/agent/"])
+def test_a_change_to_the_flow_keeps_a_bad_value_to_be_mended(client, flow, url, action):
+    path = f"{url}{action.format(flow.chains.get().pk)}?{LAST}=40KB"
+    response = client.post(path, {"name": "New", "window": "32K", "agent": "coder"})
+    assert f"{LAST}=40KB" in response.url
 
 
 def test_a_long_outline_keeps_its_largest_turn(client):
