@@ -1,7 +1,12 @@
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from harness.data import DATA
+from harness.server import Server
+from tests.browser.workbench import CHAIN
 
 expect.set_options(timeout=20_000)
 
@@ -17,6 +22,36 @@ def browser():
         yield playwright.chromium.launch(
             executable_path=program, args=["--disable-background-networking"]
         )
+
+
+@pytest.fixture(scope="package")
+def lasting_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("shared") / "data") as running:
+        yield running.start()
+
+
+@pytest.fixture
+def shared_server(lasting_server):
+    """For tests that store nothing but flows and presets. Presets go after each."""
+    yield lasting_server
+    for path in re.findall(r"/presets/\d+/delete/", lasting_server.http.get("/presets/").text):
+        lasting_server.post(path)
+
+
+@pytest.fixture(scope="package")
+def chain(lasting_server):
+    return lasting_server.upload(CHAIN.read_bytes())
+
+
+@pytest.fixture(scope="package")
+def sample(lasting_server):
+    return lasting_server.sample()
+
+
+@pytest.fixture(scope="package")
+def refused(lasting_server):
+    recording = DATA / "recorded/refused/msgchains.csv.gz"
+    return lasting_server.upload(recording.read_bytes(), recording.name)
 
 
 @pytest.fixture

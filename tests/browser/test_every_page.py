@@ -7,18 +7,31 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from harness.data import say, turn
-from harness.server import eventually
+from harness.server import Server, eventually
 from summarizer import envfile
 from tests.browser.charts import drawn
-from tests.support.stand_in import completion
+from tests.support.stand_in import StandIn, completion
 
 MARKUP = "=<a href=x><img src=x onerror=alert(1)>\"'{{7}}"
 SCRIPT = f"</script></pre>{MARKUP}<script>alert(1)</script> https://a.example/x"
 NO_SIDEWAYS_SCROLL = "document.documentElement.scrollWidth <= innerWidth"
 
 
-@pytest.fixture
-def pages(server, stand_in, pentagi):
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("pages") / "data") as running:
+        yield running.start()
+
+
+@pytest.fixture(scope="module")
+def stand_in():
+    with StandIn() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="module")
+def pages(server, stand_in, postgres):
+    pentagi = postgres.pentagi()
     chain = [say("system", SCRIPT), say("human", SCRIPT)]
     chain += [each for size in (200_000, 9, 9) for each in turn(SCRIPT + "x" * size, tool=MARKUP)]
     flow = server.upload(json.dumps(chain).encode(), MARKUP.replace('"', ""))
@@ -46,7 +59,7 @@ def pages(server, stand_in, pentagi):
     return {
         "with markup": [
             *("/", "/presets/", "/models/", "/models/1/", "/stream/", listing, *jobs),
-            *(f"{flow}{page}?{query}" for page in ("", "compare/", "recommend/", "run/")),
+            *(f"{flow}{page}?{query}" for page in ("", "compare/", "recommend/", "proof/", "run/")),
         ],
         "others": ["/connections/", "/login/", "/nowhere/", server.sample()],
         "run": runs[0],
@@ -56,7 +69,7 @@ def pages(server, stand_in, pentagi):
 
 def visit(page, path):
     page.goto(path)
-    for chart in page.locator(".chart").all():
+    for chart in page.locator(".chart:visible").all():
         drawn(page, chart.get_attribute("id").removeprefix("chart-"))
 
 
@@ -76,6 +89,7 @@ def test_markup_stays_text(page, server, pages):
     page.get_by_text("System prompt", exact=True).click()
     expect(page.locator("#call-outline pre").first).to_have_text(SCRIPT)
     page.get_by_role("link", name="Compare").click()
+    expect(page.locator("#comparison")).to_contain_text("The workbench shows real ones by =<a")
     expect(page.locator("#chart-sent .legend")).to_contain_text(MARKUP)
     with page.expect_download() as download:
         page.get_by_role("link", name="Export CSV").click()
@@ -99,8 +113,8 @@ def test_pages_are_accessible_and_fit_the_screen(page, pages, width, theme):
     assert not Axe().run(page).violations_count
 
 
-def test_a_chart_can_be_saved_under_the_security_policy(page, server):
-    visit(page, server.sample())
+def test_a_chart_can_be_saved_under_the_security_policy(page, pages):
+    visit(page, pages["run"])
     page.locator("#chart-sections").hover()
     with page.expect_download() as download:
         page.locator("#chart-sections").get_by_label("Download plot").click()

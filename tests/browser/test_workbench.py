@@ -1,24 +1,21 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from harness.data import as_lines, original_path, simple_chain
+from harness.data import as_lines, simple_chain
 from harness.server import eventually
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
+from tests.browser.workbench import CHAIN, LAST, downloaded, open_flow, settled_on
 
-LAST = "SUMMARIZER_LAST_SEC_BYTES"
 CHARTS = ("sections", "condensed", "headroom")
-CHAIN = original_path("flow1-pentester-task2")
+YAML = "# mine\npentester:\n  model: qwen3-32b\n  max_tokens: 16000\n"
 
 
-def open_chain(page, server, query="?window=32768"):
-    page.goto(server.upload(CHAIN.read_bytes()) + query)
-    expect(page.locator("#call-facts")).to_be_visible()
-
-
-def settled_on(page, text):
-    expect(page).to_have_url(re.compile(re.escape(text)))
+@pytest.fixture
+def server(shared_server):
+    return shared_server
 
 
 def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path):
@@ -51,12 +48,13 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
     expect(page.locator("#least-headroom")).to_have_text(f"{report['least_headroom']:,}")
     expect(page.locator("#share-condensed")).to_have_text(f"{report['share_condensed']:.0%}")
     expect(page.locator("#summarizer-calls")).to_have_text(str(report["summaries"]))
-    sent = json.loads(drawn(page, "condensed"))[0][1]
-    assert sent == [sum(call["sections"]) for call in report["chains"][0]["calls"]]
+    (replayed,) = report["chains"]
+    calls = filter(None, [*replayed["calls"], replayed["next_call"]])
+    assert json.loads(drawn(page, "condensed"))[0][1] == [sum(each["sections"]) for each in calls]
 
 
-def test_zoom_stays_through_a_change_and_a_bad_value_keeps_the_last_charts(page, server):
-    open_chain(page, server)
+def test_zoom_stays_through_a_change_and_a_bad_value_keeps_the_last_charts(page, chain):
+    open_flow(page, chain)
     zoomed, before = zoom_in(page, "sections"), drawn(page, "sections")
     page.fill(f"#{LAST}", "50KB")
     expect(page.locator(f"#note-{LAST}")).to_contain_text("Write 51200.")
@@ -67,8 +65,8 @@ def test_zoom_stays_through_a_change_and_a_bad_value_keeps_the_last_charts(page,
     assert x_range(page, "sections") == zoomed
 
 
-def test_a_slow_answer_is_never_drawn_over_a_newer_one(page, server):
-    open_chain(page, server)
+def test_a_slow_answer_is_never_drawn_over_a_newer_one(page, chain):
+    open_flow(page, chain)
     held = []
     page.route(re.compile(f"/\\?.*{LAST}=22528"), lambda route: held.append(route))
     with page.expect_request(re.compile(f"{LAST}=22528")):
@@ -79,8 +77,8 @@ def test_a_slow_answer_is_never_drawn_over_a_newer_one(page, server):
     expect(page.locator(f"#note-{LAST}")).to_contain_text("58.6 KB")
 
 
-def test_the_keyboard_a_preset_back_and_reload(page, server):
-    open_chain(page, server)
+def test_the_keyboard_a_preset_back_and_reload(page, chain):
+    open_flow(page, chain)
     page.locator(f"[data-for={LAST}]").press("ArrowLeft")
     settled_on(page, f"{LAST}=46080")
     page.reload()
@@ -91,8 +89,10 @@ def test_the_keyboard_a_preset_back_and_reload(page, server):
     expect(page.locator(f"#{LAST}")).to_have_value("46080")
 
 
-def test_the_model_picker_and_models_side_by_side(page, server):
-    open_chain(page, server)
+def test_the_model_picker_and_models_side_by_side(page, chain):
+    open_flow(page, chain)
+    page.locator("#model").press_sequentially("qwen3")  # past “qwen”, which is a provider
+    expect(page.locator("#window")).to_have_value("32768")
     page.fill("#model", "qwen/qwen-max")
     expect(page.locator("#verdict")).to_contain_text("fit qwen/qwen-max")
     expect(page.locator("#window")).to_have_value("")
@@ -102,8 +102,8 @@ def test_the_model_picker_and_models_side_by_side(page, server):
     expect(page.locator("#chart-headroom")).not_to_contain_text("openai/gpt-4o")
 
 
-def test_clicking_and_scrubbing_to_a_call(page, server):
-    open_chain(page, server, "?call=1")
+def test_clicking_and_scrubbing_to_a_call(page, chain):
+    open_flow(page, chain, "?call=1")
     point = plot_area(page, "sections")(0.5)
     page.mouse.move(*point)
     expect(page.locator("#chart-sections .hovertext")).to_be_visible()
@@ -117,8 +117,8 @@ def test_clicking_and_scrubbing_to_a_call(page, server):
     expect(page.locator("#call-outline pre").last).to_be_visible()
 
 
-def test_importing_and_patching_a_env(page, server, tmp_path):
-    open_chain(page, server)
+def test_importing_and_patching_a_env(page, chain, tmp_path):
+    open_flow(page, chain)
     (own := tmp_path / "own.env").write_text(f"KEY=sk-1\n{LAST}=40000 # tuned\n")
     page.set_input_files("#import-env", own)
     expect(page.locator(f"#{LAST}")).to_have_value("40000")
@@ -156,68 +156,166 @@ def test_from_a_search_to_a_comparison(page):
     page.get_by_role("button", name="Load the sample flow").click()
     page.get_by_role("link", name="Recommend", exact=True).click()
     page.get_by_role("button", name="Search").click()
-    expect(page.locator("#explanation")).to_contain_text("to 1.", timeout=60_000)
+    # One tool result is too large for the agent's call, and for the summarizer's after it.
+    expect(page.locator("#explanation")).to_contain_text("to 2.", timeout=60_000)
+    told = re.search(r"(\d+) summarizer calls instead of (\d+)", page.inner_text("#explanation"))
+    more = int(told[1]) - int(told[2])
     star = page.locator("#chart-tradeoff .scatterlayer .trace").nth(2).locator("path")
     star.hover(force=True)
     expect(page.locator("#chart-tradeoff .hovertext")).to_be_visible()
     star.click(force=True)
-    expect(page.locator("#verdict")).to_contain_text("1 of 297 calls does not fit")
+    expect(page.locator("#verdict")).to_contain_text(f"1 of 297 calls and 1 of {told[1]} single")
     page.get_by_role("link", name="Compare").click()
-    expect(page.locator("#comparison")).to_contain_text("−37, better")
+    expect(page.locator("#comparison")).to_contain_text(f"+{more}, worse")
     page.get_by_label("Baseline: Current settings").check()
-    expect(page.locator("#comparison")).to_contain_text("+37, worse")
+    expect(page.locator("#comparison")).to_contain_text(f"−{more}, better")
 
 
-def test_the_preset_list_names_the_values_shown(page, server):
-    server.post(f"{server.upload(CHAIN.read_bytes())}preset/?{LAST}=30000", data={"name": "Tight"})
-    open_chain(page, server)
+def test_the_preset_list_names_the_values_shown(page, server, chain):
+    server.post(f"{chain}preset/?{LAST}=30000", data={"name": "Tight"})
+    open_flow(page, chain)
     for value, name in [("30000", "Tight"), ("30001", "Not saved"), ("", "PentAGI's defaults")]:
         page.fill(f"#{LAST}", value)
         expect(page.locator("#preset option:checked")).to_have_text(name)
 
 
-def test_a_slider_comes_back_to_the_default(page, server):
-    open_chain(page, server)
-    page.locator("#group-assistant summary").click()
+def test_a_slider_comes_back_to_the_default(page, chain):
+    open_flow(page, chain)
+    page.get_by_role("tab", name="Assistant").click()
     for key in ("ArrowLeft", "ArrowRight"):
         page.locator(f"[data-for=ASSISTANT_{LAST}]").press(key)
     expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("76800")
 
 
-def test_the_export_warns_while_a_value_is_bad(page, server):
-    open_chain(page, server)
-    page.fill(f"#{LAST}", "50KB")
-    expect(page.locator("#stale")).to_contain_text(LAST)
-    page.get_by_role("button", name="Export .env").click()
-    expect(page.get_by_text("this has the last good values")).to_be_visible()
-
-
-def test_a_name_that_begins_another_can_be_typed_through(page, server):
-    open_chain(page, server)
+def test_a_name_that_begins_another_can_be_typed_through(page, chain):
+    open_flow(page, chain)
     page.locator("#also").press_sequentially("openai/gpt-5-mini", delay=80)
     expect(page.locator(".chip")).to_have_text(["openai/gpt-5-mini"])
 
 
-def test_a_double_click_zooms_out(page, server):
-    open_chain(page, server)
+def test_a_double_click_zooms_out(page, chain):
+    open_flow(page, chain)
     whole = x_range(page, "sections")
     zoom_in(page, "sections")
     page.mouse.dblclick(*plot_area(page, "sections")(0.5), delay=40)
     assert eventually(lambda: x_range(page, "sections") == whole)
 
 
-def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, server):
-    page.goto(server.sample())
+def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, sample):
+    open_flow(page, sample)
     page.locator("#scrubber").press("End")
-    page.get_by_role("link", name="installer, task 1", exact=True).click()
-    expect(page.locator("#call-facts")).to_contain_text("installer")
+    page.get_by_role("link", name="Installer, task 1", exact=True).click()
+    expect(page.locator("#call-facts")).to_contain_text("Installer")
     assert x_range(page, "sections")[1] < 19
 
 
-def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, server):
+def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, chain):
     held = []
     page.route("**/plotly.min.js", lambda route: held.append(route))
-    page.goto(server.upload(CHAIN.read_bytes()), wait_until="commit")
+    page.goto(chain, wait_until="commit")
     page.fill("#window", "32768")
     held[0].continue_()
     settled_on(page, "window=32768")
+
+
+def test_the_tabs_follow_the_chain_and_the_chain_follows_the_tabs(page, refused):
+    open_flow(page, refused)
+    tab = page.get_by_role("tab", selected=True)
+    expect(tab).to_have_text("Assistant")
+    before = drawn(page, "sections")
+    page.locator(f"[data-for=ASSISTANT_{LAST}]").press("Home")
+    eventually(lambda: drawn(page, "sections") != before)
+    expect(page.locator("#call-facts")).to_contain_text("Assistant")  # though no longer the worst
+    tab.press("ArrowLeft")
+    expect(page.locator("#call-facts")).to_contain_text("Coder")
+    expect(page.locator(f"#{LAST}")).to_be_visible()
+    page.get_by_role("link", name="Assistant", exact=True).click()
+    expect(tab).to_have_text("Assistant")
+
+
+def test_a_setting_is_dimmed_for_as_long_as_it_makes_no_difference(page, chain):
+    open_flow(page, chain)
+    note = page.locator("#idle-SUMMARIZER_MAX_BP_BYTES")
+    page.fill("#SUMMARIZER_MAX_BP_BYTES", "900000")
+    expect(note).to_have_text("Raising it changes nothing here.")
+    page.fill("#SUMMARIZER_MAX_BP_BYTES", "900")
+    expect(note).to_be_empty()
+
+
+def test_the_yaml_is_imported_and_comes_back_patched(page, chain, tmp_path):
+    open_flow(page, chain)
+    (own := tmp_path / "provider.yml").write_text(YAML)
+    page.set_input_files("#import-config", own)
+    expect(page.locator("#verdict")).to_contain_text("not fit")
+    page.get_by_text("Server, release and max_tokens").click()
+    page.get_by_text("Agent by agent", exact=False).last.click()
+    page.get_by_label("max_tokens of pentester").fill("2000")
+    page.get_by_role("button", name="Export .env").click()
+    with page.expect_download() as download:
+        page.set_input_files("#patch-config", own)
+    assert download.value.path().read_text().startswith(YAML.replace("16000", "2000"))
+    assert "max_tokens: 2000" in downloaded(page, "Download a new one")
+    assert "<h1" in downloaded(page, "Report to hand over")
+
+
+def test_a_saved_deployment_is_in_the_picker_and_in_compare(page, chain):
+    open_flow(page, chain, "?window=16384&max_tokens.all=2048")
+    page.get_by_role("button", name="Save as").click()
+    page.fill("#preset-name", "Lab")
+    page.get_by_label("As a whole deployment").check()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#notices")).to_contain_text("Saved the deployment")
+    page.fill("#window", "64K")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_role("row", name="Window 65536 16384")).to_be_visible()
+    page.get_by_role("link", name="Workbench", exact=True).click()
+    page.select_option("#preset", label="Lab")
+    expect(page.locator("#window")).to_have_value("16384")
+    expect(page.locator("#note-serving")).to_have_text("max_tokens 2048")
+    expect(page.locator("#preset option:checked")).to_have_text("Lab")
+
+
+def test_the_what_if_shows_its_field_and_makes_the_verdict_conditional(page, sample):
+    open_flow(page, sample, "?window=65536&max_tokens.all=4096&pentagi=v2.1")
+    page.locator("#next-step").get_by_role("button", name="See what happens").click()
+    expect(page.locator("#max_result_bytes")).to_be_focused()
+    expect(page.locator("#verdict")).to_contain_text("if no tool result is over")
+
+
+def test_the_next_step_leads_from_no_window_to_the_export(page, chain):
+    open_flow(page, chain, "")
+    step = page.locator("#next-step")
+    step.get_by_role("button", name="Give the window").click()
+    page.keyboard.type("16K")
+    expect(step.get_by_role("link", name="Search")).to_have_attribute("href", re.compile("16384"))
+    page.fill("#window", "1M")
+    step.get_by_role("button", name="Export").click()
+    expect(page.locator("#env-text")).to_contain_text("1M")
+
+
+def test_a_window_is_remembered_and_forgotten(page, refused):
+    open_flow(page, refused, "")
+    page.fill("#own-window", "64K")
+    page.locator("#ask-window").get_by_label("With the guard").check()
+    page.fill(f"#ASSISTANT_{LAST}", "30000")
+    settled_on(page, "30000")
+    page.get_by_role("button", name="Remember").click()
+    expect(page.locator("#verdict")).to_contain_text("fit a window of 64K with the guard")
+    page.get_by_text("Server, release and max_tokens").click()
+    expect(page.locator("#guard")).to_be_hidden()  # it belongs to a typed window
+    expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("30000")
+    page.get_by_role("button", name="Rename or delete").click()
+    page.locator("#edit-flow").get_by_label("Window of").fill("")
+    page.get_by_role("button", name="Keep").click()
+    expect(page.locator("#own-window")).to_be_visible()
+
+
+def test_at_1280_pixels_the_figures_share_a_line_and_six_presets_are_whole(page, sample):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_flow(page, sample)
+    assert len({each.bounding_box()["y"] for each in page.locator(".stats dd").all()}) == 1
+    expect(page.locator(f"[data-for={LAST}]")).to_be_in_viewport()
+    keys = ("default", "current", "w32768", "w65536", "w128000", "w200000")
+    page.goto(f"{sample}compare/?" + "&".join(f"column={key}" for key in keys))
+    cut = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(e => e.textContent)"
+    assert page.locator("#summary, #comparison-table, #grid, .even td").evaluate_all(cut) == []

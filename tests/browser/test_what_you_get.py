@@ -1,0 +1,212 @@
+"""What is saved or exported is what the form says; other results are marked; a failure stays."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from harness.data import as_lines, simple_chain
+from harness.server import eventually
+from tests.browser.charts import drawn, x_range, zoom_in
+from tests.browser.workbench import LAST, downloaded, open_flow, settled_on
+
+TURN = "SUMMARIZER_MAX_BP_BYTES"
+REPLAY = re.compile(r"/flows/\d+/(compare/)?\?(?!.*part=)")
+
+
+@pytest.fixture
+def server(shared_server):
+    return shared_server
+
+
+def slow(page, pattern=REPLAY):
+    """No answer comes until the test lets it."""
+    held = []
+    page.route(
+        pattern,
+        lambda route: (
+            route.continue_() if route.request.is_navigation_request() else held.append(route)
+        ),
+    )
+    return held
+
+
+def fail_once(page, pattern=REPLAY):
+    page.route(pattern, lambda route: route.abort(), times=1)
+
+
+def save_as(page, name):
+    page.get_by_role("button", name="Save as").click()
+    page.fill("#preset-name", name)
+    page.get_by_role("button", name="Save", exact=True).click()
+
+
+def close_dialog(page):
+    page.keyboard.press("Escape")
+
+
+def test_on_a_slow_line_the_export_has_what_was_typed_and_the_results_are_dimmed(page, chain):
+    open_flow(page, chain)
+    slow(page)
+    page.fill(f"#{LAST}", "30000")
+    page.get_by_role("button", name="Export .env").click()
+    expect(page.locator("#env-text")).to_contain_text(f"\n{LAST}=30000")
+    page.get_by_role("button", name="Copy").click()
+    assert f"\n{LAST}=30000\n" in page.evaluate("navigator.clipboard.readText()")
+    expect(page.locator("#replaying")).to_be_visible()
+    expect(page.locator("#summary")).to_have_css("opacity", "0.45")
+
+
+def test_a_failed_replay_stays_marked_and_nothing_takes_the_old_values(page, server, chain):
+    open_flow(page, chain)
+    before = drawn(page, "sections")
+    fail_once(page)
+    page.fill(f"#{LAST}", "30000")
+    expect(page.locator("#outdated")).to_be_visible()
+    page.locator("#scrubber").press("Home")
+    expect(page.locator("#call-facts")).to_contain_text("Call 1 ")
+    page.get_by_role("button", name="Export .env").click()
+    assert f"\n{LAST}=30000\n" in downloaded(page, "Download")
+    close_dialog(page)
+    expect(page.locator("#outdated")).to_be_in_viewport()
+    assert f"{LAST}=30000" in page.url
+    page.get_by_role("button", name="Try again").click()
+    eventually(lambda: drawn(page, "sections") != before)
+    expect(page.locator("#outdated")).to_be_hidden()
+
+    page.route(REPLAY, lambda route: route.fulfill(status=502), times=1)
+    page.fill(f"#{LAST}", "31000")
+    expect(page.locator("#outdated")).to_contain_text("answered 502")
+    save_as(page, "After a failure")
+    expect(page.locator("#notices")).to_contain_text("Saved")
+    assert "31000" in server.http.get("/presets/").text
+
+
+def test_one_bad_field_stops_saving_and_exporting_and_survives_a_reload(page, server, chain):
+    open_flow(page, chain)
+    page.fill(f"#{LAST}", "40KB")
+    page.fill(f"#{TURN}", "9000")
+    settled_on(page, f"{TURN}=9000")
+    save_as(page, "Bad")
+    expect(page.locator("#preset-error")).to_contain_text("Nothing was saved")
+    page.reload()
+    expect(page.locator("#stale")).to_contain_text(LAST)
+    page.get_by_role("button", name="Export .env").click()
+    expect(page.locator("#export-preview")).to_contain_text("Mend that value first")
+    expect(page.locator("#env-text")).to_have_count(0)
+    close_dialog(page)
+    page.get_by_role("tab", name="Assistant").click()
+    page.get_by_role("link", name="Show it").click()
+    expect(page.locator(f"#{LAST}")).to_be_focused()
+    assert "saved none yet" in server.http.get("/presets/").text
+
+
+def test_a_bad_value_in_the_url_outlasts_an_edit_in_compare(page, chain):
+    page.goto(f"{chain}compare/?{LAST}=40KB")
+    page.fill("#window", "32K")
+    settled_on(page, "window=32K")
+    page.get_by_role("link", name="Export CSV").click()
+    expect(page.locator("#notices")).to_contain_text("Nothing was exported")
+    page.get_by_role("link", name="Show it").click()
+    expect(page.locator(f"#{LAST}")).to_have_value("40KB")
+
+
+def test_on_a_slow_line_compare_exports_what_its_form_says(page, chain):
+    page.goto(f"{chain}compare/?window=32768")
+    slow(page)
+    page.fill("#window", "20000")
+    page.get_by_label("For a window of 64K", exact=True).check()
+    table = downloaded(page, "Export CSV")
+    assert "For a window of 64K" in table.splitlines()[0]
+    for text in (table, downloaded(page, ".env of For a window of 32K")):
+        assert "20,000, no guard" in text
+    assert "20,000" in downloaded(page, "Export report")
+
+
+def test_compare_keeps_its_ticks_and_its_baseline_is_always_ticked(page, chain):
+    page.goto(f"{chain}compare/?window=32768")
+    page.get_by_label("Baseline: For a window of 64K").check()
+    page.get_by_role("link", name="Workbench", exact=True).click()
+    page.fill(f"#{LAST}", "30000")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_label("Baseline: For a window of 64K")).to_be_checked()
+    page.get_by_label("For a window of 64K", exact=True).uncheck()
+    expect(page.get_by_label("Baseline: PentAGI's defaults")).to_be_checked()
+    expect(page.locator("#comparison-table thead")).not_to_contain_text("64K")
+    page.get_by_label("For a window of 32K", exact=True).uncheck()
+    expect(page.locator("#stale")).to_contain_text("Choose 2 to 6")
+
+
+def test_a_part_that_loads_later_is_marked_and_its_failure_stays_until_it_loads(page, chain):
+    open_flow(page, chain)
+    drawn(page, "recall")
+    held = slow(page, re.compile("/recall/"))
+    with page.expect_request(re.compile("/recall/")):
+        page.fill(f"#{LAST}", "30000")
+    expect(page.locator("#chart-recall")).to_have_css("opacity", "0.45")
+    held.pop().abort()
+    page.unroute_all()
+    fail_once(page, re.compile("/text/"))
+    page.get_by_text("System prompt", exact=True).click()
+    page.locator("#inspector").get_by_role("button", name="Try again").click()
+    expect(page.locator("#inspector pre")).to_be_visible()
+    expect(page.locator("#chart-recall")).to_be_hidden()
+    page.locator("#recall").get_by_role("button", name="Try again").click()
+    expect(page.locator("#chart-recall")).to_be_visible()
+    expect(page.locator("#chart-recall")).to_have_css("opacity", "1")
+
+
+def test_a_picture_is_neither_imported_nor_patched(page, chain, tmp_path):
+    open_flow(page, chain, f"?{LAST}=30000")
+    page.screenshot(
+        path=(picture := tmp_path / "a.png"), clip={"x": 0, "y": 0, "width": 9, "height": 9}
+    )
+    page.set_input_files("#import-env", picture)
+    expect(page.locator("#notices")).to_contain_text("was not used")
+    expect(page.locator(f"#{LAST}")).to_have_value("30000")
+    page.wait_for_load_state()
+    page.get_by_role("button", name="Export .env").click()
+    page.set_input_files("#patch-env", picture)
+    expect(page.locator("#patch-review .error")).to_be_visible()
+    expect(page.locator("#patch-review button")).to_have_count(0)
+
+
+def test_the_inspector_rescales_its_bars_and_keeps_showing_all(page, server):
+    results = ["x" * (9000 if turn == 1 else 9) for turn in range(260)]
+    path = server.upload(as_lines(simple_chain(*results, system="s" * 900)), "long.jsonl")
+    open_flow(page, path, "?SUMMARIZER_PRESERVE_LAST=false&call=2")
+    page.get_by_text("System prompt", exact=True).click()
+    bar = page.locator("#call-outline .bar span").first
+    expect(bar).to_have_attribute("style", "width: 100%")
+    page.get_by_label("Next call").click()
+    expect(bar).to_have_attribute("style", "width: 10%")
+    expect(page.locator("#call-outline pre")).to_have_text("s" * 900)
+    page.locator("#scrubber").press("End")
+    page.get_by_role("button", name="Show all").first.click()
+    page.get_by_label("Previous call").click()
+    expect(page.locator("#call-facts")).to_contain_text("Call 260 ")
+    expect(page.locator("#call-outline .item")).to_have_count(2 + 259)
+
+
+def test_a_zoomed_chart_moves_to_a_linked_call(page, chain):
+    open_flow(page, chain, "?window=24000")
+    link = page.locator("#findings [data-selects]").first
+    call = int(link.inner_text().split()[-1])
+    first, last = zoom_in(page, "sections")
+    assert not first <= call <= last
+    link.click()
+    eventually(lambda: x_range(page, "sections")[0] <= call <= x_range(page, "sections")[1], 20)
+
+
+def test_saving_twice_under_a_taken_name_and_with_equal_values(page, server, chain):
+    server.post(f"{chain}preset/?{LAST}=30000", data={"name": "First"})
+    server.post(f"{chain}preset/?{LAST}=31000", data={"name": "Taken"})
+    open_flow(page, chain, f"?{LAST}=30000")
+    save_as(page, "Taken")
+    expect(page.locator("#preset-error")).to_contain_text("has that name already")
+    page.fill("#preset-name", "Second")
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+    expect(page.locator("#notices .notice span")).to_have_text(["Saved the preset “Second”."])
+    page.fill("#window", "32768")
+    settled_on(page, "window=32768")
+    expect(page.locator("#preset option:checked")).to_have_text("Second")
