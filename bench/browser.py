@@ -46,6 +46,6 @@ def measure() -> Iterator[Measurement]:
         page.wait_for_selector("#chart-recall .main-svg", timeout=120_000)
         page.evaluate("document.querySelector('[data-for$=SEC_BYTES]').id = 'slider'")
         changed = _timed(page, "slider", range(116, 125), "data")
-        yield Measurement("10,000 calls in the browser: a slider to new charts", "–", changed)
+        yield Measurement("10,000 calls in the browser: a slider to new charts", "300 ms", changed)
         scrubbed = _timed(page, "scrubber", range(1000, 10_000, 1000), "inspector")
         yield Measurement("10,000 calls in the browser: scrubbing to a call", "–", scrubbed)

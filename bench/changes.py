@@ -32,6 +32,14 @@ def _on_many_chains(chains: int) -> tuple[list[float], float]:
         return _changes(server, path, 40), peak_mb(server) - idle
 
 
+def _first_comparison(chains: int) -> float:
+    with fresh_server() as server:
+        path = server.upload(many_chains(chains))
+        server.kill()  # so that nothing is in memory
+        server.start()
+        return seconds(lambda: server.http.get(f"{path}compare/?window=32768").raise_for_status())
+
+
 def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
         path = server.sample()
@@ -41,6 +49,7 @@ def measure() -> Iterator[Measurement]:
         server.post("/tokenizers/", data={"name": _TOKENIZER})
         counted = _changes(server, path, 200, tokenizer=1)
         yield Measurement("The same, with a tokenizer", "100 ms", ms(p95(counted)))
+    yield Measurement("The first Compare on 15,000 calls", "1,500 ms", ms(_first_comparison(300)))
     (times, memory), (more_times, more_memory) = map(_on_many_chains, (100, 1000))
     yield Measurement("A change on 100 chains and 5,000 calls", "400 ms", ms(p95(times)))
     yield Measurement(
