@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from statistics import median_low
 from typing import Any
 
 from summarizer import units
@@ -98,7 +99,7 @@ def calls_to_draw(result: ChainResult, zoom: range = range(0)) -> list[int]:
 
 
 def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
-    """The window's room in bytes. It bends with the kind of text, and is named by its least."""
+    """The window's room in bytes. It bends with the kind of text, where there is space for that."""
     requests, estimator = result.calls, result.setup.seat.estimator
     if requests.seat.room is None or not calls:
         return []
@@ -109,7 +110,10 @@ def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
         return max(0, int(requests.room_at(call) * ratio) - requests.tool_bytes)
 
     sizes = [*map(room, calls)]
-    name = f"Room: {units.size(min(sizes))} or more"
+    if len(calls) < len(requests):
+        calls, sizes = [calls[0], calls[-1]], [median_low(sizes)] * 2
+    least = units.size(min(sizes))
+    name = f"Room: about {least}" if min(sizes) == max(sizes) else f"Room: {least} or more"
     trace = line(name, calls, requests.sizes, BAD, dash="dash", width=1.5)
     # Drawn, a window many times the chain would flatten the chart.
     if min(sizes) > 4 * max(result.replay.sizes):

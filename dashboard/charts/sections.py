@@ -1,6 +1,7 @@
 """Bytes per section at each model call."""
 
 from collections.abc import Callable, Iterator
+from heapq import nlargest
 
 from dashboard.charts import common
 from dashboard.charts.common import BAD, NEUTRAL, PALETTE, PAPER, TEXT, Figure
@@ -10,6 +11,7 @@ from summarizer.engine.replay import Watcher
 
 _MOST_BANDS = 16
 _MOST_BARS = 150  # past this, bars get thinner than their gaps and slow to draw
+_MOST_MARKS = 12
 _LONG = 1000  # calls
 _SYSTEM = (-1, False)
 
@@ -159,18 +161,22 @@ def _totals(result: ChainResult, stacks: Stacks, names: dict[Band, str]) -> Figu
 
 
 def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
+    is_thinned = len(calls) < len(result.calls)
     kinds = (
         ("Shrunk by the guard", {*result.replay.compacted}, "triangle-down"),
-        ("Does not fit", {*result.calls.misfits}, "x"),
+        ("Worst" if is_thinned else "Does not fit", {*result.calls.misfits}, "x"),
     )
     for name, marked, symbol in kinds:
-        if shown := [call for call in calls if call in marked]:
+        shown = [call for call in calls if call in marked]
+        if is_thinned:  # more would run into a blot
+            shown = sorted(nlargest(_MOST_MARKS, shown, key=result.calls.tokens.__getitem__))
+        if shown:
             yield common.line(name, shown, result.replay.sizes, TEXT) | {
                 "mode": "markers",
                 "marker": {"symbol": symbol, "size": 7, "color": TEXT},
                 "hoverinfo": "skip",
             }
-    if result.calls.misfits and len(calls) < len(result.calls):
+    if result.calls.misfits and is_thinned:
         yield _misfit_strip(result.calls.misfits, len(result.calls))
 
 
@@ -193,10 +199,9 @@ def _misfit_strip(misfits: list[int], count: int) -> Figure:
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": "Every call that does not fit",
+        "name": "Do not fit",
         "x": ends,
         "y": [0] * len(ends),
         "line": {"color": BAD, "width": 8, "simplify": False},
         "hoverinfo": "skip",
-        "showlegend": False,
     }

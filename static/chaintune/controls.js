@@ -158,6 +158,13 @@ function keepPlaceAcrossSwaps() {
   });
 }
 
+// Most notes come back as they were, and a swap would lay them out and announce them again.
+function skipUnchangedNotes() {
+  on("htmx:oobBeforeSwap", "#controls .note", (note, { detail }) => {
+    detail.shouldSwap = detail.fragment.innerHTML !== note.innerHTML;
+  });
+}
+
 // On a slow line the fields are there well before this script.
 function wasEditedEarly(field) {
   if (field.options) return !field.selectedOptions[0].defaultSelected && field.selectedIndex > 0;
@@ -211,6 +218,7 @@ if (controls) {
   }
   wireForm();
   keepPlaceAcrossSwaps();
+  skipUnchangedNotes();
   // After htmx's own listener, which wires the page.
   document.addEventListener("DOMContentLoaded", start);
 }

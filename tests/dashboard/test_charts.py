@@ -47,7 +47,7 @@ def test_the_stack_adds_up_and_sections_keep_their_number_and_colour(client):
 
 def test_the_room_is_drawn_in_bytes(client, url):
     traces = figures(client.get(url, {"window": 32768, "bytes_per_token": 3.2}))["sections"]["data"]
-    (room,) = (trace for trace in traces if trace["name"] == "Room: 73.3 KB or more")
+    (room,) = (trace for trace in traces if trace["name"] == "Room: about 73.3 KB")
     assert {*room["y"]} == {int(28672 * 3.2) - 16700}
 
 
