@@ -57,7 +57,7 @@ def refused(lasting_server):
 @pytest.fixture
 def page(browser, server):
     """Fails its test on any script error, policy violation or request to another host."""
-    faults = []
+    faults, logged = [], len(server.log.read_text())
     context = browser.new_context(base_url=server.url, viewport={"width": 1440, "height": 1000})
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     page = context.new_page()
@@ -76,4 +76,4 @@ def page(browser, server):
     yield page
     context.close()
     assert faults == []
-    assert "Traceback" not in server.log.read_text()
+    assert "Traceback" not in server.log.read_text()[logged:]
