@@ -8,7 +8,8 @@ run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+	@$(BIN)/python -m compileall -q summarizer dashboard  # many tests start a server
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

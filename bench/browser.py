@@ -1,6 +1,5 @@
 """One chain of 10,000 calls in Chromium, from an input to the frame that shows it."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median
@@ -9,6 +8,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from bench.flows import long_chain
 from bench.timing import Measurement, fresh_server, ms
+from harness.browser import launch
 
 _TIMED_INPUT = """async ([id, value, shown]) => {
   const [input, start] = [document.getElementById(id), performance.now()];
@@ -34,9 +34,7 @@ def _timed(page: Page, field: str, values: range, shown: str) -> str:
 @contextmanager
 def open_page() -> Iterator[Page]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+        browser = launch(playwright)
         yield browser.new_page(viewport={"width": 1440, "height": 1000})
 
 

@@ -50,8 +50,8 @@ def conformance_chain(path):
     return json.loads(unzipped(DATA / "conformance" / path))
 
 
-def history_of(messages, **options):
-    return build_history([outline_of(each) for each in messages], **options)
+def history_of(messages, counted=True, **options):
+    return build_history([outline_of(each, counted=counted) for each in messages], **options)
 
 
 def chain_of(messages, agent="pentester"):

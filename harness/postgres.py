@@ -80,9 +80,11 @@ class Postgres:
         return database
 
 
-def new_database(beside):
+def new_database(beside, like=None):
     name = f"test_{uuid.uuid4().hex}"
-    Database(beside).execute(f"CREATE DATABASE {name}")
+    Database(beside).execute(
+        f"CREATE DATABASE {name}" + (f" TEMPLATE {Database(like).name}" if like else "")
+    )
     return f"{beside.rpartition('/')[0]}/{name}"
 
 

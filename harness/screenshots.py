@@ -1,11 +1,11 @@
 """Takes the tutorial's screenshots again: python -m harness.screenshots"""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from harness.browser import launch
 from harness.data import DATA
 from harness.server import ROOT, Server
 
@@ -40,8 +40,6 @@ if __name__ == "__main__":
         Server(Path(folder) / "data") as server,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+        browser = launch(playwright)
         size = {"width": 1360, "height": 900}
         follow_the_tutorial(browser.new_page(base_url=server.start().url, viewport=size))

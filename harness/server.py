@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -25,15 +26,20 @@ def eventually(check: Callable[[], T], seconds: float = 60) -> T:
 
 
 class Server:
-    def __init__(self, folder: Path, **environment: str) -> None:
+    def __init__(self, folder: Path, like: "Server | None" = None, **environment: str) -> None:
+        """With `like`, it starts from a copy of that stopped server's data."""
         self.folder = folder
+        if like:
+            shutil.copytree(like.folder, folder)
         installed = os.environ.get("CHAINTUNE_PROGRAM")
         self.program = [installed] if installed else [sys.executable, str(ROOT / "manage.py")]
         self.environment = os.environ | {"CHAINTUNE_DATA_DIR": str(folder)} | environment
         if os.environ.get("DATABASE_URL") and "DATABASE_URL" not in environment:
             from harness.postgres import new_database
 
-            self.environment["DATABASE_URL"] = new_database(os.environ["DATABASE_URL"])
+            self.environment["DATABASE_URL"] = new_database(
+                os.environ["DATABASE_URL"], like.environment["DATABASE_URL"] if like else None
+            )
         self.log = folder.with_suffix(".log")
         self.port = 0
         self.process: subprocess.Popen[str] | None = None

@@ -53,9 +53,17 @@ def stand_in():
         yield endpoint
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """A server that has made its database and stopped. Copying that is quicker than migrating."""
+    with Server(tmp_path_factory.mktemp("migrated") / "data") as first:
+        first.start()
+    return first
+
+
 @pytest.fixture
-def server(tmp_path):
-    with Server(tmp_path / "data") as running:
+def server(tmp_path, migrated):
+    with Server(tmp_path / "data", like=migrated) as running:
         yield running.start()
 
 

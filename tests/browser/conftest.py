@@ -1,9 +1,9 @@
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from harness.browser import find_chromium, launch
 from harness.data import DATA
 from harness.server import Server
 from tests.browser.workbench import CHAIN
@@ -13,15 +13,10 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="package")
 def browser():
-    program = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not program:
+    if not find_chromium():
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking"]
-        )
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="package")
