@@ -6,21 +6,14 @@ from dashboard.charts.condensed import condensed_chart
 from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
 from dashboard.pages.page import Page
-from dashboard.presenters.models import analyse_beside, beside
-from summarizer.analysis.totals import Totals
+from dashboard.presenters.models import beside, headroom_rows
 
 
 def workbench_figures(page: Page) -> dict[str, Figure]:
     analysis, selection = page.analysis, page.selection
     if not analysis.series:
         return {}
-    rows: dict[str, Totals] = dict(analysis.by_model)
-    served = {(model.window, model.guard_window) for model in analysis.models}
-    for name, scenario in beside(page.query, page.scenario).items():
-        window, guard = scenario.lineup.window, scenario.lineup.guard
-        is_repeat = scenario.lineup.overrules and served == {(window, window if guard else None)}
-        if name not in rows and not is_repeat:
-            rows[name] = analyse_beside(page.flows, scenario)
+    rows = headroom_rows(analysis, beside(page.query, page.scenario))
     figures = {"headroom": headroom_chart(rows)}
     if selection.result and selection.result.calls:
         figures["sections"] = sections_chart(selection.result, page.watch, selection.zoom)

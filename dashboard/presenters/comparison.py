@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dashboard.pages.links import Links
 from dashboard.pages.page import Page
 from dashboard.presenters import breakdown, presets
-from dashboard.presenters.models import analyse_beside, beside
+from dashboard.presenters.models import beside
 from dashboard.presenters.presets import NamedPreset
 from dashboard.storage import derived
 from summarizer import units
@@ -164,7 +164,7 @@ class Comparison:
             [("As deployed", own)] if any(each.least_headroom is not None for each in own) else []
         )
         return rows + [
-            (name, [analyse_beside(self.page.flows, each[name]) for each in others])
+            (name, [analyse(self.page.flows, each[name]) for each in others])
             for name in others[0]
             if all(name in each for each in others)
         ]

@@ -1,19 +1,16 @@
 """The models of a page: those to pick from, those in use, and those to set beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from dashboard.pages.query import PageQuery
 from summarizer import catalogue, units
-from summarizer.analysis.analysis import Analysis, analyse, model_label
-from summarizer.analysis.chain_result import cached_replay
+from summarizer.analysis.analysis import Analysis, model_label
+from summarizer.analysis.totals import Totals
 from summarizer.catalogue import SLOTS, Model
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import ModelName
-from summarizer.engine.guard import Guard
-from summarizer.engine.replay import Plan, Replay
 from summarizer.releases import RELEASES
 from summarizer.scenario.lineup import CUSTOM, OWN, SERVERS, name_of, window_label
 from summarizer.scenario.query import label_of, models_params
@@ -182,14 +179,13 @@ def beside(query: PageQuery, scenario: Scenario) -> dict[str, Scenario]:
     return {name: replace(scenario, lineup=lineup) for name, lineup in lineups.items()}
 
 
-def analyse_beside(flows: Sequence[ParsedFlow], scenario: Scenario) -> Analysis:
-    return analyse(flows, scenario, _sharing_replays)
-
-
-def _sharing_replays(chain: ParsedChain, plan: Plan) -> Replay:
-    """A guard that never acts changes nothing, so the replay without it serves."""
-    if plan.guard_window:
-        unguarded = cached_replay(chain.history, replace(plan, guard_window=None))
-        if max(unguarded.sizes, default=0) <= Guard(plan.guard_window, plan.tool_bytes).most_bytes:
-            return unguarded
-    return cached_replay(chain.history, plan)
+def headroom_rows(analysis: Analysis, others: Mapping[str, Scenario]) -> dict[str, Totals]:
+    """The deployment's models with a window, and then the others that differ from them."""
+    rows: dict[str, Totals] = dict(analysis.by_model)
+    served = {(model.window, model.guard_window) for model in analysis.models}
+    for name, scenario in others.items():
+        window, guard = scenario.lineup.window, scenario.lineup.guard
+        is_repeat = scenario.lineup.overrules and served == {(window, window if guard else None)}
+        if name not in rows and not is_repeat:
+            rows[name] = analysis.under(scenario)
+    return {name: its for name, its in rows.items() if its.least_headroom is not None}

@@ -12,12 +12,13 @@ from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
 from dashboard.pages.links import Links
 from dashboard.presenters import breakdown
+from dashboard.presenters.models import headroom_rows
 from dashboard.presenters.picks import PickRow, ValueChange, headroom_note, value_changes
 from dashboard.storage.model_runs import Playback
 from summarizer.advice import explanation, files
 from summarizer.advice.recommendation import Outcome
 from summarizer.analysis import measures, notes
-from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.analysis import analyse
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.findings import Finding
 from summarizer.analysis.measures import Cell, Measure
@@ -164,16 +165,7 @@ class Handover:
 
     @cached_property
     def by_model(self) -> dict[str, Totals]:
-        """The deployment's models with a window, and then the others that differ from them."""
-        analysis = self.after.analysis
-        beside = {name: analysis.under(scenario) for name, scenario in self.others.items()}
-        rows = analysis.by_model | {
-            name: its
-            for name, its in beside.items()
-            if name not in analysis.by_model
-            and not (its.scenario.lineup.overrules and _windows(its) == _windows(analysis))
-        }
-        return {name: its for name, its in rows.items() if its.least_headroom is not None}
+        return headroom_rows(self.after.analysis, self.others)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
@@ -197,10 +189,6 @@ class Handover:
             return None
         text = files.config_bytes(self.after.analysis).decode()
         return DeployedFile("chaintune.provider.yml", text)
-
-
-def _windows(analysis: Analysis) -> set[tuple[int | None, int | None]]:
-    return {(model.window, model.guard_window) for model in analysis.models}
 
 
 def _placed(report: Report) -> list[PlacedFinding]:

@@ -52,7 +52,8 @@ if (byId("list-controls")) {
   // A flow that the filter hides is not selected.
   function showSelection() {
     const ids = matching();
-    selected = new Set(ids.filter((id) => selected.has(id)));
+    // Until every verdict is there, a filter by verdict also hides flows that will match.
+    if (!byId("waiting")) selected = new Set(ids.filter((id) => selected.has(id)));
     const count = selected.size;
     for (const tick of ticks()) tick.checked = selected.has(Number(tick.value));
     if (all()) Object.assign(all(), { checked: count === ids.length, indeterminate: count > 0 && count < ids.length });

@@ -11,6 +11,11 @@ from summarizer.advice.trials import Trial
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
 
+SHORT_ANSWERS = (
+    "Some max_tokens stays under the answer reserve or the longest answer seen, since raising it "
+    "would make more calls fail. Long answers may be cut short."
+)
+
 
 def safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
     both = list(zip(trials, found, strict=True))

@@ -6,7 +6,7 @@ from summarizer.advice.max_tokens import seats_by_slot
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.report import Report
-from summarizer.catalogue import SLOTS
+from summarizer.catalogue import SLOTS, Model
 from summarizer.provider_config import SlotConfig
 from summarizer.scenario.lineup import CUSTOM, name_of
 
@@ -59,10 +59,16 @@ def config_bytes(analysis: Analysis, own: bytes | None = None) -> bytes:
     if own is not None:
         return provider_config.patch(own, max_tokens)
     seats = seats_by_slot(analysis) if max_tokens else {}
-    slots = {
-        slot: SlotConfig(name_of(seats[slot].model), value, seats[slot].model.prices)
-        for slot, value in max_tokens.items()
-    }
+    slots = {slot: _slot(analysis, slot, seats[slot].model, n) for slot, n in max_tokens.items()}
     is_custom = any(s.model.provider == CUSTOM and s.counts_max_tokens for s in seats.values())
     comments = [f"PentAGI provider configuration from Chaintune, for {analysis.target}."]
     return provider_config.write(slots, comments, custom=is_custom).encode()
+
+
+def _slot(analysis: Analysis, slot: str, model: Model, max_tokens: int) -> SlotConfig:
+    """Where the flows ran on several models, naming one would make a line-up that nobody judged."""
+    its = analysis.by_slot.get(slot, analysis)
+    is_chosen = analysis.scenario.lineup.choice or analysis.scenario.lineup.slot(slot).model
+    if is_chosen or all(each.requests.seat.model.label == model.label for each in its.series):
+        return SlotConfig(name_of(model), max_tokens, model.prices)
+    return SlotConfig("", max_tokens, None)

@@ -35,6 +35,11 @@ def least_max_tokens(analysis: Analysis) -> dict[str, int]:
     return least
 
 
+def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
+    seats = seats_by_slot(now)
+    return {slot: min(value, max(1, seats[slot].answer_room)) for slot, value in least.items()}
+
+
 def safe_max_tokens(
     now: Analysis, least: dict[str, int], all_requests: Sequence[Requests]
 ) -> dict[str, int]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count, product
 
-from summarizer import assumptions
 from summarizer.advice import explanation, longer_run, max_tokens
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
@@ -37,7 +36,25 @@ def recommend(
         kept = replace(current, name="Recommended")
         return Recommendation(now.calls, current, [kept], [], said, "", 0)
 
-    adviser = _Adviser(now)
+    least = max_tokens.least_max_tokens(now)
+    found = _search(_Adviser(now, least), current, progress)
+    present = max_tokens.at_most_as_now(least, now)
+    if present == least or not any(_is_worse(pick, current) for pick in found.picks):
+        return found
+    # More room for answers would cost calls that fit today.
+    found = _search(_Adviser(now, present), current, lambda _: progress(0.99))
+    return replace(found, explanation=f"{found.explanation} {explanation.SHORT_ANSWERS}")
+
+
+def _is_worse(pick: Outcome, current: Outcome) -> bool:
+    is_higher = (pick.peak_tokens or 0) > (current.peak_tokens or 0)
+    return pick.misfits > current.misfits or bool(pick.misfits and is_higher)
+
+
+def _search(
+    adviser: "_Adviser", current: Outcome, progress: Callable[[float], None]
+) -> Recommendation:
+    now, scenario = adviser.now, adviser.now.scenario
     benches = [bench for role in ROLES if (bench := adviser.bench(role))]
     done = count()
 
@@ -78,13 +95,13 @@ def recommend(
 class _Adviser:
     """The search leaves each answer its least room. A pick then gives back what is spare."""
 
-    def __init__(self, now: Analysis) -> None:
+    def __init__(self, now: Analysis, least: dict[str, int]) -> None:
         self.now, scenario = now, now.scenario
-        self.least = max_tokens.least_max_tokens(now)
+        self.least = least
         reserve = scenario.typed.reserve_tokens
         typed = replace(
             scenario.typed,
-            reserve_tokens=assumptions.RESERVE_TOKENS if reserve is None else reserve,
+            reserve_tokens=min(least.values()) if reserve is None else reserve,
         )
         self.lean = replace(
             scenario, lineup=scenario.lineup.with_max_tokens(self.least), typed=typed

@@ -140,8 +140,8 @@ def guarantee(analysis: Analysis) -> str:
             f"a single turn stays under {min(bounds) // KB:,} KB, {premises}."
         )
     return (
-        "For other runs, these settings allow no bound at this window. One of "
-        f"{max(windows):,} tokens would hold any run, while a single turn stays under "
+        "For other runs, these settings allow no bound in this window. A window of "
+        f"{max(windows):,} would hold any run while a single turn stays under "
         f"{units.size(_USUAL_TURN)}, {premises}."
     )
 

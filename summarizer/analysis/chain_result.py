@@ -11,7 +11,7 @@ from summarizer.analysis.memo import remembered
 from summarizer.analysis.requests import Requests
 from summarizer.chains.history import History
 from summarizer.chains.parsed import ParsedChain, ParsedFlow
-from summarizer.engine.guard import RESERVE_TOKENS
+from summarizer.engine.guard import RESERVE_TOKENS, Guard
 from summarizer.engine.replay import Plan, Replay, replay
 from summarizer.engine.summaries import SYSTEM_PROMPT_BYTES, Step, Summary
 from summarizer.releases import Release
@@ -23,6 +23,11 @@ T = TypeVar("T")
 
 
 def cached_replay(history: History, plan: Plan) -> Replay:
+    """A guard that never acts changes nothing, so the replay without it serves."""
+    if plan.guard_window:
+        unguarded = cached_replay(history, replace(plan, guard_window=None))
+        if max(unguarded.sizes, default=0) <= Guard(plan.guard_window, plan.tool_bytes).most_bytes:
+            return unguarded
     return remembered(history, plan, lambda: replay(history, plan))
 
 
@@ -122,11 +127,21 @@ class ChainResult:
         """With max_tokens down to the answer reserve too."""
         seat = self.setup.seat
         most = (seat.model.guard_window or float("inf")) - RESERVE_TOKENS
+        if not self.calls.misfits or not self._may_be_unavoidable(most):
+            return []
         return [
             least
             for least in map(self.least_possible, self.calls.misfits)
             if least.tokens > seat.best_room or self.calls.estimate(least.size) > most
         ]
+
+    def _may_be_unavoidable(self, most_estimate: float) -> bool:
+        """Most chains would fit even with their largest request and their largest turn together."""
+        weights = self.weights
+        largest = max(weights.systems) + max(weights.requests) + max(weights.turns, default=0)
+        schemas = weights.estimator.schemas(self.setup.plan.tool_bytes)
+        is_guarded = self.calls.peak_estimate > most_estimate
+        return is_guarded or largest + schemas > self.setup.seat.best_room
 
     @cached_property
     def fixed_tokens(self) -> int:

@@ -24,7 +24,13 @@ class Cost(NamedTuple):
         return units.change(before.tokens, self.tokens)
 
     def __str__(self) -> str:
-        return units.dollars(self.dollars) if self.dollars else f"{self.tokens:,} tokens"
+        if self.dollars:
+            return units.dollars(self.dollars)
+        return (
+            f"{self.tokens / _PER:,.1f} million tokens"
+            if self.tokens >= 10 * _PER
+            else f"{self.tokens:,} tokens"
+        )
 
 
 class Traffic(NamedTuple):

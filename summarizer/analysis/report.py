@@ -50,7 +50,7 @@ class AgentRow(NamedTuple):
         safe = self.totals.safe_max_tokens
         if safe is None or not self.seat.counts_max_tokens or (self.seat.max_tokens or 0) <= safe:
             return ""
-        return f"at most {safe:,}" if safe > 0 else "none fits"
+        return f"at most {safe:,}" if safe > 0 else "no room"
 
 
 @dataclass(frozen=True)

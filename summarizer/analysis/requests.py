@@ -43,8 +43,6 @@ class Requests:
 
     @cached_property
     def _rooms(self) -> list[int]:
-        if self.peak_estimate <= self.seat.lowers_from:
-            return [self.seat.room or 0] * len(self)
         return [self.room_at(index) for index in range(len(self))]
 
     @cached_property
@@ -67,8 +65,12 @@ class Requests:
     def _over(self, factor: float) -> list[int]:
         if self.seat.room is None or self.peak * factor <= self.seat.room:
             return self.refused
-        both = enumerate(zip(self._rooms, self.tokens, strict=True))
-        over = [index for index, (room, tokens) in both if tokens * factor > room]
+        if self.peak_estimate <= self.seat.lowers_from:
+            most = self.seat.room / factor
+            over = [index for index, tokens in enumerate(self.tokens) if tokens > most]
+        else:
+            both = enumerate(zip(self._rooms, self.tokens, strict=True))
+            over = [index for index, (room, tokens) in both if tokens * factor > room]
         return sorted({*over, *self.refused}) if self.refused else over
 
     @cached_property

@@ -132,13 +132,15 @@ def parts_of(stored: Json) -> list[Part]:
     return parts
 
 
-def outline_of(stored: Json) -> Outline:
+def outline_of(stored: Json, *, counted: bool = True) -> Outline:
+    """Counting the text takes most of the time, and only an estimate of tokens needs it."""
     role = stored.get("role")
     if role not in ROLES:
         named = units.one_line(str(role), 30)
         raise InputError(f"the role “{named}” is none of system, human, user, ai, assistant, tool")
     parts = parts_of(stored)
     texts = [part for part in parts if part.kind == "text"]
+    images = sum(part.kind in _MEDIA for part in parts)
     tool_kind = "call" if role == "ai" else "result"
     return Outline(
         role=role,
@@ -152,7 +154,7 @@ def outline_of(stored: Json) -> Outline:
         marked=bool(parts) and parts[0].kind == "text" and parts[0].text.startswith(MARKER),
         carried=next((part.size for part in texts if part.reasoning), None),
         signed=any(part.reasoning for part in parts if part.kind == "call"),
-        counts=count_text(utf8(text_of(parts)), sum(part.kind in _MEDIA for part in parts)),
+        counts=count_text(utf8(text_of(parts)), images) if counted else None,
     )
 
 

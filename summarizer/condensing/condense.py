@@ -92,7 +92,7 @@ def _read(messages: Sequence[Mapping[str, Any]]) -> tuple[list[Json], list[Outli
     for position, raw in enumerate(messages):
         try:
             stored.append(reader.read_one(dict(raw) if isinstance(raw, Mapping) else raw))
-            outlines.append(outline_of(stored[-1]))
+            outlines.append(outline_of(stored[-1], counted=False))
             check_role(outlines[-1].role, position)
         except InputError as error:
             raise numbered(error, position) from None

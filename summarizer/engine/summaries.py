@@ -50,7 +50,9 @@ class Summary(Struct, frozen=True, gc=False):
     @property
     def prompt_size(self) -> int:
         """PentAGI's prompt before any cut, to within 2%."""
-        human = sum(header.human_text for header in self.headers)
+        human = 0
+        for header in self.headers:
+            human += header.human_text
         if not self.turns:
             return _FOR_HUMAN_TEXT_ONLY + human
         instructions = _INSTRUCTION_BYTES if human else _WITHOUT_HUMAN_TEXT

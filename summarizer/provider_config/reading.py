@@ -198,4 +198,7 @@ def _slot_warnings(name: str, slot: Node, line: int) -> Iterator[str]:
         yield f"line {line}: {name} sets no model or option, so it counts as missing, price and all"
     for key, node in keys_of(keys.get("extra_body")).items():
         if key in (MAX_TOKENS, "max_completion_tokens"):
-            yield f"line {node.line}: {key} in extra_body is sent, but not counted here. Remove it."
+            raise InputError(
+                f"line {node.line}: {key} in extra_body would be sent whatever the slot says, so "
+                "no verdict would hold. Make it the slot's own max_tokens."
+            )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 from summarizer import catalogue, units
@@ -74,11 +75,13 @@ class Lineup:
             model = self._recorded(recorded, stated)
         named = self.windows.get(name_of(model)) or self.windows.get(model.label)
         if self.window and self.overrules:
-            model = _served(model, Served(self.window, self.guard))
+            model = replace(_served(model, Served(self.window, self.guard)), input_limit=None)
         elif named and model.guard_window and model.label in catalogue.MODELS:
             model = replace(model, window=named)  # PentAGI goes on believing its catalogue
         elif window := named or (None if model.window else self.window):
             model = _served(model, Served(window, self.guard))
+        if model.provider == CUSTOM and not self.overrules:
+            model = replace(model, input_limit=_like_the_catalogues(model).input_limit)
         if self.server == "ollama":
             model = replace(model, guard_window=None)
         return replace(model, prices=_billed(chosen.prices, model)) if chosen.prices else model
@@ -165,20 +168,19 @@ def window_label(window: int, guard: bool) -> str:
 
 def _served(model: Model, served: Served) -> Model:
     guard_window = served.window if served.guard else None
-    return replace(model, window=served.window, guard_window=guard_window, input_limit=None)
+    return replace(model, window=served.window, guard_window=guard_window)
 
 
 def _like_the_catalogues(model: Model) -> Model:
     """A proxy serves a vendor's model with the vendor's window, but PentAGI does not know it."""
-    alike = [
-        each
-        for key, each in catalogue.MODELS.items()
-        if each.window and model.label in (key, name_of(each))
-    ]
-    if not alike:
-        return model
-    least = min(alike, key=lambda each: each.window or 0)
-    return replace(model, window=least.window, input_limit=least.input_limit)
+    least = _hosted_namesake(model.label)
+    return replace(model, window=least.window, input_limit=least.input_limit) if least else model
+
+
+@lru_cache(maxsize=256)
+def _hosted_namesake(name: str) -> Model | None:
+    alike = (m for key, m in catalogue.MODELS.items() if m.window and name in (key, name_of(m)))
+    return min(alike, key=lambda each: each.window or 0, default=None)
 
 
 def _billed(prices: Prices, model: Model) -> Prices:

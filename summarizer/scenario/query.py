@@ -93,7 +93,7 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         reader.read("model", partial(model_key, shelf=shelf)),
     )
     name = units.one_line(reader.values.get("model", ""))
-    if not choice and (window or windows.get(name)) and lookup.looks_self_hosted(name):
+    if not choice and (window or windows.get(name)) and _may_be_served(name, shelf):
         reader.errors.pop("model", None)  # with its window, a name is all that is needed
         slots[ALL] = replace(slots[ALL], model=name)
     return Lineup(
@@ -105,6 +105,13 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         cast(ServerKind | None, server),
         shelf,
     )
+
+
+def _may_be_served(name: str, shelf: Shelf | None) -> bool:
+    """A name that is meant for the catalogue, or for an own model, stays a mistake."""
+    if lookup.looks_self_hosted(name):
+        return True
+    return bool(name) and "/" not in name and not lookup.matches(name, (shelf or Shelf()).choices)
 
 
 def is_scenario_param(name: str) -> bool:

@@ -102,7 +102,8 @@ class Scenario:
         sent = sent if is_as_recorded else None
         max_tokens = configured if isinstance(configured, int) else default
         max_tokens = max_tokens if configured or not sent else sent
-        is_ollama = is_as_recorded and recorded.provider == "ollama"
+        # A max_tokens that Ollama took is no fault. Any other may be meant for another server.
+        is_ollama = bool(sent) and not configured and recorded.provider == "ollama"
         return Seat(
             slot,
             model,

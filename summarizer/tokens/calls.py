@@ -51,8 +51,9 @@ class Weights:
         estimator, size = self.estimator, summary.prompt_size
         quoted, tokens = summary.replaced, self.replaced(summary, made)
         if summary.turns:
-            quoted += sum([header.human for header in summary.headers])
-            tokens += sum([self._request(header, made) for header in summary.headers])
+            for header in summary.headers:
+                quoted += header.human
+                tokens += self._request(header, made)
         tokens += estimator.prompt_byte * (size - quoted)
         return whole(estimator.prompt_byte * SYSTEM_PROMPT_BYTES + tokens * min(1, limit / size))
 

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from harness.data import DATA, EXPORT, original_path
+from harness.data import DATA, EXPORT, as_lines, export_rows, original_path
 from harness.server import Server
 from summarizer import envfile, provider_config
+from summarizer.catalogue import SLOTS
 
 PENTESTER = str(original_path("flow1-pentester-task2"))
 ASSISTANT = [
@@ -183,3 +184,77 @@ def test_a_dump_over_the_limit_gets_the_line_that_makes_a_smaller_one(chaintune,
         file.truncate(2**30)
     status, _, errors = chaintune("replay", dump)
     assert (status, "over the limit of 256 MB" in errors, "pg_dump" in errors) == (2, True, True)
+
+
+def config_file(path, model, max_tokens):
+    path.write_text(
+        "".join(f"{slot}: {{model: {model}, max_tokens: {max_tokens}}}\n" for slot in SLOTS)
+    )
+    return path
+
+
+def renamed(path, flow_id, **columns):
+    path.write_bytes(as_lines(row | columns for row in export_rows(flow_id)))
+    return path
+
+
+def test_a_flow_that_ran_on_ollama_does_not_excuse_a_new_max_tokens(chaintune, tmp_path):
+    rows = renamed(tmp_path / "rows.jsonl", 3, model="qwen3:32b", model_provider="ollama")
+    config = config_file(tmp_path / "p.yml", "Qwen/Qwen3-32B", 32768)
+    arguments = [
+        "replay",
+        rows,
+        "--provider-config",
+        config,
+        "--window",
+        "32K",
+        "--no-guard",
+        "--check",
+    ]
+    assert (chaintune(*arguments)[0], chaintune(*arguments, "--server", "ollama")[0]) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["Qwen/Qwen3-32B", "local-model"])
+def test_a_typed_model_beats_the_envs(chaintune, tmp_path, name):
+    (env := tmp_path / "a.env").write_text("LLM_SERVER_URL=http://gpu\nLLM_SERVER_MODEL=old\n")
+    windows = ["--window", f"{name}=16K", "--window", "1M"]
+    assert not report(chaintune, PENTESTER, "--env", env, "--model", name, *windows)["fits"]
+
+
+def test_a_window_that_the_catalogue_would_overrule_is_refused(chaintune, tmp_path):
+    config = config_file(tmp_path / "p.yml", "gpt-5-mini", 8192)
+    arguments = [PENTESTER, "--model", "gpt-5-mini", "--provider-config", config, "--window", "16K"]
+    status, output, errors = chaintune("replay", *arguments)
+    assert (status, output, "serves no model" in errors) == (2, "", True)
+
+
+def test_a_typed_window_keeps_the_models_input_limit(chaintune, tmp_path):
+    config = config_file(tmp_path / "p.yml", "gpt-5-mini", 8192)
+    found = report(
+        chaintune, PENTESTER, "--provider-config", config, "--window", 400000, "--no-guard"
+    )
+    assert found["least_headroom"] == 272000 - found["peak_tokens"]
+
+
+def test_files_for_flows_on_two_models_give_the_verdict_that_they_state(chaintune, tmp_path):
+    flows = [
+        renamed(tmp_path / f"{name}.jsonl", n, model=name)
+        for n, name in [(2, "large"), (3, "small")]
+    ]
+    arguments = [*flows, "--window", "large=128K", "--window", "small=24K", "--no-guard"]
+    env, out = tmp_path / "new.env", tmp_path / "out.yml"
+    env.write_text(chaintune("recommend", *arguments, "--write-provider-config", out)[1])
+    assert (
+        report(chaintune, *arguments, "--env", env, "--provider-config", out)["verdict"]
+        in env.read_text()
+    )
+
+
+def test_max_tokens_in_extra_body_is_refused(chaintune, tmp_path):
+    (config := tmp_path / "p.yml").write_text("pentester:\n  extra_body: {max_tokens: 32768}\n")
+    status, _, errors = chaintune("replay", PENTESTER, "--provider-config", config)
+    assert (status, "line 2: max_tokens in extra_body" in errors) == (2, True)
+
+
+def test_with_no_file_an_option_for_files_is_refused(chaintune):
+    assert "--flow goes with a FILE" in chaintune("recommend", "--window", "64K", "--flow", 9)[2]

@@ -3,8 +3,8 @@ import csv
 import pytest
 
 from dashboard.models import SavedPreset
-from dashboard.presenters.models import analyse_beside
 from harness.data import DATA, original, unzipped
+from summarizer.engine.replay import replay
 from tests.support.pages import HTMX, figures, flow_of, words
 
 THRASHING = {"SUMMARIZER_LAST_SEC_BYTES": 22528, "SUMMARIZER_MAX_BP_BYTES": 7168}
@@ -67,9 +67,10 @@ def test_a_preset_that_is_gone_is_not_exported_as_another(client, url):
 @pytest.mark.parametrize(("window", "guard_acts"), [(16384, True), (32768, False)])
 def test_a_replay_is_shared_only_with_a_guard_that_never_acts(client, url, window, guard_acts):
     page = compare(client, url, window=window, guard="true").page
-    (own,), (shared,) = page.analysis.chains, analyse_beside(page.flows, page.scenario).chains
-    assert bool(own.replay.compacted) == guard_acts
-    assert (shared.replay.sizes, shared.calls.misfits) == (own.replay.sizes, own.calls.misfits)
+    (shown,) = page.analysis.chains
+    own = replay(shown.chain.history, shown.setup.plan)
+    assert bool(own.compacted) == guard_acts
+    assert (shown.replay.sizes, shown.replay.compacted) == (own.sizes, own.compacted)
 
 
 @pytest.mark.parametrize(("model", "unit"), [("anthropic", "USD"), ("", "tokens")])

@@ -175,7 +175,7 @@ def test_the_real_window_decides_what_fits_and_the_known_one_drives_the_guard(cl
     )
     assert (chain.setup.seat.max_tokens, result.cost.dollars > 0) == (99, True)
     client.post(f"/models/{OwnModel.objects.get().pk}/delete/")
-    assert "No model has that name" in words(client.get(url, {"model": "own/mine"}))
+    assert "The catalogue has no model" in words(client.get(url, {"model": "own/mine"}))
 
 
 def test_half_a_price_is_refused(client):

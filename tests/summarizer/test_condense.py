@@ -25,7 +25,7 @@ def brief(_prompt):
 
 
 def section_sizes(messages):
-    sections = history_of(messages).sections
+    sections = history_of(messages, counted=False).sections
     return [each.header.size + sum(turn.size for turn in each.turns) for each in sections]
 
 

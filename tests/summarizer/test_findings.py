@@ -52,7 +52,7 @@ def test_the_system_prompt_and_schemas_alone_can_be_too_much():
 def test_the_estimate_passes_where_the_real_tokens_do_not():
     chain = chain_of(simple_chain(*["x" * 15_000] * 6, ""))
     found = finding("outgrow", replayed(chain, 32768, True, PRESERVE_LAST=False))
-    assert "guard counts only 26,730 tokens, and lets it through" in found.facts
+    assert "guard, counts only 26,730 tokens, and lets it through" in found.facts
     assert "about 33,413 tokens, and there is room for 28,672" in found.facts
 
 

@@ -232,7 +232,7 @@ def test_a_generation_names_its_agent_and_measures_its_schemas():
         ),
         (b'[{"role": "human", "text": "a', "line 1: the JSON ends too early"),
         ('[{"role": "human", "text": "é"}]'.encode("cp1252"), "not UTF-8"),
-        (gzip.compress(b"[" * 9)[:-9], "gzip data is damaged"),
+        (gzip.compress(b"[" * 9, mtime=0)[:-9], "gzip data is damaged"),
         (lzma.compress(b"[" * 9)[:-9], "xz data is damaged"),
         ([{"id": "s", "traceId": "t", "type": "SPAN"}], "there are no messages"),
         ([say("ai", "a")], "message 1: a chain must start with a system or human"),

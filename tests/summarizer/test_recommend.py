@@ -223,3 +223,11 @@ def test_a_search_on_many_chains_holds_for_one_that_it_did_not_begin_with(monkey
     scenario = scenario_of(window=32768, bytes_per_token=3.2)
     found = check_no_pick_is_worse(as_flow(*easy, ASSISTANT), scenario)
     assert (found.current.misfits, [pick.misfits for pick in found.picks]) == (31, [0, 0, 0])
+
+
+def test_a_low_max_tokens_stays_where_raising_it_would_make_calls_fail():
+    chain = chain_of([say("human", "x" * 30_000), say("ai", "a")])
+    found = search([chain], 17_000, max_tokens__all=2048)
+    assert (found.current.misfits, found.picks[0].misfits, found.warning) == (0, 0, "")
+    assert found.picks[0].max_tokens["pentester"] == 2048
+    assert "Long answers may be cut short" in found.explanation

@@ -189,7 +189,7 @@ def test_the_window_needed_is_the_smallest_in_which_every_call_fits(messages):
             {"window": "128K"},
             "however long the run, while a single turn stays under",
         ),
-        ({"window": "16K"}, "allow no bound at this window. One of"),
+        ({"window": "16K"}, "allow no bound in this window. A window of"),
         ({"window": "1M", "PRESERVE_LAST": False}, "With PRESERVE_LAST off"),
     ],
 )

@@ -63,7 +63,7 @@ class ScenarioCommand(FilesCommand):
 
         env = self.read_env(options)
         if env:
-            scenario = with_env(scenario, env)
+            scenario = with_env(scenario, env._replace(model="") if options["model"] else env)
         if path := options["provider_config"]:
             with located(path):
                 self.config = read_capped(path, limits.PROVIDER_CONFIG)
@@ -84,10 +84,19 @@ class ScenarioCommand(FilesCommand):
         used = {name for model in analysis.models for name in (model.label, name_of(model))}
         for name in analysis.scenario.lineup.windows.keys() - used:
             self.warn(f"--window {units.one_line(name)}=… is ignored: no call goes to that model")
+        if _overrides_in_vain(analysis):
+            self.refuse("--window serves no model, as each has its own. Write MODEL=TOKENS.")
         if not analysis.unjudged:
             return ""
         named = " ".join(f"--window {name}=TOKENS" for name in analysis.missing_windows)
         return f"Give {named}, or one --window for all." if named else "Give --model or --window."
+
+
+def _overrides_in_vain(analysis: Analysis) -> bool:
+    """A bare window beside models that take a larger one from the catalogue."""
+    lineup = analysis.scenario.lineup
+    windows = [each.window or 0 for each in analysis.models if name_of(each) not in lineup.windows]
+    return bool(lineup.window and windows and min(windows) > lineup.window)
 
 
 def _check_windows(scenario: Scenario, options: Options) -> None:

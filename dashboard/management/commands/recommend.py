@@ -33,6 +33,9 @@ class Command(ScenarioCommand):
     def handle(self, *_: Any, **options: Any) -> None:
         with self.refusing_bad_input():
             scenario = self.read_scenario(options)
+            for name in ("flow", "agent", "tokenizer"):
+                if options[name] is not None and not options["files"]:
+                    raise InputError(f"--{name} goes with a FILE")
             flows = self.read_flows(options) if options["files"] else parsed_builtin_flows()
             now = analyse(flows, scenario)
             question, out = self.ask_for_windows(now), options["write_provider_config"]

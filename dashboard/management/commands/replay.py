@@ -34,12 +34,12 @@ class Command(ScenarioCommand):
         with self.refusing_bad_input():
             scenario = self.read_scenario(options)
             analysis = analyse(self.read_flows(options), scenario)
+        question = self.ask_for_windows(analysis)
         if options["html"]:
             self.write_html(analysis)
         else:
             self.stdout.write((report_json if options["json"] else report_text)(Report(analysis)))
 
-        question = self.ask_for_windows(analysis)
         is_partly_judged = analysis.least_headroom is not None or self.config is not None
         if options["check"] and analysis.fits is False:
             sys.exit(1)

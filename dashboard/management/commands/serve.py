@@ -12,6 +12,8 @@ from dashboard.jobs.workers import start_workers
 from dashboard.serving import web_server
 from dashboard.storage.database import migrate
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a replay makes many, and hardly any cycles
+
 
 class Command(BaseCommand):
     help = "Migrate the database, start the background workers and serve the dashboard."
@@ -33,6 +35,7 @@ class Command(BaseCommand):
         server = web_server(listener)
         start_workers()
         gc.freeze()  # the collector need not walk Django again at every large replay
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self.stdout.write(f"Chaintune is at http://{name}:{listener.getsockname()[1]}/")
         self.stdout.write(f"Its data folder is {data_folder.PATH}. Ctrl-C stops it.")
         self.stdout.flush()

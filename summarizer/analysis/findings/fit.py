@@ -85,7 +85,7 @@ def avoidable(result: ChainResult) -> Finding | None:
         f"{requests.tokens[worst]:,} tokens, and there is room for "
         f"{requests.seat.best_room:,}. {_why_it_is_sent(result, worst)} "
         f"This affects {units.counted(len(calls), 'call')}.",
-        f"{advice}. Recommend searches for values.",
+        f"{advice}. Recommend can find values.",
         len(calls),
     )
 
@@ -93,9 +93,12 @@ def avoidable(result: ChainResult) -> Finding | None:
 def _why_it_is_sent(result: ChainResult, call: int) -> str:
     requests = result.calls
     if call in requests.refused:
-        return "PentAGI's guard refuses to send it."
+        return "PentAGI's own check of the window, the guard, refuses to send it."
     if requests.seat.model.guard_window:
         estimate = requests.estimate(requests.sizes[call])
-        return f"PentAGI's guard counts only {estimate:,} tokens, and lets it through."
+        return (
+            f"PentAGI's own check of the window, the guard, counts only {estimate:,} tokens, "
+            "and lets it through."
+        )
     outcome = "refuses it" if requests.seat.counts_max_tokens else "silently drops its oldest part"
     return f"PentAGI does not know the window and sends it, so the server {outcome}."

@@ -19,6 +19,7 @@ _FIELDS = {
     Step.RECENT: "last_sec_bytes",
     Step.MERGE: "max_qa_bytes",
 }
+_MAY_NOT_FIT = "A higher limit would spare this, but may not fit the window on a longer run."
 _A_TRADE = (
     "That is the price of keeping this much word for word. Lower limits would summarize less at "
     "once, and keep less."
@@ -38,7 +39,7 @@ def _raised(result: ChainResult, step: Step, value: int | None = None) -> str:
     if result.setup.seat.room is not None:
         higher = with_value(settings, field, value or 2 * getattr(settings, field))
         if (turn_bound(result, higher) or 0) < max(turn.size for turn in history.turns):
-            return "That is the price of fitting this window; a larger one would spare it."
+            return _MAY_NOT_FIT
     return f"Raise {variable_name(result, field)}{f' to {value} or more' if value else ''}."
 
 
