@@ -1,6 +1,7 @@
 """Prints the table in docs/speed.md. Name some parts to run only those."""
 
 import argparse
+from contextlib import nullcontext
 
 from bench import (
     browser,
@@ -11,6 +12,7 @@ from bench import (
     listing,
     live,
     memory,
+    released,
     searching,
     tokens,
 )
@@ -20,13 +22,17 @@ PARTS = {
     "guarantee": guarantee.measure,
     "changes": changes.measure,
     "browser": browser.measure,
+    "compare": changes.measure_compare,
     "imports": imports.measure,
     "listing": listing.measure,
     "live": live.measure,
     "memory": memory.measure,
     "searching": searching.measure,
     "tokens": tokens.measure,
+    "unseen": searching.measure_unseen,
 }
+# These reach the product only through routes that the last release has too.
+COMPARED = {"browser", "compare", "memory", "searching"}
 
 
 def main() -> None:
@@ -35,10 +41,12 @@ def main() -> None:
     chosen = parser.parse_args().parts or PARTS
     if unknown := {*chosen} - {*PARTS}:
         parser.error(f"no such part: {', '.join(unknown)}")
-    print("| What | Target | Measured |\n|---|---|---|")
-    for name in chosen:
-        for figure in PARTS[name]():
-            print(f"| {' | '.join(figure)} |", flush=True)
+    print("| What | Target | Last release | Now |\n|---|---|---|---|")
+    with released.installed() if COMPARED & {*chosen} else nullcontext() as program:
+        for name in chosen:
+            before = released.measured_with(program, PARTS[name]) if name in COMPARED else {}
+            for what, target, now in PARTS[name]():
+                print(f"| {what} | {target} | {before.get(what, '–')} | {now} |", flush=True)
 
 
 main()

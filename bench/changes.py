@@ -40,6 +40,10 @@ def _first_comparison(chains: int) -> float:
         return seconds(lambda: server.http.get(f"{path}compare/?window=32768").raise_for_status())
 
 
+def measure_compare() -> Iterator[Measurement]:
+    yield Measurement("The first Compare on 15,000 calls", "1,500 ms", ms(_first_comparison(300)))
+
+
 def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
         path = server.sample()
@@ -49,7 +53,6 @@ def measure() -> Iterator[Measurement]:
         server.post("/tokenizers/", data={"name": _TOKENIZER})
         counted = _changes(server, path, 200, tokenizer=1)
         yield Measurement("The same, with a tokenizer", "100 ms", ms(p95(counted)))
-    yield Measurement("The first Compare on 15,000 calls", "1,500 ms", ms(_first_comparison(300)))
     (times, memory), (more_times, more_memory) = map(_on_many_chains, (100, 1000))
     yield Measurement("A change on 100 chains and 5,000 calls", "400 ms", ms(p95(times)))
     yield Measurement(

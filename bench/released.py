@@ -16,7 +16,7 @@ LAST_RELEASE = "37aed8a1dabb277d275d6711394b4356f4952a06"
 
 
 @contextmanager
-def installed(revision: str) -> Iterator[Path]:
+def installed(revision: str = LAST_RELEASE) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         source, programs = Path(folder, "source"), Path(folder, "venv", "bin")
         for command in (

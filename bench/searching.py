@@ -33,7 +33,7 @@ def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
         server.upload(recorded_flows(_FLOWS))
         duration = seconds(_search, server, "/flows/1/", 32768, range(1, _FLOWS + 1))
-        yield Measurement(f"A search on {_FLOWS} flows (107 MB)", "a third", f"{duration:.1f} s")
+        yield Measurement(f"A search on {_FLOWS} flows (128 MB)", "a third", f"{duration:.1f} s")
 
 
 def measure_unseen() -> Iterator[Measurement]:

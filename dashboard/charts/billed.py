@@ -6,7 +6,7 @@ from summarizer.analysis.chain_result import ChainResult
 
 
 def billed_chart(result: ChainResult, zoom: range) -> Figure | None:
-    bills = result.chain.log.bills
+    bills = [each for each in result.chain.log.bills if each.first <= each.last]
     by_turn = {each.first: each.usage.input for each in bills if each.first == each.last}
     billed = [by_turn.get(call.turn, 0) for call in result.chain.history.requests]
     # A row's bill is for all its calls together, and now and then a row has only one.

@@ -192,9 +192,11 @@ function wireLiveFlow() {
     const isWanted = isBehind && ["current", "failed"].includes(standing());
     if (isWanted && !isPending()) replaySoon();
   });
-  on("htmx:sendError", "#live", (live) => {
-    Object.assign(live.firstElementChild, { className: "badge bad", textContent: "Offline" });
-  });
+  for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+    on(failure, "#live", (live) => {
+      Object.assign(live.firstElementChild, { className: "badge bad", textContent: "Offline" });
+    });
+  }
 }
 
 wireSettings();

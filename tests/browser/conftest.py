@@ -20,8 +20,8 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def lasting_server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("shared") / "data") as running:
+def lasting_server(tmp_path_factory, migrated):
+    with Server(tmp_path_factory.mktemp("shared") / "data", like=migrated) as running:
         yield running.start()
 
 

@@ -18,8 +18,8 @@ NO_SIDEWAYS_SCROLL = "document.documentElement.scrollWidth <= innerWidth"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("pages") / "data") as running:
+def server(tmp_path_factory, migrated):
+    with Server(tmp_path_factory.mktemp("pages") / "data", like=migrated) as running:
         yield running.start()
 
 

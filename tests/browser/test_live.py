@@ -61,6 +61,14 @@ def test_a_flow_deleted_in_another_tab_is_no_longer_live(page, server):
     expect(page.locator("#live")).to_have_count(0)
 
 
+def test_a_poll_that_fails_is_not_shown_as_live(page, server):
+    page.goto(server.http.put("/api/flows/f", json={}, headers=server.token()).json()["url"])
+    page.route("**/poll/", lambda route: route.fulfill(status=502))
+    expect(page.locator("#live")).to_have_text("Offline")
+    page.unroute("**/poll/")
+    expect(page.locator("#live")).to_have_text("Live")
+
+
 def test_a_reload_makes_no_second_token(page):
     page.goto("/stream/")
     page.get_by_role("button", name="Make a token").click()

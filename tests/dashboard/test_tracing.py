@@ -14,7 +14,7 @@ from django.utils import timezone
 from dashboard.models import ApiToken, Flow, Message, TracedObservation, TracedText
 from dashboard.storage import retention, traced_flows
 from harness.tracing import Tracer, batches, calling, step, summary, system, user
-from tests.support.pages import flow_of, words
+from tests.support.pages import figures, flow_of, words
 from tests.support.traces import joined, recorded_batches, recorded_events, recorded_flow
 
 INGESTION = "/api/public/ingestion"
@@ -326,3 +326,15 @@ def test_a_token_from_the_shell_streams_and_a_kill_loses_nothing(server):
             server.start()
     listed = server.http.get("/api/flows", headers={"Authorization": f"Bearer {secret}"}).json()
     assert [flow["chains"] for flow in listed["flows"]] == [[{"agent": "pentester", "turns": 6}]]
+
+
+def test_an_answer_that_was_not_stored_leaves_the_bills_chart(sender, client):
+    tracer, messages = Tracer(), [system(), user("Scan.")]
+    run = tracer.agent(task_id=1)
+    for turn in (step("a"), step("b")):
+        tracer.call(messages, {"role": "assistant", "content": "No tool call."}, run)
+        tracer.call(messages, turn[0], run)
+        messages += turn
+    send(sender, batches(tracer.events))
+    chart = figures(client.get(Flow.objects.get().get_absolute_url()))["billed"]
+    assert chart["data"][1]["y"] == [200, 400]
