@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.browser import find_chromium, launch
+from harness.browser import find_chromium, launch, launch_with_profile
 from harness.data import DATA
 from harness.server import Server
 from tests.browser.workbench import CHAIN
@@ -12,11 +12,37 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
-def browser():
+def playwright():
     if not find_chromium():
         pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
+    return launch(playwright)
+
+
+@pytest.fixture(scope="package")
+def context_at(playwright, tmp_path_factory):
+    """Tests in a row that share a server share a browser's cache too."""
+    opened = {}
+
+    def at(url):
+        if url not in opened:
+            if opened:
+                opened.popitem()[1].close()
+            opened[url] = launch_with_profile(
+                playwright,
+                tmp_path_factory.mktemp("profile"),
+                base_url=url,
+                viewport={"width": 1440, "height": 1000},
+                permissions=["clipboard-read", "clipboard-write"],
+            )
+        return opened[url]
+
+    return at
 
 
 @pytest.fixture(scope="package")
@@ -50,12 +76,14 @@ def refused(lasting_server):
 
 
 @pytest.fixture
-def page(browser, server):
+def page(context_at, server):
     """Fails its test on any script error, policy violation or request to another host."""
     faults, logged = [], len(server.log.read_text())
-    context = browser.new_context(base_url=server.url, viewport={"width": 1440, "height": 1000})
-    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    context = context_at(server.url)
     page = context.new_page()
+    context.clear_cookies()
+    stored = {"origin": server.url, "storageTypes": "local_storage"}
+    context.new_cdp_session(page).send("Storage.clearDataForOrigin", stored)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
     page.on(
@@ -69,6 +97,7 @@ def page(browser, server):
         lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog),
     )
     yield page
-    context.close()
+    for each in context.pages[1:]:  # the first is the blank one that the browser opened with
+        each.close()
     assert faults == []
     assert "Traceback" not in server.log.read_text()[logged:]
