@@ -44,7 +44,9 @@ def main() -> None:
     print("| What | Target | Last release | Now |\n|---|---|---|---|")
     with released.installed() if COMPARED & {*chosen} else nullcontext() as program:
         for name in chosen:
-            before = released.measured_with(program, PARTS[name]) if name in COMPARED else {}
+            before = {}
+            if program and name in COMPARED:
+                before = released.measured_with(program, PARTS[name])
             for what, target, now in PARTS[name]():
                 print(f"| {what} | {target} | {before.get(what, '–')} | {now} |", flush=True)
 
