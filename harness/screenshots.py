@@ -23,6 +23,7 @@ def follow_the_tutorial(page):
     page.set_input_files("#files", DATA / "recorded/refused/msgchains.csv.gz")
     page.wait_for_selector("#call-facts")
     page.fill("#window", "32K")
+    page.click("#serving > summary")
     page.select_option("#pentagi", "v2.1")
     with page.expect_navigation(url=lambda url: "max_tokens" in url):
         page.set_input_files("#import-config", FOLDER / "provider.yml")
