@@ -8,13 +8,15 @@ from summarizer import limits
 from summarizer.errors import InputError
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+# Atomic groups: before Python 3.11.5, a possessive group keeps what a failed round has read.
 _STATEMENT = re.compile(
     r"""
     \#[^\r\n]*
     | (?P<statement>
-        (?:export[^\S\r\n]++)?+ (?P<name>\w[\w.\[\]-]*+) [^\S\r\n]*+
+        (?>(?:export[^\S\r\n]++)?) (?P<name>\w[\w.\[\]-]*+) [^\S\r\n]*+
         (?: (?P<sign>[=:]) [^\S\r\n]*+
-            (?P<value> "(?:\\.|[^"\\])*+" | '(?:\\.|[^'\\])*+' | (?!["'])(?:(?![ ]\#)[^\r\n])*+ )
+            (?P<value> "(?>(?:\\.|[^"\\])*)" | '(?>(?:\\.|[^'\\])*)'
+              | (?!["'])(?>(?:(?![ ]\#)[^\r\n])*) )
           | (?![^\r\n]) )
       )
     | \S[^\r\n]*

@@ -13,7 +13,7 @@ from summarizer.formats.observations import read_event
 from summarizer.formats.requests import RequestReader
 from summarizer.formats.streams import parse_json
 
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[][{}]', re.DOTALL)
 
 
 @dataclass

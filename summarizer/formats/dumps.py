@@ -15,7 +15,7 @@ HOW_TO_DUMP = (
 )
 
 _ARCHIVES = ("PGDMP", "toc.dat\0")  # the custom form and the tar form
-_NAME = r'(?:"(?:[^"\n]|"")++"|[\w$]++)'
+_NAME = r'(?:"(?>(?:[^"\n]|"")+)"|[\w$]++)'
 _OPENING = re.compile(r"\s*(?:--|\\|SET |COPY |INSERT |CREATE |BEGIN)")
 _STATEMENT = re.compile(r"^(?:-- PostgreSQL database|COPY |INSERT INTO )", re.MULTILINE)
 _DATA = re.compile(

@@ -17,7 +17,7 @@ CHUNK = limits.MB
 _GZIP_MAGIC = b"\x1f\x8b"
 _XZ_MAGIC = b"\xfd7zXZ\0"
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+(?:"|\Z)', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 _MESSAGE = rb'<message id="(?P<id>\d{1,9})" role="(?P<role>ai|tool)">\n'
 _JOINT = re.compile(
     rb"\n</(?P<closes>start|task|content|tool_call|tool_call_response)>\n"
-    rb"(?P<between>(?:</?(?:tasks|messages)>\n|</message>\n"
-    rb'|<message id="\d{1,9}" role="\w{1,9}">\n</message>\n)*+)'
+    rb"(?P<between>(?>(?:</?(?:tasks|messages)>\n|</message>\n"
+    rb'|<message id="\d{1,9}" role="\w{1,9}">\n</message>\n)*))'
     rb"(?:(?:" + _MESSAGE + rb")?"
     rb"<(?P<opens>task|content|tool_call|tool_call_response)"
     rb'(?: name="(?P<name>[^\n]{0,500}?)")? (?:id|part)="(?P<number>\d{1,9})">(?=\n)|\Z)'
