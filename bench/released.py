@@ -16,12 +16,12 @@ LAST_RELEASE = "37aed8a1dabb277d275d6711394b4356f4952a06"
 
 
 @contextmanager
-def installed(revision: str = LAST_RELEASE) -> Iterator[Path]:
+def installed() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         source, programs = Path(folder, "source"), Path(folder, "venv", "bin")
         for command in (
             ["git", "clone", "--quiet", "--no-checkout", ROOT, source],
-            ["git", "-C", source, "checkout", "--quiet", revision],
+            ["git", "-C", source, "checkout", "--quiet", LAST_RELEASE],
             [sys.executable, "-m", "venv", programs.parent],
             [programs / "pip", "install", "--quiet", "-c", source / "constraints.txt", source],
         ):

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from harness.data import DATA
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
 from summarizer.assumptions import Assumptions
@@ -16,7 +17,6 @@ from summarizer.rebuild.files import read_files
 from summarizer.scenario.lineup import Lineup
 from summarizer.scenario.scenario import Scenario
 
-DATA = Path(__file__).parent.parent / "tests/data"
 _WORSE_BY = 0.02
 
 
