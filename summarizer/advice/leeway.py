@@ -1,10 +1,11 @@
-"""Spares the search most replays. Each one tells which limits could rise and change nothing."""
+"""Spares the search most replays. Each one tells how far the limits could move to no effect."""
 
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Generic, TypeVar
 
+from summarizer.advice.merge_range import MergeRange
 from summarizer.analysis.capped import with_results_capped
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.chains.parsed import ParsedChain, ParsedFlow
@@ -14,7 +15,7 @@ from summarizer.scenario.scenario import Scenario
 from summarizer.settings import Settings
 
 T = TypeVar("T")
-Limits = tuple[int, ...]  # in the order of Settings' fields
+Limits = tuple[int, ...]  # in the order of Settings' fields, without the two of a MergeRange
 
 
 class ChainTrials(Generic[T]):
@@ -33,53 +34,48 @@ class ChainTrials(Generic[T]):
         self.turn_sizes = sorted({turn.size for turn in self.chain.history.turns})
         # Where keeping more sections than there are is a crash, it counts that there are more.
         self.sections = len(self.chain.history.sections) + self.release.crashes_underfilled
-        self.exact: dict[Limits, T] = {}
-        # By which limits may rise, then by the values of the others: the least values, the score.
-        self.ranges: dict[tuple[bool, ...], dict[Limits, list[tuple[Limits, T]]]] = {}
+        # By which limits may rise, then by the values of the others.
+        self.known: dict[tuple[bool, ...], dict[Limits, list[tuple[Limits, MergeRange, T]]]] = {}
 
     def __call__(self, settings: Settings) -> T:
         limits = self._limits(settings)
-        found = self.exact.get(limits)
-        if found is None:
-            found = self.exact[limits] = self._in_range(limits) or self._replayed(settings, limits)
-        return found
+        for free, by_others in self.known.items():
+            for least, merges, score in by_others.get(_others(limits, free), ()):
+                if merges.holds(settings) and all(map(int.__ge__, limits, least)):
+                    return score
+        return self._replayed(settings, limits)
 
     def _limits(self, settings: Settings) -> Limits:
         """Values that this chain cannot tell apart become one."""
-        sections = self.sections
-        merges = settings.use_qa and sections > 1
+        merges = settings.use_qa and self.sections > 1
         return (
             settings.preserve_last,
             settings.last_sec_bytes,
             bisect_right(self.turn_sizes, settings.max_bp_bytes),
-            merges and min(settings.max_qa_sections, sections),
-            merges and settings.max_qa_bytes,
-            min(settings.keep_qa_sections, sections),
+            min(settings.keep_qa_sections, self.sections),
             merges,
             merges and settings.sum_human_in_qa,
         )
 
-    def _in_range(self, limits: Limits) -> T | None:
-        for free, by_others in self.ranges.items():
-            for least, score in by_others.get(_others(limits, free), ()):
-                if all(map(int.__ge__, limits, least)):
-                    return score
-        return None
-
     def _replayed(self, settings: Settings, limits: Limits) -> T:
-        plan = replace(self.setup.plan, settings=settings)
-        done = replay(self.chain.history, plan)
+        plan, merges = replace(self.setup.plan, settings=settings), MergeRange(settings)
+        done = replay(self.chain.history, plan, watch_merge=merges.watch)
         setup = self.setup._replace(plan=plan)
         score = self.score(ChainResult(self.flow, self.chain, setup, self.release, done))
 
-        acted = {summary.owner for summary in done.summaries}
+        # A crash goes by the same limits, at passes that have nothing to merge.
         can_crash = self.release.crashes_underfilled
-        unmerged = Step.MERGE not in acted and not (can_crash and done.underfilled_at is not None)
+        if can_crash:
+            merges.stop_falling()
+            if done.underfilled_at is not None:
+                merges.stop_rising()
+        acted = {summary.owner for summary in done.summaries}
+        unmerged = Step.MERGE not in acted
         all_kept = unmerged and Step.OLDER not in acted and not can_crash
         idle = Step.RECENT not in acted, Step.OVERSIZED not in acted
-        free = (False, *idle, unmerged, unmerged, all_kept, False, unmerged)
-        by_others = self.ranges.setdefault(free, {})
-        by_others.setdefault(_others(limits, free), []).append((limits, score))
+        free = (False, *idle, all_kept, False, unmerged)
+        by_others = self.known.setdefault(free, {})
+        by_others.setdefault(_others(limits, free), []).append((limits, merges, score))
         return score
 
 

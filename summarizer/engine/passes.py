@@ -1,5 +1,7 @@
 """One pass of PentAGI's summarizer: three steps over a live chain."""
 
+from collections.abc import Callable
+
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.summaries import Step, UnwrittenError
 from summarizer.settings import Settings
@@ -7,8 +9,16 @@ from summarizer.settings import Settings
 RECENT_KEPT_PERCENT = 75
 MERGE_MARGIN = 1000
 
+# Gets the chain before step 3, the number of its older sections, and how many are to be merged.
+MergeWatcher = Callable[[LiveChain, int, int], None]
 
-def run_pass(chain: LiveChain, settings: Settings, owner: Step | None = None) -> None:
+
+def run_pass(
+    chain: LiveChain,
+    settings: Settings,
+    owner: Step | None = None,
+    watch_merge: MergeWatcher | None = None,
+) -> None:
     """Each step is entered only when its limit is passed, which keeps an idle pass quick."""
     chain.owner, chain.checkpoint = owner, None
     sections = chain.sections
@@ -23,12 +33,18 @@ def run_pass(chain: LiveChain, settings: Settings, owner: Step | None = None) ->
                     _summarize_oversized(chain, index, settings.max_bp_bytes)
                 if sections[index].size > settings.last_sec_bytes:
                     _shorten_recent(chain, index, settings.last_sec_bytes)
+        if not settings.use_qa:
+            return
         too_long = count > settings.max_qa_sections or chain.size > settings.max_qa_bytes
-        if too_long and settings.use_qa:
-            if older:
-                _merge_oldest(chain, older, settings)
-            elif count < settings.keep_qa_sections and chain.underfilled_at is None:
-                chain.underfilled_at = chain.calls - 1
+        # One section that is already a summary is never merged.
+        if older > 1 or (older and not sections[0].is_one_summary):
+            merged = _sections_to_merge(chain, older, settings) if too_long else 0
+            if watch_merge:
+                watch_merge(chain, older, merged)
+            if merged:
+                chain.merge(merged, settings.sum_human_in_qa)
+        elif too_long and count < settings.keep_qa_sections and chain.underfilled_at is None:
+            chain.underfilled_at = chain.calls - 1
     except UnwrittenError:
         chain.undo_pass()
 
@@ -67,7 +83,7 @@ def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
         chain.replace(index, 0, replaced, Step.RECENT, carry=True)
 
 
-def _merge_oldest(chain: LiveChain, older: int, settings: Settings) -> None:
+def _sections_to_merge(chain: LiveChain, older: int, settings: Settings) -> int:
     """Step 3."""
     sections = chain.sections
     room = settings.max_qa_bytes - MERGE_MARGIN
@@ -77,5 +93,4 @@ def _merge_oldest(chain: LiveChain, older: int, settings: Settings) -> None:
     while merged and merged > fewest and sections[merged - 1].size <= room:
         merged -= 1
         room -= sections[merged].size
-    if merged > 1 or (merged == 1 and not sections[0].is_one_summary):
-        chain.merge(merged, settings.sum_human_in_qa)
+    return 0 if merged == 1 and sections[0].is_one_summary else merged

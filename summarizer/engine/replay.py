@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from summarizer.chains.history import History
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.guard import Guard
-from summarizer.engine.passes import run_pass
+from summarizer.engine.passes import MergeWatcher, run_pass
 from summarizer.engine.summaries import Step, Summary, Writer, of_size
 from summarizer.settings import Settings
 
@@ -57,6 +57,7 @@ def replay(
     plan: Plan,
     write: Writer | None = None,
     watch: Watcher | None = None,
+    watch_merge: MergeWatcher | None = None,
 ) -> Replay:
     """`watch` sees the chain at each model call, as the model receives it."""
     recorded = history.summary_sizes if plan.recorded_sizes else None
@@ -93,12 +94,12 @@ def replay(
                 continue
             call_model()
             if settings and turn.kind == "completion":
-                run_pass(chain, settings)
+                run_pass(chain, settings, None, watch_merge)
                 chain.append(turn)
             else:
                 chain.append(turn)
                 if settings and not turn.in_progress and (plan.assistant or not turn.barrier):
-                    run_pass(chain, settings)
+                    run_pass(chain, settings, None, watch_merge)
 
     result.final = [section.size for section in chain.sections]
     result.written, result.underfilled_at = len(chain.summaries), chain.underfilled_at

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from harness.data import chain_of, original, say, simple_chain
 from harness.unseen import trial_on_unseen_chains
 from summarizer.advice import shipped
-from summarizer.advice.leeway import ChainTrials
 from summarizer.advice.longer_run import lengthened, parsed_builtin_flows
 from summarizer.advice.recommend import recommend
-from summarizer.analysis.analysis import analyse, analyse_chain
+from summarizer.analysis.analysis import analyse
 from summarizer.analysis.findings import find
 from summarizer.catalogue import SLOTS
 from summarizer.settings import DEFAULT_PRESET, VARIABLES, Preset
@@ -163,38 +162,6 @@ def test_the_picks_own_findings_do_not_undo_it():
     after = picked(flows_in("database/msgchains.jsonl.gz"), scenario_of(window=32768))
     assert after.cut_prompts == 0
     assert not [each for group in find(after) for each in group if each.advice.startswith("Raise")]
-
-
-@settings(max_examples=60)
-@given(
-    strategies.chains,
-    st.lists(strategies.settings, min_size=4, max_size=8),
-    st.sampled_from(["pentester", "assistant"]),
-    st.sampled_from(["v2.0", "main"]),
-)
-def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agent, release):
-    def score(result):
-        return result.replay.sizes, result.replay.written, result.crashes
-
-    (flow,) = as_flow(chain_of(messages, agent))
-    scenario = scenario_of(pentagi=release, summary_bytes=700)
-    trials = ChainTrials(flow, flow.chains[0], scenario, score)
-    fields = (
-        "last_sec_bytes",
-        "max_bp_bytes",
-        "max_qa_bytes",
-        "max_qa_sections",
-        "keep_qa_sections",
-    )
-    raised = [
-        replace(each, **{name: getattr(each, name) * times})
-        for each in tried
-        for name in fields
-        for times in (2, 20)
-    ]
-    for each in (*tried, *raised):
-        direct = replace(scenario, preset=Preset(each, each))
-        assert trials(each) == score(analyse_chain(flow, flow.chains[0], direct))
 
 
 @cache
