@@ -9,7 +9,7 @@ from bench.timing import Measurement, fresh_server, seconds
 from harness.server import Server
 from harness.unseen import trial_on_unseen_chains
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 _FLOWS = 40
 _UNSEEN_CHAINS = 200
 

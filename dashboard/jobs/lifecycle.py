@@ -1,6 +1,7 @@
 """A job from queued to its end. Every change of state is one conditional UPDATE."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -24,6 +25,9 @@ _REPORT_SECONDS = 0.25
 _ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 # By name, since these modules need this one.
 _WORK = {"search": "dashboard.jobs.search.run", "model": "dashboard.jobs.model_run.run"}
+
+# Spares a job the wait for its worker's next look at the queue.
+QUEUED = {kind: threading.Event() for kind in Job.Kind.values}
 
 _running_here: set[tuple[int, int]] = set()
 
@@ -84,6 +88,7 @@ def beat() -> None:
 
 def _enqueue(job: Job) -> None:
     run_job.using(queue_name=str(job.kind)).enqueue(job.pk)
+    transaction.on_commit(QUEUED[job.kind].set)
 
 
 def _still_ours(job_id: int, attempt: int) -> QuerySet[Job]:

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 import uuid
 from collections.abc import Callable
 
@@ -11,28 +10,27 @@ from django_tasks_db.management.commands.db_worker import Worker
 
 from dashboard.faults import fault_of
 from dashboard.jobs import lifecycle
-from dashboard.models import Job
 from dashboard.storage.database import scrub_if_due
 from dashboard.storage.retention import purge_when_due
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.4
 _BEAT_SECONDS = 2
 
 
 def start_workers() -> None:
-    queues = [_worker(queue).run for queue in Job.Kind.values]
-    for work in [lifecycle.beat, scrub_if_due, purge_when_due, *queues]:
-        threading.Thread(target=_keep_going, args=[work], daemon=True).start()
+    chores = [(each, threading.Event()) for each in (lifecycle.beat, scrub_if_due, purge_when_due)]
+    queues = [(_worker(queue).run, queued) for queue, queued in lifecycle.QUEUED.items()]
+    for arguments in [*chores, *queues]:
+        threading.Thread(target=_keep_going, args=arguments, daemon=True).start()
 
 
 def _worker(queue: str) -> Worker:
     return Worker(
         queue_names=[queue],
         excluded_queue_names=[],
-        interval=_POLL_SECONDS,
-        batch=False,
+        interval=0.1,
+        batch=True,  # returns once its queue is empty
         backend_name="default",
         startup_delay=False,
         max_tasks=None,
@@ -40,9 +38,11 @@ def _worker(queue: str) -> Worker:
     )
 
 
-def _keep_going(work: Callable[[], None]) -> None:
+def _keep_going(work: Callable[[], None], is_due: threading.Event) -> None:
+    """At every beat, and at once when it is due."""
     last_fault = None
     while True:
+        is_due.clear()
         try:
             close_old_connections()
             work()
@@ -54,4 +54,4 @@ def _keep_going(work: Callable[[], None]) -> None:
             elif fault != last_fault:  # the log may be on the disk that is full
                 logger.warning("%s, so background work waits: %r", fault.title, error)
             last_fault = fault
-        time.sleep(_BEAT_SECONDS)
+        is_due.wait(_BEAT_SECONDS)
