@@ -10,8 +10,7 @@ from summarizer.analysis.chain_result import ChainResult
 _STEP_ROW, _CALL_AXIS = 0.075, 0.19
 
 
-def condensed_chart(result: ChainResult, zoom: range) -> Figure:
-    calls = common.calls_to_draw(result, zoom)
+def condensed_chart(result: ChainResult, calls: list[int]) -> Figure:
     whole = [call.size for call in result.chain.history.requests]
     removed = {STEP_NAMES[step]: size for step, size in result.removed.items() if size}
     rows = _STEP_ROW * len(removed)

@@ -21,11 +21,13 @@ _KINDS = {_SYSTEM: "System", (0, False): "Turns", (0, True): "Requests, summarie
 
 
 def sections_chart(
-    result: ChainResult, watch: Callable[[ChainResult, Watcher], None], zoom: range
+    result: ChainResult,
+    calls: list[int],
+    watch: Callable[[ChainResult, Watcher], None],
+    is_zoomed: bool,
 ) -> Figure:
-    calls = common.calls_to_draw(result, zoom)
     is_overview = len(result.chain.history.sections) > _MOST_BANDS and len(result.calls) > _LONG
-    if is_overview and not zoom:
+    if is_overview and not is_zoomed:
         stacks, names = _by_kind(result, calls), _KINDS
     else:
         stacks, names = _by_section(result, calls, watch)

@@ -1,7 +1,7 @@
 """The workbench's charts."""
 
 from dashboard.charts.billed import billed_chart
-from dashboard.charts.common import Figure
+from dashboard.charts.common import Figure, calls_to_draw
 from dashboard.charts.condensed import condensed_chart
 from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
@@ -15,9 +15,11 @@ def workbench_figures(page: Page) -> dict[str, Figure]:
         return {}
     rows = headroom_rows(analysis, beside(page.query, page.scenario))
     figures = {"headroom": headroom_chart(rows)}
-    if selection.result and selection.result.calls:
-        figures["sections"] = sections_chart(selection.result, page.watch, selection.zoom)
-        figures["condensed"] = condensed_chart(selection.result, selection.zoom)
-        if billed := billed_chart(selection.result, selection.zoom):
+    result, zoom = selection.result, selection.zoom
+    if result and result.calls:
+        calls = calls_to_draw(result, zoom)
+        figures["sections"] = sections_chart(result, calls, page.watch, bool(zoom))
+        figures["condensed"] = condensed_chart(result, calls)
+        if billed := billed_chart(result, zoom):
             figures["billed"] = billed
     return figures

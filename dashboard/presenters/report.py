@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
-from dashboard.charts.common import Figure
+from dashboard.charts.common import Figure, calls_to_draw
 from dashboard.charts.condensed import condensed_chart
 from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
@@ -171,8 +171,9 @@ class Handover:
     def figures(self) -> dict[str, Figure]:
         figures = {"headroom": headroom_chart(self.by_model)} if self.by_model else {}
         if self.drawn:
-            figures["sections"] = sections_chart(self.drawn, self._watch, range(0))
-            figures["condensed"] = condensed_chart(self.drawn, range(0))
+            calls = calls_to_draw(self.drawn)
+            figures["sections"] = sections_chart(self.drawn, calls, self._watch, is_zoomed=False)
+            figures["condensed"] = condensed_chart(self.drawn, calls)
         return figures
 
     def _watch(self, result: ChainResult, watcher: Watcher) -> None:

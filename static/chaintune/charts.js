@@ -8,7 +8,7 @@ const PLOT_OPTIONS = {
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 };
-const OUT_OF_VIEW_MS = 50;
+const IN_VIEW_PIXELS = 50; // less shows only a chart's legend or its axis
 const sources = new Map();
 const colors = new Map();
 const resizer = new ResizeObserver((entries) => {
@@ -67,8 +67,10 @@ async function draw(chart) {
 
 function isInView(chart) {
   const { top, bottom } = chart.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
+  return bottom > IN_VIEW_PIXELS && top < innerHeight - IN_VIEW_PIXELS;
 }
+
+const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
 
 // The charts in view do not wait for the others.
 function drawFigures(holder) {
@@ -81,7 +83,7 @@ function drawFigures(holder) {
   const inView = changed.filter(isInView);
   for (const chart of changed) {
     if (inView.includes(chart)) draw(chart);
-    else setTimeout(draw, OUT_OF_VIEW_MS, chart);
+    else afterPaint(() => draw(chart));
   }
 }
 

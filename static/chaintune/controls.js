@@ -52,18 +52,21 @@ function writeUrl() {
 }
 
 let timer = null;
-const isPending = () => timer !== null;
+let isPending = false;
 
 // Every edit comes through here, so an answer that arrives is for the form as it stands.
 function dropReplay() {
   clearTimeout(timer);
-  timer = null;
+  isPending = false;
   htmx.trigger(controls, "htmx:abort");
 }
 
 function replaySoon(pause = 0) {
   dropReplay();
-  timer = setTimeout(() => htmx.trigger(controls, "replay"), pause);
+  isPending = true;
+  const replay = () => htmx.trigger(controls, "replay");
+  if (pause) timer = setTimeout(replay, pause);
+  else replay(); // even a timer of 0 would wait for the next frame
 }
 
 // One drag of a slider is one step of the back button, and its first move is replayed at once.
@@ -115,7 +118,7 @@ function markInvalidFields() {
 
 // A bad value gets its message and no new results.
 function onAnswer() {
-  timer = null;
+  isPending = false;
   const isValid = !byId("stale").firstElementChild;
   if (isValid) byId("also").value = ""; // it has become a chip
   markInvalidFields();
@@ -129,7 +132,7 @@ function onAnswer() {
 }
 
 function onNoAnswer({ detail: { xhr } }) {
-  timer = null;
+  isPending = false;
   byId("outdated-reason").textContent = failureOf(xhr);
   stand("failed");
   writeUrl(); // so that a reload loses nothing

@@ -112,7 +112,7 @@ function showCall(call) {
   stand(standing(), withChanges(pageQuery, change));
   markCall(Number(scrubber.value), { reveal: true });
   htmx.trigger(document.body, "scrubbed");
-  if (isPending()) replaySoon();
+  if (isPending) replaySoon();
   else writeUrl();
 }
 
@@ -190,7 +190,7 @@ function wireLiveFlow() {
   on("htmx:afterSwap", "#live", (live) => {
     const isBehind = live.firstElementChild.dataset.revision !== shown().revision;
     const isWanted = isBehind && ["current", "failed"].includes(standing());
-    if (isWanted && !isPending()) replaySoon();
+    if (isWanted && !isPending) replaySoon();
   });
   for (const failure of ["htmx:sendError", "htmx:responseError"]) {
     on(failure, "#live", (live) => {

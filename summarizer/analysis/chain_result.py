@@ -57,7 +57,7 @@ class ChainResult:
         """Its calls, less the next call."""
         return len(self.chain.history.calls)
 
-    @property
+    @cached_property
     def weights(self) -> Weights:
         return weights_of(self.chain.history, self.setup.seat.estimator)
 
@@ -71,14 +71,11 @@ class ChainResult:
     @cached_property
     def prompts(self) -> Requests:
         """What the summarizer model receives for each summary."""
-        seat, made, limit = self.setup.summarizer, self.replay.summaries, self.release.prompt_limit
+        seat, limit = self.setup.summarizer, self.release.prompt_limit
 
         def measure() -> tuple[list[int], list[int]]:
             weights = weights_of(self.chain.history, seat.estimator)
-            return (
-                [weights.summarizer_prompt(summary, made, limit) for summary in made],
-                [SYSTEM_PROMPT_BYTES + min(summary.prompt_size, limit) for summary in made],
-            )
+            return weights.summarizer_prompts(self.replay, limit)
 
         return Requests(seat, *self._once((seat.estimator, limit), measure))
 
@@ -94,7 +91,7 @@ class ChainResult:
             self.replay.derived[key] = make()
         return cast(T, self.replay.derived[key])
 
-    @property
+    @cached_property
     def summaries(self) -> list[Summary]:
         """Those made by the end of the history."""
         return self.replay.summaries[: self.replay.written]

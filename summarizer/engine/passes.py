@@ -86,11 +86,9 @@ def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
 def _sections_to_merge(chain: LiveChain, older: int, settings: Settings) -> int:
     """Step 3."""
     sections = chain.sections
-    room = settings.max_qa_bytes - MERGE_MARGIN
-    for recent in sections[older:]:
-        room -= recent.size
-    merged, fewest = older, len(sections) - settings.max_qa_sections
-    while merged and merged > fewest and sections[merged - 1].size <= room:
-        merged -= 1
-        room -= sections[merged].size
+    too_many = len(sections) - settings.max_qa_sections
+    merged, kept = 0, chain.size + MERGE_MARGIN
+    while merged < older and (merged < too_many or kept > settings.max_qa_bytes):
+        kept -= sections[merged].size
+        merged += 1
     return 0 if merged == 1 and sections[0].is_one_summary else merged

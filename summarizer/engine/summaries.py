@@ -23,6 +23,8 @@ class Step(Enum):
     RESTORE = "restore"
     COMPACTION = "window compaction"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and each summary is looked up
+
 
 class Text(Struct, frozen=True, gc=False):
     """A summary's text. In a replay it has only a size."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 from math import ceil
+from operator import add
 
 from summarizer.chains.history import Header, History
 from summarizer.engine.replay import Replay
@@ -30,32 +31,41 @@ class Weights:
 
     def at_calls(self, replay: Replay, tool_bytes: int) -> list[int]:
         """All that the history has so far, less what each summary has saved by then."""
-        tokens: list[int] = []
-        shift = self.estimator.schemas(tool_bytes) - 1e-5  # as `whole` does, without its calls
+        changes = [0.0] * (len(replay.sizes) + 1)  # the last is for after the last call
+        changes[0] = self.estimator.schemas(tool_bytes) - 1e-5  # as `whole` does, without its calls
+        per_byte = self.estimator.summary_byte
+        for summary, replaced in zip(replay.summaries, self._replaced(replay), strict=True):
+            changes[summary.call] += per_byte * summary.size - replaced
+        return [*map(ceil, map(add, self.unsummarized, accumulate(changes[:-1])))]
+
+    def summarizer_prompts(self, replay: Replay, limit: int) -> tuple[list[int], list[int]]:
+        """The tokens and bytes that the summarizer receives. A prompt over `limit` bytes is cut."""
+        per_byte, made = self.estimator.prompt_byte, replay.summaries
+        counts, sizes = [], []
+        for summary, tokens in zip(made, self._replaced(replay), strict=True):
+            size, quoted = summary.prompt_size, summary.replaced
+            if summary.turns:
+                for header in summary.headers:
+                    quoted += header.human
+                    tokens += self._request(header, made)
+            tokens += per_byte * (size - quoted)
+            if size > limit:
+                tokens, size = tokens * (limit / size), limit
+            counts.append(whole(per_byte * SYSTEM_PROMPT_BYTES + tokens))
+            sizes.append(SYSTEM_PROMPT_BYTES + size)
+        return counts, sizes
+
+    def _replaced(self, replay: Replay) -> list[float]:
+        """The tokens that each summary took the place of."""
+        weights, per_byte, replaced = self.turns, self.estimator.summary_byte, []
         for summary in replay.summaries:
-            tokens += [ceil(each + shift) for each in self.unsummarized[len(tokens) : summary.call]]
-            shift += self.estimator.summary(summary.size) - self.replaced(summary, replay.summaries)
-        rest = self.unsummarized[len(tokens) : len(replay.sizes)]
-        return tokens + [ceil(each + shift) for each in rest]
-
-    def replaced(self, summary: Summary, made: Sequence[Summary]) -> float:
-        if not summary.turns:
-            return sum(self._request(header, made) for header in summary.headers)
-        tokens, per_byte = 0.0, self.estimator.summary_byte
-        for turn in summary.turns:
-            tokens += self.turns[turn.first] if turn.made_by is None else per_byte * turn.size
-        return tokens
-
-    def summarizer_prompt(self, summary: Summary, made: Sequence[Summary], limit: int) -> int:
-        """What the summarizer model receives, when a prompt over `limit` bytes is cut."""
-        estimator, size = self.estimator, summary.prompt_size
-        quoted, tokens = summary.replaced, self.replaced(summary, made)
-        if summary.turns:
-            for header in summary.headers:
-                quoted += header.human
-                tokens += self._request(header, made)
-        tokens += estimator.prompt_byte * (size - quoted)
-        return whole(estimator.prompt_byte * SYSTEM_PROMPT_BYTES + tokens * min(1, limit / size))
+            tokens = 0.0
+            for turn in summary.turns:
+                tokens += weights[turn.first] if turn.made_by is None else per_byte * turn.size
+            if not summary.turns:
+                tokens = sum(self._request(header, replay.summaries) for header in summary.headers)
+            replaced.append(tokens)
+        return replaced
 
     def _request(self, header: Header, made: Sequence[Summary]) -> float:
         if header.made_by is None:
