@@ -8,9 +8,11 @@ from summarizer.analysis.chain_result import ChainResult
 def billed_chart(result: ChainResult, zoom: range) -> Figure | None:
     bills = [each for each in result.chain.log.bills if each.first <= each.last]
     by_turn = {each.first: each.usage.input for each in bills if each.first == each.last}
-    billed = [by_turn.get(call.turn, 0) for call in result.chain.history.requests]
     # A row's bill is for all its calls together, and now and then a row has only one.
-    if len(by_turn) < max(2, len(bills)) or not any(billed):
+    if len(by_turn) < max(2, len(bills)):
+        return None
+    billed = [by_turn.get(call.turn, 0) for call in result.chain.history.requests]
+    if not any(billed):
         return None
     calls = common.thinned([result.calls.tokens, billed], zoom=zoom)
     data = [

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import floor
 
 from summarizer.engine.guard import BYTES_PER_TOKEN, RESERVE_TOKENS
 from summarizer.scenario.seat import Seat
@@ -66,7 +67,7 @@ class Requests:
         if self.seat.room is None or self.peak * factor <= self.seat.room:
             return self.refused
         if self.peak_estimate <= self.seat.lowers_from:
-            most = self.seat.room / factor
+            most = floor(self.seat.room / factor)  # whole numbers compare sooner
             over = [index for index, tokens in enumerate(self.tokens) if tokens > most]
         else:
             both = enumerate(zip(self._rooms, self.tokens, strict=True))
