@@ -60,10 +60,10 @@ class Server:
             timeout=120,
         )
 
-    def start(self, *arguments: str) -> Self:
+    def start(self, *arguments: str, port: int = 0) -> Self:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*self.program, "serve", "--port", str(self.port), *arguments],
+                [*self.program, "serve", "--port", str(port or self.port), *arguments],
                 env=self.environment,
                 cwd=self.folder.parent,
                 stdout=subprocess.PIPE,

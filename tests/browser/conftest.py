@@ -1,10 +1,12 @@
 import re
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.browser import find_chromium, launch, launch_with_profile
 from harness.data import DATA
+from harness.postgres import free_port
 from harness.server import Server
 from tests.browser.workbench import CHAIN
 
@@ -25,24 +27,31 @@ def browser(playwright):
 
 
 @pytest.fixture(scope="package")
-def context_at(playwright, tmp_path_factory):
-    """Tests in a row that share a server share a browser's cache too."""
-    opened = {}
+def tab_at(playwright, tmp_path_factory):
+    """One tab for each origin. It keeps Plotly compiled, which is two thirds of a first visit."""
 
+    @cache
     def at(url):
-        if url not in opened:
-            if opened:
-                opened.popitem()[1].close()
-            opened[url] = launch_with_profile(
-                playwright,
-                tmp_path_factory.mktemp("profile"),
-                base_url=url,
-                viewport={"width": 1440, "height": 1000},
-                permissions=["clipboard-read", "clipboard-write"],
-            )
-        return opened[url]
+        return launch_with_profile(
+            playwright,
+            tmp_path_factory.mktemp("profile"),
+            base_url=url,
+            permissions=["clipboard-read", "clipboard-write"],
+        ).pages[0]
 
     return at
+
+
+@pytest.fixture(scope="package")
+def port():
+    """For servers that run one after another, so that they have one origin."""
+    return free_port()
+
+
+@pytest.fixture
+def server(tmp_path, migrated, port):
+    with Server(tmp_path / "data", like=migrated) as running:
+        yield running.start(port=port)
 
 
 @pytest.fixture(scope="package")
@@ -76,28 +85,35 @@ def refused(lasting_server):
 
 
 @pytest.fixture
-def page(context_at, server):
+def page(tab_at, server):
     """Fails its test on any script error, policy violation or request to another host."""
     faults, logged = [], len(server.log.read_text())
-    context = context_at(server.url)
-    page = context.new_page()
-    context.clear_cookies()
-    stored = {"origin": server.url, "storageTypes": "local_storage"}
-    context.new_cdp_session(page).send("Storage.clearDataForOrigin", stored)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on(
-        "request",
-        lambda sent: (
+    page = tab_at(server.url)
+    page.set_viewport_size({"width": 1440, "height": 1000})
+    page.emulate_media(color_scheme="light")
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda line: "Content Security" in line.text and faults.append(line.text),
+        "request": lambda sent: (
             sent.url.removeprefix("blob:").startswith(server.url) or faults.append(sent.url)
         ),
-    )
-    page.on(
-        "dialog",
-        lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog),
-    )
+        "dialog": lambda dialog: (
+            dialog.accept() if dialog.type == "confirm" else faults.append(dialog)
+        ),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
     yield page
-    for each in context.pages[1:]:  # the first is the blank one that the browser opened with
-        each.close()
+    leave(page)
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert faults == []
     assert "Traceback" not in server.log.read_text()[logged:]
+
+
+def leave(page):
+    """For a file of the same origin: about:blank would end the tab's process."""
+    page.goto("/static/chaintune/icon.svg")
+    page.unroute_all(behavior="ignoreErrors")
+    page.evaluate("localStorage.clear(); sessionStorage.clear()")
+    page.context.clear_cookies()

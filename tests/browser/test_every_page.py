@@ -3,24 +3,23 @@
 import json
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from harness.data import say, turn
 from harness.server import Server, eventually
 from summarizer import envfile
+from tests.browser.access import assert_accessible
 from tests.browser.charts import drawn
 from tests.support.stand_in import StandIn, completion
 
 MARKUP = "=<a href=x><img src=x onerror=alert(1)>\"'{{7}}"
 SCRIPT = f"</script></pre>{MARKUP}<script>alert(1)</script> https://a.example/x"
-NO_SIDEWAYS_SCROLL = "document.documentElement.scrollWidth <= innerWidth"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory, migrated):
+def server(tmp_path_factory, migrated, port):
     with Server(tmp_path_factory.mktemp("pages") / "data", like=migrated) as running:
-        yield running.start()
+        yield running.start(port=port)
 
 
 @pytest.fixture(scope="module")
@@ -73,14 +72,7 @@ def visit(page, path):
         drawn(page, chart.get_attribute("id").removeprefix("chart-"))
 
 
-def test_markup_stays_text(page, server, pages):
-    for path in pages["with markup"]:
-        visit(page, path)
-        assert "&lt;img src=x" in page.content() or page.locator("input[value*='<img']").count(), (
-            path
-        )
-        assert page.locator("img[src=x], a[href=x], .chart a[*|href]").count() == 0, path
-
+def test_markup_stays_text_in_the_inspector_and_in_exports(page, server, pages):
     visit(page, pages["run"])
     expect(page.locator("#chart-headroom")).to_contain_text("=<a href=x><img")
     page.locator("#scrubber").press("End")
@@ -100,17 +92,19 @@ def test_markup_stays_text(page, server, pages):
 
 
 @pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])
-def test_pages_are_accessible_and_fit_the_screen(page, pages, width, theme):
+def test_pages_are_inert_and_accessible_and_fit_the_screen(page, pages, width, theme):
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=theme)
     for path in pages["with markup"] + pages["others"]:
         visit(page, path)
-        report = Axe().run(page)
-        assert not report.violations_count, f"{path}\n{report.generate_report()}"
-        assert page.evaluate(NO_SIDEWAYS_SCROLL), path
+        if path in pages["with markup"]:
+            is_typed = page.locator("input[value*='<img']").count()
+            assert is_typed or "&lt;img src=x" in page.content(), path
+        assert page.locator("img[src=x], a[href=x], .chart a[*|href]").count() == 0, path
+        assert_accessible(page)
     page.get_by_role("button", name="Export .env").click()
     expect(page.locator("#env-text")).to_contain_text("SUMMARIZER")
-    assert not Axe().run(page).violations_count
+    assert_accessible(page)
 
 
 def test_a_chart_can_be_saved_under_the_security_policy(page, pages):

@@ -1,9 +1,9 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from summarizer import envfile
-from tests.browser.test_every_page import MARKUP, NO_SIDEWAYS_SCROLL
+from tests.browser.access import assert_accessible
+from tests.browser.test_every_page import MARKUP
 from tests.support.listing import export_of
 
 
@@ -57,15 +57,13 @@ def test_it_is_accessible_and_fits_the_screen(page, server, width, theme):
     def check(path):
         page.goto(path)
         expect(page.locator("#waiting")).to_have_count(0)
-        report = Axe().run(page)
-        assert not report.violations_count, f"{path}\n{report.generate_report()}"
-        assert page.evaluate(NO_SIDEWAYS_SCROLL), path
+        assert_accessible(page)
         assert page.locator("img[src=x], a[href=x]").count() == 0, path
 
     check("/")
     server.upload(export_of([800, 400_000], model=MARKUP))
     check("/?window=64K")
     page.get_by_label("Select all 2").check()
-    assert not Axe().run(page).violations_count
+    assert_accessible(page)
     check(f"/?model={MARKUP}")
     check(f"/start/?window=32K&model={MARKUP}")

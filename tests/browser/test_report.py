@@ -3,21 +3,20 @@
 import json
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from harness.data import original
 from harness.server import Server
 from summarizer import envfile
-from tests.browser.test_every_page import NO_SIDEWAYS_SCROLL
+from tests.browser.access import assert_accessible
 
 MARKUP = "</script></pre><!--<img src=x onerror=alert(1)>\"'{{7}}"
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def report(tmp_path_factory, migrated):
     folder = tmp_path_factory.mktemp("report")
-    with Server(folder / "data") as server:
+    with Server(folder / "data", like=migrated) as server:
         flow = server.start().upload(json.dumps(original("flow1-pentester-task2")).encode())
         server.post("/models/new/", data={"name": MARKUP, "window": 32768})
         query = {"SUMMARIZER_LAST_SEC_BYTES": 30000, "max_tokens.all": 4000}
@@ -56,9 +55,7 @@ def test_it_is_drawn_accessible_inert_and_printable(read):
     expect(page.locator("#changes")).to_contain_text(f"After: {MARKUP}")
     expect(page.locator("#verdict")).to_contain_text(MARKUP)
     assert page.locator("img").count() == 0
-    assert page.evaluate(NO_SIDEWAYS_SCROLL)
-    checked = Axe().run(page)
-    assert not checked.violations_count, checked.generate_report()
+    assert_accessible(page)
 
     page.emulate_media(media="print")
     charts = page.locator(".svg-container:visible")
