@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
+	--constraint constraints.txt
+
+unexport PYTHONDONTWRITEBYTECODE # many tests start a server, which would compile every file anew
 
 .PHONY: run test lint bench presets
 
@@ -8,7 +11,6 @@ run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/installed-dev
-	@$(BIN)/python -m compileall -q summarizer dashboard  # many tests start a server
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev

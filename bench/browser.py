@@ -15,25 +15,20 @@ _TIMED_INPUT = """async ([id, value, shown]) => {
   const text = () => document.getElementById(shown).textContent;
   const painted = () =>
     new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, text())));
-  const seconds = () => (performance.now() - start) / 1000;
   const before = text();
   input.value = value;
   input.dispatchEvent(new Event("input", { bubbles: true }));
   while ((await painted()) === before);
-  const inView = seconds();
-  await new Promise((done) => setTimeout(done));  // the charts out of view are drawn first
-  await painted();
-  return [inView, seconds()];
+  return (performance.now() - start) / 1000;
 }"""
 
 
-def _timed(page: Page, field: str, values: range, shown: str) -> list[str]:
-    """To the frame that shows what is in view, and to the one that has the rest too."""
+def _timed(page: Page, field: str, values: range, shown: str) -> str:
     times = []
     for value in values:
-        page.wait_for_timeout(1500)  # for the answers that follow the one before
+        page.wait_for_timeout(2500)  # for all that follows the one before
         times.append(page.evaluate(_TIMED_INPUT, [field, value, shown]))
-    return [ms(median(each)) for each in zip(*times, strict=True)]
+    return ms(median(times))
 
 
 @contextmanager
@@ -48,8 +43,7 @@ def measure() -> Iterator[Measurement]:
         page.goto(f"{server.url}{server.upload(long_chain(10_000))}?window=32768")
         page.wait_for_selector("#chart-recall .main-svg", timeout=120_000)
         page.evaluate("document.querySelector('[data-for$=SEC_BYTES]').id = 'slider'")
-        changed, rest = _timed(page, "slider", range(116, 125), "data")
+        changed = _timed(page, "slider", range(116, 125), "data")
         yield Measurement("10,000 calls in the browser: a slider to new charts", "300 ms", changed)
-        yield Measurement("The same, to the charts out of view too", "–", rest)
-        scrubbed, _ = _timed(page, "scrubber", range(1000, 10_000, 1000), "inspector")
+        scrubbed = _timed(page, "scrubber", range(1000, 10_000, 1000), "inspector")
         yield Measurement("10,000 calls in the browser: scrubbing to a call", "–", scrubbed)

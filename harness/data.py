@@ -72,6 +72,11 @@ def shapes(flows):
     return [shape(chain) for flow in flows for chain in flow.chains]
 
 
+@cache
+def export_shapes():
+    return shapes(read(unzipped(EXPORT)))
+
+
 def say(role, text):
     return {"role": role, "text": text}
 

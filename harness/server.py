@@ -13,15 +13,17 @@ from typing import Any, Self, TypeVar
 import httpx
 
 ROOT = Path(__file__).parent.parent
+CHECKOUT = [sys.executable, str(ROOT / "manage.py")]
 T = TypeVar("T")
 
 
-def eventually(check: Callable[[], T], seconds: float = 60) -> T:
+def eventually(check: Callable[[], T], seconds: float = 60, slowest: float = 0.5) -> T:
     """The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (result := check()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, "it never happened"
+        time.sleep(min(0.02 + waited / 5, slowest))  # asking costs time that other tests could use
     return result
 
 
@@ -32,7 +34,7 @@ class Server:
         if like:
             shutil.copytree(like.folder, folder)
         installed = os.environ.get("CHAINTUNE_PROGRAM")
-        self.program = [installed] if installed else [sys.executable, str(ROOT / "manage.py")]
+        self.program = [installed] if installed else CHECKOUT
         self.environment = os.environ | {"CHAINTUNE_DATA_DIR": str(folder)} | environment
         if os.environ.get("DATABASE_URL") and "DATABASE_URL" not in environment:
             from harness.postgres import new_database

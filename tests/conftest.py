@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -8,6 +9,8 @@ from harness.server import Server
 from summarizer.errors import InputError
 from summarizer.tokens import tokenizer as tokenizers
 from tests.support.stand_in import StandIn
+
+DATABASE_FIXTURES = {"db", "transactional_db", "migrated", "new_server"}
 
 settings.register_profile(
     "seeded",
@@ -25,6 +28,17 @@ if not os.environ.get("CHAINTUNE_REAL_TRANSCRIPTS"):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+    parser.addoption("--database", action="store_true", help="only tests that DATABASE_URL steers")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database"):
+        items[:] = [
+            each
+            for each in items
+            if DATABASE_FIXTURES & {*each.fixturenames} or each.get_closest_marker("django_db")
+        ]
 
 
 def pytest_sessionfinish(session):
@@ -53,12 +67,36 @@ def stand_in():
         yield endpoint
 
 
-@pytest.fixture(scope="session")
-def migrated(tmp_path_factory):
+def started_once(folder, **environment):
     """A server that has made its database and stopped. Copying that is quicker than migrating."""
-    with Server(tmp_path_factory.mktemp("migrated") / "data") as first:
-        first.start()
-    return first
+    with Server(folder / "data", **environment) as first:
+        return first.start()
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    return started_once(tmp_path_factory.mktemp("migrated"), DATABASE_URL="")
+
+
+@pytest.fixture(scope="session")
+def migrated(request, tmp_path_factory):
+    if not os.environ.get("DATABASE_URL"):
+        return request.getfixturevalue("migrated_sqlite")
+    return started_once(tmp_path_factory.mktemp("migrated"))
+
+
+@pytest.fixture
+def sqlite_server(tmp_path, migrated_sqlite):
+    """On SQLite, whatever database the other tests use."""
+    with Server(tmp_path / "data", like=migrated_sqlite, DATABASE_URL="") as running:
+        yield running.start()
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    """It has never run, so its database is empty."""
+    with Server(tmp_path / "data") as server:
+        yield server
 
 
 @pytest.fixture
@@ -76,3 +114,8 @@ def tokenizer_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("tokenizer") / "tokenizer.json"
     path.write_bytes(definition)
     return path
+
+
+def pytest_collection_finish():
+    gc.freeze()  # as `serve` does: the collector need not walk Django and the tests again and again
+    gc.set_threshold(20_000)

@@ -1,22 +1,35 @@
 // Draws the figures that the server sends. The chart elements are never swapped, so zoom stays.
 "use strict";
 
+const DOUBLE_CLICK_MS = 500; // as most systems have it; a slow machine misses Plotly's 300
 const PLOT_OPTIONS = {
   displaylogo: false,
   doubleClick: "autosize",
+  doubleClickDelay: DOUBLE_CLICK_MS,
   showTips: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 };
 const IN_VIEW_PIXELS = 50; // less shows only a chart's legend or its axis
+const PAUSE_OF_CHANGES_MS = 1000;
 const sources = new Map();
+const waiting = new Set();
 const colors = new Map();
 const resizer = new ResizeObserver((entries) => {
   for (const { target: chart } of entries) {
     if (chart.clientWidth && chart.clientWidth !== chart.layout.width) draw(chart);
   }
 });
+const viewer = new IntersectionObserver(
+  (entries) => {
+    for (const { target: chart, isIntersecting } of entries) {
+      if (isIntersecting && waiting.has(chart)) draw(chart);
+    }
+  },
+  { rootMargin: `-${IN_VIEW_PIXELS}px 0px` },
+);
 let markedCall = null;
+let pause = null;
 
 function themeColor(variable) {
   if (!colors.has(variable)) {
@@ -40,6 +53,8 @@ function themed(source) {
 }
 
 async function draw(chart) {
+  waiting.delete(chart);
+  viewer.unobserve(chart);
   const { data, layout } = themed(sources.get(chart));
   if (layout.meta?.calls) layout.shapes = callMarker();
   // Plotly keeps only a zoom that was made by hand, and markCall may have moved it since.
@@ -70,21 +85,17 @@ function isInView(chart) {
   return bottom > IN_VIEW_PIXELS && top < innerHeight - IN_VIEW_PIXELS;
 }
 
-const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
-
-// The charts in view do not wait for the others.
+// A chart out of view waits until it is scrolled to, or the changes pause.
 function drawFigures(holder) {
-  const changed = [];
   for (const element of holder.querySelectorAll("[data-figure]")) {
     const chart = byId(`chart-${element.dataset.figure}`);
-    if (sources.get(chart) !== element.textContent) changed.push(chart);
+    if (sources.get(chart) !== element.textContent) waiting.add(chart);
     sources.set(chart, element.textContent);
   }
-  const inView = changed.filter(isInView);
-  for (const chart of changed) {
-    if (inView.includes(chart)) draw(chart);
-    else afterPaint(() => draw(chart));
-  }
+  for (const chart of [...waiting].filter(isInView)) draw(chart);
+  for (const chart of waiting) viewer.observe(chart);
+  clearTimeout(pause);
+  pause = setTimeout(() => waiting.forEach((chart) => draw(chart)), PAUSE_OF_CHANGES_MS);
 }
 
 function drawPage() {

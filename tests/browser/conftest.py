@@ -89,7 +89,7 @@ def page(tab_at, server):
     """Fails its test on any script error, policy violation or request to another host."""
     faults, logged = [], len(server.log.read_text())
     page = tab_at(server.url)
-    page.set_viewport_size({"width": 1440, "height": 1000})
+    page.set_viewport_size({"width": 1280, "height": 720})
     page.emulate_media(color_scheme="light")
     listeners = {
         "pageerror": lambda error: faults.append(error),

@@ -69,6 +69,7 @@ def pages(server, stand_in, postgres):
 def visit(page, path):
     page.goto(path)
     for chart in page.locator(".chart:visible").all():
+        chart.scroll_into_view_if_needed()
         drawn(page, chart.get_attribute("id").removeprefix("chart-"))
 
 

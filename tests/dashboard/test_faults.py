@@ -21,11 +21,10 @@ MESSAGES = "/api/flows/f/chains/c/messages?position=0"
 
 
 @pytest.fixture
-def server(tmp_path):
+def server(sqlite_server):
     if not hasattr(resource, "prlimit"):
         pytest.skip("only Linux can limit the files of another process")
-    with Server(tmp_path / "data", DATABASE_URL="") as running:
-        yield running.start()
+    return sqlite_server
 
 
 def limit_files(server, size=resource.RLIM_INFINITY):

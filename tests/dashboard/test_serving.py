@@ -15,7 +15,7 @@ import pytest
 from dashboard.management.commands.serve import needs_login
 from harness.data import as_lines, original_path, say, simple_chain, turn
 from harness.postgres import new_database
-from harness.server import Server, eventually
+from harness.server import CHECKOUT, Server, eventually
 from tests.support.stand_in import completion
 
 
@@ -50,26 +50,32 @@ def test_any_address_but_loopback_needs_a_login(host, expected):
     assert needs_login(host) is expected
 
 
-def test_on_a_network_it_refuses_to_start_without_a_user(tmp_path):
-    refused = Server(tmp_path / "data").run("serve", "--host", "0.0.0.0")
+def test_on_a_network_it_refuses_to_start_without_a_user(new_server):
+    refused = new_server.run("serve", "--host", "0.0.0.0")
     assert (refused.returncode, "chaintune createsuperuser" in refused.stderr) == (2, True)
 
 
-def test_behind_a_proxy_one_setting_turns_the_login_on(tmp_path):
-    with Server(tmp_path / "data", CHAINTUNE_PUBLIC_URL="http://tune.example") as server:
-        user = ["createsuperuser", "--noinput", "--username=operator", "--email=o@example.com"]
-        assert server.run(*user, DJANGO_SUPERUSER_PASSWORD="pw").returncode == 0
-        server.start()
-        server.http.headers["Origin"] = "http://tune.example"
-        assert (
-            server.http.get("/", headers={"Host": "tune.example"}).headers["Location"]
-            == "/login/?next=/"
-        )
-        assert (
-            server.post("/login/", data={"username": "operator", "password": "pw"}).status_code
-            == 302
-        )
-        assert server.http.get("/").status_code == 200
+def test_behind_a_proxy_one_setting_turns_the_login_on(new_server):
+    server = new_server
+    server.environment["CHAINTUNE_PUBLIC_URL"] = "http://tune.example"
+    user = ["createsuperuser", "--noinput", "--username=operator", "--email=o@example.com"]
+    assert server.run(*user, DJANGO_SUPERUSER_PASSWORD="pw").returncode == 0
+    server.start()
+    server.http.headers["Origin"] = "http://tune.example"
+    home = server.http.get("/", headers={"Host": "tune.example"})
+    assert home.headers["Location"] == "/login/?next=/"
+    login = server.post("/login/", data={"username": "operator", "password": "pw"})
+    assert login.status_code == 302
+    assert server.http.get("/").status_code == 200
+
+
+def test_the_checkout_serves_as_make_run_starts_it(tmp_path, migrated_sqlite):
+    with Server(tmp_path / "data", like=migrated_sqlite, DATABASE_URL="") as server:
+        server.program = CHECKOUT  # also where the other tests run an installed one
+        page = server.start().http.get(server.sample()).text
+        files = re.findall(r'"(/static/[^"]+)"', page)
+        assert "/static/plotly/plotly.min.js" in files
+        assert {server.http.head(path).status_code for path in files} == {200}
 
 
 def test_the_version_is_chaintunes_and_needs_no_data_folder(tmp_path):
@@ -97,26 +103,26 @@ def test_an_acknowledged_append_survives_a_kill(server):
     assert append(server.start(), token, "c", 4, turn("b"))["next_position"] == 6
 
 
-def test_a_kill_during_an_import_leaves_the_whole_flow_or_none(tmp_path):
-    content = as_lines(simple_chain(*["x" * 2000] * 10_000))
-    with Server(tmp_path / "data", DATABASE_URL="") as server, ThreadPoolExecutor() as pool:
-        log = server.start().folder / "chaintune.sqlite3-wal"
+def test_a_kill_during_an_import_leaves_the_whole_flow_or_none(sqlite_server):
+    server, content = sqlite_server, as_lines(simple_chain(*["x" * 2000] * 10_000))
+    log = server.folder / "chaintune.sqlite3-wal"
+    with ThreadPoolExecutor() as pool:
         sending = pool.submit(server.upload, content)
-        eventually(lambda: log.exists() and log.stat().st_size > 4_000_000)
+        eventually(lambda: log.exists() and log.stat().st_size > 4_000_000, slowest=0.02)
         server.kill()
         with suppress(httpx.TransportError):
             sending.result()
-        page = server.start().http.get("/").text
+    page = server.start().http.get("/").text
     assert "No flows yet" in page or ">10,000<" in page
 
 
-def test_deleting_a_flow_leaves_none_of_its_text_on_disk(tmp_path):
-    with Server(tmp_path / "data", DATABASE_URL="") as server:
-        url = server.start().upload(as_lines(simple_chain("/secret/word " * 2000)))
-        server.http.get(f"{url}recall/")
-        assert any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
-        server.post(f"{url}delete/")
-        assert not any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
+def test_deleting_a_flow_leaves_none_of_its_text_on_disk(sqlite_server):
+    server = sqlite_server
+    url = server.upload(as_lines(simple_chain("/secret/word " * 2000)))
+    server.http.get(f"{url}recall/")
+    assert any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
+    server.post(f"{url}delete/")
+    assert not any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
 
 
 def stream_while_pages_replay(servers):

@@ -39,7 +39,7 @@ def test_the_public_api():
 def agent_loop(case):
     """PentAGI's loop over real messages, on nothing but the public function."""
     recorded = conformance_chain(case["chain"])
-    history, settings = history_of(recorded), Settings(**case["settings"])
+    history, settings = history_of(recorded, counted=False), Settings(**case["settings"])
     transcript = Transcript(history, recorded.__getitem__, case["id_bytes"])
     found = {"calls": [], "overflow": [], "summaries": 0}
 
@@ -50,6 +50,10 @@ def agent_loop(case):
     def run(chain, its_settings, **guard):
         return condense(chain, its_settings, write, id_bytes=case["id_bytes"], **guard)
 
+    def guarded(chain):
+        guard = {"window": case["window"], "tool_bytes": case["tool_bytes"]}
+        return run(chain, None, **guard) if case["window"] else chain
+
     chain = recorded[: history.has_system]
     for number, section in enumerate(history.sections):
         chain += [recorded[at] for at in section.human_positions]
@@ -58,7 +62,7 @@ def agent_loop(case):
         for each in section.turns:
             if not each.condensed:
                 try:
-                    chain = run(chain, None, window=case["window"], tool_bytes=case["tool_bytes"])
+                    chain = guarded(chain)
                 except WindowOverflowError as overflow:
                     chain = overflow.messages
                     found["overflow"].append(len(found["calls"]))

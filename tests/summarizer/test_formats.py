@@ -9,9 +9,9 @@ import pytest
 from harness.data import (
     DATA,
     DATABASE,
-    EXPORT,
     as_lines,
     export_rows,
+    export_shapes,
     read,
     say,
     shapes,
@@ -75,7 +75,7 @@ def test_column_names_written_as_words_still_tell_flows_apart(space):
 
 @pytest.mark.parametrize("name", ["msgchains.json.gz", "msgchains.csv.gz"])
 def test_psqls_exports_agree(name):
-    assert shapes(read((DATABASE / name).read_bytes())) == shapes(read(unzipped(EXPORT)))
+    assert shapes(read((DATABASE / name).read_bytes())) == export_shapes()
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_psqls_exports_agree(name):
     ],
 )
 def test_what_copy_really_writes(pentagi, statement):
-    assert shapes(read(pentagi.copy(statement))) == shapes(read(unzipped(EXPORT)))
+    assert shapes(read(pentagi.copy(statement))) == export_shapes()
 
 
 @pytest.mark.parametrize("doubled", [False, True])
