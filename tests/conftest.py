@@ -32,13 +32,14 @@ def pytest_addoption(parser):
     parser.addoption("--database", action="store_true", help="only tests that DATABASE_URL steers")
 
 
+def depends_on_the_database(test):
+    uses_it = DATABASE_FIXTURES & {*test.fixturenames} or test.get_closest_marker("django_db")
+    return uses_it and not test.get_closest_marker("in_the_page")
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database"):
-        items[:] = [
-            each
-            for each in items
-            if DATABASE_FIXTURES & {*each.fixturenames} or each.get_closest_marker("django_db")
-        ]
+        items[:] = filter(depends_on_the_database, items)
 
 
 def pytest_sessionfinish(session):

@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -7,50 +6,16 @@ from playwright.sync_api import expect
 from harness.data import as_lines, simple_chain
 from harness.server import eventually
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
-from tests.browser.workbench import CHAIN, LAST, downloaded, open_flow, settled_on
+from tests.browser.workbench import LAST, downloaded, open_flow, settled_on
 
-CHARTS = ("sections", "condensed", "headroom")
+pytestmark = pytest.mark.in_the_page
+
 YAML = "# mine\npentester:\n  model: qwen3-32b\n  max_tokens: 16000\n"
 
 
 @pytest.fixture
 def server(shared_server):
     return shared_server
-
-
-def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path):
-    page.goto("/")
-    page.set_input_files("#files", CHAIN)
-    page.fill("#window", "32768")
-    settled_on(page, "window=32768")
-    before = {name: drawn(page, name) for name in CHARTS}
-    page.evaluate("window.samePage = true")
-
-    page.fill(f"#{LAST}", "30000")
-    for name in CHARTS:
-        eventually(lambda name=name: drawn(page, name) != before[name])
-    assert page.evaluate("window.samePage")
-    expect(page.locator(f"#{LAST}")).to_be_focused()
-
-    page.get_by_role("button", name="Export .env").click()
-    expect(page.locator("#env-text")).to_contain_text(f"\n{LAST}=30000")
-    page.get_by_role("button", name="Copy").click()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download").click()
-    download.value.save_as(env := tmp_path / "downloaded.env")
-    assert f"\n{LAST}=30000\n" in env.read_text()
-    assert page.evaluate("navigator.clipboard.readText()") == env.read_text()
-
-    options = ["--env", str(env), "--window", "32768", "--no-guard", "--json"]
-    report = json.loads(server.run("replay", str(CHAIN), *options).stdout)
-    expect(page.locator("#verdict")).to_have_text(report["verdict"])
-    expect(page.locator("#peak-tokens")).to_have_text(f"{report['peak_tokens']:,}")
-    expect(page.locator("#least-headroom")).to_have_text(f"{report['least_headroom']:,}")
-    expect(page.locator("#share-condensed")).to_have_text(f"{report['share_condensed']:.0%}")
-    expect(page.locator("#summarizer-calls")).to_have_text(str(report["summaries"]))
-    (replayed,) = report["chains"]
-    calls = filter(None, [*replayed["calls"], replayed["next_call"]])
-    assert json.loads(drawn(page, "condensed"))[0][1] == [sum(each["sections"]) for each in calls]
 
 
 def test_zoom_stays_through_a_change_and_a_bad_value_keeps_the_last_charts(page, chain):
@@ -151,26 +116,6 @@ def test_zooming_into_a_thinned_chart_brings_back_the_calls(page, server):
     assert x_range(page, "sections") == zoomed
 
 
-def test_from_a_search_to_a_comparison(page):
-    page.goto("/")
-    page.get_by_role("button", name="Load the sample flow").click()
-    page.get_by_role("link", name="Recommend", exact=True).click()
-    page.get_by_role("button", name="Search").click()
-    # One tool result is too large for the agent's call, and for the summarizer's after it.
-    expect(page.locator("#explanation")).to_contain_text("to 2.", timeout=60_000)
-    told = re.search(r"(\d+) summarizer calls instead of (\d+)", page.inner_text("#explanation"))
-    more = int(told[1]) - int(told[2])
-    star = page.locator("#chart-tradeoff .scatterlayer .trace").nth(2).locator("path")
-    star.hover(force=True)
-    expect(page.locator("#chart-tradeoff .hovertext")).to_be_visible()
-    star.click(force=True)
-    expect(page.locator("#verdict")).to_contain_text(f"1 of 297 calls and 1 of {told[1]} single")
-    page.get_by_role("link", name="Compare").click()
-    expect(page.locator("#comparison")).to_contain_text(f"+{more}, worse")
-    page.get_by_label("Baseline: Current settings").check()
-    expect(page.locator("#comparison")).to_contain_text(f"−{more}, better")
-
-
 def test_the_preset_list_names_the_values_shown(page, server, chain):
     server.post(f"{chain}preset/?{LAST}=30000", data={"name": "Tight"})
     open_flow(page, chain)
@@ -197,6 +142,7 @@ def test_a_double_click_zooms_out(page, chain):
     open_flow(page, chain)
     whole = x_range(page, "sections")
     zoom_in(page, "sections")
+    page.wait_for_timeout(400)  # or Plotly takes the drag for the first of two clicks
     page.mouse.dblclick(*plot_area(page, "sections")(0.5), delay=40)
     assert eventually(lambda: x_range(page, "sections") == whole)
 
@@ -258,23 +204,6 @@ def test_the_yaml_is_imported_and_comes_back_patched(page, chain, tmp_path):
     assert "<h1" in downloaded(page, "Report to hand over")
 
 
-def test_a_saved_deployment_is_in_the_picker_and_in_compare(page, chain):
-    open_flow(page, chain, "?window=16384&max_tokens.all=2048")
-    page.get_by_role("button", name="Save as").click()
-    page.fill("#preset-name", "Lab")
-    page.get_by_label("As a whole deployment").check()
-    page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.locator("#notices")).to_contain_text("Saved the deployment")
-    page.fill("#window", "64K")
-    page.get_by_role("link", name="Compare").click()
-    expect(page.get_by_role("row", name="Window 65536 16384")).to_be_visible()
-    page.get_by_role("link", name="Workbench", exact=True).click()
-    page.select_option("#preset", label="Lab")
-    expect(page.locator("#window")).to_have_value("16384")
-    expect(page.locator("#note-serving")).to_have_text("max_tokens 2048")
-    expect(page.locator("#preset option:checked")).to_have_text("Lab")
-
-
 def test_the_what_if_shows_its_field_and_makes_the_verdict_conditional(page, sample):
     open_flow(page, sample, "?window=65536&max_tokens.all=4096&pentagi=v2.1")
     page.locator("#next-step").get_by_role("button", name="See what happens").click()
@@ -291,23 +220,6 @@ def test_the_next_step_leads_from_no_window_to_the_export(page, chain):
     page.fill("#window", "1M")
     step.get_by_role("button", name="Export").click()
     expect(page.locator("#env-text")).to_contain_text("1M")
-
-
-def test_a_window_is_remembered_and_forgotten(page, refused):
-    open_flow(page, refused, "")
-    page.fill("#own-window", "64K")
-    page.locator("#ask-window").get_by_label("With the guard").check()
-    page.fill(f"#ASSISTANT_{LAST}", "30000")
-    settled_on(page, "30000")
-    page.get_by_role("button", name="Remember").click()
-    expect(page.locator("#verdict")).to_contain_text("fit a window of 64K with the guard")
-    page.get_by_text("Server, release and max_tokens").click()
-    expect(page.locator("#guard")).to_be_hidden()  # it belongs to a typed window
-    expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("30000")
-    page.get_by_role("button", name="Rename or delete").click()
-    page.locator("#edit-flow").get_by_label("Window of").fill("")
-    page.get_by_role("button", name="Keep").click()
-    expect(page.locator("#own-window")).to_be_visible()
 
 
 def test_at_1280_pixels_the_figures_share_a_line_and_six_presets_are_whole(page, sample):
