@@ -1,9 +1,10 @@
 import pytest
 from django.core.management import call_command
 
-from dashboard.models import Flow
+from dashboard.models import ApiToken, Flow
 from harness.data import original
 from tests.support.pages import flow_of
+from tests.support.sending import pentagi_with
 
 
 @pytest.fixture
@@ -25,6 +26,11 @@ def url(flow):
 def sample(client):
     client.post("/sample/")
     return Flow.objects.latest("pk")
+
+
+@pytest.fixture
+def sender(db):
+    return pentagi_with(ApiToken.issue("lab"))
 
 
 @pytest.fixture

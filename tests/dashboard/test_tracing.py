@@ -1,38 +1,19 @@
 """PentAGI's Langfuse events, posted."""
 
-import base64
 import json
 import random
-from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
 from dashboard.models import ApiToken, Flow, Message, TracedObservation, TracedText
-from dashboard.storage import retention, traced_flows
+from dashboard.storage import traced_flows
 from harness.tracing import Tracer, batches, calling, step, summary, system, user
-from tests.support.pages import figures, flow_of, words
+from tests.support.pages import figures, words
+from tests.support.sending import INGESTION, long_run, pentagi_with, send
 from tests.support.traces import joined, recorded_batches, recorded_events, recorded_flow
-
-INGESTION = "/api/public/ingestion"
-
-
-def pentagi_with(secret, public="any:key"):
-    keys = base64.b64encode(f"{public}:{secret}".encode()).decode()
-    return Client(enforce_csrf_checks=True, headers={"Authorization": f"Basic {keys}"})
-
-
-@pytest.fixture
-def sender(db):
-    return pentagi_with(ApiToken.issue("lab"))
-
-
-def send(sender, bodies):
-    for body in bodies:
-        assert sender.post(INGESTION, json.dumps(body), "application/json").status_code == 207
 
 
 def facts(chain, bodies):
@@ -59,20 +40,6 @@ def expected(flow):
         for chain in flow.chains
     }
     return chains, flow.log, flow.model, flow.measured
-
-
-def long_run(turns, tracer=None, result="ok", kept=None):
-    """A pentester's run. With `kept`, all but that many turns are summarized now and then."""
-    tracer = tracer or Tracer()
-    run, head, tail = tracer.agent(task_id=1), [system(tracer.trace), user("Scan.")], []
-    for number in range(turns):
-        turn = step(f"{tracer.trace}-{number}", f"{result} {number}")
-        tracer.call(head + tail, turn[0], run)
-        tail += turn
-        if kept and len(tail) > 4 * kept:
-            tracer.summarize(f"up to {number}")
-            tail = summary(f"up to {number}") + tail[-2 * kept :]
-    return tracer.events
 
 
 def test_the_project_is_listed_for_any_public_key_and_a_right_token(sender, client):
@@ -261,59 +228,6 @@ def test_a_deleted_flow_leaves_nothing_and_comes_back_marked_if_it_goes_on(sende
     assert not TracedObservation.objects.exists() | TracedText.objects.exists()
     send(sender, batches(events[30:]))
     assert "already condensed" in words(client.get(Flow.objects.get().get_absolute_url()))
-
-
-def test_revoking_a_token_keeps_its_flows(sender, client):
-    send(sender, batches(long_run(2)))
-    client.post(f"/stream/tokens/{ApiToken.objects.get().pk}/revoke/")
-    assert (Message.objects.count(), TracedObservation.objects.count()) == (5, 0)
-
-
-def test_the_page_gives_the_lines_and_tells_when_events_arrive(client, monkeypatch):
-    monkeypatch.setenv("CHAINTUNE_STREAM_URL", "http://chaintune:8000")
-    page = client.post("/stream/", {"name": "lab"})
-    lines = dict(line.split("=") for line in page.context["lines"].splitlines())
-    assert lines["LANGFUSE_BASE_URL"] == "http://chaintune:8000"
-    assert "replace any Langfuse" in words(page)
-    sender = pentagi_with(lines["LANGFUSE_SECRET_KEY"], lines["LANGFUSE_PUBLIC_KEY"])
-    arrival = f"/stream/tokens/{ApiToken.objects.get().pk}/arrival/"
-    assert "Nothing from PentAGI yet" in client.get(arrival).text
-    projects = sender.get("/api/public/projects").json()["data"]
-    assert projects[0]["id"] == lines["LANGFUSE_PROJECT_ID"]
-    assert "has connected" in client.get(arrival).text
-    send(sender, batches(long_run(1)))
-    assert "Flow 1 of lab" in client.get(arrival).text
-
-
-def test_the_page_never_offers_pentagi_a_loopback_address(client):
-    page = client.get("/stream/", headers={"Host": "127.0.0.1:8000"})
-    assert "LANGFUSE_BASE_URL=http://host.docker.internal:8000\n" in page.text
-
-
-def test_old_streamed_flows_go_once_the_operator_has_agreed(sender, client):
-    uploaded = flow_of(client, [user("Hello.")])
-    send(sender, batches(long_run(2)))
-    Flow.objects.update(updated=timezone.now() - timedelta(days=8))
-    send(sender, batches(long_run(2, Tracer("t2", flow_id=2))))
-    assert retention.purge() == 0
-    space = client.get("/stream/").context["space"]
-    assert (space.flows, space.text) == (2, 2 * Flow.objects.latest("pk").chains.get().size)
-    assert space.database > space.text
-    assert "deletes 1 flow now" in words(client.post("/stream/retention/", {"days": 7}))
-    assert (Flow.objects.count(), retention.days_kept()) == (3, None)
-    client.post("/stream/retention/", {"days": 7, "confirmed": 7})
-    assert {flow.name for flow in Flow.objects.all()} == {uploaded.name, "Flow 2 of lab"}
-    client.post("/stream/retention/", {"days": ""})
-    assert retention.days_kept() is None
-
-
-def test_flows_expire_while_nobody_looks(sender, monkeypatch):
-    send(sender, batches(long_run(2)))
-    retention.keep_for(1)
-    Flow.objects.update(updated=timezone.now() - timedelta(days=2))
-    monkeypatch.setattr(retention, "_next_purge", 0)
-    send(sender, [{"batch": []}])
-    assert not Flow.objects.exists()
 
 
 def test_a_token_from_the_shell_streams_and_a_kill_loses_nothing(server):
