@@ -39,8 +39,9 @@ def _endings(analysis: Analysis) -> Iterator[str]:
     ended = [each for each in analysis.worst_first if each.answered in each.calls.misfits[-1:]]
     for result in ended[:_MOST_NAMED]:
         tokens, room = result.calls.tokens[-1], result.calls.room_at(result.answered)
+        verb = "does" if result.answered in result.calls.surely_over[-1:] else "may"
         yield (
-            f"{analysis.name_of(result)} ends at a request that does not fit, its call "
+            f"{analysis.name_of(result)} ends at a request that {verb} not fit, its call "
             f"{result.answered + 1:,}: about {tokens:,} tokens, with room for {max(0, room):,}. "
             f"It holds {_contents(result)}."
         )

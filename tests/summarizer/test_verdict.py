@@ -147,6 +147,14 @@ def test_a_call_within_the_error_of_the_limit_is_too_close_to_tell(spare, fits, 
     assert Report(found).verdict.headline.startswith("Too close to tell") is (tone == "unsure")
 
 
+@pytest.mark.parametrize(("share", "verb"), [(0.95, "may"), (0.5, "does")])
+def test_the_note_on_a_last_request_is_no_surer_than_the_verdict(share, verb):
+    chain = chain_of(simple_chain(human="word " * 10_000))
+    window = int(replayed(chain).peak_tokens * share) + 4096
+    (note,) = Report(replayed(chain, window=window, **SURE)).cautions
+    assert f"ends at a request that {verb} not fit" in note
+
+
 def test_one_unknown_window_keeps_the_verdict_open():
     known, unknown = (
         replace(asked(9), log=ChainLog(ModelName(*name)))
