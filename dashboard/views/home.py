@@ -20,6 +20,7 @@ from summarizer import limits
 from summarizer.builtin import sample
 from summarizer.catalogue import AGENTS, DEFAULT_AGENT
 from summarizer.errors import InputError
+from summarizer.formats.dumps import HOW_TO_DUMP
 from summarizer.rebuild.files import read_files
 
 EXPORT_COMMAND = (
@@ -87,6 +88,7 @@ def home_context(flows: FlowList) -> dict[str, object]:
         "agents": AGENTS,
         "default_agent": DEFAULT_AGENT,
         "limit": limits.UPLOAD,
+        "how_to_dump": HOW_TO_DUMP,
         "export_command": EXPORT_COMMAND,
     }
 

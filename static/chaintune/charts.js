@@ -1,9 +1,11 @@
 // Draws the figures that the server sends. The chart elements are never swapped, so zoom stays.
 "use strict";
 
+const DOUBLE_CLICK_MS = 500; // the first click redraws, so a busy machine misses Plotly's 300
 const PLOT_OPTIONS = {
   displaylogo: false,
   doubleClick: "autosize",
+  doubleClickDelay: DOUBLE_CLICK_MS,
   showTips: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],

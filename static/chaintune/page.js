@@ -46,7 +46,7 @@ function isStillTyping({ value, list }, event) {
   return Boolean(value) && (!isListed || (isKey && begun.length > 1));
 }
 
-// A model and a typed window exclude each other.
+// A listed model and a typed window exclude each other. Any other name needs its window.
 const chosenModel = () => [...byId("models").options].find(({ value }) => value === byId("model").value);
 const needsWindow = (option) => "needsWindow" in option.dataset;
 for (const type of ["input", "change"]) {
@@ -56,7 +56,8 @@ for (const type of ["input", "change"]) {
   });
 }
 on("input", "#window", ({ value }) => {
-  if (value && !(chosenModel() && needsWindow(chosenModel()))) byId("model").value = "";
+  const isListed = [...byId("models").options].some((each) => each.value.startsWith(byId("model").value));
+  if (value && isListed && !(chosenModel() && needsWindow(chosenModel()))) byId("model").value = "";
 });
 
 // Captured, so that a file over its limit is refused before anything sends it.
@@ -70,7 +71,8 @@ document.addEventListener(
     if (size > Number(input.dataset.most)) {
       event.stopPropagation();
       input.closest("dialog")?.close();
-      showFailure(`That is over the limit of ${input.dataset.limit}, so nothing was sent.`, input);
+      const { limit, hint = "" } = input.dataset;
+      showFailure(`That is over the limit of ${limit}, so nothing was sent. ${hint}`.trim(), input);
       input.value = "";
     } else if ("submits" in input.dataset) {
       input.form.submit();

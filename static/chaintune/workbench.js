@@ -2,7 +2,6 @@
 "use strict";
 
 const SLIDER_STEPS_PER_DOUBLING = 8;
-const DOUBLE_CLICK_MS = 400;
 
 function sliderScale({ dataset }) {
   if (!("log" in dataset)) return { position: Number, value: Number };

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from harness.data import as_lines, simple_chain
 from harness.server import eventually
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
-from tests.browser.workbench import LAST, downloaded, open_flow, settled_on
+from tests.browser.workbench import CHAIN, LAST, downloaded, open_flow, settled_on
 
 pytestmark = pytest.mark.in_the_page
 
@@ -61,6 +61,10 @@ def test_the_model_picker_and_models_side_by_side(page, chain):
     page.fill("#model", "qwen/qwen-max")
     expect(page.locator("#verdict")).to_contain_text("fit qwen/qwen-max")
     expect(page.locator("#window")).to_have_value("")
+    page.fill("#model", "qwen3:32b")
+    page.fill("#window", "64K")
+    expect(page.locator("#verdict")).to_contain_text("64K")
+    expect(page.locator("#model")).to_have_value("qwen3:32b")
     page.fill("#also", "openai/gpt-4o")
     expect(page.locator("#chart-headroom")).to_contain_text("openai/gpt-4o")
     page.get_by_label("openai/gpt-4o").click()
@@ -107,6 +111,13 @@ def test_a_dropped_file_that_is_no_chain_gets_its_message(page):
     expect(page.locator("#upload-error")).to_contain_text("notes.txt: line 1")
 
 
+def test_an_upload_over_the_limit_is_not_sent_and_gets_the_command_for_a_smaller_one(page):
+    page.goto("/")
+    page.locator("#files").evaluate("input => input.dataset.most = 10")
+    page.set_input_files("#files", CHAIN)
+    expect(page.locator("#failure")).to_contain_text(re.compile("nothing was sent.*pg_dump"))
+
+
 def test_zooming_into_a_thinned_chart_brings_back_the_calls(page, server):
     page.goto(server.upload(as_lines(simple_chain(*["x" * 900] * 3000))))
     expect(page.locator("#call-facts")).to_be_visible()
@@ -142,9 +153,22 @@ def test_a_double_click_zooms_out(page, chain):
     open_flow(page, chain)
     whole = x_range(page, "sections")
     zoom_in(page, "sections")
-    page.wait_for_timeout(400)  # or Plotly takes the drag for the first of two clicks
+    page.wait_for_timeout(600)  # or Plotly takes the drag for the first of two clicks
     page.mouse.dblclick(*plot_area(page, "sections")(0.5), delay=40)
     assert eventually(lambda: x_range(page, "sections") == whole)
+
+
+def test_a_chart_out_of_view_is_drawn_when_scrolled_to_or_after_a_pause(page, chain):
+    open_flow(page, chain)
+    before = drawn(page, "headroom")
+    page.fill(f"#{LAST}", "30000")
+    eventually(lambda: drawn(page, "headroom") != before)
+    page.evaluate("setTimeout = ((set) => (f, ms) => ms < 1000 && set(f, ms))(setTimeout); 0")
+    page.fill(f"#{LAST}", "51200")
+    expect(page).not_to_have_url(re.compile("30000"))
+    assert drawn(page, "headroom") != before
+    page.locator("#chart-headroom").scroll_into_view_if_needed()
+    eventually(lambda: drawn(page, "headroom") == before)
 
 
 def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, sample):
