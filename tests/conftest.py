@@ -33,8 +33,9 @@ def pytest_addoption(parser):
 
 
 def depends_on_the_database(test):
-    uses_it = DATABASE_FIXTURES & {*test.fixturenames} or test.get_closest_marker("django_db")
-    return uses_it and not test.get_closest_marker("in_the_page")
+    if "playwright" in test.fixturenames:
+        return test.get_closest_marker("journey")
+    return DATABASE_FIXTURES & {*test.fixturenames} or test.get_closest_marker("django_db")
 
 
 def pytest_collection_modifyitems(config, items):

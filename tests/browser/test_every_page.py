@@ -92,7 +92,6 @@ def test_markup_stays_text_in_the_inspector_and_in_exports(page, server, pages):
     assert (MARKUP in env.text, envfile.read(env.content)[1:3]) == (True, (14, []))
 
 
-@pytest.mark.in_the_page
 @pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])
 def test_pages_are_inert_and_accessible_and_fit_the_screen(page, pages, width, theme):
     page.set_viewport_size({"width": width, "height": 900})

@@ -49,7 +49,6 @@ def test_a_selection_outlasts_pages_and_opens_under_the_deployment(page, server)
     expect(page.locator("#selected")).to_have_text("58 selected")
 
 
-@pytest.mark.in_the_page
 @pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])
 def test_it_is_accessible_and_fits_the_screen(page, server, width, theme):
     page.set_viewport_size({"width": width, "height": 900})

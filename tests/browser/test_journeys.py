@@ -10,6 +10,8 @@ from harness.server import eventually
 from tests.browser.charts import drawn
 from tests.browser.workbench import CHAIN, LAST, open_flow, settled_on
 
+pytestmark = pytest.mark.journey
+
 CHARTS = ("sections", "condensed", "headroom")
 
 

@@ -1,11 +1,13 @@
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from harness.data import DATABASE, history_of, json_lines, original, simple_chain, turn
 from tests.browser.charts import x_range, zoom_in
 
 
+@pytest.mark.journey
 def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, postgres, pentagi):
     writes = json_lines(DATABASE / "live-writes.jsonl.gz")
     pentagi.execute("DELETE FROM msgchains")

@@ -10,8 +10,6 @@ from harness.server import Server
 from summarizer import envfile
 from tests.browser.access import assert_accessible
 
-pytestmark = pytest.mark.in_the_page
-
 MARKUP = "</script></pre><!--<img src=x onerror=alert(1)>\"'{{7}}"
 
 

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.traces import recorded_batches
 
 
+@pytest.mark.journey
 def test_from_a_token_to_a_flow_that_grows(page, server):
     page.goto("/stream/")
     page.get_by_role("button", name="Make a token").click()

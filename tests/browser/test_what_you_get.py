@@ -10,8 +10,6 @@ from harness.server import eventually
 from tests.browser.charts import drawn, x_range, zoom_in
 from tests.browser.workbench import LAST, downloaded, open_flow, settled_on
 
-pytestmark = pytest.mark.in_the_page
-
 TURN = "SUMMARIZER_MAX_BP_BYTES"
 REPLAY = re.compile(r"/flows/\d+/(compare/)?\?(?!.*part=)")
 

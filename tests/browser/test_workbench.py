@@ -8,8 +8,6 @@ from harness.server import eventually
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
 from tests.browser.workbench import CHAIN, LAST, downloaded, open_flow, settled_on
 
-pytestmark = pytest.mark.in_the_page
-
 YAML = "# mine\npentester:\n  model: qwen3-32b\n  max_tokens: 16000\n"
 
 

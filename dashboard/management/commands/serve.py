@@ -12,8 +12,6 @@ from dashboard.jobs.workers import start_workers
 from dashboard.serving import web_server
 from dashboard.storage.database import migrate
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a replay makes many, and hardly any cycles
-
 
 class Command(BaseCommand):
     help = "Migrate the database, start the background workers and serve the dashboard."
@@ -35,7 +33,6 @@ class Command(BaseCommand):
         server = web_server(listener)
         start_workers()
         gc.freeze()  # the collector need not walk Django again at every large replay
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self.stdout.write(f"Chaintune is at http://{name}:{listener.getsockname()[1]}/")
         self.stdout.write(f"Its data folder is {data_folder.PATH}. Ctrl-C stops it.")
         self.stdout.flush()
