@@ -66,7 +66,7 @@ class ChainResult:
         """The next call, if there is one, comes last."""
         seat, schemas = self.setup.seat, self.setup.plan.tool_bytes
         tokens = self._once(seat.estimator, lambda: self.weights.at_calls(self.replay, schemas))
-        return Requests(seat, tokens, self.replay.sizes, schemas)
+        return Requests(seat, tokens, self.replay.sizes, seat.estimator.error, schemas)
 
     @cached_property
     def prompts(self) -> Requests:
@@ -77,7 +77,7 @@ class ChainResult:
             weights = weights_of(self.chain.history, seat.estimator)
             return weights.summarizer_prompts(self.replay, limit)
 
-        return Requests(seat, *self._once((seat.estimator, limit), measure))
+        return Requests(seat, *self._once((seat.estimator, limit), measure), seat.estimator.error)
 
     @property
     def may_overflow_summarizer(self) -> bool:

@@ -57,7 +57,7 @@ def _result(
         tokens.append(ceil(count * kept / size) if size else count)
         sizes.append(kept)
     answers = [each.usage.output or ceil(estimator.text(each.answer)) for each in exchanges]
-    calls = Requests(seat, tokens, sizes, is_billed=is_billed)
+    calls = Requests(seat, tokens, sizes, 0 if is_billed else estimator.error)
     return ExchangeResult(
         flow, first.kind, calls, Traffic(seat, sum(tokens), sum(answers)), max(answers)
     )

@@ -14,15 +14,11 @@ class Requests:
     seat: Seat
     tokens: Sequence[int]
     sizes: Sequence[int]  # in bytes, without the schemas
+    error: float  # as a share of a request's tokens
     tool_bytes: int = 0
-    is_billed: bool = False  # the tokens are the server's own count, and have no error
 
     def __len__(self) -> int:
         return len(self.tokens)
-
-    @property
-    def error(self) -> float:
-        return 0 if self.is_billed else self.seat.estimator.error
 
     @cached_property
     def peak(self) -> int:

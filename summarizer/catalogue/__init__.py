@@ -49,6 +49,7 @@ class Model:
     input_limit: int | None = None  # on the prompt alone, below the window
     output_limit: int | None = None  # PentAGI lowers max_tokens to it
     price_tier: int | None = None  # a prompt of more tokens costs more than `prices` say
+    server: str | None = None  # the kind that serves it, where that is known
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:

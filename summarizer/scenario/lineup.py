@@ -57,6 +57,7 @@ class Lineup:
     server: ServerKind | None = None
     shelf: Shelf | None = None  # with none, a model's name alone gives no window
     overrules: bool = False  # `window` replaces every model's own
+    reasoning: bool | None = None  # LLM_SERVER_PRESERVE_REASONING, where it is known
 
     def slot(self, name: str) -> SlotChoice:
         own, every = self.slots.get(name, _NO_CHOICE), self.slots.get(ALL, _NO_CHOICE)
