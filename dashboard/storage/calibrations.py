@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from dashboard.models import Flow, StoredCalibration
 from dashboard.storage.derived import try_writing
+from summarizer.chains import messages
 from summarizer.chains.parsed import ParsedFlow
 from summarizer.proof.calibrating import calibrate
 from summarizer.proof.witness import has_record
@@ -27,7 +28,9 @@ class Calibrated(NamedTuple):
 
 
 def stamp_of(*sources: object) -> str:
-    return hashlib.blake2b(repr((_METHOD, sources)).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(
+        repr((_METHOD, messages.METHOD, sources)).encode(), digest_size=16
+    ).hexdigest()
 
 
 def calibrations(flows: Sequence[tuple[Flow, ParsedFlow, str]]) -> list[Calibrated]:

@@ -17,7 +17,7 @@ from dashboard.storage.database import waiting_at_most
 from summarizer import limits
 from summarizer.analysis.facts import facts_in_message
 from summarizer.chains.history import History
-from summarizer.chains.messages import Json, Outline, outline_of
+from summarizer.chains.messages import METHOD, Json, Outline, outline_of
 from summarizer.chains.parsed import ParsedChain
 from summarizer.tokens.tokenizer import TokenCounter
 
@@ -63,11 +63,11 @@ def try_writing(write: Callable[[], object]) -> None:
 
 
 def recounted(chain_id: int, outlines: Sequence[Outline]) -> list[Outline]:
-    """Format 1 stored no counts of a message's text."""
+    """Those that an earlier release made are made again, once."""
     found = list(outlines)
-    lacking = [at for at, outline in enumerate(outlines) if outline.counts is None]
-    for start in range(0, len(lacking), _TEXTS_AT_ONCE):
-        positions = lacking[start : start + _TEXTS_AT_ONCE]
+    outdated = [at for at, outline in enumerate(outlines) if outline.method != METHOD]
+    for start in range(0, len(outdated), _TEXTS_AT_ONCE):
+        positions = outdated[start : start + _TEXTS_AT_ONCE]
         batch = Message.objects.filter(chain_id=chain_id, position__in=positions)
         changed = []
         for pk, position, body in batch.values_list("pk", "position", "body"):

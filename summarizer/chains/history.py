@@ -54,8 +54,9 @@ class Turn(Struct, frozen=True, gc=False):
     missing_results: tuple[tuple[str, str], ...] = ()
     missing_calls: tuple[tuple[str, str], ...] = ()
     counts: TextCounts = TextCounts()
-    answer: TextCounts = TextCounts()  # the part that the model wrote
+    answer: TextCounts = TextCounts()  # what the model wrote, with its reasoning
     result_sizes: tuple[int, ...] = ()
+    reasoning: TextCounts | None = None
 
 
 class Section(NamedTuple):
@@ -251,6 +252,7 @@ def _turn(
         missing_results=missing_results,
         missing_calls=missing_calls,
         counts=total([TextCounts(repairs), *[counts[at] for at in positions]]),
-        answer=counts[positions[0]],
+        answer=total([counts[positions[0]], ai.reasoning or TextCounts()]),
         result_sizes=tuple(size for _, _, size in results),
+        reasoning=ai.reasoning,
     )

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from summarizer import units
 from summarizer.chains.counts import TextCounts, count_text
@@ -16,6 +16,7 @@ Json = dict[str, Any]
 ROLES = ("system", "human", "ai", "tool")
 MARKER = "**summarized content:**\n"
 SUMMARY_TOOL = "execute_task_and_return_summary"
+METHOD = 1  # raise it when an outline changes, and those that are stored are made again
 _MEDIA = ("image", "binary")
 
 
@@ -40,7 +41,9 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
     marked: bool  # starts with the marker of a summary
     carried: int | None  # size of the first text part that has reasoning
     signed: bool  # a tool call has reasoning
-    counts: TextCounts | None = None  # format 1 has none
+    counts: TextCounts | None = None
+    reasoning: TextCounts | None = None  # which is in no size and not in `counts`
+    method: int = 0  # of counting
 
     @property
     def is_condensed(self) -> bool:
@@ -155,6 +158,8 @@ def outline_of(stored: Json, *, counted: bool = True) -> Outline:
         carried=next((part.size for part in texts if part.reasoning), None),
         signed=any(part.reasoning for part in parts if part.kind == "call"),
         counts=count_text(utf8(text_of(parts)), images) if counted else None,
+        reasoning=_reasoning_in(parts) if counted and role == "ai" else None,
+        method=METHOD if counted else 0,
     )
 
 
@@ -202,6 +207,16 @@ def _has_reasoning(holder: Json) -> bool:
         return False
     reasoning = object_at(holder, "reasoning")
     return any(reasoning.get(key) for key in ("content", "signature", "redacted", "blocks"))
+
+
+def _reasoning_in(parts: Iterable[Part]) -> TextCounts | None:
+    """Parallel calls may each hold a copy of it."""
+    holders = (
+        p.stored["tool_call"] if p.kind == "call" else p.stored for p in parts if p.reasoning
+    )
+    contents = (holder["reasoning"].get("content") for holder in holders)
+    text = "".join(dict.fromkeys(each for each in contents if isinstance(each, str)))
+    return structs.replace(count_text(utf8(text)), messages=0) if text else None
 
 
 def _decoded_size(data: str) -> int:

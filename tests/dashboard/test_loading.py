@@ -86,11 +86,12 @@ def test_many_flows_take_few_queries(django_assert_max_num_queries):
         assert load_flows(flows) == loaded[::-1]
 
 
-def test_messages_of_format_1_gain_their_counts(recorded):
+@pytest.mark.parametrize("fields", [7, 8], ids=["format 1", "format 2"])
+def test_outlines_of_an_earlier_format_are_made_again(recorded, fields):
     wanted = [chain.history.turns for chain in load_flow(recorded).chains]
     outlines = dict(Message.objects.values_list("pk", "outline"))
     old = [
-        Message(pk=pk, outline=msgspec.json.encode(msgspec.json.decode(outline)[:7]))
+        Message(pk=pk, outline=msgspec.json.encode(msgspec.json.decode(outline)[:fields]))
         for pk, outline in outlines.items()
     ]
     Message.objects.bulk_update(old, ["outline"])
