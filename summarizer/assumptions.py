@@ -66,7 +66,7 @@ NUMBERS = (
         RESERVE_TOKENS,
         0,
         limits.NUMBER.most,
-        "Kept free for the answer where max_tokens is unknown. If you type it, the larger counts.",
+        "The least room for an answer. Typed, it stands in for a max_tokens that is not given.",
     ),
     Number(
         "tool_bytes",

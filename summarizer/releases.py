@@ -9,6 +9,7 @@ class Release(NamedTuple):
     crashes_underfilled: bool  # when a chain is due for a merge with fewer sections than it keeps
     prompt_limit: int  # a longer summarizer prompt loses its middle
     fills_max_tokens: bool = False  # a configured slot that has none gets the default
+    is_stated: bool = True
 
 
 RELEASES = {
@@ -17,3 +18,4 @@ RELEASES = {
     "main": Release("newer than v2.1.0", True, False, 65536, fills_max_tokens=True),
 }
 NEWEST = RELEASES["main"]
+UNSTATED = NEWEST._replace(is_stated=False)

@@ -16,7 +16,7 @@ from summarizer.scenario.query import label_of, scenario_params
 # The worst first.
 VERDICTS = {
     "bad": "Does not fit",
-    "unsure": "Too close, or on conditions",
+    "unsure": "Too close to tell",
     "unknown": "Unknown",
     "good": "Fits",
 }

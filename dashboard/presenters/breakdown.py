@@ -8,9 +8,9 @@ from dashboard.pages.links import Links
 from summarizer import units
 from summarizer.analysis import measures
 from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.headline import request_name
 from summarizer.analysis.measures import Cell
 from summarizer.analysis.totals import Totals, gravity
-from summarizer.analysis.verdict import request_name
 from summarizer.chains.parsed import agent_title
 
 _MOST_MISFITS_LISTED = 200

@@ -184,7 +184,7 @@ class Comparison:
             yield [_csv_label(measure, first.analysis), *numbers]
         for name, row in self.grid:
             yield [f"Least headroom, tokens (estimate): {name}", *(t.least_headroom for t in row)]
-        yield ["Verdict", *(column.report.verdict.headline for column in columns)]
+        yield ["Verdict", *(column.report.headline for column in columns)]
         yield ["Models", *(", ".join(column.analysis.by_model) for column in columns)]
         about = [("Flow", flow.name) for flow in self.page.flows]
         about += [("Assumption", line) for line in (*first.assumptions, first.accuracy) if line]

@@ -13,7 +13,8 @@ from dashboard.pages.listing import VERDICTS, ListQuery
 from dashboard.pages.query import spelled_ids
 from dashboard.storage.lines import Judgement, Lines
 from summarizer import units
-from summarizer.scenario.lineup import ALL, SERVERS
+from summarizer.scenario.lineup import ALL
+from summarizer.servers import SERVERS
 
 PAGE_SIZE = 50
 _AT_ONCE_SECONDS, _AT_ONCE_TURNS = 0.04, 1000
@@ -194,7 +195,7 @@ class FlowList:
         served = [model, f"a window of {units.window(window)}" if window else ""]
         parts = [
             " with ".join(filter(None, served)) or "each flow's own models",
-            SERVERS[lineup.server].partition(",")[0] if lineup.server else "",
+            SERVERS[lineup.server].label.partition(",")[0] if lineup.server else "",
             preset.name,
         ]
         parts = [f"the saved “{preset.name}”"] if preset.models_query else parts

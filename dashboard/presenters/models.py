@@ -12,9 +12,10 @@ from summarizer.analysis.totals import Totals
 from summarizer.catalogue import SLOTS, Model
 from summarizer.chains.run_log import ModelName
 from summarizer.releases import RELEASES
-from summarizer.scenario.lineup import CUSTOM, OWN, SERVERS, name_of, window_label
+from summarizer.scenario.lineup import CUSTOM, OWN, name_of, window_label
 from summarizer.scenario.query import label_of, models_params
 from summarizer.scenario.scenario import Scenario
+from summarizer.servers import SERVERS
 
 _STANDARD = [(16384, False), (32768, False), (32768, True), (65536, False), (131072, False)]
 
@@ -67,8 +68,9 @@ class ModelPicker:
         models = self.analysis.models if self.analysis else []
         if self.lineup.window and models and all(m.window != self.lineup.window for m in models):
             return "Not used: the model has a window of its own."
-        if self.lineup.guard and self.lineup.server == "ollama":
-            return "PentAGI never knows an Ollama model's window, so there is no guard."
+        server = SERVERS.get(self.lineup.server or "")
+        if self.lineup.guard and server and not server.states_window:
+            return f"{server.label} does not tell PentAGI its window, so there is no guard."
         if self.lineup.guard and not self.query.scenario.release.has_guard:
             return "That release of PentAGI has no guard."
         return ""
@@ -84,7 +86,7 @@ class ModelPicker:
 
     @property
     def max_tokens(self) -> Entry:
-        return self._entry("max_tokens.all", "max_tokens", "unknown")
+        return self._entry("max_tokens.all", "max_tokens")
 
     @property
     def slots(self) -> list[tuple[Entry, Entry]]:
@@ -127,7 +129,7 @@ class ModelPicker:
         """What is set among the fields that are folded away."""
         scenario, max_tokens = self.query.scenario, self.max_tokens.value
         choices = [
-            SERVERS[self.lineup.server] if self.lineup.server else "",
+            SERVERS[self.lineup.server].label if self.lineup.server else "",
             scenario.release.label if scenario.pentagi else "",
             "with guard" if "guard" in self._params else "",
             "agent by agent" if self.has_slots else max_tokens and f"max_tokens {max_tokens}",
@@ -172,7 +174,9 @@ def models_to_ask_for(analysis: Analysis) -> list[ModelName]:
 def beside(query: PageQuery, scenario: Scenario) -> dict[str, Scenario]:
     """The scenario on other models and windows, by their names."""
     lineups = {key: scenario.lineup.on_model(key) for key in query.also}
-    has_guard = scenario.release.has_guard and scenario.lineup.server != "ollama"
+    has_guard = (
+        scenario.release.has_guard and SERVERS[scenario.lineup.server or "vllm"].states_window
+    )
     for window, guard in _STANDARD if query.standard else ():
         if has_guard or not guard:
             lineups[window_label(window, guard)] = scenario.lineup.on_window(window, guard)

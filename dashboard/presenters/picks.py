@@ -97,10 +97,10 @@ def _max_tokens_changes(pick: Outcome, now: Analysis) -> Iterator[ValueChange]:
         others = {slot: value for slot, value in pick.max_tokens.items() if slot not in slots}
         earlier = dict.fromkeys(slots, old) if old else {}
         undone = replace(pick, max_tokens=others | earlier).applied_to(now.scenario)
-        default = f" Yours is not known, so this is against PentAGI's default, {old}."
-        note = _MAX_TOKENS_HELP + (default if is_assumed else "")
-        before = "unknown" if is_assumed else str(old or "none")
-        yield ValueChange(f"max_tokens of {whose}", note, before, str(new), undone)
+        note = _MAX_TOKENS_HELP + (
+            " Nothing gives yours, so it is PentAGI's default." if is_assumed else ""
+        )
+        yield ValueChange(f"max_tokens of {whose}", note, str(old or "none"), str(new), undone)
 
 
 def headroom_note(before: Analysis, after: Analysis) -> str:

@@ -13,7 +13,7 @@ from dashboard.charts.sections import sections_chart
 from dashboard.pages.links import Links
 from dashboard.presenters import breakdown
 from dashboard.presenters.models import headroom_rows
-from dashboard.presenters.picks import PickRow, ValueChange, headroom_note, value_changes
+from dashboard.presenters.picks import PickRow, ValueChange, value_changes
 from dashboard.storage.model_runs import Playback
 from summarizer.advice import explanation, files
 from summarizer.advice.recommendation import Outcome
@@ -145,10 +145,6 @@ class Handover:
     @property
     def breakdowns(self) -> list[breakdown.Breakdown]:
         return breakdown.breakdowns(self.after.analysis, self.before.analysis, _NO_LINKS)
-
-    @property
-    def headroom_note(self) -> str:
-        return headroom_note(self.before.analysis, self.after.analysis)
 
     @cached_property
     def misfits(self) -> list[breakdown.Misfit]:

@@ -19,6 +19,7 @@ from dashboard.storage.derived import try_writing
 from dashboard.storage.loading import load_flow
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import Cost
+from summarizer.analysis.headline import brief
 from summarizer.analysis.verdict import verdict_of
 from summarizer.scenario.query import scenario_params
 from summarizer.scenario.scenario import Scenario
@@ -82,7 +83,7 @@ class Lines:
             made=now,
             until=settled if flow.is_live and now < settled else None,
             tone=verdict.tone,
-            brief=verdict.brief,
+            brief=brief(verdict, analysis),
             peak_tokens=analysis.peak_tokens,
             cost_tokens=analysis.total_cost.tokens,
             dollars=analysis.total_cost.dollars,

@@ -85,7 +85,7 @@ class Analysis(Totals):
         served = {(model.window, model.guard_window) for model in self.models}
         if choice in catalogue.PROVIDERS:
             return f"the default models of {choice}"
-        if len(labels) == 1 and (choice or labels[0] in catalogue.MODELS):
+        if len(labels) == 1 and (choice or self.models[0].is_listed):
             return labels[0]
         if len(served) > 1:
             return units.listed([*filter(None, labels)]) or "their windows"
@@ -111,7 +111,7 @@ class Analysis(Totals):
 
 
 def model_label(model: Model) -> str:
-    if not model.window or model.label in catalogue.MODELS:
+    if not model.window or model.is_listed:
         return model.label
     served = window_label(model.window, bool(model.guard_window))
     return f"{model.label} at {served}" if model.label else served

@@ -3,7 +3,9 @@
 from math import ceil
 from typing import NamedTuple
 
-from summarizer.chains.parsed import ParsedChain
+from summarizer.analysis.memo import remembered
+from summarizer.catalogue import slot_of
+from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.tokens.estimator import Estimator
 
 
@@ -12,7 +14,21 @@ class Answers(NamedTuple):
     longest: int
 
 
+def longest_answer(flow: ParsedFlow, slot: str, estimator: Estimator) -> int:
+    """Of all that one slot's model wrote."""
+    chains = (chain for chain in flow.chains if slot_of(chain.agent) == slot)
+    exchanges = (each for each in flow.log.exchanges if slot_of(each.kind) == slot)
+    lengths = [answers_of(chain, estimator).longest for chain in chains]
+    lengths += [each.usage.output or ceil(estimator.text(each.answer)) for each in exchanges]
+    return max(lengths, default=0)
+
+
 def answers_of(chain: ParsedChain, estimator: Estimator) -> Answers:
+    key = (estimator, chain.log.bills)
+    return remembered(chain.history, key, lambda: _answers(chain, estimator))
+
+
+def _answers(chain: ParsedChain, estimator: Estimator) -> Answers:
     """The bill also has the model's reasoning, which a chain's text lacks."""
     tokens = [0 if turn.condensed else estimator.text(turn.answer) for turn in chain.history.turns]
     unstored = 0

@@ -14,12 +14,14 @@ from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.engine.guard import RESERVE_TOKENS, Guard
 from summarizer.engine.replay import Plan, Replay, replay
 from summarizer.engine.summaries import SYSTEM_PROMPT_BYTES, Step, Summary
+from summarizer.limits import KB
 from summarizer.releases import Release
 from summarizer.scenario.scenario import Setup
 from summarizer.tokens.calls import Weights
 from summarizer.tokens.estimator import Estimator, whole
 
 T = TypeVar("T")
+_LOST_BYTES = 80 * KB  # the most that a result usually has, of those that enter a chain whole
 
 
 def cached_replay(history: History, plan: Plan) -> Replay:
@@ -66,7 +68,8 @@ class ChainResult:
         """The next call, if there is one, comes last."""
         seat, schemas = self.setup.seat, self.setup.plan.tool_bytes
         tokens = self._once(seat.estimator, lambda: self.weights.at_calls(self.replay, schemas))
-        return Requests(seat, tokens, self.replay.sizes, seat.estimator.error, schemas)
+        missing = whole(seat.estimator.summary(_LOST_BYTES)) if self.chain.gaps else 0
+        return Requests(seat, tokens, self.replay.sizes, seat.estimator.error, schemas, missing)
 
     @cached_property
     def prompts(self) -> Requests:
@@ -114,7 +117,8 @@ class ChainResult:
             plan = replace(self.setup.plan, guard_window=None)
             free = replace(self, replay=cached_replay(self.chain.history, plan))
         needed = max(free.calls.window_needed, free.prompts.window_needed)
-        if self.calls.misfits or self.prompts.misfits or not self.setup.seat.model.window:
+        is_green = self.release.is_stated and not (self.calls.at_risk or self.prompts.at_risk)
+        if not is_green or not self.setup.seat.model.window:
             return needed
         windows = (self.setup.seat.model.window, self.setup.summarizer.model.window or needed)
         return min(needed, max(windows))
@@ -207,6 +211,4 @@ class ChainResult:
 
     @cached_property
     def answers(self) -> Answers:
-        chain, estimator = self.chain, self.setup.seat.estimator
-        key = (estimator, chain.log.bills)
-        return remembered(chain.history, key, lambda: answers_of(chain, estimator))
+        return answers_of(self.chain, self.setup.seat.estimator)

@@ -65,7 +65,7 @@ HEADROOM = Measure(
     "The window, less the room for the answer, less the request, at the tightest call.",
 )
 WINDOW_NEEDED = Measure(
-    "window_needed", "Window needed", "tokens", "less", "The smallest in which every call fits."
+    "window_needed", "Window needed", "tokens", "less", "The smallest with a green verdict."
 )
 VERBATIM = Measure(
     "verbatim",

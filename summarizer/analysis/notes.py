@@ -20,17 +20,12 @@ _SOURCES = {
 
 def cautions(analysis: Analysis) -> list[str]:
     found = [*_endings(analysis), lower_bound(analysis), _cut_by_server(analysis)]
-    found += (
-        [release_needed(analysis)]
-        if analysis.scenario.pentagi is None and not analysis.fits
-        else []
-    )
     return [*filter(None, found)]
 
 
 def release_needed(analysis: Analysis) -> str:
     """For a .env, which may be taken to another installation."""
-    if analysis.crashes or not verdict.needs_v2_1(analysis):
+    if analysis.crashes or not verdict.crashing_early_releases(analysis):
         return ""
     return "These settings need PentAGI v2.1.0 or newer: earlier releases would crash."
 
@@ -69,7 +64,10 @@ def lower_bound(analysis: Analysis) -> str:
     named = [f"{analysis.name_of(each)} ({each.chain.gaps})" for each in partial[:_MOST_NAMED]]
     more = f"; and {len(partial) - _MOST_NAMED} more" if len(partial) > _MOST_NAMED else ""
     missing = "; ".join(named) + more
-    return f"The peak is a lower bound, since part of the history is missing: {missing}."
+    return (
+        f"Part of the history is missing: {missing}. So the peak is a lower bound, and the verdict "
+        f"allows for about {max(each.calls.missing for each in partial):,} tokens more."
+    )
 
 
 def _cut_by_server(analysis: Analysis) -> str:

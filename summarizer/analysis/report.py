@@ -5,18 +5,18 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from summarizer import units
-from summarizer.analysis import notes
+from summarizer.analysis import headline, notes
 from summarizer.analysis.analysis import Analysis, model_label
 from summarizer.analysis.bound import guarantee
 from summarizer.analysis.findings import Finding, find
 from summarizer.analysis.totals import Totals
-from summarizer.analysis.verdict import Verdict, refused_at_default_max_tokens, verdict_of
+from summarizer.analysis.verdict import Verdict, verdict_of
 from summarizer.chains.parsed import agent_title
 from summarizer.scenario.seat import Seat
 
 
 class NextStep(NamedTuple):
-    action: Literal["window", "recommend", "what-if", "config", "release", "export"]
+    action: Literal["window", "recommend", "what-if", "release", "export"]
     text: str
     result_cap: int | None = None
 
@@ -40,8 +40,6 @@ class AgentRow(NamedTuple):
     def max_tokens(self) -> str:
         if not self.seat.counts_max_tokens:
             return "not counted"
-        if self.seat.max_tokens_source == "assumed":
-            return "unknown"
         return units.number(self.seat.max_tokens) if self.seat.max_tokens else "not sent"
 
     @property
@@ -60,6 +58,14 @@ class Report:
     @cached_property
     def verdict(self) -> Verdict:
         return verdict_of(self.analysis)
+
+    @cached_property
+    def headline(self) -> str:
+        return headline.headline(self.verdict, self.analysis)
+
+    @cached_property
+    def brief(self) -> str:
+        return headline.brief(self.verdict, self.analysis)
 
     @cached_property
     def cautions(self) -> list[str]:
@@ -93,23 +99,22 @@ class Report:
 
     @cached_property
     def next_step(self) -> NextStep | None:
-        analysis = self.analysis
-        if not analysis.series:
-            return None
-        if analysis.unjudged and not analysis.misfits:
-            return NextStep("window", "Give the window that the model is served with")
+        analysis, verdict = self.analysis, self.verdict
+        match verdict.cause:
+            case "no calls" | "what-if":
+                return None
+            case "window":
+                return NextStep("window", "Give the window that the model is served with")
+            case "guard":
+                return NextStep("release", "Say which release of PentAGI you run")
         if 0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case:
             caps = [each.result_cap for group in self.findings for each in group]
             if cap := min(filter(None, caps), default=None):
                 text = f"See what happens if results were at most {units.size(cap)}"
                 return NextStep("what-if", text, cap)
             return NextStep("window", f"Use a window of {analysis.window_needed:,} tokens")
-        if analysis.misfits or analysis.crashes or analysis.close_calls:
+        if verdict.state != "fits":
             return NextStep("recommend", "Search for settings that fit")
-        if refused_at_default_max_tokens(analysis):
-            return NextStep("config", "Import your provider's YAML, to check its max_tokens")
-        if analysis.scenario.pentagi is None and "v2.1.0" in self.verdict.headline:
-            return NextStep("release", "Say which release of PentAGI you run")
         return NextStep("export", "Export the .env")
 
     @property
@@ -126,7 +131,7 @@ class Report:
             f"PentAGI summarizer settings from Chaintune. Model: {models}",
             "Assumptions:",
             *(f"  {line}" for line in (*self.assumptions, self.accuracy) if line),
-            f"Estimate: {self.verdict.headline}",
+            f"Estimate: {self.headline}",
             *self.cautions,
             notes.release_needed(analysis),
             self.guarantee,

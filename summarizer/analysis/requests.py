@@ -1,9 +1,10 @@
 """A series of requests to one model, held against its window."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from math import floor
+from itertools import repeat
+from math import ceil
 
 from summarizer.engine.guard import BYTES_PER_TOKEN, RESERVE_TOKENS
 from summarizer.scenario.seat import Seat
@@ -16,6 +17,7 @@ class Requests:
     sizes: Sequence[int]  # in bytes, without the schemas
     error: float  # as a share of a request's tokens
     tool_bytes: int = 0
+    missing: int = 0  # the tokens allowed for history that is lost
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -23,6 +25,11 @@ class Requests:
     @cached_property
     def peak(self) -> int:
         return max(self.tokens, default=0)
+
+    @property
+    def highest(self) -> int:
+        """The most tokens that the largest may really have."""
+        return ceil(self.peak * (1 + self.error) + self.missing)
 
     def estimate(self, size: int) -> int:
         """PentAGI's own count of a request's tokens."""
@@ -59,15 +66,15 @@ class Requests:
         most = window - RESERVE_TOKENS
         return [index for index, size in enumerate(self.sizes) if self.estimate(size) > most]
 
-    def _over(self, factor: float) -> list[int]:
-        if self.seat.room is None or self.peak * factor <= self.seat.room:
+    def _over(self, factor: float, more: int = 0) -> list[int]:
+        room = self.seat.room
+        if room is None or self.peak * factor + more <= room:
             return self.refused
-        if self.peak_estimate <= self.seat.lowers_from:
-            most = floor(self.seat.room / factor)  # whole numbers compare sooner
-            over = [index for index, tokens in enumerate(self.tokens) if tokens > most]
-        else:
-            both = enumerate(zip(self._rooms, self.tokens, strict=True))
-            over = [index for index, (room, tokens) in both if tokens * factor > room]
+        is_lowered = self.peak_estimate > self.seat.lowers_from
+        both = enumerate(
+            zip(self._rooms if is_lowered else repeat(room), self.tokens, strict=False)
+        )
+        over = [index for index, (its, tokens) in both if tokens * factor + more > its]
         return sorted({*over, *self.refused}) if self.refused else over
 
     @cached_property
@@ -77,7 +84,7 @@ class Requests:
     @cached_property
     def at_risk(self) -> list[int]:
         """Those that do not fit, or would not if the estimate were low by its error."""
-        return self._over(1 + self.error)
+        return self._over(1 + self.error, self.missing)
 
     @cached_property
     def too_large(self) -> list[int]:
@@ -95,17 +102,10 @@ class Requests:
             return max(self.misfits or range(len(self)), key=self.tokens.__getitem__, default=0)
         return min(self.misfits or range(len(self)), key=self.headroom_at)
 
-    @cached_property
-    def with_default_max_tokens(self) -> "Requests":
-        """As it is if the operator has left max_tokens as PentAGI has it."""
-        if self.seat.max_tokens_source != "assumed":
-            return self
-        return replace(self, seat=replace(self.seat, max_tokens_source="yours"))
-
     @property
     def window_needed(self) -> int:
         guarded = self.peak_estimate + RESERVE_TOKENS if self.seat.model.guard_window else 0
-        return max(self.peak + self.seat.answer_room, guarded) if self.tokens else 0
+        return max(self.highest + self.seat.answer_room, guarded) if self.tokens else 0
 
     @property
     def least_estimated_headroom(self) -> int | None:

@@ -104,7 +104,7 @@ class Totals:
 
     @property
     def safe_max_tokens(self) -> int | None:
-        windows = ((each.requests.seat.model.window, each.requests.peak) for each in self.series)
+        windows = ((each.requests.seat.model.window, each.requests.highest) for each in self.series)
         return _least(window - peak for window, peak in windows if window)
 
     @property

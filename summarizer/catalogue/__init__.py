@@ -50,6 +50,7 @@ class Model:
     output_limit: int | None = None  # PentAGI lowers max_tokens to it
     price_tier: int | None = None  # a prompt of more tokens costs more than `prices` say
     server: str | None = None  # the kind that serves it, where that is known
+    is_listed: bool = False  # in the catalogue. Another server's model may have the same name.
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:
@@ -85,6 +86,7 @@ def _model(row: dict[str, str]) -> Model:
         input_limit=_tokens(checked.get("input_limit")),
         output_limit=_tokens(row["max_output_tokens"]),
         price_tier=_tokens(checked.get("price_tier")),
+        is_listed=True,
     )
 
 

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 
-from summarizer.catalogue import MODELS
+from summarizer.catalogue import MODELS, Model
 
 _HOSTED = frozenset(model.provider for model in MODELS.values())
 _OLLAMA_TAG = re.compile(r":(?![0-9]+$)")  # Bedrock's names end in a colon and a bare number
@@ -54,6 +54,14 @@ def looks_self_hosted(name: str) -> bool:
         return False
     is_provider = difflib.get_close_matches(owner.lower(), _HOSTED, cutoff=0.82)
     return not is_provider or (owner.lower() != "bedrock" and bool(_PARAMETERS.search(rest)))
+
+
+def behind_a_router(name: str) -> Model | None:
+    """The hosted model that a router means by `provider/name`.
+
+    LM Studio names open weights in that way too, so a name with a count of parameters is none.
+    """
+    return None if _PARAMETERS.search(name) else MODELS.get(name)
 
 
 def _bare(key: str) -> str:

@@ -61,6 +61,19 @@ class ParsedFlow:
     guard: bool = False
 
     @cached_property
+    def has_ended(self) -> bool:
+        """No chain waits for an answer or a result, and each task that was planned is reported."""
+        tasks = {
+            agent: {chain.task_id for chain in self.chains if chain.agent == agent}
+            for agent in ("generator", "reporter")
+        }
+        return tasks["generator"] <= tasks["reporter"] and not any(
+            chain.history.has_next_call
+            or any(turn.in_progress for turn in chain.history.turns[-1:])
+            for chain in self.chains
+        )
+
+    @cached_property
     def summarizer_log(self) -> ChainLog:
         """The model that last wrote its summaries, and the max_tokens that it was sent."""
         written = [each for each in self.log.exchanges if each.kind == "summarizer"]

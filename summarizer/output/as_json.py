@@ -68,6 +68,8 @@ class _ExchangesJson(Struct):
 
 class _ReportJson(_Measured):
     verdict: str
+    state: str
+    so_far: bool
     fits: bool | None
     crashes: bool
     safe_max_tokens: dict[str, int]
@@ -81,7 +83,9 @@ def report_json(report: Report) -> str:
     has_window = analysis.least_headroom is not None
     printed = _ReportJson(
         *_measured(analysis),
-        verdict=report.verdict.headline,
+        verdict=report.headline,
+        state=report.verdict.state,
+        so_far=report.verdict.so_far,
         fits=analysis.fits,
         crashes=analysis.crashes,
         safe_max_tokens={

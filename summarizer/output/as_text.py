@@ -24,7 +24,7 @@ def report_text(report: Report) -> str:
 
 def _lines(report: Report) -> Iterator[str]:
     analysis = report.analysis
-    yield report.verdict.headline
+    yield report.headline
     if not analysis.series:
         return
     yield from report.cautions

@@ -5,17 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
-from summarizer import catalogue, units
-from summarizer.catalogue import Model, Prices
+from summarizer import catalogue, servers, units
+from summarizer.catalogue import Model, Prices, lookup
 from summarizer.chains.run_log import ModelName
 
 ALL = "all"  # stands for each slot that says nothing itself
 OWN = "own/"
 CUSTOM = "custom"
-_UNCONFIGURED_MAX_TOKENS = {"vllm": 16384, "ollama": 32768}
-
-ServerKind = Literal["vllm", "ollama"]
-SERVERS: dict[ServerKind, str] = {"vllm": "vLLM, or any other", "ollama": "Ollama"}
 # "none": the slot sends no max_tokens. "default": the configuration lacks the slot.
 MaxTokens = int | Literal["none", "default"]
 
@@ -54,7 +50,7 @@ class Lineup:
     window: int | None = None  # for each model that has none of its own
     windows: dict[str, int] = field(default_factory=dict)  # by model
     guard: bool = False  # PentAGI knows these typed windows
-    server: ServerKind | None = None
+    server: str | None = None
     shelf: Shelf | None = None  # with none, a model's name alone gives no window
     overrules: bool = False  # `window` replaces every model's own
     reasoning: bool | None = None  # LLM_SERVER_PRESERVE_REASONING, where it is known
@@ -68,30 +64,36 @@ class Lineup:
     def model_for(self, slot: str, recorded: ModelName, stated: Served | None = None) -> Model:
         """`stated` is a window that came with the flow."""
         chosen = self.slot(slot)
-        if chosen.model:
-            model = self._configured(chosen.model)
-        elif self.choice:
+        if self.choice:
             model = self._chosen(slot)
+        elif chosen.model:
+            model = self._configured(chosen.model)
         else:
             model = self._recorded(recorded, stated)
         named = self.windows.get(name_of(model)) or self.windows.get(model.label)
         if self.window and self.overrules:
             model = replace(_served(model, Served(self.window, self.guard)), input_limit=None)
-        elif named and model.guard_window and model.label in catalogue.MODELS:
+        elif named and model.guard_window and model.is_listed:
             model = replace(model, window=named)  # PentAGI goes on believing its catalogue
         elif window := named or (None if model.window else self.window):
             model = _served(model, Served(window, self.guard))
-        if model.provider == CUSTOM and not self.overrules:
-            model = replace(model, input_limit=_like_the_catalogues(model).input_limit)
-        if self.server == "ollama":
+        if not (model.is_listed or self.overrules):
+            model = replace(model, input_limit=_namesakes_input_limit(model.label))
+        if not self.server_of(model).states_window:
             model = replace(model, guard_window=None)
         return replace(model, prices=_billed(chosen.prices, model)) if chosen.prices else model
 
+    def server_of(self, model: Model) -> servers.Server:
+        """A typed kind of server is the operator's own, and serves no provider's model."""
+        if model.provider in catalogue.PROVIDERS and not self.overrules:
+            return servers.hosted(model.label)
+        return servers.SERVERS.get(self.server or model.server or "", servers.STRICTEST)
+
     def default_max_tokens(self, slot: str, model: Model) -> int:
         """What PentAGI sends when nothing is configured."""
-        if model.label in catalogue.MODELS:
+        if model.provider in catalogue.PROVIDERS:
             return catalogue.default_slots(model.provider)[slot][1]
-        return _UNCONFIGURED_MAX_TOKENS[self.server or "vllm"]
+        return self.server_of(model).default_max_tokens
 
     def with_max_tokens(self, by_slot: dict[str, int]) -> "Lineup":
         changed = {
@@ -105,21 +107,22 @@ class Lineup:
 
     def on_model(self, choice: str) -> "Lineup":
         slots = {name: SlotChoice(max_tokens=slot.max_tokens) for name, slot in self.slots.items()}
-        server = self.server if choice.startswith(OWN) else None
-        return Lineup(choice, slots, server=server, shelf=self.shelf)
+        if choice.startswith(OWN):
+            return Lineup(
+                choice, slots, server=self.server, shelf=self.shelf, reasoning=self.reasoning
+            )
+        return Lineup(choice, slots, shelf=self.shelf)
 
     def _chosen(self, slot: str) -> Model:
+        """A slot's own model counts only among those of a chosen provider."""
         if self.shelf and self.choice.startswith(OWN):
             return self.shelf.own[self.choice.removeprefix(OWN)]
-        if self.choice in catalogue.PROVIDERS:
-            return catalogue.MODELS[
-                f"{self.choice}/{catalogue.default_slots(self.choice)[slot][0]}"
-            ]
-        return catalogue.MODELS[self.choice]
+        if self.choice not in catalogue.PROVIDERS:
+            return catalogue.MODELS[self.choice]
+        default = catalogue.MODELS[f"{self.choice}/{catalogue.default_slots(self.choice)[slot][0]}"]
+        return catalogue.MODELS.get(f"{self.choice}/{self.slot(slot).model}", default)
 
     def _configured(self, name: str) -> Model:
-        if listed := catalogue.MODELS.get(f"{self.choice.partition('/')[0]}/{name}"):
-            return listed
         if self.shelf and name in self.shelf.own:
             return self.shelf.own[name]
         model = Model(name, provider=CUSTOM)
@@ -128,11 +131,20 @@ class Lineup:
         for key, served in self.shelf.remembered.items():
             if key.partition("/")[2] == name:
                 return _served(model, served)
-        return model if self.server == "ollama" else _like_the_catalogues(model)
+        # A router serves a provider's model with its window, but PentAGI does not know that.
+        routed = None if self.server else lookup.behind_a_router(name)
+        return replace(model, window=routed.window) if routed else model
 
     def _recorded(self, recorded: ModelName, stated: Served | None) -> Model:
         key = f"{recorded.provider}/{recorded.name}"
-        unknown = Model(recorded.name, provider=CUSTOM)
+        # A typed server, or a window in place of a model's own, means a server of the operator's.
+        is_moved = self.server or (self.window and catalogue.MODELS.get(key, Model("")).window)
+        is_hosted = recorded.provider in catalogue.PROVIDERS and not is_moved
+        unknown = Model(
+            recorded.name,
+            provider=recorded.provider if is_hosted else CUSTOM,
+            server=recorded.provider if recorded.provider == servers.OLLAMA.key else None,
+        )
         if self.window or not self.shelf:
             return unknown
         model = catalogue.MODELS.get(key, unknown)
@@ -151,7 +163,7 @@ _NO_CHOICE = SlotChoice()
 
 def name_of(model: Model) -> str:
     """As its provider knows it."""
-    return model.label.partition("/")[2] if model.label in catalogue.MODELS else model.label
+    return model.label.partition("/")[2] if model.is_listed else model.label
 
 
 def is_same_model(one: str, other: str) -> bool:
@@ -172,16 +184,11 @@ def _served(model: Model, served: Served) -> Model:
     return replace(model, window=served.window, guard_window=guard_window)
 
 
-def _like_the_catalogues(model: Model) -> Model:
-    """A proxy serves a vendor's model with the vendor's window, but PentAGI does not know it."""
-    least = _hosted_namesake(model.label)
-    return replace(model, window=least.window, input_limit=least.input_limit) if least else model
-
-
 @lru_cache(maxsize=256)
-def _hosted_namesake(name: str) -> Model | None:
-    alike = (m for key, m in catalogue.MODELS.items() if m.window and name in (key, name_of(m)))
-    return min(alike, key=lambda each: each.window or 0, default=None)
+def _namesakes_input_limit(name: str) -> int | None:
+    """It can only take room away, so a namesake's is safe to assume."""
+    alike = (m for key, m in catalogue.MODELS.items() if name in (key, name_of(m)))
+    return min(filter(None, (each.input_limit for each in alike)), default=None)
 
 
 def _billed(prices: Prices, model: Model) -> Prices:

@@ -16,14 +16,13 @@ from summarizer.provider_config import ProviderConfig
 from summarizer.releases import RELEASES
 from summarizer.scenario.lineup import (
     ALL,
-    SERVERS,
     Lineup,
     MaxTokens,
-    ServerKind,
     Shelf,
     SlotChoice,
 )
 from summarizer.scenario.scenario import Scenario
+from summarizer.servers import SERVERS
 from summarizer.settings import DEFAULT_PRESET, VARIABLES, Preset
 
 T = TypeVar("T")
@@ -102,7 +101,7 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         window,
         {model: tokens for model, tokens in windows.items() if tokens},
         bool(reader.read("guard", _switch)),
-        cast(ServerKind | None, server),
+        server,
         shelf,
     )
 

@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from summarizer import assumptions, catalogue
+from summarizer.analysis.answers import longest_answer
 from summarizer.assumptions import Assumptions
 from summarizer.catalogue import AGENTS, Model
 from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import ModelName
 from summarizer.engine.replay import Plan
-from summarizer.releases import NEWEST, RELEASES, Release
+from summarizer.releases import RELEASES, UNSTATED, Release
 from summarizer.scenario.lineup import Lineup, Served, is_same_model, name_of
 from summarizer.scenario.seat import Seat
 from summarizer.settings import DEFAULT_PRESET, ROLES, Preset, Role, Settings, effective
@@ -40,7 +41,7 @@ class Scenario:
 
     @property
     def release(self) -> Release:
-        return RELEASES[self.pentagi] if self.pentagi else NEWEST
+        return RELEASES[self.pentagi] if self.pentagi else UNSTATED
 
     @cached_property
     def _effective(self) -> dict[Role, Settings]:
@@ -98,22 +99,22 @@ class Scenario:
         default = lineup.default_max_tokens(slot, model)
         configured = lineup.slot(slot).max_tokens or model.max_tokens
         if configured == "none" and self.release.fills_max_tokens:
-            configured = None  # only some builds since v2.1.0 do, so it is unknown
+            configured = None
         sent = sent if is_as_recorded else None
         max_tokens = configured if isinstance(configured, int) else default
         max_tokens = max_tokens if configured or not sent else sent
-        # A max_tokens that Ollama took is no fault. Any other may be meant for another server.
-        is_ollama = bool(sent) and not configured and recorded.provider == "ollama"
+        estimator = self._estimator(flow, model, fit)
         return Seat(
             slot,
             model,
             None if configured == "none" else min(max_tokens, model.output_limit or max_tokens),
             "yours" if configured else "recorded" if sent else "assumed",
-            lineup.server != "ollama" if lineup.server else not is_ollama,
+            lineup.server_of(model),
             _first(typed.reserve_tokens, otherwise=assumptions.RESERVE_TOKENS),
             typed.reserve_tokens is not None,
-            self._estimator(flow, model, fit),
+            estimator,
             _first(typed.cache_hits, fit.cache_hits, otherwise=assumptions.CACHE_HITS),
+            longest_answer(flow, slot, estimator),
             is_as_recorded,
         )
 

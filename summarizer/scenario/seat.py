@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from summarizer.catalogue import Model
+from summarizer.servers import Server
 from summarizer.tokens.estimator import Estimator
 
 
@@ -14,22 +15,43 @@ class Seat:
     model: Model
     max_tokens: int | None  # None when none is sent
     max_tokens_source: Literal["yours", "recorded", "assumed"]
-    counts_max_tokens: bool  # against the window
+    server: Server
     reserve: int
     reserve_is_typed: bool
     estimator: Estimator
     cache_hits: float
+    longest_answer: int = 0
     is_as_recorded: bool = False  # the model is the one that the flow ran on
+
+    @property
+    def counts_max_tokens(self) -> bool:
+        return self.server.counts_max_tokens
+
+    @property
+    def _is_reserve_alone(self) -> bool:
+        """A typed reserve stands in for a max_tokens that the operator has not given."""
+        return self.reserve_is_typed and self.max_tokens_source != "yours"
 
     @cached_property
     def asked(self) -> int:
-        """The max_tokens that is known to count against the window, or 0."""
-        is_known = self.counts_max_tokens and self.max_tokens_source != "assumed"
-        return self.max_tokens or 0 if is_known else 0
+        """The max_tokens that counts against the window, or 0."""
+        counts = self.counts_max_tokens and not self._is_reserve_alone
+        return self.max_tokens or 0 if counts else 0
 
     @cached_property
     def answer_room(self) -> int:
-        return max(self.asked, self._least_answer_room)
+        if self.asked:
+            return max(self.asked, self._typed_reserve)
+        if self._is_reserve_alone:
+            return self.reserve
+        return max(
+            min(self._usual_answer, self.max_tokens or self._usual_answer), self._typed_reserve
+        )
+
+    @cached_property
+    def least_answer_room(self) -> int:
+        """With max_tokens as low as it can go and cut no answer."""
+        return min(self.answer_room, self._usual_answer)
 
     @cached_property
     def room(self) -> int | None:
@@ -38,8 +60,7 @@ class Seat:
 
     @cached_property
     def best_room(self) -> int:
-        """The room with max_tokens lowered to the answer reserve, where that helps."""
-        return self._room_beside(min(self.answer_room, self.reserve))
+        return self._room_beside(self.least_answer_room)
 
     @cached_property
     def lowers_from(self) -> float:
@@ -52,11 +73,15 @@ class Seat:
         if estimate <= self.lowers_from:
             return self.room or 0
         lowered = (self.model.guard_window or 0) - estimate
-        return self._room_beside(max(lowered, self._least_answer_room))
+        return self._room_beside(max(lowered, self._typed_reserve))
 
     @property
-    def _least_answer_room(self) -> int:
-        return self.reserve if self.reserve_is_typed or not self.asked else 0
+    def _usual_answer(self) -> int:
+        return max(self.reserve, self.longest_answer)
+
+    @property
+    def _typed_reserve(self) -> int:
+        return self.reserve if self.reserve_is_typed else 0
 
     def _room_beside(self, answer: int) -> int:
         window = self.model.window or 0

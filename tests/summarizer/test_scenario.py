@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from harness.data import chain_of, history_of, simple_chain
-from summarizer import provider_config, units
+from summarizer import provider_config, servers, units
 from summarizer.assumptions import Assumptions
-from summarizer.catalogue import Model
+from summarizer.catalogue import MODELS, Model
 from summarizer.chains.parsed import ParsedChain
 from summarizer.chains.run_log import ChainLog, ModelName
 from summarizer.scenario.lineup import Served, Shelf
@@ -71,9 +71,46 @@ def test_with_a_typed_reserve_the_larger_counts():
     assert rooms == [2048, 5000]
 
 
-def test_a_proxys_model_has_the_catalogues_window_but_no_guard():
-    model = seat(configured(), "coder").model
-    assert (model.window, model.guard_window) == (1047576, None)
+@pytest.mark.parametrize(
+    ("name", "window"),
+    [
+        ("deepseek/deepseek-v4-pro", MODELS["deepseek/deepseek-v4-pro"].window),
+        ("deepseek-v4-pro", None),
+        ("qwen3.6-35b-a3b", None),
+        ("qwen/qwen3.6-35b-a3b", None),
+    ],
+)
+def test_only_a_routers_name_takes_a_hosted_window_and_it_has_no_guard(name, window):
+    found = seat(scenario_of(model__all=name))
+    assert (found.model.label, found.model.window, found.model.guard_window) == (name, window, None)
+    assert found.max_tokens == 16384
+
+
+def test_a_chosen_model_wins_over_those_of_a_configuration():
+    found = seat(configured(model="gpt-4o", server="ollama"), "reporter")
+    assert (found.model.label, found.answer_room) == ("openai/gpt-4o", 2048)
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("claude-sonnet-4-20250514", True),
+        ("claude-3-7-sonnet-20250219", True),
+        ("claude-opus-4-1", True),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", False),
+        ("claude-sonnet-5", False),
+        ("gpt-5", True),
+    ],
+)
+def test_claude_shortens_an_answer_from_4_5_on(name, counts):
+    assert servers.hosted(name).counts_max_tokens is counts
+
+
+def test_a_model_keeps_the_kind_of_server_that_it_is_known_to_be_on():
+    shelf = Shelf({"m": Model("m", 9000, 9000, server="ollama")})
+    ran_on_it = seat(scenario_of(window="32K", guard=True), ran_on=("ollama", "lab"))
+    for found in (seat(scenario_of(shelf, model="own/m")), ran_on_it):
+        assert (found.server.key, found.model.guard_window) == ("ollama", None)
 
 
 @pytest.mark.parametrize(("release", "guard"), [("v2.0", None), ("v2.1", None), ("main", 400000)])
@@ -96,7 +133,7 @@ def test_a_recorded_max_tokens_holds_only_for_the_model_that_it_was_sent_to():
         seat(scenario_of(**values), ran_on=("custom", "lab"), max_tokens=9000).answer_room
         for values in ({"window": "32K"}, {"model": "gpt-4o"})
     ]
-    assert rooms == [9000, 4096]
+    assert rooms == [9000, 8192]
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,10 @@ from summarizer.analysis.analysis import Analysis
 from summarizer.assumptions import NUMBERS
 from summarizer.errors import InputError, located
 from summarizer.releases import RELEASES
-from summarizer.scenario.lineup import SERVERS, Shelf, name_of
+from summarizer.scenario.lineup import Shelf, name_of
 from summarizer.scenario.query import parse_scenario, with_config, with_env
 from summarizer.scenario.scenario import Scenario
+from summarizer.servers import SERVERS
 
 _PASSED_ON = ("model", "server", "pentagi", "restore", *(number.name for number in NUMBERS))
 
@@ -39,7 +40,7 @@ class ScenarioCommand(FilesCommand):
             help="such as 32K. Repeatable; with no MODEL, it serves every other model",
         )
         add("--no-guard", action="store_true", help="PentAGI does not know the window")
-        add("--server", metavar="|".join(SERVERS), help="Ollama does not count max_tokens")
+        add("--server", metavar="|".join(SERVERS), help="its kind (default: vllm, the strictest)")
         add("--pentagi", metavar="|".join(RELEASES), help="its release (default: main)")
         for number in NUMBERS:
             add(

@@ -28,25 +28,28 @@ class Command(ScenarioCommand):
         form = parser.add_mutually_exclusive_group().add_argument
         form("--json", action="store_true", help="print every call, as JSON")
         form("--html", action="store_true", help="print a report to hand over, as one HTML file")
-        parser.add_argument("--check", action="store_true", help="exit 1 if a call does not fit")
+        parser.add_argument(
+            "--check",
+            action="store_true",
+            help="exit 1 unless all calls fit, and 2 if that is unknown",
+        )
 
     def handle(self, *_: Any, **options: Any) -> None:
         with self.refusing_bad_input():
             scenario = self.read_scenario(options)
             analysis = analyse(self.read_flows(options), scenario)
         question = self.ask_for_windows(analysis)
+        report = Report(analysis)
         if options["html"]:
             self.write_html(analysis)
         else:
-            self.stdout.write((report_json if options["json"] else report_text)(Report(analysis)))
-
-        is_partly_judged = analysis.least_headroom is not None or self.config is not None
-        if options["check"] and analysis.fits is False:
-            sys.exit(1)
-        if question and is_partly_judged:
-            (self.refuse if options["check"] else self.warn)(f"a window is missing. {question}")
-        elif options["check"] and analysis.fits is None:
-            self.warn(f"with no {'window' if question else 'calls'}, --check has nothing to check")
+            self.stdout.write((report_json if options["json"] else report_text)(report))
+        if report.verdict.cause == "guard":
+            self.warn("the verdict turns on PentAGI's release. Give --pentagi.")
+        elif question:
+            self.warn(f"a window is missing. {question}")
+        if options["check"] and report.verdict.exit_status:
+            sys.exit(report.verdict.exit_status)
 
     def write_html(self, analysis: Analysis) -> None:
         scenario = analysis.scenario

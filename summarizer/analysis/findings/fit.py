@@ -1,6 +1,6 @@
 """Findings about an agent's calls that are too large for the window."""
 
-from math import floor
+from math import ceil, floor
 
 from summarizer import units
 from summarizer.analysis.chain_result import ChainResult, Unavoidable
@@ -18,7 +18,7 @@ def unavoidable(result: ChainResult) -> Finding | None:
     worst = max(result.unavoidable, key=lambda each: each.tokens)
     cause, mend, cap = _cause(result, worst)
     seat = result.setup.seat
-    least = worst.tokens + min(seat.answer_room, seat.reserve)
+    least = ceil(worst.tokens * (1 + result.calls.error)) + seat.least_answer_room
     if seat.model.guard_window:
         least = max(least, result.calls.estimate(worst.size) + RESERVE_TOKENS)
     enough = result.window_needed
@@ -100,5 +100,5 @@ def _why_it_is_sent(result: ChainResult, call: int) -> str:
             f"PentAGI's own check of the window, the guard, counts only {estimate:,} tokens, "
             "and lets it through."
         )
-    outcome = "refuses it" if requests.seat.counts_max_tokens else "silently drops its oldest part"
+    outcome = "refuses it" if requests.seat.server.refuses else "silently drops its oldest part"
     return f"PentAGI does not know the window and sends it, so the server {outcome}."

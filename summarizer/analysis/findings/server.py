@@ -4,60 +4,53 @@ from collections.abc import Iterator
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.findings.finding import Finding, variable_name
-from summarizer.analysis.totals import Series, Totals
-from summarizer.analysis.verdict import refused_at_default_max_tokens, request_name
+from summarizer.analysis.headline import request_name
+from summarizer.analysis.totals import Totals
+from summarizer.analysis.verdict import crashing_early_releases
 from summarizer.chains.parsed import agent_title
 
 
-def crash(result: ChainResult) -> Finding | None:
-    if not result.crashes:
-        return None
-    keep, size = (variable_name(result, each) for each in ("keep_qa_sections", "max_qa_bytes"))
-    return Finding(
-        "error",
-        "This release of PentAGI crashes",
-        result,
-        result.replay.underfilled_at or 0,
-        f"The chain is due for a merge while it has fewer sections than {keep}, and that stops "
-        "the whole server.",
-        f"Upgrade to v2.1.0, lower {keep}, or raise {size}.",
-    )
+def crashes(analysis: Analysis) -> Iterator[Finding]:
+    """With no release known, the verdict is the newest's, and this is a warning."""
+    is_stated = analysis.scenario.release.is_stated
+    for result in analysis.chains if is_stated else crashing_early_releases(analysis):
+        if is_stated and not result.crashes:
+            continue
+        keep, size = (variable_name(result, each) for each in ("keep_qa_sections", "max_qa_bytes"))
+        yield Finding(
+            "error" if is_stated else "warning",
+            "This release of PentAGI crashes" if is_stated else "PentAGI v2.0.0 would crash",
+            result,
+            result.replay.underfilled_at or 0,
+            f"The chain is due for a merge while it has fewer sections than {keep}, and that stops "
+            "the whole server.",
+            f"Run v2.1.0 or newer, lower {keep}, or raise {size}.",
+        )
 
 
 def max_tokens(analysis: Analysis) -> Iterator[Finding]:
-    known = [s for s in analysis.series if len(s.requests.misfits) > len(s.requests.too_large)]
-    if known:
-        count = sum(len(s.requests.misfits) - len(s.requests.too_large) for s in known)
-        facts = (
-            "The server counts max_tokens against the window, and refuses "
-            f"{units.counted(count, 'call')} that would fit without it."
-        )
-        yield _too_high(analysis, known, facts)._replace(severity="error")
-    elif doubtful := [s for s in refused_at_default_max_tokens(analysis) if not s.requests.misfits]:
-        facts = (
-            "Your max_tokens is not known. Servers such as vLLM count it against the window, "
-            "and would refuse calls at PentAGI's default."
-        )
-        yield _too_high(analysis, doubtful, facts)
-
-
-def _too_high(analysis: Analysis, series: list[Series], facts: str) -> Finding:
+    series = [s for s in analysis.series if len(s.requests.misfits) > len(s.requests.too_large)]
+    if not series:
+        return
+    count = sum(len(s.requests.misfits) - len(s.requests.too_large) for s in series)
     worst = Totals(series, []).worst
-    slots = dict.fromkeys(each.requests.seat.slot for each in series)
+    seat, seats = worst.requests.seat, {s.requests.seat.slot: s.requests.seat for s in series}
     limits = [
         f"{slot} {safe:,}"
-        for slot in slots
-        if (safe := analysis.by_slot[slot].safe_max_tokens or 0) >= worst.requests.seat.reserve
+        for slot, its in seats.items()
+        if (safe := analysis.by_slot[slot].safe_max_tokens or 0) >= its.least_answer_room
     ]
     advice = f"In the provider's configuration, set it to at most: {', '.join(limits)}."
-    return Finding(
-        "warning",
+    default = f" Nothing gives yours, so it is PentAGI's default, {seat.asked:,}."
+    yield Finding(
+        "error",
         "max_tokens leaves too little room",
         None if worst.is_exchange else worst.chain,
         worst.requests.worst,
-        facts,
+        "The server counts max_tokens against the window, and refuses "
+        f"{units.counted(count, 'call')} that would fit with a lower one."
+        + (default if seat.max_tokens_source == "assumed" else ""),
         advice if limits else "Recommend finds settings and max_tokens that fit together.",
     )
 
@@ -80,6 +73,6 @@ def single_exchanges(analysis: Analysis) -> Iterator[Finding]:
                 f"the {agent_title(series.sender).lower()}'s prompts"
             ),
             f"Give the “{seat.slot}” slot a model with a window of "
-            f"{requests.peak + min(seat.answer_room, seat.reserve):,} tokens or more.",
+            f"{requests.highest + seat.least_answer_room:,} tokens or more.",
             requests.peak,
         )

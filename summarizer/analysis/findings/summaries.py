@@ -118,7 +118,7 @@ def summarizer_overflow(result: ChainResult) -> Finding | None:
         f"{max(0, seat.best_room):,}. "
         f"This affects {units.counted(len(prompts.too_large), 'prompt')}.",
         f"{_shorter_prompts(result, worst)} Or give the “simple” slot a model with a window of "
-        f"{prompts.peak + min(seat.answer_room, seat.reserve):,} tokens.",
+        f"{prompts.highest + seat.least_answer_room:,} tokens.",
         len(prompts.too_large),
     )
 

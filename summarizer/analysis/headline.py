@@ -1,0 +1,136 @@
+"""A verdict in words."""
+
+from summarizer import units
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.totals import Series
+from summarizer.analysis.verdict import Verdict, with_whole_results
+from summarizer.chains.parsed import agent_title
+
+_CLOSE = "Too close to tell"
+
+
+def brief(verdict: Verdict, analysis: Analysis) -> str:
+    """For a list of flows."""
+    match verdict.state, verdict.cause:
+        case _, "no calls":
+            return "No calls yet"
+        case _, "crash":
+            return "PentAGI crashes"
+        case "unknown", cause:
+            return "Window unknown" if cause == "window" else "Release unknown"
+        case "close", _:
+            return _CLOSE
+        case "fails", cause:
+            count = (with_whole_results(analysis) if cause == "what-if" else analysis).misfits
+            return f"{count:,} {'does' if count == 1 else 'do'} not fit"
+    return "Fits so far" if verdict.so_far else "Fits"
+
+
+def headline(verdict: Verdict, analysis: Analysis) -> str:
+    match verdict.cause:
+        case "no calls":
+            return "There are no model calls to replay yet."
+        case "crash":
+            rest = f" Also, {_misfits(analysis)}." if analysis.misfits else ""
+            return _crash(analysis) + rest
+        case "window":
+            return _window_question(analysis)
+        case "guard":
+            return (
+                "It depends on your release of PentAGI. With the guard of v2.2.0, "
+                f"{_outcome(analysis)}; without it, {_outcome(analysis.on_release('v2.1'))}."
+            )
+        case "what-if":
+            most = units.size(analysis.scenario.typed.max_result_bytes or 0)
+            return (
+                f"If no tool result were over {most}, {_fitting(analysis, 'would fit')}. "
+                f"As they are, {_outcome(with_whole_results(analysis))}."
+            )
+    if verdict.state == "close":
+        return f"{_CLOSE}. By the estimate, {_close(analysis)}."
+    if verdict.state == "fails":
+        return units.sentence(_misfits(analysis))
+    so_far = "so far, " if verdict.so_far else ""
+    return units.sentence(f"{so_far}{_fitting(analysis)}; {_spare(analysis)}")
+
+
+def request_name(analysis: Analysis, series: Series, index: int) -> str:
+    if not series.chain:
+        whose = f" in {analysis.flow_names[series.flow]}" if len(analysis.flows) > 1 else ""
+        return f"a prompt to the {agent_title(series.sender).lower()}{whose}"
+    name = analysis.name_of(series.chain)
+    if series.is_exchange:
+        return f"a summarizer prompt for {name}"
+    return f"{series.chain.call_name(index)} of {name}"
+
+
+def _outcome(analysis: Analysis) -> str:
+    if analysis.surely_over:
+        return _misfit_counts(analysis)
+    return (
+        "it is too close to tell" if analysis.misfits or analysis.close_calls else "all calls fit"
+    )
+
+
+def _fitting(analysis: Analysis, verb: str = "") -> str:
+    if analysis.calls > 1:
+        return f"all {analysis.calls:,} calls {verb or 'fit'} {analysis.target}"
+    return f"the one call {verb or 'fits'} {analysis.target}"
+
+
+def _spare(analysis: Analysis) -> str:
+    return f"the tightest has about {analysis.least_headroom:,} tokens to spare"
+
+
+def _close(analysis: Analysis) -> str:
+    if analysis.misfits:
+        return _misfits(analysis)
+    doubted = [each.requests for each in analysis.series if each.requests.at_risk]
+    doubt = f"the estimate may be {units.percent(max(each.error for each in doubted))} off"
+    if any(each.missing for each in doubted):
+        doubt = "part of the history is missing"
+    return f"{_fitting(analysis)}, but {_spare(analysis)}, and {doubt}"
+
+
+def _misfit_counts(analysis: Analysis) -> str:
+    calls = sum(len(each.requests.misfits) for each in analysis.series if not each.is_exchange)
+    counts = [
+        f"{count:,} of {total:,} {noun}s" if total > 1 else f"the one {noun}"
+        for count, total, noun in (
+            (calls, analysis.calls, "call"),
+            (analysis.misfits - calls, analysis.single_exchanges, "single exchange"),
+        )
+        if count
+    ]
+    verb = "does" if analysis.misfits == 1 else "do"
+    return f"{' and '.join(counts)} {verb} not fit {analysis.target}"
+
+
+def _misfits(analysis: Analysis) -> str:
+    worst = analysis.worst.requests
+    headroom = worst.headroom_at(worst.worst)
+    how = f"about {-headroom:,} tokens over" if headroom < 0 else "refused by the guard"
+    if headroom < 0 and worst.room_at(worst.worst) <= 0 < worst.seat.asked:
+        how += f", as max_tokens of {worst.seat.asked:,} leaves no room"
+    elif headroom < 0 and worst.seat.asked and worst.seat.max_tokens_source == "assumed":
+        how += f", with PentAGI's default max_tokens of {worst.seat.asked:,}"
+    which = "that one" if analysis.misfits == 1 else "the worst"
+    name = request_name(analysis, analysis.worst, worst.worst)
+    return f"{_misfit_counts(analysis)}; {which}, {name}, is {how}"
+
+
+def _crash(analysis: Analysis) -> str:
+    first = next(each for each in analysis.chains if each.replay.underfilled_at is not None)
+    call = (first.replay.underfilled_at or 0) + 1
+    return f"PentAGI v2.0.0 and earlier crash after call {call:,} of {analysis.name_of(first)}."
+
+
+def _window_question(analysis: Analysis) -> str:
+    if analysis.least_headroom is None:
+        peak, models = f"{analysis.peak_tokens:,}", units.listed(analysis.missing_windows)
+        return (
+            f"The peak is about {peak} tokens; with no window{f' for {models}' if models else ''}, "
+            "whether that fits is unknown."
+        )
+    missing = units.listed(analysis.missing_windows) or "some agents"
+    return f"Whether all calls fit is unknown: there is no window for {missing}."
