@@ -114,8 +114,8 @@ SETTINGS = (
     ),
 )
 
-_TRUE = ("1", "t", "T", "true", "True", "TRUE")
-_FALSE = ("0", "f", "F", "false", "False", "FALSE")
+TRUE = ("1", "t", "T", "true", "True", "TRUE")
+FALSE = ("0", "f", "F", "false", "False", "FALSE")
 
 
 @dataclass(frozen=True)
@@ -132,15 +132,17 @@ class Variable:
         """Read a value as PentAGI does. What it would refuse raises, with the mend."""
         if not text:
             return self.default
-        shown = units.one_line(text.splitlines()[0], 24)
+        # More than a slip of the pen may be the next line, and hold a key.
+        is_slip = re.fullmatch(r"[^=:]{1,12}|[0-9,._ ]{1,24}", text)
+        shown = f"“{units.one_line(text)}”" if is_slip else "this value"
         if self.setting.is_switch:
-            if text not in _TRUE + _FALSE:
-                raise InputError(f"PentAGI would not start with “{shown}”. Write true or false.")
-            return text in _TRUE
+            if text not in TRUE + FALSE:
+                raise InputError(f"PentAGI would not start with {shown}. Write true or false.")
+            return text in TRUE
         if not re.fullmatch(r"[+-]?[0-9]+", text):
-            raise InputError(f"PentAGI would not start with “{shown}”. {_number_mend(shown)}")
+            raise InputError(f"PentAGI would not start with {shown}. {_number_mend(text[:24])}")
         if len(text) > 20 or abs(int(text)) > limits.NUMBER.most:
-            raise InputError(f"“{shown}” is over the limit of {limits.NUMBER.amount}.")
+            raise InputError(f"{shown} is over the limit of {limits.NUMBER.amount}.")
         return int(text)
 
     def spell(self, value: int) -> str:

@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from itertools import starmap
 from typing import NamedTuple
 
-from summarizer import limits, units
+from summarizer import limits, run_on, units
 from summarizer.envfile import containers, provider, syntax
 from summarizer.envfile.syntax import Statement, Value
-from summarizer.errors import InputError
+from summarizer.errors import InputError, located
 from summarizer.settings import BY_NAME, ROLES, VARIABLES, Preset, Variable, variables_of
 
 _ANY_VARIABLE = re.compile(rf"\b(?:{'|'.join(BY_NAME)})\b")
+_SWALLOWED = re.compile(f"({'|'.join([*BY_NAME, *provider.VARIABLES])})=")
 _MOST_WARNINGS = 20
 
 
@@ -23,8 +24,10 @@ class EnvFile(NamedTuple):
     found: int
     warnings: list[str]
     model: str = ""
-    server: provider.ServerKind | None = None
+    server: str | None = None
     config_path: str = ""
+    reasoning: bool | None = None
+    names_providers: bool = False  # so with no server, it says that there is none
 
 
 class Patch(NamedTuple):
@@ -58,7 +61,8 @@ def read(data: bytes) -> EnvFile:
     setups = provider.setups(values)
     if len(setups) > 1:
         warnings.append("the file sets up both a custom endpoint and Ollama. The first is taken.")
-    found = EnvFile(Preset.from_values(settings), len(settings), warnings)
+    preset = Preset.from_values(settings)
+    found = EnvFile(preset, len(settings), warnings, names_providers=provider.names_any(values))
     return found._replace(**setups[0]._asdict()) if setups else found
 
 
@@ -132,6 +136,9 @@ def _check_nothing_is_hidden(statements: list[Statement]) -> None:
     for before, each in zip([None, *statements], statements, strict=False):
         if each.name in BY_NAME and syntax.LINE_END.search(each.spelling):
             raise InputError(f"line {each.line}, {each.name}: a quote is left open. Close it.")
+        if each.name in BY_NAME:
+            with located(f"line {each.line}, {each.name}"):
+                run_on.check(re.split(r"(?:^|\t)#", each.spelling)[0])
         if each.name:
             continue
         if named := _ANY_VARIABLE.search(each.text):
@@ -197,16 +204,15 @@ def _warning(statement: Statement) -> str | None:
         return f"line {line} is not like NAME=value, so Compose may refuse the file"
     if name in BY_NAME:
         return None if statement.sign else f"line {line}: {name} has no =, so it sets nothing"
-    if not statement.quote and (named := re.search(rf"({_ANY_VARIABLE.pattern})=", statement.text)):
+    if not statement.quote and (named := _SWALLOWED.search(statement.spelling)):
         return f"line {line}: {named[1]} is inside another variable's value, so it sets nothing"
     return _near_miss(name, line)
 
 
 def _reference_warning(name: str, value: Value) -> str | None:
     if name in BY_NAME and value.unset:
-        return (
-            f"line {value.line}, {name}: no line above sets {value.unset:.60}, so it is left blank"
-        )
+        unset = syntax.shown_name(value.unset)
+        return f"line {value.line}, {name}: no line above sets {unset}, so it is left blank"
     if name not in BY_NAME and value.fault:
         return (
             f"line {value.line} has a ${{ that cannot be expanded, so Compose may refuse the file"
@@ -219,7 +225,9 @@ def _near_miss(name: str, line: int) -> str | None:
         return None
     cutoff = 0.6 if "SUMMARI" in name.upper() else 0.8
     close = difflib.get_close_matches(name.upper(), BY_NAME, n=1, cutoff=cutoff)
-    return f"line {line}: PentAGI ignores {name}. Did you mean {close[0]}?" if close else None
+    if not close:
+        return None
+    return f"line {line}: PentAGI ignores {syntax.shown_name(name)}. Did you mean {close[0]}?"
 
 
 def _assignment(variable: Variable, preset: Preset) -> str:

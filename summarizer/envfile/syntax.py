@@ -54,6 +54,12 @@ class Value(NamedTuple):
     fault: str = ""
 
 
+def shown_name(name: str) -> str:
+    """A key that has run into a name brings digits, both cases or a long word with it."""
+    is_plain = re.fullmatch(r"(?:[a-z]{1,12}(?:[_.-]|$)){1,8}", name.lower())
+    return name if is_plain and (name.isupper() or name.islower()) else "that name"
+
+
 def statements(text: str) -> Iterator[Statement]:
     line, counted = 1, 0
     for found in _STATEMENT.finditer(text, text.startswith("\ufeff")):
@@ -122,5 +128,5 @@ class _Expansion:
         takes_other = is_set == operator.endswith("+")
         other = self.read(depth + 1, used=used and takes_other)
         if used and takes_other and operator.endswith("?"):
-            raise InputError(f"Compose would refuse it, as no line above sets {name:.60}")
+            raise InputError(f"Compose would refuse it, as no line above sets {shown_name(name)}")
         return other if takes_other else text

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from summarizer import limits, units
+from summarizer import limits, run_on, units
 from summarizer.catalogue import SLOTS, Prices, slot_of
 from summarizer.errors import InputError, located
 from summarizer.provider_config.document import Node, Source, mend_for, parse
@@ -137,6 +137,7 @@ def _block(node: Node) -> None:
 def _text(node: Node) -> None:
     if node.kind != "scalar":
         raise _refusal("Write one name.")
+    run_on.check(node.text)
 
 
 def _switch(node: Node) -> None:

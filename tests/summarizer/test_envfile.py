@@ -1,8 +1,9 @@
 import codecs
+import json
 
 import pytest
 
-from summarizer import envfile
+from summarizer import envfile, provider_config
 from summarizer.errors import InputError
 from summarizer.settings import DEFAULT_PRESET, VARIABLES, Preset, effective
 
@@ -258,3 +259,116 @@ def test_a_env_names_the_provider_that_it_sets_up_and_nothing_else(text, expecte
     assert (found.model, found.server, found.config_path) == expected
     assert "sk-secret" not in repr(found)
     assert "gpu" not in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("url", "server"),
+    [
+        ("http://gpu:11434/v1", "ollama"),
+        ("http://[::1]:11434", "ollama"),
+        ("gpu:11434/v1/", "ollama"),
+        ("http://me:pass@gpu:11434/v1", "ollama"),
+        ("http://gpu:11434LLM_SERVER_KEY=x", "ollama"),
+        ("http://gpu:8000/v1", "vllm"),
+        ("http://me:11434@gpu/v1", "vllm"),
+        ("http://gpu/to:11434/v1", "vllm"),
+    ],
+)
+def test_port_11434_is_ollama_even_with_no_model(url, server):
+    assert envfile.read(f"LLM_SERVER_URL={url}".encode()).server == server
+
+
+REASONING = "LLM_SERVER_PRESERVE_REASONING"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"{CUSTOM}{REASONING}=true", True),
+        (f"{REASONING}=1", True),
+        (f"{CUSTOM}{REASONING}=", False),
+        (CUSTOM, False),
+        (f"OLLAMA_SERVER_URL=http://gpu\n{REASONING}=true", None),
+        (f"{NAME}=1", None),
+    ],
+)
+def test_only_a_custom_endpoint_says_whether_reasoning_is_sent_back(text, expected):
+    assert envfile.read(text.encode()).reasoning is expected
+
+
+def test_a_reasoning_switch_that_pentagi_would_refuse_is_refused():
+    with pytest.raises(InputError, match=f"line 4, {REASONING}: .* Write true or false"):
+        envfile.read(f"{CUSTOM}{REASONING}=yes".encode())
+
+
+KEY = "sk-Zq7Xw9Jv3Kp5Qz8Wx2Vj4Pk6"
+PIECES = [KEY[at : at + 4] for at in range(len(KEY) - 3)]
+
+
+def told(reader, text):
+    try:
+        return repr(reader(text.encode()))
+    except InputError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("LLM_SERVER_MODEL=qwen3:8b", "LLM_SERVER_MODEL=", 'LLM_SERVER_MODEL="qwen'),
+        *("LLM_SERVER_CONFIG_PATH=/a.yml", "PENTAGI_LLM_SERVER_CONFIG_PATH=./a.yml"),
+        *(f"{NAME}=5", f"{NAME}=", f"{NAME}=$B", f"{NAME}=${{B", "SUMMARIZER_USE_QA=t", NAME),
+        f"{REASONING}=true",
+    ],
+)
+def test_a_lost_line_break_shows_no_part_of_a_key(line):
+    for gap in ("", " ", "\t", "\\n", "\u2028", "#"):
+        for following in (f"K={KEY}", f"OPEN_AI_KEY: {KEY}", f'K={KEY}\nB="', KEY, KEY[3:]):
+            joined = f"{line}{gap}{following}"
+            for text in (
+                f"LLM_SERVER_URL=http://gpu\n{joined}\n",
+                json.dumps(["LLM_SERVER_URL=http://gpu", f"ASSISTANT_{NAME}=1", joined]),
+            ):
+                said = told(envfile.read, text)
+                assert not [piece for piece in PIECES if piece in said], text
+
+
+def test_a_key_before_a_name_is_not_quoted_as_a_misspelling():
+    (warning,) = envfile.read(f"KEY=\n{KEY[:12]}{NAME}=5".encode()).warnings
+    assert warning == f"line 2: PentAGI ignores that name. Did you mean {NAME}?"
+
+
+@pytest.mark.parametrize("name", [NAME, "LLM_SERVER_MODEL", REASONING])
+def test_a_variable_that_has_run_into_a_key_is_missed_aloud(name):
+    assert envfile.read(f"KEY={KEY}{name}=1".encode()).warnings == [
+        f"line 1: {name} is inside another variable's value, so it sets nothing"
+    ]
+
+
+def test_a_patch_does_not_write_over_a_key_that_follows_a_setting():
+    with pytest.raises(InputError, match="Put the line break back"):
+        envfile.patch(f"{NAME}=5OPEN_AI_KEY={KEY}".encode(), LOWERED)
+
+
+@pytest.mark.parametrize(
+    "rest", [f" api_key: {KEY}", f"api_key:{KEY}", f"\n    {KEY}", f" OPEN_AI_KEY={KEY}", KEY]
+)
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_nor_does_a_yaml_show_a_key_that_has_run_into_a_model(rest, quote):
+    said = told(provider_config.read, f"coder:\n  model: {quote}qwen{rest}{quote}\n")
+    assert said.startswith("line 2")
+    assert not [piece for piece in PIECES if piece in said]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "hf.co/unsloth/Qwen3-32B-GGUF:Q4_K_M",
+        "/models/snapshots/9216db5781bf21249d130ec9da846c4624c16137",
+        "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1b2c3d4e5f6",
+        "task-specific-finetune-v2",
+        "My Model",
+    ],
+)
+def test_an_odd_name_is_still_a_model(model):
+    assert envfile.read(f"LLM_SERVER_MODEL={model}".encode()).model == model

@@ -229,8 +229,10 @@ def test_a_new_file_holds_any_name_and_comment_as_text(name, comment):
         "coder": SlotConfig("", None),
     }
     text = write(slots, [comment, "a\npentester: {n: 1}\x85b: \uffff"])
-    assert read(text.encode()).slots == slots
     assert loaded(text).keys() == slots.keys()
+    assert loaded(text)["simple_json"]["model"] == slots["simple_json"].model
+    slots["simple_json"] = replace(slots["simple_json"], model='"a#')
+    assert read(write(slots, [comment]).encode()).slots == slots
 
 
 def test_a_new_file_keeps_what_pentagi_sends_without_one():
