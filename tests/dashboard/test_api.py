@@ -39,7 +39,9 @@ def test_a_flow_is_created_once_and_opens_with_its_window(api, client):
     append(api, 0, simple_chain("a"), "&agent=coder")
     found = api.get("/api/flows/f").json()
     assert found["chains"] == [{"key": "c", "agent": "coder", "next_position": 4}]
-    assert "All 2 calls fit a window of 32K with the guard" in words(client.get(found["url"]))
+    assert "So far, all 2 calls fit a window of 32K with the guard" in words(
+        client.get(found["url"])
+    )
 
 
 @pytest.mark.parametrize("spell", [list, as_lines, lambda messages: {"messages": messages}])

@@ -9,6 +9,8 @@ from dashboard.charts import common
 from harness.data import original, say, simple_chain
 from tests.support.pages import figures, flow_of
 
+PLAIN = {"bytes_per_token": 3.2, "reserve_tokens": 4096}
+
 
 def stacked_totals(figure):
     totals = Counter()
@@ -46,7 +48,7 @@ def test_the_stack_adds_up_and_sections_keep_their_number_and_colour(client):
 
 
 def test_the_room_is_drawn_in_bytes(client, url):
-    traces = figures(client.get(url, {"window": 32768, "bytes_per_token": 3.2}))["sections"]["data"]
+    traces = figures(client.get(url, {"window": 32768, **PLAIN}))["sections"]["data"]
     (room,) = (trace for trace in traces if trace["name"] == "Room: about 73.3 KB")
     assert {*room["y"]} == {int(28672 * 3.2) - 16700}
 
@@ -60,9 +62,9 @@ def test_the_steps_add_up_to_all_that_was_removed(client, url):
 
 def test_headroom_shows_the_standard_windows(client):
     flow = flow_of(client, original("flow2-assistant"), agent="assistant")
-    figure = figures(
-        client.get(flow.get_absolute_url(), {"also": "openai/gpt-4o", "bytes_per_token": 3.2})
-    )["headroom"]
+    figure = figures(client.get(flow.get_absolute_url(), {"also": "openai/gpt-4o", **PLAIN}))[
+        "headroom"
+    ]
     captions = [each["text"] for each in figure["layout"]["annotations"]]
     assert [text[3:].partition("</b>")[0] for text in captions] == [
         *("openai/gpt-4o", "16K, no guard", "32K, no guard", "32K, with guard"),
@@ -74,7 +76,7 @@ def test_headroom_shows_the_standard_windows(client):
 def test_a_long_chain_is_thinned_without_hiding_a_call_that_does_not_fit(client):
     results = ["x" * (120_000 if turn in (701, 703, 1500) else 50) for turn in range(2000)]
     url = flow_of(client, simple_chain(*results)).get_absolute_url()
-    response = client.get(url, {"window": 32768, "bytes_per_token": 3.2})
+    response = client.get(url, {"window": 32768, **PLAIN})
     figure, result = figures(response)["sections"], response.context["selected"]
     go.Figure(figure)
     totals = stacked_totals(figure)
@@ -89,7 +91,7 @@ def test_a_long_chain_is_thinned_without_hiding_a_call_that_does_not_fit(client)
 
 def test_misfits_closer_than_a_pixel_are_drawn_as_one_run(client):
     url = flow_of(client, simple_chain(*["x" * 9000, "x", "x"] * 400)).get_absolute_url()
-    query = {"window": 11000, "bytes_per_token": 3.2, "summary_bytes": 1}
+    query = {"window": 11000, **PLAIN, "summary_bytes": 1}
     query |= {"SUMMARIZER_LAST_SEC_BYTES": 1024, "SUMMARIZER_MAX_BP_BYTES": 512}
     response = client.get(url, query)
     misfits = response.context["selected"].calls.misfits

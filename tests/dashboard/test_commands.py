@@ -37,13 +37,36 @@ def test_an_export_uses_what_it_measures_unless_a_value_is_typed(chaintune):
 
 
 def test_check_fails_until_the_recommended_env_is_used(chaintune, tmp_path):
-    status, output, _ = chaintune("replay", *ASSISTANT, "--check")
+    given = [*ASSISTANT, "--reserve-tokens", "4096"]
+    status, output, _ = chaintune("replay", *given, "--check")
     assert (status, output[:25]) == (1, "31 of 44 calls do not fit")
-    status, env, errors = chaintune("recommend", *ASSISTANT)
+    status, env, errors = chaintune("recommend", *given)
     assert (status, errors, envfile.read(env.encode()).found) == (0, "", 14)
     assert env.startswith("# PentAGI summarizer settings from Chaintune. Model: 32K, no guard")
     (tmp_path / "new.env").write_text(env)
-    assert chaintune("replay", *ASSISTANT, "--check", "--env", tmp_path / "new.env")[0] == 0
+    assert chaintune("replay", *given, "--check", "--env", tmp_path / "new.env")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "state", "status"),
+    [
+        ("--window 128K", "fits", 0),
+        ("--window 40K --no-guard", "fails", 1),
+        ("--window 44500 --no-guard", "close", 1),
+        ("--provider-config hosted-namesake.yml", "unknown", 2),
+        ("--provider-config router-names.yml", "fits", 0),
+    ],
+)
+def test_check_follows_the_state(chaintune, monkeypatch, options, state, status):
+    monkeypatch.chdir(DATA / "cases")
+    arguments = ["../recorded/refused/msgchains.csv.gz", "--json", "--check", *options.split()]
+    found, output, _ = chaintune("replay", *arguments)
+    assert (json.loads(output)["state"], found) == (state, status)
+
+
+def test_check_does_not_pass_with_no_window(chaintune):
+    status, _, errors = chaintune("replay", PENTESTER, "--check")
+    assert (status, "a window is missing" in errors) == (2, True)
 
 
 def test_the_table_never_rounds_the_share_condensed_up_to_all(chaintune, tmp_path):
@@ -175,7 +198,7 @@ def test_recommend_needs_no_file_and_says_what_it_rests_on(chaintune, tmp_path):
 
 
 def test_replay_leaves_no_data_folder(tmp_path):
-    finished = Server(tmp_path / "data").run("replay", PENTESTER)
+    finished = Server(tmp_path / "data").run("replay", PENTESTER, "--window", "1M")
     assert (finished.returncode, finished.stderr, list(tmp_path.iterdir())) == (0, "", [])
 
 
@@ -207,7 +230,7 @@ def test_a_flow_that_ran_on_ollama_does_not_excuse_a_new_max_tokens(chaintune, t
         "--provider-config",
         config,
         "--window",
-        "32K",
+        "40K",
         "--no-guard",
         "--check",
     ]

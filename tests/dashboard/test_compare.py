@@ -56,7 +56,7 @@ def test_each_column_opens_in_the_workbench_and_exports(client, url):
 
 
 def test_the_grid_replays_each_preset_on_each_model(client, url):
-    grid = dict(compare(client, url, **THRASHING).grid)
+    grid = dict(compare(client, url, reserve_tokens=4096, **THRASHING).grid)
     assert [result.misfits > 0 for result in grid["32K, no guard"]] == [False, False, True]
 
 
@@ -128,7 +128,9 @@ def test_a_selection_has_totals_and_each_call_that_does_not_fit_links_to_its_flo
     client, flow, url
 ):
     other = flow_of(client, original("flow2-assistant"), names=["other"], agent="assistant")
-    column = compare(client, url, window="32K", flow=f"{flow.pk}-{other.pk}").columns[0]
+    column = compare(
+        client, url, window="32K", reserve_tokens=4096, flow=f"{flow.pk}-{other.pk}"
+    ).columns[0]
     assert [its.misfits > 0 for its in column.analysis.by_flow.values()] == [False, True]
     assert all("(other)" in each.name for each in column.misfits)
     assert "Does not fit" in client.get(column.misfits[0].link.replace("/?", "/call/?")).text

@@ -14,6 +14,8 @@ from summarizer.settings import DEFAULT_PRESET
 from tests.support.listing import export_of
 from tests.support.pages import HTMX, flow_of, notices, upload, words
 
+FITS = "Fits so far"  # these flows end in a tool result
+
 
 @pytest.fixture
 def flows(client, monkeypatch):
@@ -52,7 +54,7 @@ def test_the_sample_is_lifelike_and_loads_once(client, sample):
 
 def test_a_line_says_what_its_workbench_says(client, flows):
     response = listed(client, "window=64K&server=ollama")
-    assert verdicts(response) == ["Fits", "2 do not fit", "Fits"]
+    assert verdicts(response) == [FITS, "2 do not fit", FITS]
     link = f"{flows[1].get_absolute_url()}?window=65536&server=ollama"
     assert link.replace("&", "&amp;") in response.text
     analysis = client.get(link).context["analysis"]
@@ -112,7 +114,7 @@ def test_a_saved_deployment_brings_its_models_and_takes_the_release(client, flow
     values = DEFAULT_PRESET.values()
     saved = SavedPreset.objects.create(name="Lab", values=values, models_query="window=1048576")
     response = listed(client, f"preset={saved.pk}&pentagi=v2.1")
-    assert verdicts(response) == ["Fits"] * 3
+    assert verdicts(response) == [FITS] * 3
     assert "?window=1048576&amp;pentagi=v2.1" in response.text
 
 
@@ -122,12 +124,12 @@ def test_a_kept_line_is_used_until_its_flow_a_window_or_the_program_changes(
     assert verdicts(listed(client)) == ["Window unknown"] * 3
     assert "Where a window is unknown" in words(listed(client))
     RememberedWindow.objects.create(model="lab", window=2**20)
-    assert verdicts(listed(client)) == ["Fits"] * 3
+    assert verdicts(listed(client)) == [FITS] * 3
     FlowLine.objects.update(brief="Kept")
     flows[0].touch()
-    assert verdicts(listed(client)) == ["Kept", "Kept", "Fits"]
+    assert verdicts(listed(client)) == ["Kept", "Kept", FITS]
     monkeypatch.setattr(lines, "_program", lambda: "another")
-    assert verdicts(listed(client)) == ["Fits"] * 3
+    assert verdicts(listed(client)) == [FITS] * 3
 
 
 def test_the_line_of_a_flow_that_has_just_grown_does_not_last(client, flows, monkeypatch):
@@ -136,7 +138,7 @@ def test_the_line_of_a_flow_that_has_just_grown_does_not_last(client, flows, mon
     FlowLine.objects.update(brief="Kept")
     later = timezone.now() + timedelta(minutes=1)
     monkeypatch.setattr(timezone, "now", lambda: later)
-    assert verdicts(listed(client, "window=1M")) == ["Kept", "Kept", "Fits"]
+    assert verdicts(listed(client, "window=1M")) == ["Kept", "Kept", FITS]
 
 
 def test_only_the_latest_deployments_are_kept(client, flows):
@@ -161,7 +163,7 @@ def test_lines_that_cannot_be_kept_are_shown_and_not_asked_for_again(client, flo
     monkeypatch.setattr(lines.Lines, "_store", full)
     monkeypatch.setattr(listing, "_LATER_SECONDS", 0)
     response = listed(client, "window=64K&wait=1")
-    assert verdicts(response) == ["Fits"]
+    assert verdicts(response) == [FITS]
     assert "cannot be kept" in words(response)
     assert 'hx-trigger="load"' not in response.text
 

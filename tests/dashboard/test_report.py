@@ -46,7 +46,7 @@ def test_a_report_says_what_the_workbench_says(client, url):
     assert [each.of(ours.analysis) for each in measures.COMPARED] == [
         each.of(theirs.analysis) for each in measures.COMPARED
     ]
-    for said in (ours.verdict.headline, theirs.guarantee, theirs.accuracy, *theirs.assumptions):
+    for said in (ours.headline, theirs.guarantee, theirs.accuracy, *theirs.assumptions):
         assert said in words(response)
     drawn = figures(response)
     assert drawn == {name: figures(bench)[name] for name in ("sections", "condensed", "headroom")}
@@ -126,11 +126,10 @@ def test_a_pick_is_set_against_what_the_search_began_with(client, flow):
     assert client.get(f"{job}picks/3/report.html").status_code == 404
 
 
-def test_an_unknown_max_tokens_is_not_shown_as_known(client, flow):
-    job = searched(client, flow)
-    for response in (client.get(job), client.get(f"{job}picks/0/report.html")):
-        assert "Before, max_tokens was not known" in words(response)
-    assert response.context["handover"].reasons[-1].change.before == "unknown"
+def test_a_max_tokens_that_nothing_gives_is_shown_as_pentagis_default(client, flow):
+    report = client.get(f"{searched(client, flow)}picks/0/report.html")
+    change = report.context["handover"].reasons[-1].change
+    assert (change.before, "PentAGI's default" in change.help) == ("16384", True)
 
 
 def test_two_flows_of_one_number_are_told_apart(client):

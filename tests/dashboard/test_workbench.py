@@ -12,7 +12,8 @@ LAST = "SUMMARIZER_LAST_SEC_BYTES"
 
 def test_the_verdict_and_the_worst_chain_first(client):
     flow = flow_of(client, simple_chain("a"), original("flow2-assistant"), agent="assistant")
-    response = client.get(flow.get_absolute_url(), {"window": "32K", "bytes_per_token": 3.2})
+    query = {"window": "32K", "bytes_per_token": 3.2, "max_tokens.all": 4096}
+    response = client.get(flow.get_absolute_url(), query)
     assert "31 of 46 calls do not fit a window of 32K;" in words(response)
     assert response.context["selected"].chain.label == "chain1"
 
@@ -71,7 +72,7 @@ def test_a_replay_loads_no_text(client, flow, url):
 def test_an_export_brings_measured_assumptions_and_its_lower_bound(client):
     page = words(client.get(flow_of(client, as_lines(export_rows(1))).get_absolute_url()))
     assert "Tokens are fitted to the flow's own bill" in page
-    assert "lower bound, since part of the history is missing: Coder, task 1" in page
+    assert "Part of the history is missing: Coder, task 1" in page
 
 
 def lineup_of(client, flow):

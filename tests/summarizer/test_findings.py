@@ -75,9 +75,10 @@ def test_a_large_result_is_named_beside_a_prompt_that_is_too_much_alone():
 
 def test_the_what_if_that_a_finding_offers_makes_that_call_avoidable():
     chain = chain_of(simple_chain("x" * 200_000, "a"))
-    step = Report(replayed(chain, 32768)).next_step
+    values = {"window": 32768, "max_tokens__all": 4096}
+    step = Report(replayed(chain, **values)).next_step
     assert step.action == "what-if"
-    assert replayed(chain, 32768, max_result_bytes=step.result_cap).fits
+    assert replayed(chain, max_result_bytes=step.result_cap, **values).fits
 
 
 def test_max_tokens_above_the_safe_value():
