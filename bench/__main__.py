@@ -7,7 +7,6 @@ from bench import (
     browser,
     changes,
     engine,
-    guarantee,
     imports,
     listing,
     live,
@@ -19,7 +18,6 @@ from bench import (
 
 PARTS = {
     "engine": engine.measure,
-    "guarantee": guarantee.measure,
     "changes": changes.measure,
     "browser": browser.measure,
     "compare": changes.measure_compare,

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from summarizer import units
 from summarizer.analysis import headline, notes
 from summarizer.analysis.analysis import Analysis, model_label
-from summarizer.analysis.bound import guarantee
 from summarizer.analysis.findings import Finding, find
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import Verdict, verdict_of
@@ -76,10 +75,6 @@ class Report:
         return notes.accuracy(self.analysis)
 
     @cached_property
-    def guarantee(self) -> str:
-        return guarantee(self.analysis)
-
-    @cached_property
     def cost_notes(self) -> list[str]:
         return notes.cost_notes(self.analysis)
 
@@ -134,7 +129,6 @@ class Report:
             f"Estimate: {self.headline}",
             *self.cautions,
             notes.release_needed(analysis),
-            self.guarantee,
             *advice,
             "max_tokens is set in the provider's configuration, not in this file."
             if advice

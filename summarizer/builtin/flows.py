@@ -2,7 +2,7 @@
 
 They follow PentAGI's course: a generator plans a task, the primary agent hands each subtask to
 specialists, a refiner plans again, and a reporter ends it. No result enters a chain with more than
-16 KB. Larger ones are rare, fit no small window, and are left to the guarantee.
+16 KB. Larger ones are rare, and fit no small window.
 """
 
 from summarizer.builtin.chains import Result, Script, synthetic_chain

@@ -33,7 +33,6 @@ def _lines(report: Report) -> Iterator[str]:
     for measure in (measures.WINDOW_NEEDED, measures.COST):
         yield f"{measure.label}: about {measure.shown(analysis)}."
     yield from filter(None, [*report.cost_notes, report.accuracy])
-    yield from textwrap.wrap(report.guarantee, _WIDTH)
     yield ""
     rows = [(analysis.name_of(each), of_chain(each)) for each in analysis.worst_first]
     rows += [(row.title, row.totals) for row in report.agents if not row.totals.chains]

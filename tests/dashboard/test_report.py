@@ -46,7 +46,7 @@ def test_a_report_says_what_the_workbench_says(client, url):
     assert [each.of(ours.analysis) for each in measures.COMPARED] == [
         each.of(theirs.analysis) for each in measures.COMPARED
     ]
-    for said in (ours.headline, theirs.guarantee, theirs.accuracy, *theirs.assumptions):
+    for said in (ours.headline, theirs.accuracy, *theirs.assumptions):
         assert said in words(response)
     drawn = figures(response)
     assert drawn == {name: figures(bench)[name] for name in ("sections", "condensed", "headroom")}

@@ -124,3 +124,9 @@ def test_a_limit_that_a_finding_says_to_lower_is_not_called_idle():
     named = re.findall(r"ASSISTANT_\w+", finding("outgrow", found).advice)
     assert named
     assert idle_variables(found).isdisjoint(named)
+
+
+def test_a_flow_that_fits_is_told_how_much_more_its_tightest_call_could_hold():
+    result = replayed(chain_of(simple_chain("a")), 32768, tool_bytes=0)
+    assert "room for about 36.8 KB more" in finding("any size", result).facts  # 2.3 B a token
+    assert not finding("any size", replayed(PENTESTER, 20000))

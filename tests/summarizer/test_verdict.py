@@ -251,21 +251,6 @@ def test_the_window_needed_for_a_recording_is_green(name, guard):
     assert Report(found(found("24K").window_needed)).verdict.state == "fits"
 
 
-@pytest.mark.parametrize(
-    ("values", "words"),
-    [
-        (
-            {"window": "128K"},
-            "however long the run, while a single turn stays under",
-        ),
-        ({"window": "16K"}, "allow no bound in this window. A window of"),
-        ({"window": "1M", "PRESERVE_LAST": False}, "With PRESERVE_LAST off"),
-    ],
-)
-def test_the_guarantee_stands_beside_every_verdict(values, words):
-    assert words in Report(replayed(PENTESTER, **values)).guarantee
-
-
 def test_flows_of_one_name_are_told_apart():
     found = analyse([*as_flow(asked(9)), *as_flow(asked(90_000))], scenario_of(window=9000))
     assert "of pentester (flow #2)" in Report(found).headline

@@ -6,7 +6,7 @@ from summarizer.analysis.findings.finding import Finding
 
 __all__ = ["Finding", "find"]
 
-_FLOW_RULES = (server.max_tokens, server.single_exchanges)
+_FLOW_RULES = (server.max_tokens, server.single_exchanges, fit.unlimited_results)
 _CHAIN_RULES = (
     fit.unavoidable,
     fit.avoidable,

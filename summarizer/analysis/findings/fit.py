@@ -1,8 +1,10 @@
 """Findings about an agent's calls that are too large for the window."""
 
+from collections.abc import Iterator
 from math import ceil, floor
 
 from summarizer import units
+from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult, Unavoidable
 from summarizer.analysis.findings.finding import Finding, variable_name
 from summarizer.engine.guard import RESERVE_TOKENS
@@ -10,6 +12,7 @@ from summarizer.limits import KB
 
 # A result gets this share of the room, and the turns before it get the rest.
 _RESULT_SHARE = 0.5
+_FEWEST_BYTES_PER_TOKEN = 2.3  # port scans, with Qwen's vocabulary
 
 
 def unavoidable(result: ChainResult) -> Finding | None:
@@ -102,3 +105,19 @@ def _why_it_is_sent(result: ChainResult, call: int) -> str:
         )
     outcome = "refuses it" if requests.seat.server.refuses else "silently drops its oldest part"
     return f"PentAGI does not know the window and sends it, so the server {outcome}."
+
+
+def unlimited_results(analysis: Analysis) -> Iterator[Finding]:
+    """What no replay can foresee. Where something does not fit already, that comes first."""
+    if analysis.fits and analysis.chains:
+        tightest = analysis.worst_first[0]
+        size = (tightest.calls.least_headroom or 0) * _FEWEST_BYTES_PER_TOKEN
+        yield Finding(
+            "note",
+            "A single tool result can be of any size",
+            tightest,
+            tightest.calls.worst,
+            "PentAGI shortens long terminal and browser results, and sends others, such as a file, "
+            f"whole. This call has room for about {units.size(size)} more.",
+            "No setting guards against a larger one.",
+        )

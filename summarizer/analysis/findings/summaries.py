@@ -5,12 +5,10 @@ from math import ceil
 from statistics import median
 
 from summarizer import units
-from summarizer.analysis.bound import turn_bound
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.findings.finding import Finding, variable_name
 from summarizer.engine.summaries import Step, Summary
 from summarizer.limits import KB
-from summarizer.settings import with_value
 
 _FEWEST_CALLS_TO_THRASH = 6
 _FIELDS = {
@@ -31,15 +29,12 @@ _FIXED = {
 
 
 def _raised(result: ChainResult, step: Step, value: int | None = None) -> str:
-    """A higher limit is advised only where it is sure to fit. Else it would undo a pick."""
-    settings, history = result.setup.plan.settings, result.chain.history
-    if step in _FIXED or not settings:
+    """A higher limit is advised only where the chain could double. Else it would undo a pick."""
+    if step in _FIXED or not result.setup.plan.settings:
         return _FIXED.get(step, "")
-    field = _FIELDS[step]
-    if result.setup.seat.room is not None:
-        higher = with_value(settings, field, value or 2 * getattr(settings, field))
-        if (turn_bound(result, higher) or 0) < max(turn.size for turn in history.turns):
-            return _MAY_NOT_FIT
+    field, headroom = _FIELDS[step], result.calls.least_headroom
+    if headroom is not None and headroom < result.calls.peak:
+        return _MAY_NOT_FIT
     return f"Raise {variable_name(result, field)}{f' to {value} or more' if value else ''}."
 
 
