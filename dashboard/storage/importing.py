@@ -9,6 +9,7 @@ from django.db.models import Sum
 from dashboard.models import Chain, Flow
 from dashboard.storage import database, messages, recordings
 from summarizer.catalogue import DEFAULT_AGENT
+from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
 from summarizer.chains.run_log import FlowLog
 from summarizer.rebuild.merging import continues, merge
@@ -58,26 +59,38 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) 
 def is_same_flow(flow: Flow, recording: FlowRecording, source: Flow.Source) -> bool:
     stored = {chain.key: chain for chain in flow.chains.all()}
     common = [(stored[new.key], new) for new in recording.chains if new.key in stored]
+    if any(times.differ(old.started, new.started) for old, new in common):
+        return False
     if recording.flow_id is None:
         # One file in common does not make two sets of files the same flow.
-        return len(common) >= max(1, min(len(stored), len(recording.chains))) and all(
-            continues(recordings.load(old), new) for old, new in common
+        return (
+            len(common) >= max(1, min(len(stored), len(recording.chains)))
+            and all(keys & stored.keys() for keys in recording.keys_by_file)
+            and all(continues(recordings.load(old), new) for old, new in common)
         )
+    if _share_a_row({*stored, *(new.key for new in recording.chains)}):
+        return False
     # Every installation has a flow 1, so the chains in common must also be alike.
     verdicts = [_are_alike(old, new, source) for old, new in common]
     return True in verdicts and False not in verdicts
 
 
+def _share_a_row(keys: set[str]) -> bool:
+    """Whether two agents' chains start in the same row, which no one run has."""
+    rows = [key.rpartition(", row ")[2] for key in keys]
+    return len(set(rows)) < len(rows)
+
+
 def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | None:
     """None when the two tell nothing."""
     is_dated = bool(old.started and new.started)
-    if is_dated and old.started != new.started:
-        return False
+    # Two runs can start in the same second, but hardly in the same fraction of one.
+    is_timed = all(each and each.microsecond for each in (old.started, new.started))
     shorter, longer = sorted([old.opening, new.opening], key=len)
     if old.cut_prompts or new.cut_prompts:  # the first answer may be lost
         shorter = request_of(shorter)
     if longer.startswith(shorter):
-        return is_dated or not merge(recordings.load(old), new).diverges
+        return is_timed or not merge(recordings.load(old), new).diverges
     if old.turns and new.history.turns:
         return False
     # A restore replaces a request that got no answer.

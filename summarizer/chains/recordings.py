@@ -49,6 +49,7 @@ class FlowRecording:
     model: str = ""
     measured: Assumptions = field(default_factory=Assumptions)
     log: FlowLog = field(default_factory=FlowLog)
+    keys_by_file: list[set[str]] = field(default_factory=list)  # if it is made of several
 
 
 def checked_message(stored: Json, position: int) -> PackedMessage:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from summarizer import limits
+from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, numbered
 from summarizer.errors import InputError, located
 from summarizer.formats import copy_text, dumps, unread
@@ -104,7 +105,8 @@ class Contents:
         _check_nothing_is_unread(row)
         # A log of writes repeats a row as it grows. Two exports run together repeat only its id.
         earlier = rows.get(row.id, row)
-        if (earlier.type, earlier.flow_id) != (row.type, row.flow_id):
+        is_other = (earlier.type, earlier.flow_id) != (row.type, row.flow_id)
+        if is_other or times.differ(earlier.created, row.created):
             raise InputError(f"two different rows have the id {row.id}. Give each export a file.")
         rows[row.id] = row
 

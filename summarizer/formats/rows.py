@@ -142,9 +142,9 @@ def _dollars(cells: Json, name: str) -> float:
 
 
 def _moment(cell: Any) -> datetime | None:
-    """To the second, as GUIs print it. A time with no zone cannot tell two flows apart."""
+    """A time with no zone cannot tell two flows apart."""
     try:
         moment = datetime.fromisoformat(re.sub(r" (?=[+-])", "", str(cell)))
     except ValueError:
         return None
-    return moment.replace(microsecond=0) if moment.tzinfo and 1 < moment.year < 9999 else None
+    return moment if moment.tzinfo and 1 < moment.year < 9999 else None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import timedelta
+from itertools import pairwise
 from typing import IO, NamedTuple
 
 from msgspec import structs
@@ -13,6 +15,8 @@ from summarizer.formats.files import Contents, ImportBudget, read_file
 from summarizer.formats.rows import Row
 from summarizer.rebuild.flows import rebuild_flows
 from summarizer.rebuild.generations import traced_flows
+
+_OUT_OF_ORDER = timedelta(seconds=5)  # a row gets its time a moment before its id
 
 
 class _Export(NamedTuple):
@@ -54,18 +58,35 @@ def _as_one(flows: list[FlowRecording]) -> FlowRecording:
         name=flows[0].name + others,
         chains=list(chains.values()),
         log=structs.replace(most_told.log, exchanges=exchanges),
+        keys_by_file=[{chain.key for chain in flow.chains} for flow in flows],
     )
 
 
 def _add_rows(exports: list[_Export], name: str, contents: Contents) -> None:
     for table, rows in contents.tables.items():
-        last = exports[-1] if exports and not exports[-1].schema else None
+        wholes = (each for each in reversed(exports) if not each.schema)
         if table and len(contents.tables) > 1:
             exports.append(_Export(name, table.schema or "public", rows))
-        elif last and last.rows.keys().isdisjoint(rows):
-            last.rows.update(rows)  # files with no row id in common are parts of one export
+        elif whole := next((each for each in wholes if _are_of_one_table(each.rows, rows)), None):
+            whole.rows.update(rows)
         else:
             exports.append(_Export(name, "", rows))
+
+
+def _are_of_one_table(ours: dict[int, Row], theirs: dict[int, Row]) -> bool:
+    """In one table an id is used once, ids rise with time, and a task has one flow."""
+    if not ours.keys().isdisjoint(theirs):
+        return False
+    flows: dict[int | None, int | None] = {
+        row.task_id: row.flow_id for row in ours.values() if row.task_id is not None
+    }
+    if any(flows.get(row.task_id, row.flow_id) != row.flow_id for row in theirs.values()):
+        return False
+    dated = sorted((row.id, row.created) for row in (ours | theirs).values() if row.created)
+    return all(
+        (one in ours) == (other in ours) or earlier - later < _OUT_OF_ORDER
+        for (one, earlier), (other, later) in pairwise(dated)
+    )
 
 
 def _rebuilt(export: _Export) -> list[FlowRecording]:

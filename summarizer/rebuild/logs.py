@@ -53,7 +53,9 @@ def flow_log(rows: Sequence[Row], replayed: Collection[int]) -> FlowLog:
         for row in rows
         if row.texts
     )
-    return FlowLog(tuple(exchanges), min((r.created for r in rows if r.created), default=None))
+    # To the second, so that it is the same in every export.
+    starts = (row.created.replace(microsecond=0) for row in rows if row.created)
+    return FlowLog(tuple(exchanges), min(starts, default=None))
 
 
 def _shares(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, opening_of
 from summarizer.chains.run_log import RecordedSummary
 from summarizer.rebuild.pairing import Pair, Pairing
@@ -50,7 +51,7 @@ def merge(old: ChainRecording, new: ChainRecording) -> Merged:
         new,
         messages=messages,
         task_id=old.task_id if new.task_id is None else new.task_id,
-        started=new.started or old.started,
+        started=times.finer(old.started, new.started),
         opening=opening_of(messages) if new.opening or old.opening else "",
         tool_bytes=new.tool_bytes or old.tool_bytes,
         cut_prompts=fuller.cut_prompts,

@@ -1,9 +1,12 @@
+import re
+
 import pytest
 
 from dashboard.models import Flow, Message
 from dashboard.storage.loading import load_chains
 from dashboard.storage.messages import load_text
-from harness.data import DATABASE, EXPORT, as_lines, export_rows, say, simple_chain, turn
+from harness.data import DATABASE, EXPORT, as_lines, export_rows, say, simple_chain, turn, unzipped
+from harness.recorded import rows_path
 from tests.support.pages import flow_of, notices, upload, words
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
@@ -146,3 +149,75 @@ def test_undated_rows_that_part_ways_are_two_flows(client):
     for results in ("abc", "abde"):
         upload(client, as_lines([chain_row(1, simple_chain(*results))]))
     assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == [[3], [4]]
+
+
+def to_the_second(export):
+    return re.sub(rb"(:\d\d)\.\d+\+00", rb"\1+00", export)
+
+
+@pytest.mark.parametrize("saved", [bytes, to_the_second])
+def test_two_runs_of_one_task_that_started_in_the_same_second_are_two_flows(client, saved):
+    for name in ("defaults", "tight"):
+        assert "Imported" in notices(upload(client, saved(unzipped(rows_path(name)))))
+    upload(client, rows_path("tight").read_bytes())
+    assert [sum(stored_turns(flow)) for flow in Flow.objects.all()] == [178, 178]
+
+
+def started(seconds, *results, kind="pentester", row=1):
+    return chain_row(row, simple_chain(*results), kind, created_at=f"2026-01-01 10:00:{seconds}+00")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "turns"),
+    [
+        ([started("08.547188", "a")], [started("08.587562", *"ab")], [[1], [2]]),
+        ([started("08.547188", "a")], [started("08.547", *"ab")], [[2]]),
+        ([started("08.547188", "a")], [started("09", *"ab")], [[2]]),
+        ([started("08", "a")], [started("08.547188", *"ab")], [[2]]),
+        ([started("08", *"abc")], [started("08", *"abde")], [[3], [4]]),
+        (
+            [started("08", "a"), started("09", "b", kind="coder", row=2)],
+            [started("08", "a"), started("09", "b", kind="searcher", row=2)],
+            [[1, 1], [1, 1]],
+        ),
+    ],
+    ids=["another moment", "cut", "rounded", "finer", "parting ways", "another agent in a row"],
+)
+def test_a_run_is_known_by_its_times_as_far_as_they_go(client, first, second, turns):
+    for rows in (first, second):
+        upload(client, as_lines(rows))
+    assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == turns
+
+
+def test_an_export_with_rounded_times_does_not_blur_the_stored_ones(client):
+    for seconds, results in (("08.547188", "a"), ("08", "ab"), ("08.587562", "abc")):
+        upload(client, as_lines([started(seconds, *results)]))
+    assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == [[2], [3]]
+
+
+def test_rows_with_no_flow_id_are_told_apart_by_their_times_too(client):
+    for row in (started("08", "a"), started("30", *"ab")):
+        upload(client, as_lines([row | {"flow_id": None}]))
+    assert Flow.objects.count() == 2
+
+
+def test_files_are_parts_of_one_export_only_if_one_table_could_hold_their_rows(client):
+    later = [started("40", "b", kind="coder", row=2)]
+    earlier = [started("01", *"cd", kind="searcher", row=3)]
+    upload(client, *map(as_lines, ([started("30", "a")], later, earlier)))
+    assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == [[1, 1], [2]]
+
+
+def test_a_file_that_comes_again_with_another_does_not_take_it_into_its_flow(client):
+    other = simple_chain("x", human="another job")
+    upload(client, simple_chain("a"))
+    upload(client, simple_chain("a"), other)
+    upload(client, simple_chain(*"ab"), other)
+    assert [stored_turns(flow) for flow in Flow.objects.order_by("pk")] == [[1], [2, 1]]
+
+
+def test_a_file_that_has_gained_a_chain_grows_its_flow(client):
+    chains = [{"messages": simple_chain("a")}, {"messages": simple_chain("x", human="next")}]
+    for count in (1, 2):
+        upload(client, as_lines(chains[:count]))
+    assert stored_turns(Flow.objects.get()) == [1, 1]
