@@ -31,9 +31,10 @@ def take_batch(request: HttpRequest, token: ApiToken) -> HttpResponse:
     limits.APPEND.check(int(request.META.get("CONTENT_LENGTH") or 0))
     with open_text(io.BytesIO(request.read()), limits.APPEND) as (_, text):
         batch = read_batch(text.read())
-    for fault in batch.faults[:1]:
+    for _, fault in batch.faults[:1]:
         logger.warning("An event from “%s” could not be read: %s", token, fault)
     retention.purge_when_due()
     ingest(token, batch.observations, batch.texts)
     successes = [{"id": event_id, "status": 201} for event_id in batch.event_ids]
-    return JsonResponse({"successes": successes, "errors": []}, status=207)
+    errors = [{"id": key, "status": 400, "message": str(fault)} for key, fault in batch.faults]
+    return JsonResponse({"successes": successes, "errors": errors}, status=207)

@@ -13,9 +13,9 @@ from summarizer.chains.messages import Json
 from summarizer.chains.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation
 from summarizer.chains.run_log import ModelName, Usage
 from summarizer.errors import InputError
+from summarizer.formats.deep_json import parse_deep_json
 from summarizer.formats.requests import RequestReader
 from summarizer.formats.rows import SINGLE_EXCHANGES
-from summarizer.formats.streams import parse_json
 
 REFLECTING = "reflector"
 SUMMARIZING = "chain summarizer"
@@ -169,7 +169,7 @@ def _unpacked(value: Any) -> Any:
     """Exports hold JSON as text, and at times twice over. Other text may look like it."""
     try:
         while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
-            value = parse_json(value)
+            value = parse_deep_json(value)
     except limits.LimitError:
         raise
     except InputError:

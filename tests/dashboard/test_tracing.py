@@ -174,7 +174,7 @@ def test_a_batch_takes_the_same_queries_in_a_long_flow(sender):
 def test_an_event_that_cannot_be_used_fails_no_batch(sender, event):
     events = long_run(2)
     answer = sender.post(INGESTION, json.dumps({"batch": [event, *events]}), "application/json")
-    assert (answer.status_code, answer.json()["errors"]) == (207, [])
+    assert answer.status_code == 207
     assert answer.json()["successes"][-1] == {"id": events[-1]["id"], "status": 201}
     assert Flow.objects.get().chains.get().turns == 2
 
@@ -208,6 +208,27 @@ def test_a_result_that_is_nested_without_end_is_kept(sender):
     body = json.dumps({"batch": long_run(2, result="DEEP")})
     sender.post(INGESTION, body.replace('"DEEP 0"', "[" * 5000 + "]" * 5000), "application/json")
     assert Flow.objects.get().chains.get().size > 10_000
+
+
+@pytest.mark.parametrize("field", ["input", "metadata"])
+def test_so_is_an_event_that_holds_such_json_as_text(sender, field):
+    events = long_run(2, result="DEEP")
+    for body in (event["body"] for event in events if event["type"].startswith("generation")):
+        body["metadata"]["note"] = "DEEP 0"
+        body[field] = json.dumps(body[field]).replace('"DEEP 0"', "[" * 5000 + "]" * 5000)
+    send(sender, batches(events))
+    chain = Flow.objects.get().chains.get()
+    assert (chain.turns, chain.size > 10_000) == (2, field == "input")
+
+
+def test_an_event_that_cannot_be_read_is_not_acknowledged(sender):
+    *_, last = events = long_run(2)
+    last["body"]["output"] = {"role": "assistant", "tool_calls": "none"}
+    answer = sender.post(INGESTION, json.dumps({"batch": events}), "application/json").json()
+    assert [each["id"] for each in answer["successes"]] == [each["id"] for each in events[:-1]]
+    (error,) = answer["errors"]
+    assert (error["id"], error["status"]) == (last["id"], 400)
+    assert "“tool_calls” must be a list" in error["message"]
 
 
 def test_nuls_and_lone_surrogates_are_stored(sender):
