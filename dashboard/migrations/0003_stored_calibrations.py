@@ -3,6 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+    initial = True  # see storage/migrating.py
     dependencies = [
         ("dashboard", "0002_run_logs"),
     ]

@@ -18,6 +18,7 @@ def remember_windows(apps: Any, _schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
+    initial = True  # see storage/migrating.py
     dependencies = [("dashboard", "0006_checks_and_last_imports")]
 
     operations = [

@@ -5,6 +5,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+    initial = True  # see storage/migrating.py
     dependencies = [
         ("dashboard", "0007_deployments"),
     ]

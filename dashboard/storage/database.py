@@ -3,10 +3,8 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from django.core.management import call_command
-from django.db import DatabaseError, OperationalError, connection
+from django.db import OperationalError, connection
 
 from dashboard.models import Flow
 
@@ -27,25 +25,6 @@ def one_at_a_time() -> Iterator[None]:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [_LOCK])
-
-
-def migrate() -> None:
-    if connection.vendor == "sqlite":
-        _check_whole_pages()
-    with one_at_a_time():
-        call_command("migrate", verbosity=0, interactive=False)
-    # A migration may have replaced secrets, and the last run may have ended before its scrub.
-    scrub()
-
-
-def _check_whole_pages() -> None:
-    """SQLite notices missing pages, but reads zeros for the missing end of the last one."""
-    with connection.cursor() as cursor:
-        (page_size,) = cursor.execute("PRAGMA page_size").fetchone()
-        *_, path = cursor.execute("PRAGMA database_list").fetchone()
-    # A page that a full disk cut short is still whole in the log, until that has been emptied.
-    if path and scrub() and Path(path).stat().st_size % page_size:
-        raise DatabaseError("its end is missing. Restore it from a backup")
 
 
 def scrub() -> bool:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from dashboard.storage.database import migrate
+from dashboard.storage.migrating import migrate
 
 
 class Command(createsuperuser.Command):

@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from dashboard import data_folder
 from dashboard.jobs.workers import start_workers
 from dashboard.serving import web_server
-from dashboard.storage.database import migrate
+from dashboard.storage.migrating import migrate
 
 
 class Command(BaseCommand):

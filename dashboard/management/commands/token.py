@@ -6,7 +6,7 @@ from django.db import DatabaseError
 from dashboard.forms.fields import first_error
 from dashboard.forms.streams import TokenForm
 from dashboard.models import ApiToken
-from dashboard.storage.database import migrate
+from dashboard.storage.migrating import migrate
 
 
 class Command(BaseCommand):
