@@ -1,4 +1,4 @@
-"""Where the database and the secret key live. Chains hold secrets, so only the owner gets in."""
+"""Where the database and the secret key live. Chains hold secrets, so only the owner reads them."""
 
 import errno
 import os
@@ -11,13 +11,18 @@ from pathlib import Path
 from platformdirs import user_data_dir
 
 PATH = Path(os.environ.get("CHAINTUNE_DATA_DIR") or user_data_dir("chaintune")).expanduser()
+DATABASE = PATH / "chaintune.sqlite3"
 _KEY_FILE = PATH / "secret-key"
 
 
 def prepare() -> None:
+    """A folder that is there already may serve others too, so its mode stays."""
     os.umask(0o077)
     PATH.mkdir(parents=True, exist_ok=True)
-    PATH.chmod(0o700)
+    for path in (_KEY_FILE, DATABASE, Path(f"{DATABASE}-wal"), Path(f"{DATABASE}-shm")):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mode & 0o077:  # as after a restore from a backup
+                path.chmod(0o600)
 
 
 def stored_key() -> str:

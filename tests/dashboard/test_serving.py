@@ -36,6 +36,19 @@ def test_the_data_folder_is_private_and_the_key_is_generated_once(server):
     } == {0}
 
 
+def test_a_folder_that_was_there_keeps_its_mode_and_only_our_files_are_made_private(sqlite_server):
+    server = sqlite_server
+    server.kill()
+    (server.folder / "theirs").touch()
+    for path in server.folder.iterdir():
+        path.chmod(0o644)
+    server.folder.chmod(0o1777)
+    server.start().sample()
+    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in server.folder.iterdir()}
+    assert stat.S_IMODE(server.folder.stat().st_mode) == 0o1777
+    assert (modes.pop("theirs"), set(modes.values())) == (0o644, {0o600})
+
+
 @pytest.mark.parametrize(
     ("host", "expected"),
     [
@@ -103,17 +116,26 @@ def test_an_acknowledged_append_survives_a_kill(server):
     assert append(server.start(), token, "c", 4, turn("b"))["next_position"] == 6
 
 
-def test_a_kill_during_an_import_leaves_the_whole_flow_or_none(sqlite_server):
-    server, content = sqlite_server, as_lines(simple_chain(*["x" * 2000] * 10_000))
-    log = server.folder / "chaintune.sqlite3-wal"
-    with ThreadPoolExecutor() as pool:
-        sending = pool.submit(server.upload, content)
-        eventually(lambda: log.exists() and log.stat().st_size > 4_000_000, slowest=0.02)
-        server.kill()
-        with suppress(httpx.TransportError):
-            sending.result()
-    page = server.start().http.get("/").text
-    assert "No flows yet" in page or ">10,000<" in page
+def test_a_kill_during_an_import_leaves_the_whole_flow_or_none_of_its_text(
+    tmp_path, migrated_sqlite
+):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    content = as_lines(simple_chain(*["/secret/word" + "x" * 2000] * 10_000))
+    with Server(
+        tmp_path / "data", like=migrated_sqlite, DATABASE_URL="", TMPDIR=str(temporary)
+    ) as server:
+        log = server.folder / "chaintune.sqlite3-wal"
+        with ThreadPoolExecutor() as pool:
+            sending = pool.submit(server.start().upload, content)
+            eventually(lambda: log.exists() and log.stat().st_size > 4_000_000, slowest=0.02)
+            server.kill()
+            with suppress(httpx.TransportError):
+                sending.result()
+        assert list(temporary.iterdir()) == []
+        page = server.start().http.get("/").text
+        is_on_disk = any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
+        assert (">10,000<" if is_on_disk else "No flows yet") in page
 
 
 def test_deleting_a_flow_leaves_none_of_its_text_on_disk(sqlite_server):
