@@ -10,8 +10,8 @@ from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.catalogue import lookup
 from summarizer.errors import InputError
+from summarizer.scenario.files import after_config, with_env
 from summarizer.scenario.lineup import ALL, Shelf, is_same_model, name_of
-from summarizer.scenario.query import with_config, with_env
 
 
 class StartForm:
@@ -59,15 +59,13 @@ class StartForm:
 
     def _take_env(self, env: envfile.EnvFile) -> None:
         """What was typed goes before what the file says."""
-        self.scenario = with_env(self.scenario, env._replace(model="") if self.served_name else env)
-        lineup = self.scenario.lineup
-        if not (lineup.server or lineup.choice):
-            self.scenario = replace(self.scenario, lineup=replace(lineup, server=env.server))
+        self.scenario = with_env(self.scenario, env)
         self.config_path = env.config_path
         self.warnings += [f"Your .env: {each}" for each in env.warnings]
 
     def _take_config(self, config: provider_config.ProviderConfig) -> None:
-        self.scenario = replace(self.scenario, lineup=with_config(self.scenario.lineup, config))
+        """It comes back with its own models, so the answer has to be for those."""
+        self.scenario = replace(self.scenario, lineup=after_config(self.scenario.lineup, config))
         self.warnings += [f"Your YAML: {each}" for each in config.warnings]
 
     def _window_problem(self, now: Analysis) -> str:

@@ -12,7 +12,8 @@ from summarizer.analysis.totals import Totals
 from summarizer.catalogue import SLOTS, Model
 from summarizer.chains.run_log import ModelName
 from summarizer.releases import RELEASES
-from summarizer.scenario.lineup import CUSTOM, OWN, name_of, window_label
+from summarizer.scenario.files import is_hosted, overruled
+from summarizer.scenario.lineup import ALL, CUSTOM, OWN, name_of, window_label
 from summarizer.scenario.query import label_of, models_params
 from summarizer.scenario.scenario import Scenario
 from summarizer.servers import SERVERS
@@ -24,6 +25,7 @@ class ModelOption(NamedTuple):
     key: str
     description: str
     has_window: bool
+    replaces: str = "server reasoning"  # the fields that picking it empties
 
 
 class Entry(NamedTuple):
@@ -44,21 +46,22 @@ class ModelPicker:
 
     @property
     def options(self) -> Iterator[ModelOption]:
-        own = ((OWN + name, model) for name, model in self.query.shelf.own.items())
-        yield from (_option(key, model) for key, model in own)
+        for name, model in self.query.shelf.own.items():
+            yield _option(OWN + name, model)._replace(replaces="server" if model.server else "")
         for provider in catalogue.PROVIDERS:
             yield ModelOption(provider, "each agent's default model", True)
         yield from (_option(key, model) for key, model in catalogue.MODELS.items())
 
     @property
     def model_note(self) -> str:
-        if self.lineup.choice in catalogue.PROVIDERS:
+        has_slot_models = any(slot.model for slot in self.lineup.slots.values())
+        if self.lineup.choice in catalogue.PROVIDERS and not has_slot_models:
             return "Each agent, and the summarizer, gets this provider's default model."
         models = self.analysis.models if self.analysis else []
         if self.lineup.choice and len(models) == 1:
             return units.sentence(_served(models[0]))
         labels = [*filter(None, dict.fromkeys(map(model_label, models)))]
-        is_set = self.lineup.choice or any(slot.model for slot in self.lineup.slots.values())
+        is_set = self.lineup.choice or has_slot_models
         if labels and (is_set or not self.lineup.window):
             return f"{'In use' if is_set else 'As the flow ran'}: {units.listed(labels)}."
         return ""
@@ -68,6 +71,12 @@ class ModelPicker:
         models = self.analysis.models if self.analysis else []
         if self.lineup.window and models and all(m.window != self.lineup.window for m in models):
             return "Not used: the model has a window of its own."
+        given = self.query.given
+        named = [given.get(f"model.{slot}", "").strip() for slot in (ALL, *SLOTS)]
+        if unused := overruled(self.lineup, named):
+            return f"Not used beside the chosen model: {units.one_line(units.listed(unused))}."
+        if self.lineup.server and is_hosted(self.lineup):
+            return "The kind of server is not used: the model is its provider's."
         server = SERVERS.get(self.lineup.server or "")
         if self.lineup.guard and server and not server.states_window:
             return f"{server.label} does not tell PentAGI its window, so there is no guard."
@@ -87,6 +96,12 @@ class ModelPicker:
     @property
     def max_tokens(self) -> Entry:
         return self._entry("max_tokens.all", "max_tokens")
+
+    @property
+    def own_max_tokens(self) -> list[str]:
+        """The slots that the field for all does not reach."""
+        others = [slot for slot in SLOTS if f"max_tokens.{slot}" in self._params]
+        return others if self.max_tokens.value else []
 
     @property
     def slots(self) -> list[tuple[Entry, Entry]]:
@@ -131,6 +146,7 @@ class ModelPicker:
         choices = [
             SERVERS[self.lineup.server].label if self.lineup.server else "",
             scenario.release.label if scenario.pentagi else "",
+            "reasoning sent back" if self.lineup.reasoning else "",
             "with guard" if "guard" in self._params else "",
             "agent by agent" if self.has_slots else max_tokens and f"max_tokens {max_tokens}",
         ]
@@ -143,7 +159,7 @@ class ModelPicker:
     @property
     def field_names(self) -> list[str]:
         """All that the picker's own fields send."""
-        return ["model", "window", "guard", "server", "pentagi", *self._params]
+        return ["model", "window", "guard", "server", "reasoning", "pentagi", *self._params]
 
 
 def _option(key: str, model: Model) -> ModelOption:

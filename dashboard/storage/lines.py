@@ -1,6 +1,7 @@
 """Each flow's line in the list: replayed once for its revision and deployment, and then kept."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Sequence
 from datetime import timedelta
@@ -13,6 +14,7 @@ from django.db.models import F, Max, Q
 from django.utils import timezone
 
 import summarizer
+from dashboard.faults import DELETED, fault_of
 from dashboard.models import Flow, FlowLine
 from dashboard.storage.calibrations import stamp_of
 from dashboard.storage.derived import try_writing
@@ -24,9 +26,12 @@ from summarizer.analysis.verdict import verdict_of
 from summarizer.scenario.query import scenario_params
 from summarizer.scenario.scenario import Scenario
 
+logger = logging.getLogger(__name__)
+
 DEPLOYMENTS_KEPT = 8
 # A live flow is judged by an earlier calibration for a while after it has grown.
 _SETTLING = timedelta(seconds=35)
+_RETRY_AFTER = timedelta(minutes=10)
 
 
 class Judgement(NamedTuple):
@@ -39,6 +44,9 @@ class Judgement(NamedTuple):
     @property
     def cost(self) -> Cost:
         return Cost(self.cost_tokens, self.dollars)
+
+
+_FAULTY = Judgement("unknown", "Could not be judged: see the server's log", 0, 0, None)
 
 
 class Lines:
@@ -63,7 +71,7 @@ class Lines:
         deadline, made = time.monotonic() + seconds, []
         for flow_id in flow_ids:
             if flow := Flow.objects.filter(pk=flow_id).first():
-                made.append(self._line(flow))
+                made.append(self._line_or_fault(flow))
             if time.monotonic() > deadline:
                 break
         if made:
@@ -71,6 +79,23 @@ class Lines:
             stored = FlowLine.objects.filter(deployment=self.deployment, made__gte=made[0].made)
             self.cannot_keep = not stored.exists()
         return {line.flow.pk: Judgement(*attrgetter(*Judgement._fields)(line)) for line in made}
+
+    def _line_or_fault(self, flow: Flow) -> FlowLine:
+        try:
+            return self._line(flow)
+        except Exception as error:
+            if fault_of(error) not in (None, DELETED):
+                raise  # the database's, and no one flow's
+            logger.exception("Flow %s could not be judged", flow.pk)
+        now = timezone.now()
+        return FlowLine(
+            flow=flow,
+            deployment=self.deployment,
+            revision=flow.revision,
+            made=now,
+            until=now + _RETRY_AFTER,
+            **_FAULTY._asdict(),
+        )
 
     def _line(self, flow: Flow) -> FlowLine:
         now, settled = timezone.now(), flow.updated + _SETTLING

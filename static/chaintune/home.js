@@ -14,10 +14,20 @@ for (const input of document.querySelectorAll("#start [type=file]")) {
   for (const type of ["dragover", "drop"]) input.addEventListener(type, (event) => event.stopPropagation());
 }
 
-on("input", "#start", () => byId("answer").firstElementChild?.classList.add("outdated"));
+let isEdited = false; // since the form was last sent
+
+function outdateAnswer() {
+  isEdited = true;
+  byId("answer").firstElementChild?.classList.add("outdated");
+  for (const button of byId("answer").querySelectorAll("[data-saves], [data-copy]")) button.disabled = true;
+}
+
+on("input", "#start", outdateAnswer);
+on("htmx:beforeSend", "#start", () => (isEdited = false));
 
 byId("answer").addEventListener("htmx:afterSettle", () => {
   const answer = byId("answer").querySelector("section");
+  if (isEdited) return outdateAnswer();
   history.replaceState(null, "", answer?.dataset.url ?? location.href);
   const faulty = document.querySelector("#start .field:has(.error-text:not(:empty)) :is(input, select)");
   (faulty ?? answer)?.focus({ preventScroll: !faulty });
@@ -90,7 +100,10 @@ if (byId("list-controls")) {
     byId("list-pentagi").value = value;
     refresh();
   });
-  on("change", "#list-pentagi", ({ value }) => (byId("start-pentagi").value = value));
+  on("change", "#list-pentagi", ({ value }) => {
+    byId("start-pentagi").value = value;
+    outdateAnswer();
+  });
 
   byId("flows").addEventListener("htmx:afterSwap", ({ detail }) => {
     // Verdicts that arrive by themselves leave the address to what the operator did last.

@@ -49,15 +49,34 @@ function isStillTyping({ value, list }, event) {
 // A listed model and a typed window exclude each other. Any other name needs its window.
 const chosenModel = () => [...byId("models").options].find(({ value }) => value === byId("model").value);
 const needsWindow = (option) => "needsWindow" in option.dataset;
-for (const type of ["input", "change"]) {
+for (const type of ["input", "change", "keydown"]) {
   on(type, "#model", (input, event) => {
-    if (isStillTyping(input, event) || !chosenModel()) return;
-    if (!needsWindow(chosenModel())) byId("window").value = "";
+    const option = chosenModel();
+    const isDone = { input: !isStillTyping(input, event), change: true, keydown: event.key === "Enter" };
+    if (!input.value || !isDone[type]) return;
+    if (option && !needsWindow(option)) byId("window").value = "";
+    // A mistyped name replaces nothing.
+    if (option || byId("window").value) replaceSlotModels(input.form, option);
   });
 }
-on("input", "#window", ({ value }) => {
+
+// The last choice wins: a model over those of a YAML, and a slot's model over the one for all.
+function replaceSlotModels(form, option) {
+  for (const field of form.querySelectorAll("[name^='model.'], [name^='price.']")) field.value = "";
+  for (const id of option?.dataset.replaces?.split(" ") ?? []) byId(id).value = "";
+}
+on("input", "[name^='model.']", ({ form, name }) => {
+  const chosen = byId("model").value;
+  const isProvider = chosenModel() && !chosen.includes("/");
+  if (!chosen || isProvider) return;
+  const isServed = !chosenModel() || chosen.startsWith("own/");
+  if (isServed && name !== "model.all") form.elements["model.all"].value = chosen.replace(/^own\//, "");
+  byId("model").value = "";
+});
+on("input", "#window", ({ value, form }) => {
   const isListed = [...byId("models").options].some((each) => each.value.startsWith(byId("model").value));
   if (value && isListed && !(chosenModel() && needsWindow(chosenModel()))) byId("model").value = "";
+  if (value && !isListed) replaceSlotModels(form);
 });
 
 // Captured, so that a file over its limit is refused before anything sends it.

@@ -10,10 +10,11 @@ from typing import NamedTuple, TypeVar, cast
 from summarizer import limits, units
 from summarizer.assumptions import NUMBERS, Assumptions, Number
 from summarizer.catalogue import SLOTS, Prices, lookup
-from summarizer.envfile import EnvFile
 from summarizer.errors import InputError
-from summarizer.provider_config import ProviderConfig
 from summarizer.releases import RELEASES
+from summarizer.scenario.files import with_config as with_config
+from summarizer.scenario.files import with_env as with_env
+from summarizer.scenario.files import without_overruled
 from summarizer.scenario.lineup import (
     ALL,
     Lineup,
@@ -32,7 +33,7 @@ _SWITCHES = {"true": True, "1": True, "on": True, "false": False, "0": False}
 _SLOT_PARTS = ("model", "max_tokens", "price")
 _MOST_WINDOWS = 50
 _NAMES = {
-    *(*_SLOT_PARTS, "window", "guard", "server", "pentagi", "restore"),
+    *(*_SLOT_PARTS, "window", "guard", "server", "reasoning", "pentagi", "restore"),
     *(each.name for each in VARIABLES),
     *(each.name for each in NUMBERS),
 }
@@ -94,8 +95,9 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
     name = units.one_line(reader.values.get("model", ""))
     if not choice and (window or windows.get(name)) and _may_be_served(name, shelf):
         reader.errors.pop("model", None)  # with its window, a name is all that is needed
+        slots = {slot: replace(its, model="") for slot, its in slots.items()}
         slots[ALL] = replace(slots[ALL], model=name)
-    return Lineup(
+    lineup = Lineup(
         choice or "",
         {slot: its for slot, its in slots.items() if its != SlotChoice()},
         window,
@@ -103,7 +105,9 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         bool(reader.read("guard", _switch)),
         server,
         shelf,
+        reasoning=reader.read("reasoning", _switch),
     )
+    return without_overruled(lineup)
 
 
 def _may_be_served(name: str, shelf: Shelf | None) -> bool:
@@ -189,27 +193,6 @@ def _one_of(choices: list[str], text: str) -> str:
     return text.lower()
 
 
-def with_config(lineup: Lineup, config: ProviderConfig) -> Lineup:
-    """The model that the .env names stays, for the slots that name none."""
-    missing = SlotChoice(max_tokens="default")
-    slots = dict.fromkeys(SLOTS, missing) | {
-        name: SlotChoice(slot.model, slot.max_tokens or "none", slot.prices)
-        for name, slot in config.slots.items()
-    }
-    return replace(lineup, slots=slots | {ALL: SlotChoice(lineup.slot(ALL).model)})
-
-
-def with_env(scenario: Scenario, env: EnvFile) -> Scenario:
-    """Its settings, and its model and server where none was chosen."""
-    lineup = scenario.lineup
-    if env.model and not lineup.choice:
-        every = replace(lineup.slot(ALL), model=env.model)
-        lineup = replace(
-            lineup, slots=lineup.slots | {ALL: every}, server=lineup.server or env.server
-        )
-    return replace(scenario, preset=env.preset, lineup=lineup)
-
-
 def scenario_params(scenario: Scenario) -> Params:
     """The shortest query that gives this scenario."""
     typed = {name: str(value).lower() for name, value in scenario.typed.given().items()}
@@ -229,13 +212,15 @@ def models_params(scenario: Scenario) -> Params:
         **{f"window.{model}": window for model, window in lineup.windows.items()},
         "guard": "true" if lineup.guard and (lineup.window or lineup.windows) else None,
         "server": lineup.server,
+        "reasoning": None if lineup.reasoning is None else str(lineup.reasoning).lower(),
         "pentagi": scenario.pentagi,
     }
     spelled = {slot: _spelled(lineup.slot(slot)) for slot in (ALL, *SLOTS)}
     for index, part in enumerate(_SLOT_PARTS):
         values = {slot: spelled[slot][index] for slot in SLOTS}
         shared = spelled[ALL][index]
-        if all(values.values()) and not (part == "model" and shared):
+        # The model of all is the .env's, and the next .env must not replace the YAML's.
+        if all(values.values()) and part != "model":
             shared = Counter(values.values()).most_common(1)[0][0]
         params[f"{part}.{ALL}"] = shared
         params |= {f"{part}.{slot}": value for slot, value in values.items() if value != shared}

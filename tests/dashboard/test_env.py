@@ -89,7 +89,7 @@ def test_a_picture_is_not_offered_a_patch(client, url):
 def test_a_env_gives_its_model_and_names_its_yaml(client, url):
     content = b"LLM_SERVER_URL=http://gpu/v1\nLLM_SERVER_KEY=sk-secret\nLLM_SERVER_MODEL=lab\n"
     response = send(client, f"{url}env/import/", content + b"LLM_SERVER_CONFIG_PATH=/conf/lab.yml")
-    assert response.url == f"{url}?server=vllm&model.all=lab"
+    assert response.url == f"{url}?server=vllm&reasoning=false&model.all=lab"
     assert "It points to /conf/lab.yml" in notices(response)
 
 

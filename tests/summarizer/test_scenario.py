@@ -10,8 +10,9 @@ from summarizer.assumptions import Assumptions
 from summarizer.catalogue import MODELS, Model
 from summarizer.chains.parsed import ParsedChain
 from summarizer.chains.run_log import ChainLog, ModelName
+from summarizer.scenario.files import with_config
 from summarizer.scenario.lineup import Served, Shelf
-from summarizer.scenario.query import parse_scenario, scenario_params, with_config
+from summarizer.scenario.query import parse_scenario, scenario_params
 from tests.support.analysis import as_flow, recorded, scenario_of
 
 CONFIG = b"""

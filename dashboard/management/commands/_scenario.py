@@ -11,12 +11,13 @@ from summarizer.analysis.analysis import Analysis
 from summarizer.assumptions import NUMBERS
 from summarizer.errors import InputError, located
 from summarizer.releases import RELEASES
+from summarizer.scenario.files import overruled, with_config, with_env
 from summarizer.scenario.lineup import Shelf, name_of
-from summarizer.scenario.query import parse_scenario, with_config, with_env
+from summarizer.scenario.query import parse_scenario
 from summarizer.scenario.scenario import Scenario
 from summarizer.servers import SERVERS
 
-_PASSED_ON = ("model", "server", "pentagi", "restore", *(number.name for number in NUMBERS))
+_PASSED_ON = ("model", "server", "reasoning", "pentagi", "restore", *(n.name for n in NUMBERS))
 
 
 class ScenarioCommand(FilesCommand):
@@ -41,6 +42,11 @@ class ScenarioCommand(FilesCommand):
         )
         add("--no-guard", action="store_true", help="PentAGI does not know the window")
         add("--server", metavar="|".join(SERVERS), help="its kind (default: vllm, the strictest)")
+        add(
+            "--reasoning",
+            action=BooleanOptionalAction,
+            help="your own server is sent earlier reasoning (LLM_SERVER_PRESERVE_REASONING)",
+        )
         add("--pentagi", metavar="|".join(RELEASES), help="its release (default: main)")
         for number in NUMBERS:
             add(
@@ -64,13 +70,16 @@ class ScenarioCommand(FilesCommand):
 
         env = self.read_env(options)
         if env:
-            scenario = with_env(scenario, env._replace(model="") if options["model"] else env)
+            scenario = with_env(scenario, env)
         if path := options["provider_config"]:
             with located(path):
                 self.config = read_capped(path, limits.PROVIDER_CONFIG)
                 config = provider_config.read(self.config)
             for warning in config.warnings:
                 self.warn(f"{path}: {warning}")
+            if unused := overruled(scenario.lineup, [each.model for each in config.slots.values()]):
+                names = units.one_line(units.listed(unused))
+                self.warn(f"{path}: --model takes the place of {names}")
             lineup = replace(with_config(scenario.lineup, config), shelf=Shelf())
             return replace(scenario, lineup=lineup)
         if env and env.config_path:
