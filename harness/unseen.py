@@ -60,7 +60,11 @@ def _unseen(seed: int) -> ParsedChain:
 
 def trial_on_unseen_chains(window: int, chains: int) -> UnseenTrial:
     # The unseen chains have sizes and no text, so their tokens go by a ratio.
-    defaults = Scenario(lineup=Lineup(window=window), typed=Assumptions(bytes_per_token=3.2))
+    defaults = Scenario(
+        lineup=Lineup(window=window),
+        typed=Assumptions(bytes_per_token=3.2, reserve_tokens=4096),
+        pentagi="v2.1",
+    )
     seen = ParsedFlow("seen", (ParsedChain(_seen(), "assistant", "seen"),))
     pick = recommend([seen], defaults).picks[0]
     before = analyse([ParsedFlow("unseen", tuple(map(_unseen, range(chains))))], defaults)

@@ -81,11 +81,6 @@ class StartForm:
         return ""
 
     def _doubts(self, now: Analysis) -> Iterator[str]:
-        if self.config_path and self.config is None:
-            yield (
-                f"Your .env points to {self.config_path}. Add that YAML above, or the new one "
-                "takes its place, without its models and options"
-            )
         if self.config is not None and self.typed["model"]:
             named = [slot.model for slot in self.scenario.lineup.slots.values() if slot.model]
             typed = self.typed["model"]

@@ -2,12 +2,12 @@ import msgspec
 from django.http import QueryDict
 
 from dashboard.jobs import lifecycle
-from dashboard.jobs.snapshot import snapshot_of, stored_snapshot
+from dashboard.jobs.snapshot import changes_since, snapshot_of, stored_snapshot
 from dashboard.models import Job
 from dashboard.pages.page import Page
 from dashboard.pages.query import spelled_ids
 from summarizer.advice.recommend import recommend
-from summarizer.advice.recommendation import Recommendation
+from summarizer.advice.recommendation import EDITION, Recommendation
 from summarizer.scenario.scenario import Scenario
 
 
@@ -40,6 +40,12 @@ def scenario_of(job: Job, page: Page) -> Scenario:
     """The one that it ran with."""
     snapshot = stored_snapshot(job)
     return snapshot.scenario if snapshot else page.scenario
+
+
+def outdated_by(job: Job, page: Page) -> list[str]:
+    """What has changed since a finished search. With any change, it hands out no file."""
+    is_recent = recommendation(job).edition == EDITION
+    return changes_since(stored_snapshot(job) if is_recent else None, page)
 
 
 def recommendation(job: Job) -> Recommendation:

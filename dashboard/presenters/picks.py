@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dashboard.pages.links import Links
+from summarizer.advice import files
 from summarizer.advice.explanation import changed_max_tokens
 from summarizer.advice.max_tokens import seats_by_slot
 from summarizer.advice.recommendation import Outcome, Recommendation
@@ -40,6 +41,7 @@ class PickCard(NamedTuple):
     rows: list[PickRow]
     changes: list[ValueChange]
     is_repeat: bool  # of the recommended one
+    new_config: files.ConfigFile | None
 
 
 def pick_cards(found: Recommendation, now: Analysis, links: Links) -> list[PickCard]:
@@ -52,6 +54,7 @@ def pick_cards(found: Recommendation, now: Analysis, links: Links) -> list[PickC
             value_changes(pick, now),
             pick is not first
             and (pick.values, pick.max_tokens) == (first.values, first.max_tokens),
+            files.offered_config(now.under(pick.applied_to(now.scenario))),
         )
         for pick in found.picks
     ]

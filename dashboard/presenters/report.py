@@ -182,10 +182,10 @@ class Handover:
     @cached_property
     def config(self) -> DeployedFile | None:
         """Always a new file: the operator's own may hold keys."""
-        if not files.known_max_tokens(self.after.analysis):
+        new = files.offered_config(self.after.analysis)
+        if not new or new.refusal:
             return None
-        text = files.config_bytes(self.after.analysis).decode()
-        return DeployedFile("chaintune.provider.yml", text)
+        return DeployedFile("chaintune.provider.yml", new.content.decode())
 
 
 def _placed(report: Report) -> list[PlacedFinding]:

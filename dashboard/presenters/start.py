@@ -1,6 +1,7 @@
 """The start form's answer: the recommended pick, its two files, and where they go."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -14,19 +15,20 @@ from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.report import Report
 from summarizer.errors import InputError
-from summarizer.scenario.lineup import CUSTOM
 from summarizer.scenario.query import scenario_params
 
 _NEW_CONFIG = "chaintune.provider.yml"
+_PREFIXES = {"custom": "LLM_SERVER", "ollama": "OLLAMA_SERVER"}  # of a provider's variables
 
 
 class Deliverable(NamedTuple):
     key: str
     title: str
     name: str
-    content: bytes
+    content: bytes  # empty where no file can be given
     is_theirs: bool  # then it holds secrets, and is not shown
     where: str
+    changes: Sequence[object] = ()
     env_lines: str = ""  # that point PentAGI to it
 
     @property
@@ -50,7 +52,8 @@ class FirstAnswer:
         self.report = Report(self.picked)
         self.changes = value_changes(self.pick, now)
         self._warnings = list(form.warnings)
-        self.files = [self._env(), self._config()]
+        config = self._config()
+        self.files = [self._env(config.changes), config]
 
     @property
     def warnings(self) -> list[str]:
@@ -72,10 +75,10 @@ class FirstAnswer:
         given = {name: value or None for name, value in self.form.typed.items()}
         return f"{reverse('start')}?{encoded(given)}"
 
-    def _env(self) -> Deliverable:
+    def _env(self, yaml_changes: Sequence[object]) -> Deliverable:
         if self.form.env is not None:
             try:
-                content = envfile.patch(self.form.env, self.pick.preset).content
+                content, changes, _ = envfile.patch(self.form.env, self.pick.preset)
             except InputError as error:
                 self._warnings.append(f"You get a new .env, since {error}")
             else:
@@ -83,8 +86,8 @@ class FirstAnswer:
                     "Only the summarizer's settings have changed. Save it as .env beside "
                     "PentAGI's docker-compose.yml, in place of yours."
                 )
-                return Deliverable("env", "Your .env", "patched.env", content, True, where)
-        content = files.pick_env_text(self.found, self.pick, self.picked).encode()
+                return Deliverable("env", "Your .env", "patched.env", content, True, where, changes)
+        content = files.pick_env_text(self.found, self.pick, self.picked, yaml_changes).encode()
         where = (
             "Copy its lines into the .env beside PentAGI's docker-compose.yml, in place of those "
             "with the same names."
@@ -92,17 +95,24 @@ class FirstAnswer:
         return Deliverable("env", "Settings for the .env", "summarizer.env", content, False, where)
 
     def _config(self) -> Deliverable:
-        if self.form.config is not None:
-            try:
-                content = files.config_bytes(self.picked, self.form.config)
-            except InputError as error:
-                self._warnings.append(f"You get a new YAML, since {error}")
-            else:
-                is_json = content.lstrip().startswith(b"{")
-                name = f"patched.provider.{'json' if is_json else 'yml'}"
-                path = self.form.config_path or "the file that you gave"
-                where = f"Only max_tokens has changed. Save it in place of {path}."
-                return Deliverable("config", "Your YAML", name, content, True, where)
+        try:
+            if self.form.config is not None:
+                return self._patched_config(self.form.config)
+            if path := self.form.config_path:
+                raise InputError(f"a new YAML would replace {path}. Add that file above")
+            return self._new_config()
+        except InputError as error:
+            where = f"{units.sentence(error)} The max_tokens to set are under “What changes”."
+            return Deliverable("config", "The provider's YAML", "", b"", False, where)
+
+    def _patched_config(self, own: bytes) -> Deliverable:
+        config = files.patched_config(self.picked, own)
+        name = f"patched.provider.{'json' if own.lstrip().startswith(b'{') else 'yml'}"
+        where = f"Save it in place of {self.form.config_path or 'the file that you gave'}."
+        return Deliverable("config", "Your YAML", name, config.content, True, where, config.changes)
+
+    def _new_config(self) -> Deliverable:
+        content, changes, _ = files.new_config(self.picked)
         lines = self._pointing_lines()
         where = (
             "It has each agent's max_tokens. Save it in the same folder, and set these in the .env:"
@@ -110,23 +120,16 @@ class FirstAnswer:
             else "PentAGI reads no file for this provider. Enter these models and max_tokens in "
             "its web interface, under Settings, Providers."
         )
-        content = files.config_bytes(self.picked)
         return Deliverable(
-            "config", "The provider's YAML", _NEW_CONFIG, content, False, where, lines
+            "config", "The provider's YAML", _NEW_CONFIG, content, False, where, changes, lines
         )
 
     def _pointing_lines(self) -> str:
         """PentAGI's Compose file mounts the host's file at a fixed path."""
-        providers = {model.provider for model in self.picked.models}
-        if self.picked.scenario.lineup.server == "ollama":
-            prefix, mounted = "OLLAMA_SERVER", "ollama"
-        elif providers <= {CUSTOM, ""}:
-            prefix, mounted = "LLM_SERVER", "custom"
-        elif providers == {"bedrock"}:
-            prefix, mounted = "BEDROCK", "bedrock"
-        else:
+        provider = files.provider_of(self.picked)
+        if not (prefix := _PREFIXES.get(provider)):
             return ""
         return (
             f"PENTAGI_{prefix}_CONFIG_PATH=./{_NEW_CONFIG}\n"
-            f"{prefix}_CONFIG_PATH=/opt/pentagi/conf/{mounted}.provider.yml"
+            f"{prefix}_CONFIG_PATH=/opt/pentagi/conf/{provider}.provider.yml"
         )

@@ -39,7 +39,7 @@ def export_env(request: Request, flow_id: int) -> HttpResponse:
         "flow": page.flow,
         "state": page.links.query(flow=None),
         "text": text,
-        "max_tokens": files.known_max_tokens(analysis),
+        "new_config": files.offered_config(analysis),
         "file_limit": limits.ENV_FILE,
     }
     return render(request, _PREVIEW, context)

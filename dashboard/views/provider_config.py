@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.pages.page import Page
@@ -16,11 +16,23 @@ from summarizer.errors import InputError
 from summarizer.scenario.query import with_config
 
 _WHAT = "the provider's YAML or JSON"
+_REVIEW = "parts/provider_files.html#review"
 
 
 def download_config(content: bytes) -> HttpResponse:
     is_json = content.lstrip().startswith(b"{")
     return download(content, f"chaintune.provider.{'json' if is_json else 'yml'}")
+
+
+def hand_back(request: Request, config: files.ConfigFile) -> HttpResponse:
+    """Through htmx it lists what would change. The form then sends the file again, to download."""
+    if request.htmx:
+        return render(request, _REVIEW, {"changes": config.changes})
+    return download_config(config.content)
+
+
+def review_error(request: Request, error: InputError) -> HttpResponse:
+    return render(request, _REVIEW, {"error": units.sentence(error)})
 
 
 @require_POST
@@ -44,25 +56,20 @@ def import_config(request: Request, flow_id: int) -> HttpResponse:
 def export_config(request: Request, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     try:
-        _check(page)
+        page.query.checked()
+        return download_config(files.new_config(page.analysis).content)
     except InputError as error:
         return refuse_values(request, page.flow, error, "Nothing was exported.")
-    return download_config(files.config_bytes(page.analysis))
 
 
 @require_POST
 def patch_config(request: Request, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     try:
-        _check(page)
-        return download_config(
-            files.config_bytes(page.analysis, uploaded(request, "config", _WHAT))
-        )
+        page.query.checked()
+        own = uploaded(request, "config", _WHAT)
+        return hand_back(request, files.patched_config(page.analysis, own))
     except InputError as error:
+        if request.htmx:
+            return review_error(request, error)
         return refuse_file(request, page, "The file", error)
-
-
-def _check(page: Page) -> None:
-    page.query.checked()
-    if not files.known_max_tokens(page.analysis):
-        raise InputError("no max_tokens is set. Type one, or get a recommendation")

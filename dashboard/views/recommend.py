@@ -7,14 +7,14 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard.charts.tradeoff import tradeoff_chart
 from dashboard.jobs import search
-from dashboard.jobs.snapshot import changes_since, stored_snapshot
+from dashboard.jobs.snapshot import stored_snapshot
 from dashboard.models import Flow, Job
 from dashboard.pages.page import Page
 from dashboard.presenters import breakdown, presets
 from dashboard.presenters.models import ModelPicker
 from dashboard.presenters.picks import headroom_note, pick_cards
 from dashboard.presenters.searches import earlier_searches, target_of
-from dashboard.views.provider_config import download_config
+from dashboard.views.provider_config import download_config, hand_back, review_error
 from dashboard.views.shared import Request, download_env, flow_context
 from dashboard.views.uploads import uploaded
 from summarizer import limits, units
@@ -99,7 +99,7 @@ def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
         "warning": found.warning.partition(". "),
         "target": now.target if snapshot else target_of(job),
         "flow_names": [f.name for f in snapshot.flows] if snapshot else [f.name for f in page.rows],
-        "changes": changes_since(snapshot, page),
+        "changes": search.outdated_by(job, page),
         "again": [
             *(
                 (name, value)
@@ -112,6 +112,7 @@ def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
         "baseline": _name_of(page, now.scenario),
         "report": Report(picked),
         "picks": pick_cards(found, now, page.links),
+        "file_limit": limits.PROVIDER_CONFIG,
         "headroom_note": headroom_note(now, picked),
         "misfits": breakdown.misfits(picked, links),
         "breakdowns": breakdown.breakdowns(picked, now, links),
@@ -123,33 +124,42 @@ def show_result(request: Request, job: Job, page: Page) -> HttpResponse:
 @require_safe
 def export_pick(request: Request, job_id: int, pick: int) -> HttpResponse:
     """Its comments hold for all the flows that were searched."""
-    return download_env(files.pick_env_text(*_picked(job_id, pick)))
+    try:
+        found, outcome, now = current_pick(job_id, pick)
+    except InputError as error:
+        return refuse_pick(request, job_id, error)
+    picked = now.under(outcome.applied_to(now.scenario))
+    return download_env(files.pick_env_text(found, outcome, picked))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def export_picks_config(request: Request, job_id: int, pick: int) -> HttpResponse:
     """A new file; or, given the operator's own, that file with the pick's max_tokens."""
-    *_, picked = _picked(job_id, pick)
     try:
-        own = uploaded(request, "config", "a file") if request.method == "POST" else None
-        return download_config(files.config_bytes(picked, own))
+        _, outcome, now = current_pick(job_id, pick)
+        picked = now.under(outcome.applied_to(now.scenario))
+        if request.method != "POST":
+            return download_config(files.new_config(picked).content)
+        own = uploaded(request, "config", "a file")
+        return hand_back(request, files.patched_config(picked, own, searched=now))
     except InputError as error:
-        messages.error(request, f"The file was not used. {units.sentence(error)}")
-        return redirect("job", job_id)
+        return review_error(request, error) if request.htmx else refuse_pick(request, job_id, error)
 
 
-def finished_pick(job_id: int, number: int) -> tuple[Job, Recommendation, Outcome]:
+def current_pick(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
+    """With what the search began with. An outdated search has none to hand out."""
     job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
-    found = search.recommendation(job)
+    found, page = search.recommendation(job), search.page_of(job)
     if number >= len(found.picks):
         raise Http404
-    return job, found, found.picks[number]
+    if search.outdated_by(job, page):
+        raise InputError("this result may no longer hold. Search again")
+    return found, found.picks[number], _as_searched(job, page)
 
 
-def _picked(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
-    job, found, pick = finished_pick(job_id, number)
-    page = search.page_of(job)
-    return found, pick, analyse(page.flows, pick.applied_to(search.scenario_of(job, page)))
+def refuse_pick(request: Request, job_id: int, error: InputError) -> HttpResponse:
+    messages.error(request, f"Nothing was exported. {units.sentence(error)}")
+    return redirect("job", job_id)
 
 
 def _as_searched(job: Job, page: Page) -> Analysis:

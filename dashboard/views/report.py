@@ -1,29 +1,22 @@
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from dashboard.forms.fields import whole_number
 from dashboard.jobs import search
-from dashboard.jobs.snapshot import changes_since, stored_snapshot
-from dashboard.models import Flow
+from dashboard.models import Flow, Job
 from dashboard.pages.page import Page
 from dashboard.presenters import presets
 from dashboard.presenters.models import beside
 from dashboard.presenters.report import Handover, Side
 from dashboard.report_file import report_html
-from dashboard.views.recommend import finished_pick
+from dashboard.views.recommend import current_pick, refuse_pick
 from dashboard.views.shared import Request, download, refuse_values
 from summarizer import units
 from summarizer.errors import InputError
 from summarizer.scenario.scenario import Scenario
 
 _SYNTHETIC = (Flow.Source.SAMPLE, Flow.Source.BUILT_IN)
-_NOTHING_FITS = "The search found no settings that make every call fit."
-_OUTDATED = (
-    "The flows, the models or Chaintune have changed since the search, which might now pick other "
-    "settings. The figures are for the flows as they are today."
-)
+_NOTHING_FITS = "The search found no settings that make every call fit, with room for its answer."
 
 
 @require_safe
@@ -45,18 +38,15 @@ def export_report(request: Request, flow_id: int) -> HttpResponse:
 @require_safe
 def export_picks_report(request: Request, job_id: int, pick: int) -> HttpResponse:
     """The search's stored sentences name flows and tools, so only the pick's note is taken."""
-    job, found, outcome = finished_pick(job_id, pick)
-    page = search.page_of(job)
-    if not job.snapshot and page.query.errors:
-        lost = units.listed(page.query.faulty_labels)
-        messages.error(request, f"What it was made for is gone ({lost}). Nothing was exported.")
-        return redirect(job)
-    scenario = search.scenario_of(job, page)
-    is_outdated = bool(changes_since(stored_snapshot(job), page))
-    remark = _OUTDATED if is_outdated else _NOTHING_FITS if found.warning else ""
+    try:
+        found, outcome, now = current_pick(job_id, pick)
+    except InputError as error:
+        return refuse_pick(request, job_id, error)
+    page, scenario = search.page_of(Job.objects.get(pk=job_id)), now.scenario
+    remark = _NOTHING_FITS if found.warning else ""
     origin = (
         f"It is one of the picks of a search over {units.counted(found.trials, 'setting')}, which "
-        f"also tried longer runs of these flows. {'' if is_outdated else outcome.note}"
+        f"also tried longer runs of these flows. {outcome.note}"
     )
     new = Side(outcome.name, outcome.applied_to(scenario), origin if found.trials else "")
     return _download(page, _named(page, scenario, "What the search began with"), new, [remark])

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from summarizer import units
-from summarizer.advice.max_tokens import seats_by_slot
+from summarizer.advice.crash import crash_proof
+from summarizer.advice.max_tokens import long_answers, seats_by_slot, uncut
 from summarizer.advice.recommendation import Outcome
 from summarizer.advice.search import NEAR_BEST, Picks
 from summarizer.advice.trials import Trial
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
+from summarizer.scenario.scenario import Scenario
 
 SHORT_ANSWERS = (
     "Some max_tokens stays under the answer reserve or the longest answer seen, since raising it "
@@ -89,6 +91,44 @@ def changes(pick: Outcome, current: Outcome, now: Analysis) -> str:
             f" Summaries that miss text go from {current.cut_prompts:,} to {pick.cut_prompts:,}."
         )
     return said
+
+
+def crash_note(scenario: Scenario) -> str:
+    lowered = [each.name for each in crash_proof(scenario).changes_from(scenario.preset)]
+    if not lowered:
+        return ""
+    said = f"With {units.listed(lowered)} above 1, PentAGI v2.0.0 can crash, so it is set to 1."
+    return said if scenario.pentagi else f"{said} Name a later release to keep more."
+
+
+def too_small_for_answers(now: Analysis, pick: Outcome) -> str:
+    """Where calls fail, or may, that a max_tokens under an answer that was seen would let through."""
+
+    def failing(max_tokens: dict[str, int]) -> dict[str, int]:
+        found = dict.fromkeys(long, 0)
+        for each in under(max_tokens).series:
+            if (seat := each.requests.seat).slot in long:
+                found[seat.slot] += len(replace(each.requests, seat=uncut(seat)).at_risk)
+        return found
+
+    def under(max_tokens: dict[str, int]) -> Analysis:
+        return now.under(replace(pick, max_tokens=max_tokens).applied_to(now.scenario))
+
+    seats, long = seats_by_slot(now), long_answers(now)
+    if not long or not any((whole := failing(pick.max_tokens)).values()):
+        return ""
+    cut = failing(pick.max_tokens | {slot: max(1, seats[slot].reserve) for slot in long})
+    if not (cramped := [slot for slot in long if cut[slot] < whole[slot]]):
+        return ""
+    picked = under(pick.max_tokens)
+    window = max(
+        picked.window_needed or 0, *(each.requests.window_needed for each in picked.series)
+    )
+    whose = units.listed([f"the {slot}'s, of up to {long[slot]:,} tokens" for slot in cramped])
+    return (
+        f"The window is too small for an answer that was seen: {whose}. "
+        f"A window of {window:,} tokens would do."
+    )
 
 
 def why_nothing_fits(picked: Analysis) -> str:

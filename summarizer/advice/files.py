@@ -1,18 +1,32 @@
 """The two files to deploy."""
 
-from summarizer import envfile, provider_config
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from summarizer import envfile, provider_config, servers, units
 from summarizer.advice.longer_run import parsed_builtin_flows
-from summarizer.advice.max_tokens import seats_by_slot
+from summarizer.advice.max_tokens import longest_answers, seats_by_slot
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.report import Report
 from summarizer.catalogue import SLOTS, Model
-from summarizer.provider_config import SlotConfig
+from summarizer.errors import InputError
+from summarizer.provider_config import Change, SlotConfig
 from summarizer.scenario.lineup import CUSTOM, name_of
+from summarizer.scenario.seat import Seat
 
 BUILT_IN_BASIS = (
     "This rests on built-in synthetic flows, light to heavy. Check it on a flow of your own."
 )
+BEDROCK = "bedrock"
+
+
+class ConfigFile(NamedTuple):
+    """Whatever hands it out shows its changes."""
+
+    content: bytes
+    changes: list[Change]
+    refusal: str = ""  # why there is no file
 
 
 def env_text(analysis: Analysis) -> str:
@@ -36,11 +50,15 @@ def pick_comments(found: Recommendation, pick: Outcome) -> list[str]:
     return [line for line in lines if line]
 
 
-def pick_env_text(found: Recommendation, pick: Outcome, picked: Analysis) -> str:
+def pick_env_text(
+    found: Recommendation, pick: Outcome, picked: Analysis, yaml_changes: Sequence[object] = ()
+) -> str:
     """Where nothing fits, that comes first."""
     head, *rest = Report(picked).env_comments
     basis = BUILT_IN_BASIS if [*picked.flows] == parsed_builtin_flows() else ""
     comments = [found.warning, head, basis, *rest, *pick_comments(found, pick)]
+    if yaml_changes:
+        comments += ["The YAML that comes with this file sets:", *map(str, yaml_changes)]
     return envfile.write(pick.preset, filter(None, comments))
 
 
@@ -53,16 +71,67 @@ def known_max_tokens(analysis: Analysis) -> dict[str, int]:
     return {slot: value for slot, value in given.items() if isinstance(value, int)}
 
 
-def config_bytes(analysis: Analysis, own: bytes | None = None) -> bytes:
-    """The operator's file with the scenario's max_tokens, or a new one."""
-    max_tokens = known_max_tokens(analysis)
-    if own is not None:
-        return provider_config.patch(own, max_tokens)
-    seats = seats_by_slot(analysis) if max_tokens else {}
+def provider_of(analysis: Analysis) -> str:
+    """PentAGI's name for what serves these flows. Bedrock's file is the most easily harmed."""
+
+    def name(seat: Seat) -> str:
+        if seat.model.provider not in (CUSTOM, ""):
+            return seat.model.provider
+        return "ollama" if seat.server is servers.OLLAMA else CUSTOM
+
+    names = [name(seat) for seat in seats_by_slot(analysis).values()]
+    return BEDROCK if BEDROCK in names else max(names, key=names.count)
+
+
+def why_no_new_config(analysis: Analysis) -> str:
+    if not analysis.chains or provider_of(analysis) != BEDROCK:
+        return ""
+    return (
+        "a new YAML would replace all of PentAGI's own for Bedrock, with its reasoning and "
+        "temperature. Have a copy of that file patched, or set max_tokens in PentAGI's pages"
+    )
+
+
+def new_config(analysis: Analysis) -> ConfigFile:
+    """For a PentAGI that has no file yet."""
+    if reason := why_no_new_config(analysis):
+        raise InputError(reason)
+    max_tokens = _deployed(analysis)
+    seats = seats_by_slot(analysis)
     slots = {slot: _slot(analysis, slot, seats[slot].model, n) for slot, n in max_tokens.items()}
-    is_custom = any(s.model.provider == CUSTOM and s.counts_max_tokens for s in seats.values())
     comments = [f"PentAGI provider configuration from Chaintune, for {analysis.target}."]
-    return provider_config.write(slots, comments, custom=is_custom).encode()
+    content = provider_config.write(slots, comments, provider=provider_of(analysis)).encode()
+    return ConfigFile(content, provider_config.changes(None, content))
+
+
+def offered_config(analysis: Analysis) -> ConfigFile | None:
+    """A new file or why there is none, wherever there is a max_tokens to deploy."""
+    if not known_max_tokens(analysis):
+        return None
+    reason = why_no_new_config(analysis)
+    return ConfigFile(b"", [], units.sentence(reason)) if reason else new_config(analysis)
+
+
+def patched_config(analysis: Analysis, own: bytes, searched: Analysis | None = None) -> ConfigFile:
+    """The operator's file, with the scenario's max_tokens.
+
+    `searched` is what a search began with. A max_tokens that it had to assume is not raised, unless
+    the file's would cut an answer.
+    """
+    max_tokens = _deployed(analysis)
+    if searched:
+        given, longest = known_max_tokens(searched), longest_answers(searched)
+        for slot, its in provider_config.read(own).slots.items():
+            if slot not in given and its.max_tokens and its.max_tokens >= longest[slot]:
+                max_tokens[slot] = min(max_tokens[slot], its.max_tokens)
+    content = provider_config.patch(own, max_tokens, provider=provider_of(analysis))
+    return ConfigFile(content, provider_config.changes(own, content))
+
+
+def _deployed(analysis: Analysis) -> dict[str, int]:
+    if not (max_tokens := known_max_tokens(analysis)):
+        raise InputError("no max_tokens is set. Type one, or get a recommendation")
+    return max_tokens
 
 
 def _slot(analysis: Analysis, slot: str, model: Model, max_tokens: int) -> SlotConfig:

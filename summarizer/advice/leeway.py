@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Generic, TypeVar
 
+from summarizer.advice.max_tokens import uncut
 from summarizer.advice.merge_range import MergeRange
 from summarizer.analysis.capped import with_results_capped
 from summarizer.analysis.chain_result import ChainResult
@@ -30,7 +31,8 @@ class ChainTrials(Generic[T]):
     ) -> None:
         self.flow, self.score, self.release = flow, score, scenario.release
         self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
-        self.setup = scenario.setup(flow, self.chain)
+        setup = scenario.setup(flow, self.chain)
+        self.setup = setup._replace(seat=uncut(setup.seat))
         self.turn_sizes = sorted({turn.size for turn in self.chain.history.turns})
         # Where keeping more sections than there are is a crash, it counts that there are more.
         self.sections = len(self.chain.history.sections) + self.release.crashes_underfilled

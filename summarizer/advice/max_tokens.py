@@ -1,6 +1,7 @@
 """Each slot's max_tokens: enough for its answers, and little enough for its largest prompt."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import ceil
 
 from summarizer.analysis.analysis import Analysis
@@ -21,23 +22,41 @@ def seats_by_slot(analysis: Analysis) -> dict[str, Seat]:
     return unused | {slot: its.worst.requests.seat for slot, its in analysis.by_slot.items()}
 
 
-def least_max_tokens(analysis: Analysis) -> dict[str, int]:
-    """The answer reserve, or the longest answer seen where that is more."""
-    least = {slot: max(1, seat.reserve) for slot, seat in seats_by_slot(analysis).items()}
+def longest_answers(analysis: Analysis) -> dict[str, int]:
+    """By slot, in tokens with the estimate's error. It is 0 where none was seen."""
+    longest = dict.fromkeys(SLOTS, 0)
     answers = [(each.setup.seat, each.answers.longest) for each in analysis.chains]
     answers += [(each.calls.seat, each.longest_answer) for each in analysis.exchanges]
     for each in analysis.chains:
         seat, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
         answers.append((seat, ceil(seat.estimator.summary(max(sizes, default=0)))))
-    for seat, longest in answers:
-        if (needed := longest * (1 + seat.estimator.error)) > least[seat.slot]:
-            least[seat.slot] = ceil(needed / _STEP) * _STEP
-    return least
+    for seat, tokens in answers:
+        longest[seat.slot] = max(longest[seat.slot], ceil(tokens * (1 + seat.estimator.error)))
+    return longest
+
+
+def long_answers(analysis: Analysis) -> dict[str, int]:
+    """Those that the answer reserve would cut."""
+    seats, longest = seats_by_slot(analysis), longest_answers(analysis)
+    return {slot: tokens for slot, tokens in longest.items() if tokens > seats[slot].reserve}
+
+
+def least_max_tokens(analysis: Analysis) -> dict[str, int]:
+    """The answer reserve, or the longest answer seen where that is more."""
+    least = {slot: max(1, seat.reserve) for slot, seat in seats_by_slot(analysis).items()}
+    return least | {slot: ceil(n / _STEP) * _STEP for slot, n in long_answers(analysis).items()}
+
+
+def uncut(seat: Seat) -> Seat:
+    """A call no longer fits it where the guard would lower max_tokens under an answer seen."""
+    needed = min(seat.longest_answer, seat.asked)
+    return replace(seat, reserve=needed, reserve_is_typed=True) if needed > seat.reserve else seat
 
 
 def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
+    """It cuts no answer that the present max_tokens lets through."""
     seats = seats_by_slot(now)
-    return {slot: min(value, max(1, seats[slot].answer_room)) for slot, value in least.items()}
+    return {slot: min(value, seats[slot].max_tokens or value) for slot, value in least.items()}
 
 
 def safe_max_tokens(

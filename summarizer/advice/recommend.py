@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import count, product
 
 from summarizer.advice import explanation, longer_run, max_tokens
-from summarizer.advice.recommendation import Outcome, Recommendation
+from summarizer.advice.crash import crash_proof
+from summarizer.advice.recommendation import EDITION, Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
 from summarizer.advice.trials import Bench, Subject, Trial, strained
 from summarizer.advice.working_set import search_role
@@ -32,9 +33,11 @@ def recommend(
     current = Outcome.of(now, "Current")
     if now.least_headroom is None:
         reason = "with no window to fit" if now.calls else "with no model calls"
-        said = f"Keep your settings: {reason}, there is nothing to search for."
-        kept = replace(current, name="Recommended")
-        return Recommendation(now.calls, current, [kept], [], said, "", 0)
+        kept = Outcome.of(now.under(replace(scenario, preset=crash_proof(scenario))), "Recommended")
+        note = explanation.crash_note(scenario)
+        lead = "Keep your other settings" if note else "Keep your settings"
+        said = f"{note} {lead}: {reason}, there is nothing to search for.".strip()
+        return Recommendation(now.calls, current, [kept], [], said, "", 0, edition=EDITION)
 
     least = max_tokens.least_max_tokens(now)
     found = _search(_Adviser(now, least), current, progress)
@@ -42,8 +45,10 @@ def recommend(
     if present == least or not any(_is_worse(pick, current) for pick in found.picks):
         return found
     # More room for answers would cost calls that fit today.
+    cramped = explanation.too_small_for_answers(now, found.picks[0])
     found = _search(_Adviser(now, present), current, lambda _: progress(0.99))
-    return replace(found, explanation=f"{found.explanation} {explanation.SHORT_ANSWERS}")
+    said = f"{found.explanation} {explanation.SHORT_ANSWERS}"
+    return replace(found, explanation=said, warning=cramped or found.warning)
 
 
 def _is_worse(pick: Outcome, current: Outcome) -> bool:
@@ -79,16 +84,19 @@ def _search(
         for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
     ]
     picked = now.under(picks[0].applied_to(scenario))
-    smallest = adviser.point(_with(scenario.preset, [each.smallest for each in found]))
+    said = explanation.changes(picks[0], current, now), explanation.crash_note(scenario)
+    faults = explanation.too_small_for_answers(now, picks[0]), explanation.why_nothing_fits(picked)
+    smallest = adviser.point(_with(crash_proof(scenario), [each.smallest for each in found]))
     return Recommendation(
         calls=now.calls,
         current=current,
         picks=picks,
         others=[each for each in others if all(each.values != pick.values for pick in picks)],
-        explanation=explanation.changes(picks[0], current, now),
-        warning=explanation.why_nothing_fits(picked),
+        explanation=" ".join(filter(None, said)),
+        warning=" ".join(filter(None, faults)),
         trials=next(done),
         windows=explanation.windows_needed(current, picks[0], smallest),
+        edition=EDITION,
     )
 
 
@@ -127,7 +135,7 @@ class _Adviser:
         return Bench(role, subjects, stand_ins, self.can_be_sure) if subjects else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
-        preset = _with(self.now.scenario.preset, trials)
+        preset = _with(crash_proof(self.now.scenario), trials)
         if preset not in self._picks:
             lean = replace(self.lean, preset=preset)
             searched = (each.longer for trial in trials for each in trial.bench.subjects)

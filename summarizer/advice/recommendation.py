@@ -9,6 +9,7 @@ from summarizer.scenario.scenario import Scenario
 from summarizer.settings import Preset
 
 PICKS = ("recommended", "most-history", "cheapest")
+EDITION = 1  # raise it when the picks of stored searches may no longer be handed out
 
 
 @dataclass(frozen=True)
@@ -71,3 +72,4 @@ class Recommendation:
     warning: str  # why nothing fits. It is said first.
     trials: int
     windows: str = ""  # the windows needed, in a sentence
+    edition: int = 0

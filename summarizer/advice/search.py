@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from summarizer.advice.crash import crash_proof, may_crash
 from summarizer.advice.trials import Bench, Trial
 from summarizer.assumptions import BYTES_PER_TOKEN
 from summarizer.limits import KB
-from summarizer.settings import DEFAULT_PRESET, Settings, variables_of, with_value
+from summarizer.settings import DEFAULT_PRESET, Settings, effective, variables_of, with_value
 
 MOST_TRIALS = 600
 NEAR_BEST = 0.9
@@ -42,10 +43,12 @@ class Picks(NamedTuple):
 class Search:
     def __init__(self, bench: Bench, tick: Callable[[], None]) -> None:
         self.bench, self.tick = bench, tick
-        self.variables = [
-            each for each in variables_of(bench.role) if each.setting.field in _CHOICES
-        ]
+        scenario = bench.subjects[0].scenario
+        self.keeps_one = may_crash(scenario)
+        fields = _CHOICES.keys() - ({"keep_qa_sections"} if self.keeps_one else set())
+        self.variables = [each for each in variables_of(bench.role) if each.setting.field in fields]
         self.current = Trial(bench.settings, bench)
+        self.untuned = Trial(effective(crash_proof(scenario).of(bench.role)), bench)
         self.allowed = self._allowed(bench.settings)
         self.trials: dict[Settings, Trial] = {}
 
@@ -55,8 +58,8 @@ class Search:
 
         for start in self._starts():
             self._descend(self._try(start), history)
-        if all(trial.safety > self.current.safety for trial in self.trials.values()):
-            self.trials[self.current.settings] = self.current  # out of range, and yet the best
+        if all(trial.safety > self.untuned.safety for trial in self.trials.values()):
+            self.trials[self.untuned.settings] = self.untuned  # out of range, and yet the best
         richest = _best(self.trials.values(), history)
 
         def economy(trial: Trial) -> tuple[float, ...]:
@@ -135,10 +138,12 @@ class Search:
                 max_qa_bytes=_rounded("max_qa_bytes", room * chain),
             )
 
-        return [self.allowed, sized(1, 0.5, 0.3), sized(6, 0.3, 0.6)]
+        return [self.allowed, sized(1, 0.5, 0.3), sized(1 if self.keeps_one else 6, 0.3, 0.6)]
 
     def _allowed(self, settings: Settings) -> Settings:
         settings = replace(settings, preserve_last=True, use_qa=True)
+        if self.keeps_one:
+            settings = replace(settings, keep_qa_sections=1)
         for variable in self.variables:
             field = variable.setting.field
             if not variable.in_range(getattr(settings, field)):

@@ -1,6 +1,7 @@
 """One pass of PentAGI's summarizer: three steps over a live chain."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.summaries import Step, UnwrittenError
@@ -47,6 +48,12 @@ def run_pass(
             chain.underfilled_at = chain.calls - 1
     except UnwrittenError:
         chain.undo_pass()
+
+
+def never_underfilled(settings: Settings) -> Settings:
+    """One tool result can pass any `max_qa_bytes` in a first section, so only 1 is always met."""
+    is_exposed = settings.use_qa and settings.keep_qa_sections > 1
+    return replace(settings, keep_qa_sections=1) if is_exposed else settings
 
 
 def _summarize_older(chain: LiveChain, older: int) -> None:

@@ -28,6 +28,7 @@ from summarizer.provider_config.reading import (
     sets_options,
     written,
 )
+from summarizer.provider_config.writing import defaults_of
 
 Entries = dict[str, str]  # keys, and their values as text
 
@@ -38,8 +39,11 @@ class Splice(NamedTuple):
     text: str
 
 
-def patch(data: bytes, max_tokens: Mapping[str, int]) -> bytes:
-    """A slot that is not named keeps its value, even if it shared it with one that is."""
+def patch(data: bytes, max_tokens: Mapping[str, int], *, provider: str = "") -> bytes:
+    """A slot that is not named keeps its value, even if it shared it with one that is.
+
+    One that is added states what PentAGI sent to that provider while it was missing.
+    """
     source = Source.of(data)
     text = source.text
     root = original = parse(text)
@@ -53,7 +57,8 @@ def patch(data: bytes, max_tokens: Mapping[str, int]) -> bytes:
                 return source.saved_alike(text)
             break
         slot = min(wrong, key=lambda each: _order(root, each))
-        splices = _Editor(text, root).setting(slot, wanted[slot], keys_in_effect(original, slot))
+        editor = _Editor(text, root, dict(defaults_of(provider)))
+        splices = editor.setting(slot, wanted[slot], keys_in_effect(original, slot))
         for start, end, new in sorted(splices, reverse=True):
             text = text[:start] + new + text[end:]
         root = parse(text)
@@ -78,15 +83,15 @@ def _options(root: Node, slot: str) -> Entries:
 
 
 class _Editor:
-    def __init__(self, text: str, root: Node) -> None:
-        self.text, self.root = text, root
+    def __init__(self, text: str, root: Node, defaults: Entries) -> None:
+        self.text, self.root, self.defaults = text, root, defaults
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self.is_json = root.braced and root.children[0].quoted
 
     def setting(self, slot: str, value: int | None, in_effect: dict[str, Node]) -> list[Splice]:
         node = written(self.root, slot)
         if node is None or not sets_options(node.entries()):
-            entries = {key: inline(each) for key, each in in_effect.items()}
+            entries = {key: inline(each) for key, each in in_effect.items()} or self.defaults
             if value:
                 entries[MAX_TOKENS] = str(value)
             if slot == JSON_SLOT:  # PentAGI asks for JSON by itself only while the slot is missing

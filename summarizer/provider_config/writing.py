@@ -9,30 +9,45 @@ from summarizer.catalogue import SLOTS
 from summarizer.provider_config.document import quoted
 from summarizer.provider_config.reading import JSON_SLOT, MAX_TOKENS, SlotConfig
 
-# What PentAGI sends for a missing slot. Up to v2.1.0, a slot that is present gets none of it.
-_CUSTOM_SAMPLING = ("temperature: 1.0", "top_p: 1.0")
-_ONE_ANSWER = "n: 1"
+Options = Mapping[str, str]  # keys, and their values as text
+
+# What PentAGI sends for a slot that a file lacks. Up to v2.1.0, one that is there gets none of it.
+CUSTOM_DEFAULTS: Options = {"temperature": "1.0", "top_p": "1.0", "n": "1"}
+OLLAMA_DEFAULTS: Options = {"n": "1"}
+_NARROWER_ON_OLLAMA = ("simple", "primary_agent", "assistant", "installer")
 
 
 def write(
-    slots: Mapping[str, SlotConfig], comments: Iterable[str] = (), *, custom: bool = False
+    slots: Mapping[str, SlotConfig], comments: Iterable[str] = (), *, provider: str = ""
 ) -> str:
-    """With `custom`, for LLM_SERVER_CONFIG_PATH, the slots keep that endpoint's sampling."""
+    """For "custom" and "ollama", the slots keep the sampling that PentAGI has with no file."""
     blocks = [[f"# {_printable(comment)}" for comment in comments]]
     for name in sorted(slots, key=SLOTS.index):
-        blocks.append([f"{name}:", *(f"  {line}" for line in _lines(name, slots[name], custom))])
+        lines = _lines(name, slots[name], _sampling(provider, name))
+        blocks.append([f"{name}:", *(f"  {line}" for line in lines)])
     return "\n".join("\n".join(block) + "\n" for block in blocks if block)
+
+
+def defaults_of(provider: str) -> Options:
+    return {"custom": CUSTOM_DEFAULTS, "ollama": OLLAMA_DEFAULTS}.get(provider, {})
+
+
+def _sampling(provider: str, slot: str) -> Options:
+    if provider == "ollama":  # PentAGI has a file of its own for it
+        top_p = "0.9" if slot in _NARROWER_ON_OLLAMA else "0.95"
+        return {"temperature": "1.0", "top_p": top_p, **OLLAMA_DEFAULTS}
+    return defaults_of(provider) or {"n": "1"}
 
 
 def _printable(comment: str) -> str:
     return "".join(each if each.isprintable() else " " for each in units.one_line(comment, 500))
 
 
-def _lines(name: str, slot: SlotConfig, custom: bool) -> list[str]:
+def _lines(name: str, slot: SlotConfig, sampling: Options) -> list[str]:
     lines = [f"model: {quoted(units.encodable(slot.model))}"] if slot.model else []
     if slot.max_tokens:
         lines.append(f"{MAX_TOKENS}: {slot.max_tokens}")
-    lines += [*(_CUSTOM_SAMPLING if custom else ()), _ONE_ANSWER]
+    lines += [f"{key}: {value}" for key, value in sampling.items()]
     if name == JSON_SLOT:
         lines.append("json: true")
     if slot.prices:

@@ -219,8 +219,11 @@ def test_the_yaml_is_imported_and_comes_back_patched(page, chain, tmp_path):
     page.get_by_text("Agent by agent", exact=False).last.click()
     page.get_by_label("max_tokens of pentester").fill("2000")
     page.get_by_role("button", name="Export .env").click()
+    page.set_input_files("#patch-config", own)
+    expect(page.locator("#patch-config-review")).to_contain_text("2000 (was 16000) for pentester")
     with page.expect_download() as download:
-        page.set_input_files("#patch-config", own)
+        page.get_by_role("button", name="Download your YAML, patched").click()
+    page.get_by_text("If you have no YAML").click()
     assert download.value.path().read_text().startswith(YAML.replace("16000", "2000"))
     assert "max_tokens: 2000" in downloaded(page, "Download a new one")
     assert "<h1" in downloaded(page, "Report to hand over")

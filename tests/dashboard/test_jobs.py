@@ -20,7 +20,7 @@ def test_a_search_over_chosen_flows(client, flow, url):
     assert "Waiting its turn" in words(client.get(started.url))
     work()
     response = client.get(started.url)
-    assert "from 31 to 0" in words(response)
+    assert "from 43 to 0" in words(response)
     assert [pick.outcome.name for pick in response.context["picks"]] == [
         "Recommended",
         "Most history",
@@ -78,6 +78,9 @@ def test_a_result_says_what_it_was_made_for_and_what_has_changed(client, change,
     assert said in words(response)
     assert "Search again" in words(response)
     assert "verdict good" not in response.text
+    assert "/picks/" not in response.text
+    for file in ("env/", "config/", "report.html"):
+        assert client.get(f"{started.url}picks/0/{file}").url == started.url
 
 
 def test_the_limit_on_flows_in_one_search_is_stated(client, url):

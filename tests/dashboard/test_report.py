@@ -204,9 +204,7 @@ def test_no_report_holds_text_from_a_chain(client):
         assert "KB tool result" in words(response)
         assert MARKER not in response.text.lower()
     Flow.objects.filter(pk=titled.pk).update(name=f"{MARKER} again")
-    response = client.get(f"{job}picks/0/report.html")
-    assert "have changed since the search" in words(response)
-    assert MARKER not in response.text.lower()
+    assert client.get(f"{job}picks/0/report.html").url == job
 
 
 def test_no_report_holds_a_name_from_a_trace(client):

@@ -47,7 +47,7 @@ def test_a_window_alone_gives_the_files_that_the_shell_gives(client, capsys, tmp
         "summarizer.env": capsys.readouterr().out.encode(),
         "chaintune.provider.yml": (tmp_path / "y").read_bytes(),
     }
-    for said in ("calls fit a window of 64K", "built-in synthetic", "a single turn stays under"):
+    for said in ("calls fit a window of 64K", "built-in synthetic"):
         assert said in words(response)
     assert "LLM_SERVER_CONFIG_PATH=/opt/pentagi/conf/custom.provider.yml" in words(response)
     assert not Flow.objects.exists()
@@ -84,6 +84,25 @@ def test_the_built_in_flow_is_stored_once_and_anew_if_it_was_edited(client):
     Flow.objects.get().chains.update(agent="coder")
     client.get("/start/workbench/")
     assert Flow.objects.get().chains.filter(agent="assistant").count() == 3
+
+
+def test_each_line_that_changes_in_their_env_is_listed(client):
+    own = ENV + b"SUMMARIZER_USE_QA=${UNSET}\r\n"
+    response = ask(client, window="32K", env=own)
+    new = {*downloads(response)["patched.env"].splitlines()} - {*own.splitlines()}
+    listed = re.findall(r"<li><code>(\w+=\w+)</code>", response.text)
+    assert {line.decode().partition(" #")[0] for line in new} == {*listed}
+    assert "SUMMARIZER_USE_QA=true" in listed
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"model": "bedrock"}, {"window": "32K", "env": ENV + b"LLM_SERVER_CONFIG_PATH=/my.yml"}],
+)
+def test_no_new_yaml_takes_the_place_of_one_that_was_not_seen(client, fields):
+    response = ask(client, **fields)
+    assert not [name for name in downloads(response) if name.endswith("yml")]
+    assert "A new YAML would replace" in words(response)
 
 
 def test_a_compose_file_is_read_but_gets_a_new_env(client):
@@ -137,8 +156,7 @@ def test_what_is_typed_goes_before_the_env_and_doubts_are_told(db):
     form = form_of(env + b"SUMMARIZER_USE_QA=true", model="gpt-4.1-mni", window="32K")
     assert [model.label for model in form.analysed().models] == ["gpt-4.1-mni"]
     assert form.scenario.lineup.server == "ollama"
-    assert "points to /my.yml" in form.warnings[0]
-    assert "If you meant openai/gpt-4.1-mini" in form.warnings[1]
+    assert "If you meant openai/gpt-4.1-mini" in form.warnings[0]
     form = form_of(config=YAML, model="bigger", window="32K")
     form.analysed()
     assert form.warnings == ["Your YAML's models stay as they are: big"]

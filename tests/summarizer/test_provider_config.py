@@ -236,6 +236,6 @@ def test_a_new_file_holds_any_name_and_comment_as_text(name, comment):
 
 
 def test_a_new_file_keeps_what_pentagi_sends_without_one():
-    text = write({"simple_json": SlotConfig("", 4096)}, custom=True)
+    text = write({"simple_json": SlotConfig("", 4096)}, provider="custom")
     expected = {"max_tokens": 4096, "temperature": 1.0, "top_p": 1.0, "n": 1, "json": True}
     assert loaded(text) == {"simple_json": expected}

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -22,14 +23,14 @@ PENTESTER = chain_of(original("flow1-pentester-task2"))
 
 
 def search(chains, window, preset=DEFAULT_PRESET, **values):
-    scenario = scenario_of(window=window, bytes_per_token=3.2, **values)
+    scenario = scenario_of(window=window, bytes_per_token=3.2, **{"pentagi": "main"} | values)
     return recommend(as_flow(*chains), replace(scenario, preset=preset))
 
 
 def test_the_assistant_is_made_to_fit_32k():
     found = search([ASSISTANT], 32768)
-    assert (found.calls, found.current.misfits, found.picks[0].misfits) == (44, 31, 0)
-    assert "from 31 to 0" in found.explanation
+    assert (found.calls, found.current.misfits, found.picks[0].misfits) == (44, 43, 0)
+    assert "from 43 to 0" in found.explanation
     assert "for safety on longer runs" in found.picks[0].note
     assert found.picks[0].summaries <= 44 / 2
 
@@ -51,7 +52,8 @@ def test_picks_keep_the_switches_on_and_stay_in_range():
 
 @pytest.mark.parametrize("target", [{"window": 49152}, {"model": "anthropic"}], ids=str)
 def test_the_three_picks_are_what_their_names_say(target):
-    found = recommend(as_flow(ASSISTANT, PENTESTER), scenario_of(bytes_per_token=3.2, **target))
+    scenario = scenario_of(bytes_per_token=3.2, pentagi="main", **target)
+    found = recommend(as_flow(ASSISTANT, PENTESTER), scenario)
     recommended, most_history, cheapest = found.picks
     assert most_history.verbatim >= recommended.verbatim
     assert cheapest.cost.order < recommended.cost.order
@@ -111,12 +113,46 @@ def test_max_tokens_is_never_under_the_reserve_or_the_longest_answer_nor_raised_
     assert 10_000 <= given["coder"] < 32768
 
 
-def test_on_an_early_release_the_search_avoids_the_crash():
-    flows = flows_in("database/msgchains.jsonl.gz")
-    assert picked(flows, scenario_of(window="128K")).on_release("v2.0").crashes
-    assert not any(
-        picked(flows, scenario_of(window="128K", pentagi="v2.0"), n).crashes for n in (0, 1)
-    )
+def crashes_on_a_large_first_result(preset):
+    chains = [chain_of(simple_chain("x" * 600_000, "a"), each) for each in ("coder", "assistant")]
+    return analyse(as_flow(*chains), replace(scenario_of(pentagi="v2.0"), preset=preset)).crashes
+
+
+@pytest.mark.parametrize("chain", [ASSISTANT, PENTESTER], ids=["assistant", "pentester"])
+@pytest.mark.parametrize(
+    "values", [{"window": "128K"}, {"window": "128K", "pentagi": "v2.0"}, {}], ids=str
+)
+def test_no_pick_or_point_can_crash_an_early_release_on_another_run(chain, values):
+    found = recommend(as_flow(chain), scenario_of(KEEP_QA_SECTIONS=5, **values))
+    assert crashes_on_a_large_first_result(found.current.preset)
+    for each in (*found.picks, *found.others):
+        assert not crashes_on_a_large_first_result(each.preset)
+    assert "v2.0.0 can crash" in found.explanation
+
+
+def test_no_shipped_preset_can_crash_an_early_release():
+    assert crashes_on_a_large_first_result(DEFAULT_PRESET)
+    for each in shipped.shipped_presets():
+        assert not crashes_on_a_large_first_result(each.preset)
+
+
+def test_a_later_release_keeps_more_sections():
+    found = search([ASSISTANT], 131072, pentagi="v2.1")
+    assert found.picks[0].preset.assistant.keep_qa_sections > 1
+
+
+@pytest.mark.parametrize("values", [{}, {"max_tokens__all": 16384}, {"guard": True}], ids=str)
+@pytest.mark.parametrize(("window", "is_too_small"), [(32768, False), (18432, True)])
+def test_no_pick_cuts_an_answer_that_was_seen(window, is_too_small, values):
+    flows = flows_in("cases/long-answers.jsonl")
+    found = recommend(flows, scenario_of(window=window, **values))
+    assert all(each.max_tokens["pentester"] > 30_000 / 4 for each in (*found.picks, *found.others))
+    assert found.warning.startswith("The window is too small for an answer") is is_too_small
+    if is_too_small:
+        named = re.search(r"A window of ([\d,]+) tokens would do", found.warning)[1]
+        larger = scenario_of(window=named.replace(",", ""), **values)
+        after = analyse(flows, found.picks[0].applied_to(larger))
+        assert (after.misfits, after.close_calls, recommend(flows, larger).warning) == (0, 0, "")
 
 
 def peaks(analysis):
@@ -154,7 +190,9 @@ def test_where_nothing_fits_that_is_said_and_no_pick_is_worse(path, window):
 @settings(max_examples=12)
 @given(strategies.chains, strategies.settings, st.integers(5000, 14000), st.booleans())
 def test_no_pick_is_worse_than_the_current_settings(messages, current, window, guard):
-    scenario = scenario_of(window=window, guard=guard, tool_bytes=500, summary_bytes=900)
+    scenario = scenario_of(
+        window=window, guard=guard, tool_bytes=500, summary_bytes=900, pentagi="main"
+    )
     check_no_pick_is_worse(as_flow(chain_of(messages)), replace(scenario, preset=Preset(current)))
 
 
@@ -189,7 +227,7 @@ def test_a_search_on_many_chains_holds_for_one_that_it_did_not_begin_with(monkey
     easy = [chain_of(simple_chain(*["x"] * 30), "assistant") for _ in range(12)]
     scenario = scenario_of(window=32768, bytes_per_token=3.2)
     found = check_no_pick_is_worse(as_flow(*easy, ASSISTANT), scenario)
-    assert (found.current.misfits, [pick.misfits for pick in found.picks]) == (31, [0, 0, 0])
+    assert (found.current.misfits, [pick.misfits for pick in found.picks]) == (43, [0, 0, 0])
 
 
 def test_a_low_max_tokens_stays_where_raising_it_would_make_calls_fail():

@@ -30,7 +30,7 @@ class Command(ScenarioCommand):
             help="write --provider-config with the new max_tokens to OUT, or a new file",
         )
 
-    def handle(self, *_: Any, **options: Any) -> None:
+    def handle(self, *args: Any, **options: Any) -> None:
         with self.refusing_bad_input():
             scenario = self.read_scenario(options)
             for name in ("flow", "agent", "tokenizer"):
@@ -43,14 +43,21 @@ class Command(ScenarioCommand):
                 out or self.config or not options["files"] or now.least_headroom is not None
             ):
                 raise InputError(f"a window is missing. {question}")
+            if out and not self.config and (reason := files.why_no_new_config(now)):
+                raise InputError(reason)
 
             found = recommend(flows, scenario, self.show_progress)
             self.show_progress(None)
             pick = found.picks[PICKS.index(options["pick"]) if found.trials else 0]
             picked = now.under(pick.applied_to(scenario))
+            changes = []
             if out:
-                Path(out).write_bytes(files.config_bytes(picked, self.config))
-        self.stdout.write(files.pick_env_text(found, pick, picked))
+                own = self.config
+                content, changes, _ = (
+                    files.patched_config(picked, own) if own else files.new_config(picked)
+                )
+                Path(out).write_bytes(content)
+        self.stdout.write(files.pick_env_text(found, pick, picked, changes))
         if found.warning or not found.trials:
             self.warn(found.warning or f"{found.explanation} {question}".strip())
 
