@@ -90,7 +90,9 @@ def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | N
     if old.cut_prompts or new.cut_prompts:  # the first answer may be lost
         shorter = request_of(shorter)
     if longer.startswith(shorter):
-        return is_timed or not merge(recordings.load(old), new).diverges
+        # Copies of one run seem to part ways where either has lost turns.
+        has_gaps = any(each.cut_prompts or each.lost_messages for each in (old, new))
+        return is_timed or (is_dated and has_gaps) or not merge(recordings.load(old), new).diverges
     if old.turns and new.history.turns:
         return False
     # A restore replaces a request that got no answer.

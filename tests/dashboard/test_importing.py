@@ -7,6 +7,7 @@ from dashboard.storage.loading import load_chains
 from dashboard.storage.messages import load_text
 from harness.data import DATABASE, EXPORT, as_lines, export_rows, say, simple_chain, turn, unzipped
 from harness.recorded import rows_path
+from tests.summarizer.test_merging import SETTINGS, history, snapshots
 from tests.support.pages import flow_of, notices, upload, words
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
@@ -221,3 +222,10 @@ def test_a_file_that_has_gained_a_chain_grows_its_flow(client):
     for count in (1, 2):
         upload(client, as_lines(chains[:count]))
     assert stored_turns(Flow.objects.get()) == [1, 1]
+
+
+def test_a_run_timed_to_the_second_grows_although_a_cut_has_since_lost_its_last_turn(client):
+    states = list(snapshots(history(1), SETTINGS[1]))
+    for rows in (states[20], states[24]):
+        upload(client, as_lines([row | {"created_at": "2026-01-01 10:00:08+00"} for row in rows]))
+    assert Flow.objects.count() == 1
