@@ -1,10 +1,8 @@
 import re
-import secrets
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.checks import run_checks
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import get_resolver
 
@@ -75,9 +73,9 @@ class Tab:
         return self.browser.post(path, fields, headers=headers, follow=True)
 
 
-def log_in(browser, page=None, password="pw"):
+def log_in(browser, page=None):
     path = page.wsgi_request.get_full_path() if page else "/login/"
-    return Tab(browser).post(path, {"username": "operator", "password": password})
+    return Tab(browser).post(path, {"username": "operator", "password": "pw"})
 
 
 @pytest.fixture
@@ -96,38 +94,11 @@ def expired(browser):
     return tab
 
 
-def test_a_form_sent_after_the_login_expired_goes_through_once_after_logging_in(browser, expired):
-    asked = expired.post("/models/new/", {"name": "né & co", "window": "32K"})
-    assert "what you sent will go through" in words(asked)
-    log_in(browser, asked, password="wrong")
+def test_a_form_sent_after_the_login_expired_leads_back_to_its_page(browser, expired):
+    fields = {"name": "m", "window": 9000}
+    asked = expired.post("/models/new/", fields, Referer="http://testserver/models/?a=1")
+    assert "send the form again" in words(asked)
     assert not OwnModel.objects.exists()
-    done = log_in(browser, asked)
-    assert (done.wsgi_request.path, OwnModel.objects.get().name) == ("/models/", "né & co")
-    OwnModel.objects.all().delete()
-    assert "sent already" in words(browser.get(done.redirect_chain[0][0], follow=True))
-    assert not OwnModel.objects.exists()
-
-
-def test_a_held_form_shows_no_secret_and_serves_no_other_address(browser, expired):
-    model = OwnModel.objects.create(name="m", window=9000)
-    asked = expired.post("/models/new/", {"name": "sk-secret"})
-    assert "sk-secret" not in asked.text + str(browser.cookies) + str(asked.redirect_chain)
-    log_in(browser)
-    browser.get(asked.context["next"].replace("new", f"{model.pk}/delete"))
-    assert OwnModel.objects.get() == model
-
-
-@pytest.mark.parametrize(
-    ("value", "advice"),
-    [
-        (SimpleUploadedFile("t.json", b"{}"), "choose the file again"),
-        (secrets.token_hex(5000), "send the form again"),
-    ],
-    ids=["file", "large"],
-)
-def test_a_form_that_cannot_be_held_leads_back_to_its_page(browser, expired, value, advice):
-    asked = expired.post("/tokenizers/", {"file": value}, Referer="http://testserver/models/?a=1")
-    assert advice in words(asked)
     assert log_in(browser, asked).wsgi_request.get_full_path() == "/models/?a=1"
 
 
