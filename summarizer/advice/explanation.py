@@ -102,7 +102,7 @@ def crash_note(scenario: Scenario) -> str:
 
 
 def too_small_for_answers(now: Analysis, pick: Outcome) -> str:
-    """Where calls fail, or may, that a max_tokens under an answer that was seen would let through."""
+    """Where cutting an answer that was seen would leave fewer calls at risk."""
 
     def failing(max_tokens: dict[str, int]) -> dict[str, int]:
         found = dict.fromkeys(long, 0)

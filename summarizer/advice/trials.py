@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
-from summarizer.advice.leeway import ChainTrials
+from summarizer.advice.chain_scores import ChainScores
 from summarizer.advice.longer_run import lengthened, with_longer_summaries
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
@@ -70,20 +70,20 @@ def _strain(result: ChainResult) -> Strain:
 class Subject:
     """A chain that settings are tried on."""
 
-    scores: ChainTrials[Score]
+    scores: ChainScores[Score]
     scenario: Scenario
 
     @classmethod
     def of(cls, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> "Subject":
-        return cls(ChainTrials(flow, chain, scenario, _score), scenario)
+        return cls(ChainScores(flow, chain, scenario, _score), scenario)
 
     @cached_property
-    def longer(self) -> ChainTrials[Strain]:
+    def longer(self) -> ChainScores[Strain]:
         return strained(self.scores.flow, lengthened(self.scores.chain), self.scenario)
 
 
-def strained(flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> ChainTrials[Strain]:
-    return ChainTrials(flow, chain, with_longer_summaries(scenario), _strain)
+def strained(flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> ChainScores[Strain]:
+    return ChainScores(flow, chain, with_longer_summaries(scenario), _strain)
 
 
 class Bench:
@@ -93,7 +93,7 @@ class Bench:
         self,
         role: Role,
         subjects: Sequence[Subject],
-        stand_ins: Sequence[ChainTrials[Strain]],
+        stand_ins: Sequence[ChainScores[Strain]],
         can_be_sure: bool,
     ) -> None:
         """`can_be_sure` is false when a single exchange is too close to tell in any case."""
@@ -111,7 +111,7 @@ class Bench:
         self.peaks_now = self.peaks(self.now)
 
     @cached_property
-    def longer(self) -> list[ChainTrials[Strain]]:
+    def longer(self) -> list[ChainScores[Strain]]:
         return [*(each.longer for each in self.subjects), *self.stand_ins]
 
     def of(self, subjects: Sequence[Subject]) -> "Bench":

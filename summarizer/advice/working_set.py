@@ -41,7 +41,7 @@ def _hardest_first(bench: Bench) -> list[Subject]:
         by_agent[each.scores.chain.agent].append(each)
     hardness: list[Callable[[Subject], int]] = [
         peaks.__getitem__,
-        lambda each: max(each.scores.turn_sizes, default=0),
+        lambda each: max((turn.size for turn in each.scores.chain.history.turns), default=0),
         lambda each: len(each.scores.chain.history.turns),
     ]
     rankings = [sorted(its, key=key, reverse=True) for key in hardness for its in by_agent.values()]

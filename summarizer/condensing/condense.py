@@ -12,6 +12,7 @@ from summarizer.chains.recordings import numbered
 from summarizer.condensing.prompt import prompting
 from summarizer.condensing.transcript import Transcript
 from summarizer.engine.chain import LiveChain
+from summarizer.engine.comparing import Limits
 from summarizer.engine.guard import Guard
 from summarizer.engine.passes import run_pass
 from summarizer.engine.summaries import UnwrittenError
@@ -66,7 +67,7 @@ def condense(
             chain.append(turn)
 
     if settings is not None:
-        run_pass(chain, effective(settings))
+        run_pass(chain, Limits(effective(settings)))
     guard = Guard(window, tool_bytes) if window else None
     if guard and chain.size > guard.most_bytes:
         guard.compact(chain)

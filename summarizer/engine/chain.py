@@ -49,9 +49,8 @@ class LiveChain:
         self.verbatim = 0
         self.intact = 0  # leading bytes that are as they were at the previous model call
         self.calls = 0
-        self.settled = 0  # leading sections that step 1 has already seen to
+        self.settled = 0  # leading sections that steps 1 and 2 can no longer change
         self.owner: Step | None = None
-        self.underfilled_at: int | None = None  # see Replay
         self.checkpoint: tuple[list[LiveSection], tuple[int, int, int, int]] | None = None
 
     def open(self, header: Header) -> None:

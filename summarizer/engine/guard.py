@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from summarizer.engine.chain import LiveChain
+from summarizer.engine.comparing import Limits
 from summarizer.engine.passes import run_pass
 from summarizer.engine.summaries import Step
 from summarizer.settings import Settings
@@ -35,5 +36,5 @@ class Guard:
         """Squeeze a chain that does not fit. False when there is no room to squeeze it into."""
         if self.budget <= 0:
             return False
-        run_pass(chain, self._settings, Step.COMPACTION)
+        run_pass(chain, Limits(self._settings), Step.COMPACTION)
         return True

@@ -1,53 +1,48 @@
-"""One pass of PentAGI's summarizer: three steps over a live chain."""
+"""One pass of PentAGI's summarizer: three steps over a live chain.
 
-from collections.abc import Callable
+A setting is asked only where its answer matters, which keeps the ranges of `Limits` wide.
+"""
+
 from dataclasses import replace
 
 from summarizer.engine.chain import LiveChain
+from summarizer.engine.comparing import Limit, Limits
 from summarizer.engine.summaries import Step, UnwrittenError
 from summarizer.settings import Settings
 
 RECENT_KEPT_PERCENT = 75
 MERGE_MARGIN = 1000
 
-# Gets the chain before step 3, the number of its older sections, and how many are to be merged.
-MergeWatcher = Callable[[LiveChain, int, int], None]
 
-
-def run_pass(
-    chain: LiveChain,
-    settings: Settings,
-    owner: Step | None = None,
-    watch_merge: MergeWatcher | None = None,
-) -> None:
-    """Each step is entered only when its limit is passed, which keeps an idle pass quick."""
+def run_pass(chain: LiveChain, limits: Limits, owner: Step | None = None) -> None:
+    """Nothing under a limit's `least` passes it. Checking that first keeps an idle pass quick."""
     chain.owner, chain.checkpoint = owner, None
-    sections = chain.sections
+    sections, turn_limit, section_limit = chain.sections, limits.max_bp_bytes, limits.last_sec_bytes
     count = len(sections)
-    older = count - settings.keep_qa_sections if count > settings.keep_qa_sections else 0
     try:
-        if chain.settled < older:
-            _summarize_older(chain, older)
-        if settings.preserve_last:
-            for index in range(older, count):
-                if sections[index].largest > settings.max_bp_bytes:
-                    _summarize_oversized(chain, index, settings.max_bp_bytes)
-                if sections[index].size > settings.last_sec_bytes:
-                    _shorten_recent(chain, index, settings.last_sec_bytes)
-        if not settings.use_qa:
-            return
-        too_long = count > settings.max_qa_sections or chain.size > settings.max_qa_bytes
-        # One section that is already a summary is never merged.
-        if older > 1 or (older and not sections[0].is_one_summary):
-            merged = _sections_to_merge(chain, older, settings) if too_long else 0
-            if watch_merge:
-                watch_merge(chain, older, merged)
-            if merged:
-                chain.merge(merged, settings.sum_human_in_qa)
-        elif too_long and count < settings.keep_qa_sections and chain.underfilled_at is None:
-            chain.underfilled_at = chain.calls - 1
+        if count - chain.settled > (limits.keep_qa_sections.least or 1):
+            _summarize_older(chain, limits.keep_qa_sections)
+        for index in range(chain.settled, count):
+            if sections[index].largest > turn_limit.least:
+                _summarize_oversized(chain, index, limits)
+            if sections[index].size > section_limit.least:
+                _shorten_recent(chain, index, limits)
+        may_merge = count > 1 and (
+            count > limits.max_qa_sections.least or chain.size > limits.max_qa_bytes.least
+        )
+        if may_merge and (merged := _sections_to_merge(chain, limits)) and limits.use_qa.is_on():
+            chain.merge(merged, limits.sum_human_in_qa.is_on())
     except UnwrittenError:
         chain.undo_pass()
+
+
+def is_underfilled(chain: LiveChain, limits: Limits) -> bool:
+    """After a pass: step 3 was due, in a chain of fewer sections than it keeps."""
+    return (
+        not limits.keep_qa_sections.passed_by(len(chain.sections) + 1)
+        and _is_too_long(limits, len(chain.sections), chain.size)
+        and limits.use_qa.is_on()
+    )
 
 
 def never_underfilled(settings: Settings) -> Settings:
@@ -56,46 +51,62 @@ def never_underfilled(settings: Settings) -> Settings:
     return replace(settings, keep_qa_sections=1) if is_exposed else settings
 
 
-def _summarize_older(chain: LiveChain, older: int) -> None:
+def _summarize_older(chain: LiveChain, keep: Limit) -> None:
     """Step 1. Size plays no part, so a short answer can grow."""
-    for index in range(chain.settled, older):
+    count = len(chain.sections)
+    for index in range(chain.settled, count - 1):
         section = chain.sections[index]
         if section.turns and not section.is_one_summary:
+            if not keep.passed_by(count - index):
+                return
             chain.replace(index, 0, len(section.turns), Step.OLDER, carry=False)
-    chain.settled = older
+        chain.settled = index + 1
 
 
-def _summarize_oversized(chain: LiveChain, index: int, limit: int) -> None:
+def _summarize_oversized(chain: LiveChain, index: int, limits: Limits) -> None:
     """Step 2a, the only step that survives a failure: that turn stays."""
-    for place, turn in enumerate(chain.sections[index].turns[:-1]):
-        if turn.size > limit and not turn.condensed:
+    section, limit = chain.sections[index], limits.max_bp_bytes
+    if not (limit.passed_by(section.largest) and limits.preserve_last.is_on()):
+        return
+    for place, turn in enumerate(section.turns[:-1]):
+        if not turn.condensed and limit.passed_by(turn.size):
             try:
                 chain.replace(index, place, place + 1, Step.OVERSIZED, carry=True)
             except UnwrittenError:
                 continue
 
 
-def _shorten_recent(chain: LiveChain, index: int, limit: int) -> None:
+def _shorten_recent(chain: LiveChain, index: int, limits: Limits) -> None:
     """Step 2b. The header and the last turn always stay."""
-    section = chain.sections[index]
+    section, limit = chain.sections[index], limits.last_sec_bytes
     turns = section.turns
-    if len(turns) < 2:
+    if len(turns) < 2 or not limit.passed_by(section.size):
         return
-    room = limit * RECENT_KEPT_PERCENT // 100 - section.header.size - turns[-1].size
-    replaced = len(turns) - 1
-    while replaced and turns[replaced - 1].size <= room:
+    kept, replaced = section.header.size + turns[-1].size, len(turns) - 1
+    while replaced:
+        kept += turns[replaced - 1].size
+        if limit.passed_by(-(-kept * 100 // RECENT_KEPT_PERCENT)):  # the least that has that share
+            break
         replaced -= 1
-        room -= turns[replaced].size
-    if replaced > 1 or (replaced == 1 and turns[0].kind != "summary"):
+    is_worth_it = replaced > 1 or (replaced == 1 and turns[0].kind != "summary")
+    if is_worth_it and limits.preserve_last.is_on():
         chain.replace(index, 0, replaced, Step.RECENT, carry=True)
 
 
-def _sections_to_merge(chain: LiveChain, older: int, settings: Settings) -> int:
-    """Step 3."""
-    sections = chain.sections
-    too_many = len(sections) - settings.max_qa_sections
-    merged, kept = 0, chain.size + MERGE_MARGIN
-    while merged < older and (merged < too_many or kept > settings.max_qa_bytes):
+def _sections_to_merge(chain: LiveChain, limits: Limits) -> int:
+    """Step 3. One section that is already a summary is never merged alone."""
+    sections, count = chain.sections, len(chain.sections)
+    fewest = 2 if sections[0].is_one_summary else 1
+    if count <= fewest or not _is_too_long(limits, count, chain.size):
+        return 0
+    merged, kept = fewest - 1, chain.size + MERGE_MARGIN - (fewest - 1) * sections[0].size
+    while _is_too_long(limits, count - merged, kept):
+        if not limits.keep_qa_sections.passed_by(count - merged):
+            break
         kept -= sections[merged].size
         merged += 1
-    return 0 if merged == 1 and sections[0].is_one_summary else merged
+    return merged if merged >= fewest else 0
+
+
+def _is_too_long(limits: Limits, count: int, size: int) -> bool:
+    return limits.max_qa_sections.passed_by(count) or limits.max_qa_bytes.passed_by(size)

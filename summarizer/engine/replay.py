@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from summarizer.chains.history import History
 from summarizer.engine.chain import LiveChain
+from summarizer.engine.comparing import Limits
 from summarizer.engine.guard import Guard
-from summarizer.engine.passes import MergeWatcher, run_pass
+from summarizer.engine.passes import is_underfilled, run_pass
 from summarizer.engine.summaries import Step, Summary, Writer, of_size
-from summarizer.settings import Settings
+from summarizer.settings import AGENT_DEFAULTS, Settings
 
 RESTORE_SETTINGS = Settings(
     last_sec_bytes=16384,
@@ -46,6 +47,9 @@ class Replay:
     overflow: list[int]
     summaries: list[Summary]
     final: list[int]  # the sections' sizes at the end of the history
+    # Any settings within these ranges give this replay; within both, its `underfilled_at` too.
+    compared: Limits = field(compare=False)
+    compared_for_crash: Limits = field(compare=False)
     written: int = 0  # the summaries made by then; the guard may add more for the next call
     # The first call after which a merge was due in a chain of fewer sections than it keeps.
     underfilled_at: int | None = None
@@ -57,14 +61,21 @@ def replay(
     plan: Plan,
     write: Writer | None = None,
     watch: Watcher | None = None,
-    watch_merge: MergeWatcher | None = None,
 ) -> Replay:
     """`watch` sees the chain at each model call, as the model receives it."""
     recorded = history.summary_sizes if plan.recorded_sizes else None
     chain = LiveChain(write or of_size(plan.summary_bytes, recorded), plan.id_bytes)
     guard = Guard(plan.guard_window, plan.tool_bytes) if plan.guard_window else None
     settings = plan.settings
-    result = Replay([], [], [], [], [], chain.summaries, [])
+    limits, for_crash = Limits(settings or AGENT_DEFAULTS), Limits(settings or AGENT_DEFAULTS)
+    result = Replay([], [], [], [], [], chain.summaries, [], limits, for_crash)
+    keep = for_crash.keep_qa_sections
+
+    def summarize() -> None:
+        run_pass(chain, limits)
+        is_open = len(chain.sections) < keep.most and result.underfilled_at is None
+        if is_open and is_underfilled(chain, for_crash):
+            result.underfilled_at = chain.calls - 1
 
     def call_model() -> None:
         if guard and chain.size > guard.most_bytes:
@@ -87,22 +98,22 @@ def replay(
         if plan.restore and len(chain.sections) > 1:
             # PentAGI also drops the reasoning so far. That can change nothing here: this pass
             # leaves each earlier section one turn, and only step 2 carries, never from a last turn.
-            run_pass(chain, RESTORE_SETTINGS, Step.RESTORE)
+            run_pass(chain, Limits(RESTORE_SETTINGS), Step.RESTORE)
         for turn in section.turns:
             if turn.condensed:
                 chain.append(turn)
                 continue
             call_model()
             if settings and turn.kind == "completion":
-                run_pass(chain, settings, None, watch_merge)
+                summarize()
                 chain.append(turn)
             else:
                 chain.append(turn)
                 if settings and not turn.in_progress and (plan.assistant or not turn.barrier):
-                    run_pass(chain, settings, None, watch_merge)
+                    summarize()
 
     result.final = [section.size for section in chain.sections]
-    result.written, result.underfilled_at = len(chain.summaries), chain.underfilled_at
+    result.written = len(chain.summaries)
     if plan.next_call and history.has_next_call:
         call_model()
     return result

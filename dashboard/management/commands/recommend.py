@@ -10,6 +10,7 @@ from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import PICKS
 from summarizer.analysis.analysis import analyse
 from summarizer.errors import InputError
+from summarizer.provider_config import Change
 
 
 class Command(ScenarioCommand):
@@ -50,7 +51,7 @@ class Command(ScenarioCommand):
             self.show_progress(None)
             pick = found.picks[PICKS.index(options["pick"]) if found.trials else 0]
             picked = now.under(pick.applied_to(scenario))
-            changes = []
+            changes: list[Change] = []
             if out:
                 own = self.config
                 content, changes, _ = (

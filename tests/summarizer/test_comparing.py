@@ -1,18 +1,44 @@
 from dataclasses import replace
-from itertools import product
 from math import ceil
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.data import chain_of, history_of
-from summarizer.advice.leeway import ChainTrials
-from summarizer.advice.merge_range import MergeRange
+from summarizer.advice.chain_scores import ChainScores
 from summarizer.analysis.analysis import analyse_chain
+from summarizer.engine.comparing import FIELDS
 from summarizer.engine.replay import replay
-from summarizer.settings import Preset
+from summarizer.settings import Preset, Settings
 from tests.support import strategies
 from tests.support.analysis import as_flow, scenario_of
+
+
+def inside(*compared):
+    def values(field):
+        least = max(each[field].least for each in compared)
+        most = min(each[field].most for each in compared)
+        if isinstance(getattr(Settings(), field), bool):
+            return st.sampled_from([each for each in (False, True) if least <= each <= most])
+        return st.sampled_from([max(1, least), most]) | st.integers(max(1, least), most)
+
+    return st.builds(Settings, **{field: values(field) for field in FIELDS})
+
+
+@given(strategies.chains, strategies.plans, st.data())
+def test_any_settings_inside_the_reported_ranges_give_the_same_replay(messages, plan, data):
+    history = history_of(messages)
+    done = replay(history, plan)
+
+    def within(*compared):
+        return replay(history, replace(plan, settings=data.draw(inside(*compared))))
+
+    for field in FIELDS:
+        limit = done.compared[field]
+        assert limit.least <= getattr(plan.settings, field) <= limit.most
+    for _ in range(3):
+        assert replace(within(done.compared), underfilled_at=done.underfilled_at) == done
+        assert within(done.compared, done.compared_for_crash) == done
 
 
 @settings(max_examples=60)
@@ -28,7 +54,7 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
 
     (flow,) = as_flow(chain_of(messages, agent))
     scenario = scenario_of(pentagi=release, summary_bytes=700)
-    trials = ChainTrials(flow, flow.chains[0], scenario, score)
+    trials = ChainScores(flow, flow.chains[0], scenario, score)
     fields = (
         "last_sec_bytes",
         "max_bp_bytes",
@@ -45,16 +71,3 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
     for each in (*tried, *moved):
         direct = replace(scenario, preset=Preset(each, each))
         assert trials(each) == score(analyse_chain(flow, flow.chains[0], direct))
-
-
-@given(strategies.chains, strategies.plans)
-def test_every_corner_of_a_merge_range_replays_the_same(messages, plan):
-    history, own = history_of(messages), replace(plan.settings, use_qa=True)
-    found = MergeRange(own)
-    done = replay(history, replace(plan, settings=own), watch_merge=found.watch)
-    assert found.holds(own)
-    ends = (found.least_sections, found.most_sections), (found.least_size, found.most_size)
-    for sections, size in product(*ends):
-        corner = replace(own, max_qa_sections=sections, max_qa_bytes=size)
-        there = replay(history, replace(plan, settings=corner))
-        assert (there.sizes, there.summaries) == (done.sizes, done.summaries)
