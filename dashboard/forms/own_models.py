@@ -7,6 +7,7 @@ from django import forms
 from dashboard.connectors.model_servers import SERVERS
 from dashboard.forms.fields import EndpointField, NameField, SecretField, TokensField
 from dashboard.models import OwnModel
+from summarizer import servers
 from summarizer.assumptions import RATIO
 
 
@@ -21,6 +22,11 @@ class OwnModelForm(forms.ModelForm[OwnModel]):
         label="Window that PentAGI knows",
         required=False,
         help_text="Blank means no guard, as for Ollama, Azure, llama.cpp and LM Studio.",
+    )
+    server = forms.ChoiceField(
+        required=False,
+        choices=[("", "Not given"), *((key, its.label) for key, its in servers.SERVERS.items())],
+        help_text="Most refuse a prompt that is too long. Ollama cuts it in silence.",
     )
     max_tokens = TokensField(
         label="max_tokens",
@@ -41,7 +47,7 @@ class OwnModelForm(forms.ModelForm[OwnModel]):
     class Meta:
         model = OwnModel
         fields = [
-            *("name", "window", "guard_window", "max_tokens", "bytes_per_token"),
+            *("name", "window", "guard_window", "server", "max_tokens", "bytes_per_token"),
             *("input_price", "output_price", "cache_read_price", "cache_write_price"),
         ]
 

@@ -29,6 +29,7 @@ class OwnModel(models.Model):
     name = models.CharField(max_length=200, unique=True)
     window = models.PositiveIntegerField()
     guard_window = models.PositiveIntegerField(null=True, blank=True)
+    server = models.CharField(max_length=20, blank=True)
     max_tokens = models.PositiveIntegerField(null=True, blank=True)
     bytes_per_token = models.FloatField(null=True, blank=True)
     input_price = models.FloatField(null=True, blank=True)
@@ -56,6 +57,7 @@ class OwnModel(models.Model):
             prices,
             max_tokens=self.max_tokens,
             bytes_per_token=self.bytes_per_token,
+            server=self.server or None,
         )
 
 

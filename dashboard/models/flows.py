@@ -40,7 +40,6 @@ class Flow(models.Model):
     summary_bytes = models.PositiveIntegerField(null=True)  # these three are measured from rows
     bytes_per_token = models.FloatField(null=True)
     id_bytes = models.PositiveIntegerField(null=True)
-    adopted_summary_bytes = models.PositiveIntegerField(null=True)  # from a run with a real model
     packed_log = models.BinaryField(default=b"{}")
 
     connection = models.ForeignKey(Connection, models.SET_NULL, null=True)
@@ -79,8 +78,7 @@ class Flow(models.Model):
 
     @property
     def measured(self) -> Assumptions:
-        summary_bytes = self.adopted_summary_bytes or self.summary_bytes
-        return Assumptions(summary_bytes, self.bytes_per_token, id_bytes=self.id_bytes)
+        return Assumptions(self.summary_bytes, self.bytes_per_token, id_bytes=self.id_bytes)
 
 
 class Chain(models.Model):

@@ -12,7 +12,8 @@ from dashboard.views.uploads import back_with, refuse_file, uploaded
 from summarizer import envfile, limits, units
 from summarizer.advice import files
 from summarizer.errors import InputError
-from summarizer.scenario.query import with_env
+from summarizer.scenario.files import after_env
+from summarizer.servers import SERVERS
 from summarizer.settings import BY_NAME, VARIABLES
 
 _PREVIEW = "workbench/dialogs.html#export-preview"
@@ -50,18 +51,24 @@ def import_env(request: Request, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     try:
         found = envfile.read(uploaded(request, "env", "a .env file"))
-        if not (found.found or found.model):
+        if not (found.found or found.server):
             raise InputError("\n".join(found.warnings))
     except InputError as error:
         return refuse_file(request, page, "The .env", error)
-    notify(
-        request, messages.WARNING, [units.sentence(each) for each in found.warnings if found.found]
-    )
-    scenario = with_env(page.scenario, found)
+    notify(request, messages.WARNING, [*map(units.sentence, found.warnings)])
+    scenario = after_env(page.scenario, found)
+    undone = [
+        f"{each.name}={each.spell(page.scenario.preset[each])}"
+        for each in page.scenario.preset.changes_from(found.preset)
+        if not found.found
+    ]
+    if undone:
+        messages.warning(request, f"That undoes your {units.listed(undone)}. Go back to keep them.")
     said = [
         f"The file names {found.found} of the {len(VARIABLES)} variables. Any that it leaves out "
         "or blank are at their defaults.",
-        f"Its model is {found.model}." if scenario.lineup != page.scenario.lineup else "",
+        f"Its model is {found.model}." if found.model else "",
+        f"Its server counts as {SERVERS[found.server].label}." if found.server else "",
         f"It points to {found.config_path}: import that YAML too." if found.config_path else "",
         "The file was not kept.",
     ]

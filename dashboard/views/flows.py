@@ -84,10 +84,9 @@ def adopt_summary_size(request: Request, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     run_id = whole_number(request.POST.get("run"))
     run = get_object_or_404(page.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=Job.State.DONE)
-    if size := run.result["summary_bytes"]:
-        page.flow.adopted_summary_bytes = size
-        page.flow.touch("adopted_summary_bytes")
-        messages.success(
-            request, f"This flow's summaries now count as {size:,} bytes, as measured."
-        )
-    return redirect(_back(page, summary_bytes=None))
+    if not (size := run.result["summary_bytes"]):
+        return redirect(_back(page))
+    messages.success(
+        request, f"Summaries now count as {size:,} bytes. To undo it, empty Summary size."
+    )
+    return redirect(_back(page, summary_bytes=size))

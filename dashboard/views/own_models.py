@@ -18,7 +18,9 @@ from dashboard.forms.own_models import DiscoverForm, OwnModelForm
 from dashboard.models import DerivedValue, OwnModel, Tokenizer
 from dashboard.views.shared import Request
 from summarizer import catalogue, units
+from summarizer.envfile.provider import is_ollama
 from summarizer.errors import InputError
+from summarizer.servers import OLLAMA, SERVERS
 from summarizer.tokens import tokenizer as tokenizers
 
 _LISTING_LASTS = timedelta(hours=1)
@@ -31,6 +33,13 @@ class _Listing(NamedTuple):
     url: str
     read: datetime
     found: list[Found]
+
+    @property
+    def server(self) -> str:
+        """Blank where the list does not tell which kind it is."""
+        if is_ollama(self.url):
+            return OLLAMA.key
+        return self.kind if self.kind in SERVERS else ""
 
 
 @require_safe
@@ -114,20 +123,21 @@ def _remember(request: Request, listing: _Listing) -> None:
         request.session.modified = False
 
 
-def _prefilled(found: Found) -> str:
+def _prefilled(found: Found, server: str) -> str:
     values = {"name": found.name, "window": found.window, "guard_window": found.guard_window}
+    values["server"] = server
     return urlencode([*((k, v) for k, v in values.items() if v), *found.prices])
 
 
 def _page(request: Request, form: DiscoverForm, listing: _Listing | None = None) -> HttpResponse:
     models = OwnModel.objects.all()
     by_name = {model.name: model for model in models}
-    found = listing.found if listing else []
+    found, server = (listing.found, listing.server) if listing else ([], "")
     context = {
         "form": form,
         "models": models,
         "listing": listing,
-        "found": [(each, _prefilled(each), by_name.get(each.name)) for each in found],
+        "found": [(each, _prefilled(each, server), by_name.get(each.name)) for each in found],
         "catalogue_size": len(catalogue.MODELS),
         "tokenizers": Tokenizer.objects.defer("definition"),
         "no_tokenizers": "" if tokenizers.is_available() else tokenizers.MISSING,

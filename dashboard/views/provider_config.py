@@ -13,7 +13,7 @@ from dashboard.views.uploads import back_with, refuse_file, uploaded
 from summarizer import provider_config, units
 from summarizer.advice import files
 from summarizer.errors import InputError
-from summarizer.scenario.query import with_config
+from summarizer.scenario.files import after_config
 
 _WHAT = "the provider's YAML or JSON"
 _REVIEW = "parts/provider_files.html#review"
@@ -48,7 +48,7 @@ def import_config(request: Request, flow_id: int) -> HttpResponse:
     messages.success(
         request, f"Took the model and max_tokens of {slots}. The file was not kept.{ask}"
     )
-    lineup = with_config(page.scenario.lineup, config)
+    lineup = after_config(page.scenario.lineup, config)
     return redirect(back_with(page, replace(page.scenario, lineup=lineup)))
 
 

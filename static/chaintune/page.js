@@ -62,7 +62,11 @@ for (const type of ["input", "change", "keydown"]) {
 
 // The last choice wins: a model over those of a YAML, and a slot's model over the one for all.
 function replaceSlotModels(form, option) {
-  for (const field of form.querySelectorAll("[name^='model.'], [name^='price.']")) field.value = "";
+  const keys = new Set([...byId("models").options].map(({ value }) => value));
+  const named = [...form.querySelectorAll("[name^='model.']")].filter(({ value }) => value);
+  const others = named.filter(({ value }) => !keys.has(`${option?.value}/${value}`)); // a provider keeps its own
+  const prices = named.length && !others.length ? [] : form.querySelectorAll("[name^='price.']");
+  for (const field of [...others, ...prices]) field.value = "";
   for (const id of option?.dataset.replaces?.split(" ") ?? []) byId(id).value = "";
 }
 on("input", "[name^='model.']", ({ form, name }) => {

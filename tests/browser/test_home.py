@@ -67,3 +67,16 @@ def test_it_is_accessible_and_fits_the_screen(page, server, width, theme):
     assert_accessible(page)
     check(f"/?model={MARKUP}")
     check(f"/start/?window=32K&model={MARKUP}")
+
+
+def test_an_answer_is_outdated_when_the_list_changes_the_release(page, server):
+    server.upload(export_of([800]))
+    page.goto("/start/?window=128K")
+    download = page.get_by_role("button", name="Download summarizer.env")
+    expect(download).to_be_enabled()
+    page.locator("#deployment summary").click()
+    page.select_option("#list-pentagi", "v2.0")
+    expect(page.get_by_text("This is for earlier values")).to_be_visible()
+    expect(download).to_be_disabled()
+    page.get_by_role("button", name="Get the settings").click()
+    expect(download).to_be_enabled()

@@ -210,3 +210,19 @@ def test_saving_twice_under_a_taken_name_and_with_equal_values(page, server, cha
     page.fill("#window", "32768")
     settled_on(page, "window=32768")
     expect(page.locator("#preset option:checked")).to_have_text("Second")
+
+
+def test_the_last_choice_of_a_model_wins_in_the_form_the_address_and_the_verdict(page, chain):
+    open_flow(page, chain, "?window=32K&server=ollama&model.pentester=lab&price.pentester=1,2")
+    page.fill("#model", "openai/gpt-4.1-mini")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(r"\?model=openai/gpt-4.1-mini(&preset=default)?$"))
+    for name in ("model.pentester", "price.pentester", "server", "window"):
+        expect(page.locator(f"#controls [name='{name}']")).to_have_value("")
+
+    page.click("#serving > summary")
+    page.click("#slots > summary")
+    page.fill("[name='model.pentester']", "other")
+    expect(page).to_have_url(re.compile(r"\?model.pentester=other(&preset=default)?$"))
+    expect(page.locator("#model")).to_have_value("")
+    expect(page.locator("#verdict")).to_contain_text("other")

@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from dashboard.management.commands import replay
 from summarizer import envfile
 from tests.support.pages import HTMX, notices, words
 
@@ -105,3 +106,25 @@ def test_a_yaml_gives_only_its_models_and_max_tokens_and_comes_back_patched(clie
     assert "max_tokens of 32,768 leaves no room" in words(client.get(imported.url))
     patched = client.post(f"{url}config/patch/?max_tokens.pentester=4096", own())
     assert patched.content == CONFIG.replace(b"32768", b"4096")
+
+
+def test_a_env_with_a_model_and_no_settings_keeps_its_warnings(client, url):
+    content = b"LLM_SERVER_MODEL=lab\nSUMMARISER_USE_QA=false\n"
+    said = notices(send(client, f"{url}env/import/?{LAST}=5", content))
+    assert "Line 2: PentAGI ignores SUMMARISER_USE_QA" in said
+    assert f"That undoes your {LAST}=5" in said
+
+
+def test_the_command_takes_the_server_and_reasoning_from_a_env_unless_they_are_typed(tmp_path):
+    env = tmp_path / "env"
+    env.write_text("LLM_SERVER_URL=http://gpu:11434/v1\nLLM_SERVER_PRESERVE_REASONING=true")
+
+    def lineup(*more):
+        command = replay.Command()
+        given = command.create_parser("", "replay").parse_args(["a", "--env", str(env), *more])
+        found = command.read_scenario(vars(given)).lineup
+        return found.server, found.reasoning
+
+    assert lineup("--model", "qwen3:8b", "--window", "32K") == ("ollama", True)
+    assert lineup("--no-reasoning", "--server", "vllm") == ("vllm", False)
+    assert lineup("--model", "openai") == (None, None)

@@ -44,10 +44,10 @@ def _delete_the_other(client):
     client.post(f"/flows/{Flow.objects.latest('pk').pk}/delete/")
 
 
-def _adopt_a_size(_):
+def _measure_anew(_):
     flow = Flow.objects.latest("pk")
-    flow.adopted_summary_bytes = 9000
-    flow.touch("adopted_summary_bytes")
+    flow.summary_bytes = 9000
+    flow.touch("summary_bytes")
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def _adopt_a_size(_):
             "Renamed: “other” to “new”",
         ),
         (_delete_the_other, "Deleted: “other”"),
-        (_adopt_a_size, "measurements: “other”"),
+        (_measure_anew, "measurements: “other”"),
     ],
 )
 def test_a_result_says_what_it_was_made_for_and_what_has_changed(client, change, said):

@@ -47,7 +47,10 @@ def test_a_model_run_shows_its_summaries_and_their_size_can_be_adopted(client, r
     assert "holds 1 of 3 facts" in words(client.get(f"{run.url}recall/?{query}"))
     assert "at least 0 of 3 facts" in words(client.get(f"{run.url}recall/"))
     adopted = client.post(f"{run.url}adopt/?{query}", {"run": job.pk}, follow=True)
-    assert "30, measured." in words(adopted)
+    assert "30, typed." in words(adopted)
+    assert "summary_bytes=30" in adopted.redirect_chain[-1][0]
+    assert "Adopt their" not in words(adopted)
+    assert "4096, assumed." in words(client.get(run.url))
     assert "has real summaries by tiny" in words(adopted)
     assert "other models in the headroom chart, they are still simulated" in words(adopted)
     assert "simulated again" in words(client.get(f"{run.url}?run={job.pk}"))

@@ -1,6 +1,8 @@
 import html
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dashboard.connectors.model_servers import discover
@@ -197,3 +199,28 @@ def test_a_name_typed_in_the_browser_never_reads_a_file(client, tokenizer_file):
     response = client.post("/tokenizers/", {"name": str(tokenizer_file)})
     assert "Could not get a tokenizer" in notices(response)
     assert not Tokenizer.objects.exists()
+
+
+def test_a_model_from_ollamas_list_is_judged_as_ollama_serves_it(client, url, stand_in):
+    stand_in.routes["/api/ps"] = {"models": [{"name": "lab", "context_length": 9000}]}
+    listed = client.post("/models/read/", {"kind": "ollama", "url": stand_in.url})
+    ((_, query, _),) = listed.context["found"]
+    form = client.get(f"/models/new/?{query}").context["form"]
+    client.post("/models/new/", {field.name: field.value() or "" for field in form})
+    (chain,) = client.get(url, {"model": "own/lab"}).context["analysis"].chains
+    assert chain.setup.seat.server.key == "ollama"
+
+    OwnModel.objects.update(server="")
+    assert "Update lab" in client.get("/models/").text
+
+
+def test_the_upgrade_marks_the_own_models_that_were_seen_on_ollama(client, flow):
+    for name in ("listed", "tried", "elsewhere"):
+        OwnModel.objects.create(name=name, window=9000)
+    session = client.session
+    session["listing"] = ["ollama", "http://gpu", "2026-01-01T00:00:00Z", [["listed", 9000]]]
+    session.save()
+    for name, port in (("tried", 11434), ("elsewhere", 8000)):
+        flow.jobs.create(kind="model", options={"url": f"http://gpu:{port}/v1", "summarizer": name})
+    import_module("dashboard.migrations.0010_servers_of_own_models").mark_ollama(apps, None)
+    assert [each.name for each in OwnModel.objects.filter(server="ollama")] == ["listed", "tried"]
