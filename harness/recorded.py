@@ -13,6 +13,7 @@ from summarizer.tokens.estimator import GENERAL, by_ratio
 
 RECORDINGS = ("defaults", "tight", "refused", "traced")
 MODEL = "Qwen/Qwen3-32B"
+DIED = DATA / "recorded/died/pentagi.sql.gz"
 
 
 def rows_path(name):

@@ -17,8 +17,9 @@ from dashboard.storage.importing import Imported, import_flows, is_same_flow, up
 from summarizer import units
 from summarizer.chains.recordings import FlowRecording
 from summarizer.errors import InputError
+from summarizer.formats.ledger import Ledger
 from summarizer.formats.rows import Row
-from summarizer.rebuild.flows import rebuild_flows
+from summarizer.rebuild.flows import left_out, rebuild_flows
 
 # Rows of followed flows by id and version, so that a poll fetches only those that changed.
 _rows: TTLCache[int, dict[tuple[int, str], Row]] = TTLCache(maxsize=8, ttl=120)
@@ -30,10 +31,11 @@ class _Fetched(NamedTuple):
     recording: FlowRecording
     stamp: str
     rows: dict[tuple[int, str], Row]
+    left_out: str
 
 
-def import_flow(connection: Connection, pentagi_id: int, *, follow: bool) -> Imported:
-    """A flow that is followed already stays so."""
+def import_flow(connection: Connection, pentagi_id: int, *, follow: bool) -> tuple[Imported, str]:
+    """Also returns what was left out, in words. A flow that is followed already stays so."""
     fetched = _fetch(connection, pentagi_id, "", {})
     assert fetched
     (imported,) = import_flows([fetched.recording], Flow.Source.DATABASE)
@@ -44,7 +46,7 @@ def import_flow(connection: Connection, pentagi_id: int, *, follow: bool) -> Imp
     flow.save(
         update_fields=["source", "connection", "following", "rows_stamp", "checked", "problem"]
     )
-    return imported
+    return imported, fetched.left_out
 
 
 def refresh(flow: Flow) -> None:
@@ -97,15 +99,19 @@ def _fetch(
 ) -> _Fetched | None:
     """None when the rows still match `stamp`."""
     with snapshot(connection.url, connection.schema) as source:
-        title, versions = source.title(pentagi_id), source.versions(pentagi_id)
-        now = hashlib.sha256(repr((title, versions)).encode()).hexdigest()
+        others, versions = source.ledger_rows(pentagi_id), source.versions(pentagi_id)
+        now = hashlib.sha256(repr((others, versions)).encode()).hexdigest()
         if now == stamp:
             return None
         rows = {key: known[key] for key in versions.items() if key in known}
         changed = [key[0] for key in versions.items() if key not in known]
         rows |= {(row.id, versions[row.id]): row for row in source.rows(changed)}
-        recordings = rebuild_flows(rows.values())
+        ledger = Ledger()
+        for table, cells in others:
+            ledger.take(table, cells)
+        recordings = rebuild_flows(rows.values(), ledger)
+    deleted = left_out(rows.values(), ledger)
     if not recordings:
-        raise DatabaseError(f"Flow {pentagi_id} has no agent's chain yet. Try again in a moment.")
-    recordings[0].name = title or recordings[0].name
-    return _Fetched(recordings[0], now, rows)
+        why = f": {deleted}" if deleted else " yet. Try again in a moment"
+        raise DatabaseError(f"Flow {pentagi_id} has no agent's chain{why}.")
+    return _Fetched(recordings[0], now, rows, deleted)

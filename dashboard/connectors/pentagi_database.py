@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -11,7 +12,10 @@ from psycopg import errors, sql
 from psycopg.rows import dict_row
 
 from summarizer import limits, units
+from summarizer.chains.messages import Json
 from summarizer.errors import InputError, located
+from summarizer.formats.failures import MOST_READ
+from summarizer.formats.ledger import TABLES
 from summarizer.formats.rows import COLUMNS, LATER_COLUMNS, Row, read_row
 
 CONNECT_SECONDS = 3
@@ -19,6 +23,12 @@ QUERY_SECONDS = 30
 _LOCK_SECONDS = 3
 MOST_FLOWS_LISTED = 1000
 _NEEDED_COLUMNS = ("id", "type", "chain", "flow_id", "task_id", "created_at")
+# The rows of the ledger's tables that bear on one flow, and the columns that it takes to find them.
+_OF_ONE_FLOW = {
+    "flows": ("id = %(flow)s", {"id"}),
+    "assistants": ("flow_id = %(flow)s", {"flow_id"}),
+    "toolcalls": ("flow_id = %(flow)s AND status = 'failed'", {"flow_id", "status"}),
+}
 _URL_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "host", "port", "password", "user")
 _BAD_URL = (
     "That is not a connection URL. Write it like postgresql://user:password@host:5432/pentagidb, "
@@ -86,18 +96,24 @@ class Snapshot:
         self.connection, self.schema = connection, schema
         # The driver would take a % in the name for a placeholder.
         schema = schema.replace("%", "%%")
-        self.tables = {name: sql.Identifier(schema, name) for name in ("flows", "msgchains")}
+        self.tables = {name: sql.Identifier(schema, name) for name in (*TABLES, "msgchains")}
 
     def _query(self, text: str, **more: sql.Composable) -> sql.Composed:
         return sql.SQL(text).format(**self.tables, **more)
 
-    def _columns(self) -> list[str]:
-        """Older releases lack some, and a role may be granted only some."""
+    @cached_property
+    def _readable(self) -> dict[str, list[str]]:
+        """Each table's columns. Older releases lack some, and a role may be granted only some."""
         query = (
-            "SELECT column_name::text FROM information_schema.columns"
-            " WHERE table_schema = %s AND table_name = 'msgchains'"
+            "SELECT relname::text, array_agg(attname::text) FROM pg_attribute"
+            " JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace"
+            " WHERE nspname = %s AND relname = ANY(%s)"
+            " AND has_column_privilege(attrelid, attnum, 'SELECT') GROUP BY relname"
         )
-        there = {name for (name,) in self.connection.execute(query, [self.schema])}
+        return dict(self.connection.execute(query, [self.schema, list(self.tables)]).fetchall())
+
+    def _columns(self) -> list[str]:
+        there = self._readable.get("msgchains", [])
         return [name for name in COLUMNS + LATER_COLUMNS if name in {*there, *_NEEDED_COLUMNS}]
 
     def flows(self) -> list[ListedFlow]:
@@ -108,12 +124,22 @@ class Snapshot:
         )
         return [ListedFlow(*row) for row in self.connection.execute(query, [MOST_FLOWS_LISTED])]
 
-    def title(self, flow_id: int) -> str:
-        query = self._query("SELECT title FROM {flows} WHERE id = %s AND deleted_at IS NULL")
-        row = self.connection.execute(query, [flow_id]).fetchone()
-        if row is None:
+    def ledger_rows(self, flow_id: int) -> list[tuple[str, Json]]:
+        """What the other tables have of a flow, as far as this role may read them."""
+        query = self._query("SELECT 1 FROM {flows} WHERE id = %s AND deleted_at IS NULL")
+        if not self.connection.execute(query, [flow_id]).fetchone():
             raise DatabaseError(f"PentAGI has no flow {flow_id}, or it has been deleted.")
-        return units.one_line(row[0])
+        return [(table, cells) for table in TABLES for cells in self._cells(table, flow_id)]
+
+    def _cells(self, table: str, flow_id: int) -> list[Json]:
+        names = [name for name in TABLES[table] if name in self._readable.get(table, ())]
+        condition, needed = _OF_ONE_FLOW.get(table, ("true", set()))
+        if not names or not needed <= {*names}:
+            return []
+        cells = ", ".join(f"left({name}::text, {MOST_READ}) AS {name}" for name in names)
+        query = self._query(f"SELECT {cells} FROM {{{table}}} WHERE {condition}")
+        with self.connection.cursor(row_factory=dict_row) as cursor:
+            return cursor.execute(query, {"flow": flow_id}).fetchall()
 
     def versions(self, flow_id: int) -> dict[int, str]:
         """xmin changes at every write, where updated_at can repeat or arrive out of order."""
@@ -143,6 +169,7 @@ def snapshot(url: str, schema: str) -> Iterator[Snapshot]:
             connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
             connection.execute(f"SET LOCAL statement_timeout = '{QUERY_SECONDS}s'")
             connection.execute(f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'")
+            connection.execute("SET LOCAL datestyle = ISO")
             yield Snapshot(connection, schema)
     except psycopg.Error as error:
         raise DatabaseError(_query_failure(error, schema)) from None

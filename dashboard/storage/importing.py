@@ -1,6 +1,6 @@
 """Stores imported flows. The same flow again is an update, and no import removes a stored turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -12,7 +12,7 @@ from summarizer.catalogue import DEFAULT_AGENT
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
 from summarizer.chains.run_log import FlowLog
-from summarizer.rebuild.merging import continues, merge
+from summarizer.rebuild.merging import continues, merge, merge_logs
 
 
 class Imported(NamedTuple):
@@ -37,12 +37,14 @@ def import_flows(
 
 def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) -> Imported:
     stored = {chain.key: chain for chain in flow.chains.all()}
+    chains = stored.copy()
     changed, kept, reassigned = 0, [], []
     for new in recording.chains:
         named = new.agent or agent
         chain = stored.get(new.key) or Chain.objects.create(
             flow=flow, key=new.key, agent=named or DEFAULT_AGENT
         )
+        chains[new.key] = chain
         if _take_agent(chain, new, named):
             reassigned.append(chain)
         is_changed, is_shorter = _take_chain(chain, new, is_merged=recording.flow_id is not None)
@@ -51,6 +53,7 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) 
     lacks_chains = bool(stored.keys() - {each.key for each in recording.chains})
     is_behind = _is_behind(recording.log, flow.log, lacks_chains or (bool(kept) and not changed))
     fields = [] if is_behind else _take_measurements(flow, recording)
+    fields += _take_log(flow, recording, chains.values(), is_behind)
     if is_changed := bool(changed or reassigned or fields):
         flow.touch(*fields)
     return Imported(flow, not stored, is_changed, changed, kept, reassigned)
@@ -159,12 +162,24 @@ def _take_measurements(flow: Flow, recording: FlowRecording) -> list[str]:
         told |= {"provider": recording.provider, "model": recording.model}
         if flow.model and flow.model != recording.model:  # its window was the other model's
             told |= {"window": None, "guard": False}
-    if flow.name == f"Flow {recording.flow_id}":
-        told["name"] = recording.name[:200]
     fields = [name for name, value in told.items() if getattr(flow, name) != value]
     for name in fields:
         setattr(flow, name, told[name])
-    if flow.log != recording.log:
-        flow.log = recording.log
+    return fields
+
+
+def _take_log(
+    flow: Flow, recording: FlowRecording, chains: Iterable[Chain], is_behind: bool
+) -> list[str]:
+    """Returns the fields that changed. The name follows the title, unless the operator set it."""
+    old, logs = flow.log, (chain.log for chain in chains)
+    earlier, later = (recording.log, old) if is_behind else (old, recording.log)
+    log, fields = merge_logs(earlier, later, logs), []
+    ours = [old.title] if old.title else [f"Flow {recording.flow_id}", recording.untitled]
+    if flow.name in ours and flow.name != (name := log.title or recording.name[:200]):
+        flow.name = name
+        fields.append("name")
+    if log != old:
+        flow.log = log
         fields.append("packed_log")
     return fields

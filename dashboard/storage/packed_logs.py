@@ -8,15 +8,15 @@ _STEP = 8192
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
-def extended(packed: bytes | memoryview, addition: ChainLog | FlowLog) -> bytes:
-    """Lists grow by those of `addition`, and its other values win."""
+def extended(packed: bytes | memoryview, addition: ChainLog | FlowLog, **whole: object) -> bytes:
+    """Lists grow by those of `addition`, and its other values win. Those of `whole` replace."""
     fields = _FIELDS.decode(packed)
     for name, added in _FIELDS.decode(msgspec.json.encode(addition)).items():
         held = memoryview(fields.get(name, b""))
         if len(held) > len("[]") and held[0] == ord("["):
             added = msgspec.Raw(b",".join([held[:-1], memoryview(added)[1:]]))
         fields[name] = added
-    return _padded(msgspec.json.encode(fields))
+    return _padded(msgspec.json.encode(fields | whole))
 
 
 def amended(packed: bytes | memoryview, old: Exchange, new: Exchange) -> bytes | None:

@@ -42,19 +42,20 @@ def advance(
         ends = plain_sql.values(TracedChain, ["chain", "end"], _LATEST, traced=flow.pk, caller=lane)
         for chain_id, end in reversed(ends):
             ids[joined.pick_up(_END.decode(end))] = chain_id
+    before = joined.tally.log
     earlier = {change.new.id: change.old for change in changes}
     for seen in joined.in_order(change.new for change in changes):
         if not joined.is_in_turn(seen, earlier[seen.id]):
             return False
         joined.take(seen)
-    if joined.ended_early() or not _extend_log(flow, joined, earlier):
+    if joined.ended_early() or not _extend_log(flow, joined, earlier, before):
         return False
     changed = [chain for chain in joined.chains if chain.is_changed]
     for chain in changed:
         (row,) = (
             plain_sql.find(Chain, id=ids[chain]) if chain in ids else [_new_chain(flow, chain.end)]
         )
-        row.packed_log = packed_logs.extended(row.packed_log, chain.log)
+        row.packed_log = packed_logs.extended(row.packed_log, chain.log, failure=chain.end.failure)
         _write_chain(row, chain, chain.overwritten, store)
     _finish(flow, joined, store)
     return True
@@ -76,12 +77,14 @@ def rejoin(flow: Flow, store: TextStore) -> None:
     for row in stored.values():
         _remove(row, list(range(row.length)), store)
         row.delete()
-    flow.log = FlowLog(tuple(map(joined.exchange, joined.exchanges)), joined.tally.started)
+    flow.log = joined.log
     joined.newly_placed()
     _finish(flow, joined, store)
 
 
-def _extend_log(flow: Flow, joined: JoinedFlow, earlier: Mapping[str, Observation | None]) -> bool:
+def _extend_log(
+    flow: Flow, joined: JoinedFlow, earlier: Mapping[str, Observation | None], before: FlowLog
+) -> bool:
     """False when an entry that is to be amended cannot be found."""
     added: list[Exchange] = []
     amendments = [
@@ -92,10 +95,14 @@ def _extend_log(flow: Flow, joined: JoinedFlow, earlier: Mapping[str, Observatio
             amendments.append((joined.exchange(old), joined.exchange(call)))
         else:
             added.append(joined.exchange(call))
-    if not added and not amendments:
+    now = joined.tally.log
+    if not added and not amendments and now == before:
         return True
     packed: bytes | None = packed_logs.extended(
-        flow.packed_log, FlowLog(tuple(added), joined.tally.started)
+        flow.packed_log,
+        FlowLog(tuple(added), now.started),
+        failures=now.failures,
+        trace_ids=now.trace_ids,
     )
     for amendment in amendments:
         packed = packed and packed_logs.amended(packed, *amendment)

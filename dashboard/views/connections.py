@@ -13,6 +13,7 @@ from dashboard.models import Connection
 from dashboard.storage import database
 from dashboard.views.import_notices import report_import
 from dashboard.views.shared import Request, go_to
+from summarizer import units
 
 
 @sensitive_post_parameters()
@@ -51,11 +52,15 @@ def list_flows(request: Request, connection_id: int) -> HttpResponse:
 def import_flow(request: Request, connection_id: int, pentagi_id: int) -> HttpResponse:
     connection = get_object_or_404(Connection, pk=connection_id)
     try:
-        imported = following.import_flow(connection, pentagi_id, follow="follow" in request.POST)
+        imported, left_out = following.import_flow(
+            connection, pentagi_id, follow="follow" in request.POST
+        )
     except (DatabaseError, LostKeyError) as error:
         messages.error(request, str(error))
         return redirect("connection", connection.pk)
     report_import(request, [imported])
+    if left_out:
+        messages.info(request, units.sentence(left_out))
     return redirect(imported.flow)
 
 

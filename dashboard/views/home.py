@@ -15,7 +15,7 @@ from dashboard.presenters.listing import FlowList
 from dashboard.presenters.models import ModelPicker
 from dashboard.storage.importing import import_flows
 from dashboard.views.import_notices import report_import
-from dashboard.views.shared import Request, go_to
+from dashboard.views.shared import Request, go_to, notify
 from summarizer import limits
 from summarizer.builtin import sample
 from summarizer.catalogue import AGENTS, DEFAULT_AGENT
@@ -58,14 +58,16 @@ def upload(request: Request) -> HttpResponse:
     files = request.FILES.getlist("files")
     form = AgentForm(request.POST)
     agent = form.cleaned_data["agent"] if form.is_valid() else None
+    left_out: list[str] = []
     try:
         if not files:
             raise InputError("Choose a file that has something in it.")
-        recordings = read_files((file.name or "upload", file) for file in files)
+        recordings = read_files(((file.name or "upload", file) for file in files), left_out.append)
     except InputError as error:
         return _refuse_upload(request, error)
     imports = import_flows(recordings, Flow.Source.FILE, agent)
     report_import(request, imports)
+    notify(request, messages.INFO, left_out)
     return go_to(request, _link(request, imports[0].flow) if len(imports) == 1 else reverse("home"))
 
 

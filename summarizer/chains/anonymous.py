@@ -8,6 +8,7 @@ from msgspec import structs
 
 from summarizer.chains.history import History, Turn
 from summarizer.chains.parsed import ParsedChain, ParsedFlow, chain_label
+from summarizer.chains.run_log import Failure, FlowLog
 
 
 def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> list[ParsedFlow]:
@@ -17,7 +18,7 @@ def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> l
         _name(flow, flow.id in synthetic, is_shared=numbers[flow.pentagi_id] > 1) for flow in flows
     )
     return [
-        replace(flow, name=name, chains=tuple(_chains(flow)))
+        replace(flow, name=name, chains=tuple(_chains(flow)), log=_log(flow.log))
         for flow, name in zip(flows, names, strict=True)
     ]
 
@@ -33,7 +34,17 @@ def _name(flow: ParsedFlow, is_synthetic: bool, is_shared: bool) -> str:
 def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:
     labels = _told_apart(chain_label(each.agent, each.agent, each.task_id) for each in flow.chains)
     for chain, label in zip(flow.chains, labels, strict=True):
-        yield replace(chain, label=label, history=_without_tool_names(chain.history))
+        log = structs.replace(chain.log, failure=chain.log.failure and _mute(chain.log.failure))
+        yield replace(chain, label=label, history=_without_tool_names(chain.history), log=log)
+
+
+def _log(log: FlowLog) -> FlowLog:
+    failures = tuple(structs.replace(each, failure=_mute(each.failure)) for each in log.failures)
+    return structs.replace(log, title="", trace_ids=(), failures=failures)
+
+
+def _mute(failure: Failure) -> Failure:
+    return structs.replace(failure, text="")
 
 
 def _told_apart(names: Iterable[str]) -> Iterator[str]:

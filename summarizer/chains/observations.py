@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from summarizer.chains.counts import TextCounts
-from summarizer.chains.run_log import ModelName, Usage
+from summarizer.chains.run_log import Failure, ModelName, Usage
 
 Texts = dict[int, bytes]  # messages in PentAGI's stored form, by digest
 
@@ -54,6 +54,7 @@ class Observation(Struct, frozen=True, omit_defaults=True, gc=False):
     answer: tuple[Block, ...] = ()
     calls: tuple[tuple[str, str], ...] = ()  # the answer's: id and name
     failed: bool = False
+    failure: Failure | None = None
     usage: Usage = Usage()
 
     asked: tuple[TextCounts, ...] = ()  # a single exchange's system prompt and prompt

@@ -50,6 +50,7 @@ class FlowRecording:
     measured: Assumptions = field(default_factory=Assumptions)
     log: FlowLog = field(default_factory=FlowLog)
     keys_by_file: list[set[str]] = field(default_factory=list)  # if it is made of several
+    untitled: str = ""  # its name in an export that has no titles
 
 
 def checked_message(stored: Json, position: int) -> PackedMessage:

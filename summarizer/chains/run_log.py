@@ -1,13 +1,15 @@
-"""What PentAGI recorded of a run besides its text: the models, the bill and the summaries.
+"""What PentAGI recorded of a run besides its text: the models, the bill, and what failed.
 
 These records are stored, so new fields need defaults.
 """
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct, structs
 
+from summarizer.catalogue import Prices, slot_of
 from summarizer.chains.counts import TextCounts
 
 
@@ -55,6 +57,60 @@ class RecordedSummary(Struct, frozen=True, array_like=True):
     cut: bool = False  # its prompt lost its middle, so the turns came back smaller or fewer
 
 
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """A model call that failed. A number is None where the server's message does not state it."""
+
+    kind: Literal["refused", "cut", "rate", "other"] = "other"
+    window: int | None = None
+    max_tokens: int | None = None
+    tokens: int | None = None  # of the prompt; for "rate", what the account was to be charged
+    server: str = ""  # a key of SERVERS, where the wording tells
+    limit: int | None = None  # tokens a minute
+    count: int = 1  # of attempts
+    text: str = ""  # the message, for "other". It may quote a chain.
+
+
+class FlowFailure(Struct, frozen=True, omit_defaults=True):
+    failure: Failure = Failure()
+    sender: str = ""  # an agent or a kind of single exchange; blank if nothing tells
+    model: ModelName = ModelName()
+    ended: bool = False  # a chain's recorded run
+
+    @property
+    def once(self) -> "FlowFailure":
+        """What all its sightings have in common."""
+        return FlowFailure(structs.replace(self.failure, count=1), self.sender, self.model)
+
+
+def distinct(sightings: Iterable[FlowFailure]) -> tuple[FlowFailure, ...]:
+    """Each once, with its counts summed, in an order that does not depend on theirs."""
+    found: dict[FlowFailure, FlowFailure] = {}
+    for each in sightings:
+        if old := found.get(each.once):
+            failure = structs.replace(each.failure, count=old.failure.count + each.failure.count)
+            each = structs.replace(each, failure=failure, ended=old.ended or each.ended)
+        found[each.once] = each
+    return tuple(found[key] for key in sorted(found, key=repr))
+
+
+class Slot(Struct, frozen=True, omit_defaults=True):
+    name: str
+    model: str = ""
+    max_tokens: int | None = None
+    prices: Prices | None = None
+
+
+class Provider(Struct, frozen=True, omit_defaults=True):
+    type: str = ""
+    made_in_pages: bool = False  # PentAGI's own, so that no YAML acts on it
+    changed: bool = False  # its row was written, or deleted, after the run began
+    slots: tuple[Slot, ...] = ()  # as its row has them now; none without that row
+
+    def slot_for(self, kind: str) -> Slot | None:
+        """Of an agent or a kind of single exchange."""
+        return next((each for each in self.slots if each.name == slot_of(kind)), None)
+
+
 class ChainLog(Struct, frozen=True, omit_defaults=True):
     model: ModelName = ModelName()
     max_tokens: int | None = None  # only a trace has it
@@ -62,6 +118,8 @@ class ChainLog(Struct, frozen=True, omit_defaults=True):
     summaries: tuple[RecordedSummary, ...] = ()  # in the order that they were written
     # Each restore renders the system prompt anew, and a history holds only the last one.
     system_sizes: tuple[tuple[int, int], ...] = ()  # from which turn on, and the size
+    failure: Failure | None = None  # what ended its recorded run
+    provider: Provider | None = None  # an assistant's, where that is not the flow's
 
 
 class Exchange(Struct, frozen=True, omit_defaults=True):
@@ -81,3 +139,10 @@ class Exchange(Struct, frozen=True, omit_defaults=True):
 class FlowLog(Struct, frozen=True, omit_defaults=True):
     exchanges: tuple[Exchange, ...] = ()
     started: datetime | None = None
+    failures: tuple[FlowFailure, ...] = ()
+    trace_ids: tuple[str, ...] = ()  # the flow's and its assistants'
+    # Only PentAGI's other tables have these.
+    title: str = ""
+    status: str = ""
+    schema_version: int | None = None  # goose's, with 8 or 14 digits
+    provider: Provider | None = None

@@ -1,4 +1,4 @@
-"""The msgchains rows in a plain pg_dump. All else is skipped as it streams past."""
+"""The rows of the tables that we read, from a plain pg_dump. All else streams past."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,14 @@ from typing import IO, NamedTuple
 from summarizer import limits, units
 from summarizer.errors import InputError
 from summarizer.formats import copy_text
+from summarizer.formats.ledger import TABLES
 from summarizer.formats.streams import chunks_of
 
-HOW_TO_DUMP = (
-    "This makes a dump that Chaintune reads: docker exec pgvector pg_dump -U postgres "
-    "-d pentagidb -t '*.msgchains' | gzip > msgchains.sql.gz"
+DUMP_COMMAND = (
+    "docker exec pgvector pg_dump -U postgres -d pentagidb "
+    f"-t '*.({'|'.join(['msgchains', *TABLES])})' | gzip > pentagi.sql.gz"
 )
+HOW_TO_DUMP = f"This makes a dump that Chaintune reads: {DUMP_COMMAND}"
 
 _ARCHIVES = ("PGDMP", "toc.dat\0")  # the custom form and the tar form
 _NAME = r'(?:"(?>(?:[^"\n]|"")+)"|[\w$]++)'
@@ -26,10 +28,11 @@ _END_OF_DATA = re.compile(r"\n\\\.[ \r]*(?=\n|\Z)")
 
 
 class DumpedTable(NamedTuple):
-    """A dump has one msgchains for each tenant."""
+    """A dump has each table once for each tenant."""
 
     line: int
     schema: str
+    name: str
     columns: tuple[str, ...]
 
 
@@ -42,13 +45,13 @@ def dumped_rows(start: str, text: IO[str]) -> Iterator[tuple[int, DumpedTable, d
     if start.startswith(_ARCHIVES):
         raise InputError(
             "this is a pg_dump archive, not plain text. Convert it with "
-            f"“pg_restore -t msgchains -f msgchains.sql FILE”, or dump again. {HOW_TO_DUMP}"
+            f"“pg_restore -f pentagi.sql FILE”, or dump again. {HOW_TO_DUMP}"
         )
     is_empty = True
-    for line, table, data in _msgchains_data(text):
+    for line, table, data in _wanted_data(text):
         for row in re.finditer(r"(\n+)([^\r\n]*)", data):
             line += len(row[1])
-            if not row[2]:
+            if not row[2] or (table.name == "toolcalls" and "failed" not in row[2]):
                 continue
             cells = row[2].split("\t")
             if len(cells) != len(table.columns):
@@ -56,13 +59,13 @@ def dumped_rows(start: str, text: IO[str]) -> Iterator[tuple[int, DumpedTable, d
                     f"line {line}: the row has {len(cells)} cells, where {len(table.columns)} "
                     "are due. Was the dump cut short?"
                 )
-            is_empty = False
+            is_empty = is_empty and table.name != "msgchains"
             yield line, table, dict(zip(table.columns, map(copy_text.unescape, cells), strict=True))
     if is_empty:
         raise InputError(f"this dump has no rows of msgchains. {HOW_TO_DUMP}")
 
 
-def _msgchains_data(text: IO[str]) -> Iterator[tuple[int, DumpedTable, str]]:
+def _wanted_data(text: IO[str]) -> Iterator[tuple[int, DumpedTable, str]]:
     """Runs of rows, each row after a line break, with the number of the line before them."""
     line, in_data, table = 0, False, None
     for block in _blocks(text):
@@ -75,7 +78,7 @@ def _msgchains_data(text: IO[str]) -> Iterator[tuple[int, DumpedTable, str]]:
             line, at = line + block.count("\n", at, end), end
             if found:
                 in_data = not in_data
-                table = _msgchains(found, line) if in_data else None
+                table = _wanted(found, line) if in_data else None
     if in_data:
         raise InputError(f"line {line}: the dump ends inside a table. Was it cut short?")
 
@@ -88,12 +91,14 @@ def _blocks(text: IO[str]) -> Iterator[str]:
         yield "\n" + (chunk + rest).removesuffix("\n")
 
 
-def _msgchains(statement: re.Match[str], line: int) -> DumpedTable | None:
+def _wanted(statement: re.Match[str], line: int) -> DumpedTable | None:
     if not statement["table"]:
         raise InputError(f"line {line}: this dump has INSERT statements, not COPY. {HOW_TO_DUMP}")
-    if statement["table"].strip('"') != "msgchains":
+    name = statement["table"].strip('"')
+    columns = tuple(each.strip('" ') for each in (statement["columns"] or "").split(","))
+    if name != "msgchains" and set(columns).isdisjoint(TABLES.get(name, ())):
         return None
-    columns = tuple(name.strip('" ') for name in (statement["columns"] or "").split(","))
-    if "chain" not in columns:
+    if name == "msgchains" and "chain" not in columns:
         raise InputError(f"line {line}: this COPY names no “chain” column. {HOW_TO_DUMP}")
-    return DumpedTable(line, units.one_line((statement["schema"] or "").strip('"'), 63), columns)
+    schema = units.one_line((statement["schema"] or "").strip('"'), 63)
+    return DumpedTable(line, schema, name, columns)

@@ -1,6 +1,7 @@
 """One file in, its rows and chains out. A file is recognised by its content, never by its name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from summarizer.formats.bare_chains import BareChain
 from summarizer.formats.chat import is_message
 from summarizer.formats.documents import Document, find_messages
 from summarizer.formats.langfuse import TraceCollector
+from summarizer.formats.ledger import Ledger
 from summarizer.formats.rows import Row, is_row, read_row
 from summarizer.formats.streams import JsonReader, chunks_of, open_text
 from summarizer.formats.tables import find_layout, table_items
@@ -49,6 +51,7 @@ class Contents:
         self.name = name
         self.budget = budget
         self.tables: dict[dumps.DumpedTable | None, dict[int, Row]] = {}
+        self.ledgers: dict[str, Ledger] = defaultdict(Ledger)  # by schema
         self.traces = TraceCollector()
         self.chains: list[BareChain] = []
         self.by_array: dict[int | None, BareChain] = {}
@@ -72,7 +75,10 @@ class Contents:
         try:
             for line, table, cells in dumps.dumped_rows(start, text):
                 with located(f"line {line}"):
-                    self._take_row(cells, table)
+                    if table.name == "msgchains":
+                        self._take_row(cells, table)
+                    else:
+                        self.ledgers[table.schema].take(table.name, cells)
         except limits.LimitError as error:
             raise limits.LimitError(f"{error}. {dumps.HOW_TO_DUMP}") from None
 

@@ -11,9 +11,10 @@ from summarizer import limits, units
 from summarizer.catalogue import AGENTS, BARRIER_AGENTS, BARRIER_TOOLS, slot_of
 from summarizer.chains.messages import Json
 from summarizer.chains.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation
-from summarizer.chains.run_log import ModelName, Usage
+from summarizer.chains.run_log import Failure, ModelName, Usage
 from summarizer.errors import InputError
 from summarizer.formats.deep_json import parse_deep_json
+from summarizer.formats.failures import is_cut, read_failure
 from summarizer.formats.requests import RequestReader
 from summarizer.formats.rows import SINGLE_EXCHANGES
 
@@ -91,6 +92,7 @@ def _generation(
         kind="generation",
         ended=failed or answer is not None,
         failed=failed and answer is None,
+        failure=read_failure(str(body.get("statusmessage") or "")) if failed else None,
         model=ModelName(_name(metadata.get("provider")), model),
         max_tokens=_whole(_object(body.get("modelparameters")).get("max_tokens")) or None,
         usage=_usage(body),
@@ -106,7 +108,14 @@ def _generation(
             caller=caller if slot or found.trace or not found.ended else "",
             must_call=caller != "assistant" and not BARRIER_TOOLS.isdisjoint(tools),
         )
-    return found if answer is None else reader.with_answer(found, answer)
+    if answer is None:
+        return found
+    found = reader.with_answer(found, answer)
+    # To the server, an answer that ends before it has said anything is no error.
+    is_lost = is_cut(_name(metadata.get("stop_reason"))) and not (
+        found.calls or found.answered.size
+    )
+    return structs.replace(found, failure=Failure("cut")) if is_lost else found
 
 
 def _caller(slot: str, tools: list[str], has_system: bool) -> str:

@@ -13,6 +13,7 @@ from summarizer.chains.recordings import checked_message, numbered
 from summarizer.chains.run_log import ModelName, Usage
 from summarizer.errors import InputError, located
 from summarizer.formats.chat import role_of
+from summarizer.formats.failures import Quote, in_fixer_prompt, in_reflector_prompt
 from summarizer.formats.streams import parse_json
 
 # In the order of the table itself. Later releases of PentAGI append columns.
@@ -24,6 +25,7 @@ LATER_COLUMNS = ("usage_cache_in", "usage_cache_out", "usage_cost_in", "usage_co
 _BY_LETTERS = {name.replace("_", ""): name for name in COLUMNS + LATER_COLUMNS}
 SINGLE_EXCHANGES = ("adviser", "reflector", "summarizer", "tool_call_fixer")
 CHAIN_PROMPT_START = b"<instructions>\nSUMMARIZATION TASK:"
+_QUOTING = {"reflector": in_reflector_prompt, "tool_call_fixer": in_fixer_prompt}
 _NULLS = ("", "null", "\\n", "[null]", "<null>", "(null)", "none")
 
 
@@ -35,10 +37,12 @@ class Row(Struct, frozen=True, gc=False):
     model: ModelName
     usage: Usage
     created: datetime | None
+    updated: datetime | None = None
     messages: list[PackedMessage] = []
     texts: tuple[TextCounts, ...] = ()  # a single exchange's system prompt, prompt and answer
     prompt: bytes = b""  # these two are set for a summary of part of a chain
     summary: bytes = b""
+    quote: Quote | None = None  # of a call that failed
 
 
 def _column(name: str) -> str | None:
@@ -56,19 +60,20 @@ def is_row(value: Any) -> bool:
 def read_row(cells: Json, number: int) -> Row:
     """`number` stands in for the id when the export has none."""
     cells = {column: cell for name, cell in cells.items() if (column := _column(name))}
-    kind = _text(cells, "type").lower()
+    kind = text_in(cells, "type").lower()
     if not kind:
         raise InputError("the row has no “type”. Export all the columns of msgchains.")
     chain = _chain(cells["chain"])
-    row_id = _integer(cells, "id")
+    row_id = integer_in(cells, "id")
     return Row(
         number if row_id is None else row_id,
         kind,
-        _integer(cells, "flow_id"),
-        _integer(cells, "task_id"),
-        ModelName(_text(cells, "model_provider"), _text(cells, "model")),
+        integer_in(cells, "flow_id"),
+        integer_in(cells, "task_id"),
+        ModelName(text_in(cells, "model_provider"), text_in(cells, "model")),
         _usage(cells),
-        _moment(cells.get("created_at")),
+        moment_of(cells.get("created_at")),
+        moment_of(cells.get("updated_at")),
         **(_exchange(kind, chain) if kind in SINGLE_EXCHANGES else _agent_chain(chain)),
     )
 
@@ -99,15 +104,17 @@ def _exchange(kind: str, chain: list[Json]) -> Json:
     found: Json = {"texts": tuple(map(count_text, (system, prompt, answer)))}
     if kind == "summarizer" and prompt.startswith(CHAIN_PROMPT_START):
         found |= {"prompt": prompt, "summary": answer}
+    if kind in _QUOTING:
+        found["quote"] = _QUOTING[kind](prompt.decode(errors="replace"))
     return found
 
 
 def _usage(cells: Json) -> Usage:
     return Usage(
-        input=_integer(cells, "usage_in") or 0,
-        output=_integer(cells, "usage_out") or 0,
-        cache_read=_integer(cells, "usage_cache_in") or 0,
-        cache_write=_integer(cells, "usage_cache_out") or 0,
+        input=integer_in(cells, "usage_in") or 0,
+        output=integer_in(cells, "usage_out") or 0,
+        cache_read=integer_in(cells, "usage_cache_in") or 0,
+        cache_write=integer_in(cells, "usage_cache_out") or 0,
         input_dollars=_dollars(cells, "usage_cost_in"),
         output_dollars=_dollars(cells, "usage_cost_out"),
     )
@@ -117,12 +124,12 @@ def _is_null(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and cell[:12].strip().lower() in _NULLS)
 
 
-def _text(cells: Json, name: str) -> str:
+def text_in(cells: Json, name: str) -> str:
     return "" if _is_null(cells.get(name)) else units.one_line(str(cells[name]))
 
 
-def _integer(cells: Json, name: str) -> int | None:
-    text = _text(cells, name)
+def integer_in(cells: Json, name: str) -> int | None:
+    text = text_in(cells, name)
     if not text:
         return None
     # A spreadsheet groups the digits, and a data frame adds ".0" to a column that has NULLs.
@@ -134,14 +141,14 @@ def _integer(cells: Json, name: str) -> int | None:
 
 
 def _dollars(cells: Json, name: str) -> float:
-    text = _text(cells, name)
+    text = text_in(cells, name)
     amount = text.strip("$ ").replace(",", ".") or "0"
     if not re.fullmatch(r"-?([0-9]{1,12}\.?|[0-9]{0,12}\.[0-9]+)([eE][-+]?[0-9]{1,2})?", amount):
         raise InputError(f"“{name}” must be an amount such as 0.25, not “{text[:30]}”")
     return max(0.0, float(amount))
 
 
-def _moment(cell: Any) -> datetime | None:
+def moment_of(cell: Any) -> datetime | None:
     """A time with no zone cannot tell two flows apart."""
     try:
         moment = datetime.fromisoformat(re.sub(r" (?=[+-])", "", str(cell)))

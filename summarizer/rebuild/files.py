@@ -1,6 +1,6 @@
 """Files in, flows out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
@@ -10,10 +10,12 @@ from msgspec import structs
 
 from summarizer import units
 from summarizer.chains.recordings import ChainRecording, FlowRecording
+from summarizer.chains.run_log import distinct
 from summarizer.errors import InputError, located
 from summarizer.formats.files import Contents, ImportBudget, read_file
+from summarizer.formats.ledger import Ledger
 from summarizer.formats.rows import Row
-from summarizer.rebuild.flows import rebuild_flows
+from summarizer.rebuild.flows import left_out, rebuild_flows
 from summarizer.rebuild.generations import traced_flows
 
 _OUT_OF_ORDER = timedelta(seconds=5)  # a row gets its time a moment before its id
@@ -23,10 +25,16 @@ class _Export(NamedTuple):
     file: str
     schema: str  # set when a dump has several
     rows: dict[int, Row]
+    ledger: Ledger | None
 
 
-def read_files(files: Iterable[tuple[str, IO[bytes]]]) -> list[FlowRecording]:
-    """The flows of each export and trace, then one flow made of all the other files."""
+def read_files(
+    files: Iterable[tuple[str, IO[bytes]]], tell: Callable[[str], object] = lambda _: None
+) -> list[FlowRecording]:
+    """The flows of each export and trace, then one flow made of all the other files.
+
+    `tell` hears of what is left out.
+    """
     exports: list[_Export] = []
     traced: list[FlowRecording] = []
     unnumbered: list[FlowRecording] = []
@@ -41,7 +49,9 @@ def read_files(files: Iterable[tuple[str, IO[bytes]]]) -> list[FlowRecording]:
             if contents.chains:
                 unnumbered.append(FlowRecording(contents.name, list(contents.recordings())))
         _add_rows(exports, name, contents)
-    flows = [flow for export in exports for flow in _rebuilt(export)] + traced
+    flows = [flow for export in exports for flow in _rebuilt(export, tell)] + traced
+    if exports and not flows and not unnumbered:
+        raise InputError("PentAGI has deleted every flow in these files")
     return [*flows, _as_one(unnumbered)] if unnumbered else flows
 
 
@@ -53,24 +63,27 @@ def _as_one(flows: list[FlowRecording]) -> FlowRecording:
     others = f" and {len(chains) - 1} more" if len(chains) > 1 else ""
     most_told = max(flows, key=lambda flow: (len(flow.log.exchanges), bool(flow.model)))
     exchanges = tuple(each for flow in flows for each in flow.log.exchanges)
+    failures = distinct(each for flow in flows for each in flow.log.failures)
     return replace(
         most_told,
         name=flows[0].name + others,
         chains=list(chains.values()),
-        log=structs.replace(most_told.log, exchanges=exchanges),
+        log=structs.replace(most_told.log, exchanges=exchanges, failures=failures),
         keys_by_file=[{chain.key for chain in flow.chains} for flow in flows],
     )
 
 
 def _add_rows(exports: list[_Export], name: str, contents: Contents) -> None:
     for table, rows in contents.tables.items():
+        ledger = contents.ledgers.get(table.schema) if table else None
         wholes = (each for each in reversed(exports) if not each.schema)
         if table and len(contents.tables) > 1:
-            exports.append(_Export(name, table.schema or "public", rows))
+            exports.append(_Export(name, table.schema or "public", rows, ledger))
         elif whole := next((each for each in wholes if _are_of_one_table(each.rows, rows)), None):
             whole.rows.update(rows)
+            exports[exports.index(whole)] = whole._replace(ledger=ledger or whole.ledger)
         else:
-            exports.append(_Export(name, "", rows))
+            exports.append(_Export(name, "", rows, ledger))
 
 
 def _are_of_one_table(ours: dict[int, Row], theirs: dict[int, Row]) -> bool:
@@ -89,10 +102,15 @@ def _are_of_one_table(ours: dict[int, Row], theirs: dict[int, Row]) -> bool:
     )
 
 
-def _rebuilt(export: _Export) -> list[FlowRecording]:
+def _rebuilt(export: _Export, tell: Callable[[str], object]) -> list[FlowRecording]:
+    deleted = left_out(export.rows.values(), export.ledger) if export.ledger else ""
     with located(export.file):
-        if not (flows := rebuild_flows(export.rows.values())):
-            raise InputError("no row holds an agent's chain")
+        flows = rebuild_flows(export.rows.values(), export.ledger)
+        if not flows and not (deleted and export.schema):
+            raise InputError(deleted or "no row holds an agent's chain")
+    if deleted:
+        tell(f"{export.file}: {deleted}.")
     for flow in flows:
-        flow.name += f" of {export.schema}" if export.schema else ""
+        flow.untitled += f" of {export.schema}" if export.schema else ""
+        flow.name = flow.log.title or flow.untitled
     return flows

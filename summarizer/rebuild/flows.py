@@ -2,20 +2,24 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Optional
 
-from summarizer import limits
+from msgspec import structs
+
+from summarizer import limits, units
 from summarizer.assumptions import ID_BYTES, RATIO, Assumptions
 from summarizer.catalogue import AGENTS
 from summarizer.chains.messages import size_of
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
-from summarizer.chains.run_log import ModelName
+from summarizer.chains.run_log import FlowLog, ModelName, Provider
 from summarizer.errors import located
+from summarizer.formats.ledger import Ledger, Run
 from summarizer.formats.rows import Row
 from summarizer.rebuild.expand import Expander, Expansion, ExpansionBudget, RebuiltSection
+from summarizer.rebuild.failures import find_failures
 from summarizer.rebuild.logs import chain_log, flow_log
 from summarizer.tokens.cuts import read_in_full
 
@@ -28,17 +32,39 @@ class _Lineage:
     copied_from: Optional["_Lineage"] = None
 
 
-def rebuild_flows(rows: Iterable[Row]) -> list[FlowRecording]:
+def rebuild_flows(rows: Iterable[Row], ledger: Ledger | None = None) -> list[FlowRecording]:
+    """Without the flows and assistants that PentAGI has deleted."""
+    ledger = ledger or Ledger()
     by_flow: dict[int | None, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.id):
-        by_flow[row.flow_id].append(row)
+        if not ledger.flows.get(row.flow_id, Run()).is_deleted:
+            by_flow[row.flow_id].append(row)
     lineages = {flow_id: _lineages(its_rows) for flow_id, its_rows in by_flow.items()}
     limits.CHAINS.check(sum(map(len, lineages.values())))
     budget = ExpansionBudget()
-    return [_flow(by_flow[key], its, budget) for key, its in lineages.items() if its]
+    flows = (_flow(by_flow[key], its, budget, ledger) for key, its in lineages.items() if its)
+    return [flow for flow in flows if flow.chains]
 
 
-def _flow(rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget) -> FlowRecording:
+def left_out(rows: Collection[Row], ledger: Ledger) -> str:
+    """What `rebuild_flows` passes over, in words. Blank if nothing."""
+    ids = {row.flow_id for row in rows}
+    flows = {each for each in ids if ledger.flows.get(each, Run()).is_deleted}
+    runs = (ledger.assistants[r.flow_id].get(r.id, Run()) for r in rows if r.flow_id not in flows)
+    counts = {"flow": len(flows), "assistant": sum(run.is_deleted for run in runs)}
+    named = " and ".join(units.counted(count, noun) for noun, count in counts.items() if count)
+    return named and f"left out {named} that PentAGI has deleted"
+
+
+def _flow(
+    rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget, ledger: Ledger
+) -> FlowRecording:
+    flow_id = rows[0].flow_id
+    assistants = ledger.assistants[flow_id]
+    deleted = {row_id for row_id, run in assistants.items() if run.is_deleted}
+    newest_ids = {lineage.rows[-1].id for lineage in lineages}
+    failures = find_failures(rows, ledger.failed_calls[flow_id], newest_ids, deleted)
+    log, providers = _as_it_ran(rows, ledger)
     measured = _measure(rows)
     expander = Expander(rows, measured.id_bytes or ID_BYTES, budget)
     whole: dict[_Lineage | None, list[RebuiltSection]] = {}
@@ -50,14 +76,39 @@ def _flow(rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget) ->
         with located(f"row {newest.id}"):
             expansion = expander.expand(newest)
             whole[lineage] = expansion.sections.copy()
-            chains.append(_chain(lineage, expansion, whole.get(lineage.copied_from, [])))
-        models[newest.model] += len(chains[-1].messages)
+            chain = _chain(lineage, expansion, whole.get(lineage.copied_from, []))
+        models[newest.model] += len(chain.messages)
         replayed.update(each.row.id for each in expansion.undone)
-    flow_id = rows[0].flow_id
+        if newest.id not in deleted:
+            failure, provider = failures.endings.get(newest.id), providers.get(newest.id)
+            chain.log = structs.replace(chain.log, failure=failure, provider=provider)
+            chains.append(chain)
     model = models.most_common(1)[0][0]
     name = "Flow" if flow_id is None else f"Flow {flow_id}"
-    log = flow_log(rows, replayed)
-    return FlowRecording(name, chains, flow_id, model.provider, model.name, measured, log)
+    log = structs.replace(flow_log(rows, replayed, log), failures=failures.of_flow)
+    return FlowRecording(
+        log.title or name, chains, flow_id, model.provider, model.name, measured, log, untitled=name
+    )
+
+
+def _as_it_ran(rows: list[Row], ledger: Ledger) -> tuple[FlowLog, dict[int | None, Provider]]:
+    """What the ledger has of the flow, and the rows that ran on another provider than it."""
+    flow, assistants = ledger.flows.get(rows[0].flow_id, Run()), ledger.assistants[rows[0].flow_id]
+    until = max(filter(None, (row.updated or row.created for row in rows)), default=None)
+    own = ledger.provider(flow, flow.user_id, until)
+    providers = {key: ledger.provider(run, flow.user_id, until) for key, run in assistants.items()}
+    # An agent with no task worked for an assistant, and no row says for which.
+    if len(theirs := set(providers.values())) == 1:
+        providers |= dict.fromkeys((row.id for row in rows if row.task_id is None), theirs.pop())
+    runs = (flow, *assistants.values())
+    log = FlowLog(
+        trace_ids=tuple(run.trace_id for run in runs if run.trace_id and not run.is_deleted),
+        title=flow.title,
+        status=flow.status,
+        schema_version=ledger.schema_version(),
+        provider=own,
+    )
+    return log, {key: each for key, each in providers.items() if each and each != own}
 
 
 def _lineages(rows: list[Row]) -> list[_Lineage]:

@@ -12,7 +12,6 @@ from summarizer.catalogue import AGENTS
 from summarizer.chains.messages import PackedMessage, outline_of
 from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
-from summarizer.chains.run_log import FlowLog
 from summarizer.errors import InputError
 from summarizer.formats.langfuse import TraceCollector
 from summarizer.formats.observations import trace_key
@@ -102,6 +101,5 @@ def _recording(
             )
         )
     tally = joined.tally
-    log = FlowLog(tuple(map(joined.exchange, joined.exchanges)), tally.started)
-    model = tally.model
+    model, log = tally.model, joined.log
     return FlowRecording(name, chains, flow_id, model.provider, model.name, tally.measured, log)

@@ -10,7 +10,15 @@ from summarizer.catalogue import AGENTS
 from summarizer.chains.history import check_length
 from summarizer.chains.messages import call_part, message, result_message, text_part
 from summarizer.chains.observations import UNKNOWN_TIME, Block, Observation, Texts
-from summarizer.chains.run_log import Bill, ChainLog, ModelName, RecordedSummary, Span, Usage
+from summarizer.chains.run_log import (
+    Bill,
+    ChainLog,
+    Failure,
+    ModelName,
+    RecordedSummary,
+    Span,
+    Usage,
+)
 from summarizer.formats.requests import block_of, keep
 from summarizer.rebuild.alignment import Entry, Match, align, shared
 
@@ -51,6 +59,7 @@ class ChainEnd(Struct):
     sections: int = 0
     lost_messages: int = 0
     inherited: int = 0
+    failure: Failure | None = None  # of its latest generations that have ended
 
     @property
     def key(self) -> str:
@@ -88,6 +97,7 @@ class JoinedChain:
             tuple(self.bills),
             tuple(self.summaries),
             tuple(self.system_sizes),
+            self.end.failure,
         )
 
     def match(self, call: Observation, scope: Scope) -> list[Match] | None:
@@ -137,6 +147,8 @@ class JoinedChain:
         if call.system and (not end.system or call.system.size != end.system.size):
             self.system_sizes.append((end.turns, call.system.size))
         end.system, end.failed, end.unanswered = call.system, call.failed, []
+        if call.ended:
+            end.failure = _again(end.failure, call.failure)
         first = end.turns
         if _is_stored(call):
             end.view += [self._append(block) for block in call.answer]
@@ -160,6 +172,7 @@ class JoinedChain:
     def close(self, barrier: Observation, scope: Scope) -> None:
         """No request holds a barrier tool's result, so it comes from the tool's own event."""
         end, self.is_changed = self.end, True
+        end.failure = None
         if not self.awaits(barrier.name):
             end.scope, end.at, end.task_id = scope.id, barrier.at, end.task_id or scope.task_id
             self._stand_in_for(barrier.name)
@@ -240,6 +253,12 @@ class JoinedChain:
     def _take_back(self, position: int, digest: int) -> None:
         if self.written.pop(position, None) is None:
             self.overwritten[position] = digest
+
+
+def _again(earlier: Failure | None, failure: Failure | None) -> Failure | None:
+    if earlier and structs.replace(earlier, count=1) == failure:
+        return structs.replace(earlier, count=earlier.count + 1)
+    return failure
 
 
 def _is_stored(call: Observation) -> bool:

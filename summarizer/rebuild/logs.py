@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
+from msgspec import structs
+
 from summarizer.chains.run_log import (
     Bill,
     ChainLog,
@@ -37,7 +39,7 @@ def chain_log(rows: Sequence[Row], expansion: Expansion, inherited: int) -> Chai
     )
 
 
-def flow_log(rows: Sequence[Row], replayed: Collection[int]) -> FlowLog:
+def flow_log(rows: Sequence[Row], replayed: Collection[int], known: FlowLog) -> FlowLog:
     """`replayed` has the ids of the summarizer's rows whose work a replay does again."""
     exchanges = (
         Exchange(
@@ -55,7 +57,7 @@ def flow_log(rows: Sequence[Row], replayed: Collection[int]) -> FlowLog:
     )
     # To the second, so that it is the same in every export.
     starts = (row.created.replace(microsecond=0) for row in rows if row.created)
-    return FlowLog(tuple(exchanges), min(starts, default=None))
+    return structs.replace(known, exchanges=tuple(exchanges), started=min(starts, default=None))
 
 
 def _shares(

@@ -4,6 +4,7 @@ A later export can hold less than an earlier one, since PentAGI cuts a large pro
 summarizer, and the history is rebuilt from those prompts.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from msgspec import structs
 
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, opening_of
-from summarizer.chains.run_log import RecordedSummary
+from summarizer.chains.run_log import ChainLog, FlowLog, Provider, RecordedSummary, distinct
 from summarizer.rebuild.pairing import Pair, Pairing
 from summarizer.rebuild.pieces import Piece, Pieces
 
@@ -63,10 +64,36 @@ def merge(old: ChainRecording, new: ChainRecording) -> Merged:
             max_tokens=second.log.max_tokens or first.log.max_tokens,
             bills=second.log.bills or first.log.bills,
             summaries=fuller.log.summaries,
+            failure=second.log.failure or (None if second.has_more else first.log.failure),
+            provider=_truer(first.log.provider, second.log.provider),
         ),
     )
     is_shorter = from_old.has_more and not from_new.has_more
     return Merged(chain, is_shorter, pairing.diverges)
+
+
+def merge_logs(earlier: FlowLog, later: FlowLog, chains: Iterable[ChainLog]) -> FlowLog:
+    """The later one, and what only the earlier knows: an export may lack PentAGI's other tables."""
+    failures = {each.once: each for each in (*earlier.failures, *later.failures)}.values()
+    endings = {structs.replace(log.failure, count=1) for log in chains if log.failure}
+    return structs.replace(
+        later,
+        failures=distinct(
+            structs.replace(each, ended=each.ended and each.once.failure in endings)
+            for each in failures
+        ),
+        trace_ids=tuple(dict.fromkeys(later.trace_ids + earlier.trace_ids)),
+        title=later.title or earlier.title,
+        status=later.status or earlier.status,
+        schema_version=later.schema_version or earlier.schema_version,
+        provider=_truer(earlier.provider, later.provider),
+    )
+
+
+def _truer(earlier: Provider | None, later: Provider | None) -> Provider | None:
+    """A row that was read before anyone changed it is the one that the run began with."""
+    is_sure = earlier and earlier.slots and not earlier.changed
+    return earlier if not later or (is_sure and (later.changed or not later.slots)) else later
 
 
 class _Side:

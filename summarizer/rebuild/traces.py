@@ -11,7 +11,7 @@ from summarizer.assumptions import Assumptions
 from summarizer.catalogue import AGENTS, BARRIER_AGENTS
 from summarizer.chains.messages import size_of
 from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation, Texts
-from summarizer.chains.run_log import Exchange, ModelName
+from summarizer.chains.run_log import Exchange, Failure, FlowFailure, FlowLog, ModelName, distinct
 from summarizer.formats.observations import (
     RECAP,
     REFLECTING,
@@ -25,6 +25,7 @@ from summarizer.rebuild.joining import ChainEnd, JoinedChain, Scope
 OPEN_CHAINS = 16  # of one agent. An older one is not looked at, so that a call costs the same.
 ANCESTORS = 6  # how far up a call's task is looked for
 _LEADERS = ("generator", "primary_agent", "refiner", "reporter")  # no agent waits for their calls
+_MOST_FAILURES = 100  # of those that end no chain. Each may have another request's id in it.
 _SAMPLE = 500  # how many summaries, call ids and calls the measurements rest on
 
 
@@ -42,6 +43,29 @@ class Tally(Struct):
     cut_short: list[str] = field(default_factory=list)
     # The latest summaries that no request has held yet, by their keys.
     unplaced: dict[int, Exchange] = field(default_factory=dict)
+    failures: dict[FlowFailure, int] = field(default_factory=dict)  # with the count of each
+    endings: dict[str, FlowFailure] = field(default_factory=dict)  # by the chain's key
+    traces: set[str] = field(default_factory=set)
+
+    @property
+    def log(self) -> FlowLog:
+        """All but the exchanges."""
+        ended = set(self.endings.values())
+        counts = dict.fromkeys(ended, 1) | self.failures
+        failures = (
+            structs.replace(
+                each, failure=structs.replace(each.failure, count=count), ended=each in ended
+            )
+            for each, count in counts.items()
+        )
+        return FlowLog((), self.started, distinct(failures), tuple(sorted(self.traces)))
+
+    def count_failure(self, call: Observation, failure: Failure) -> FlowFailure:
+        sender = "" if call.caller == FOREIGN else call.caller
+        found = FlowFailure(failure, sender, call.model).once
+        if found in self.failures or len(self.failures) < _MOST_FAILURES:
+            self.failures[found] = self.failures.get(found, 0) + 1
+        return found
 
     @property
     def model(self) -> ModelName:
@@ -57,6 +81,8 @@ class Tally(Struct):
     def count(self, seen: Observation) -> None:
         if seen.at != UNKNOWN_TIME:
             self.started = min(seen.at, self.started or seen.at)
+        if seen.trace and seen.caller in AGENTS and len(self.traces) < _SAMPLE:
+            self.traces.add(seen.trace)
         if seen.kind != "trace":
             self.latest = max(self.latest, seen.at)
         if seen.caller == "summarizer" and seen.condenses and seen.answered.size:
@@ -100,6 +126,8 @@ class JoinedFlow:
         self.tally.count(seen)
         if seen.caller in SINGLE_EXCHANGES:
             self.exchanges.append(seen)
+            if seen.failure:
+                self.tally.count_failure(seen, seen.failure)
         elif lane := lane_of(seen):
             chains = self._open.get(lane, [])[::-1]
             join = self._close if seen.kind == "barrier" else self._join
@@ -107,6 +135,15 @@ class JoinedFlow:
             self._open[lane] = [*(each for each in chains[::-1] if each is not chain), chain]
             del self._open[lane][:-OPEN_CHAINS]
             self._note_run(chain, seen)
+            if not chain.end.failure:
+                self.tally.endings.pop(chain.end.key, None)
+            elif seen.ended:
+                ending = self.tally.count_failure(seen, chain.end.failure)
+                self.tally.endings[chain.end.key] = ending
+
+    @property
+    def log(self) -> FlowLog:
+        return structs.replace(self.tally.log, exchanges=tuple(map(self.exchange, self.exchanges)))
 
     def ended_early(self) -> list[str]:
         """The runs that are over, and whose last calls we do not have."""

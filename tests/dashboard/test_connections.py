@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from django.db import OperationalError
 from django.db.models import F
+from msgspec import structs
 
 from dashboard.connectors import following, pentagi_database
 from dashboard.models import Connection, Flow
@@ -226,7 +227,7 @@ def test_a_followed_recording_ends_as_an_import_of_its_rows(client, pentagi, nam
     (imported,) = read(content)
     flow.refresh_from_db()
     assert (flow.log, flow.model, flow.measured) == (
-        imported.log,
+        structs.replace(imported.log, title="Staging review"),
         imported.model,
         imported.measured,
     )

@@ -82,8 +82,8 @@ def test_each_tenant_has_flows_of_its_own(postgres):
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
-        ("--format=custom", "pg_restore -t msgchains"),
-        ("--format=tar", "pg_restore -t msgchains"),
+        ("--format=custom", "pg_restore -f"),
+        ("--format=tar", "pg_restore -f"),
         ("--inserts", "INSERT statements"),
         ("--column-inserts", "INSERT statements"),
         ("--schema-only", "no rows of msgchains"),

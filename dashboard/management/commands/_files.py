@@ -44,7 +44,7 @@ class FilesCommand(BaseCommand):
         return found
 
     def read_flows(self, options: Options) -> list[ParsedFlow]:
-        flows = read_files(_opened(options["files"]))
+        flows = read_files(_opened(options["files"]), self.warn)
         chosen = [flow for flow in flows if options["flow"] in (None, flow.flow_id)]
         if not chosen:
             ids = ", ".join(str(flow.flow_id) for flow in flows[:20] if flow.flow_id is not None)
