@@ -151,7 +151,7 @@ def _dollars(cells: Json, name: str) -> float:
 def moment_of(cell: Any) -> datetime | None:
     """A time with no zone cannot tell two flows apart."""
     try:
-        moment = datetime.fromisoformat(re.sub(r" (?=[+-])", "", str(cell)))
+        moment = datetime.fromisoformat(re.sub(r" (?=[+-])", "", str(cell).strip()))
     except ValueError:
         return None
     return moment if moment.tzinfo and 1 < moment.year < 9999 else None

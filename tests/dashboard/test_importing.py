@@ -197,7 +197,8 @@ def test_an_export_with_rounded_times_does_not_blur_the_stored_ones(client):
 
 
 def test_rows_with_no_flow_id_are_told_apart_by_their_times_too(client):
-    for row in (started("08", "a"), started("30", *"ab")):
+    padded = started("30", *"ab") | {"created_at": " 2026-01-01 10:00:30+00"}
+    for row in (started("08", "a"), padded):
         upload(client, as_lines([row | {"flow_id": None}]))
     assert Flow.objects.count() == 2
 
