@@ -7,10 +7,10 @@ import msgspec
 from msgspec import structs
 
 from dashboard.models import Chain, Flow, TracedChain
-from dashboard.storage import messages, packed_logs, plain_sql
+from dashboard.storage import messages, plain_sql
 from dashboard.storage.traced_texts import TextStore, read_folded
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
-from summarizer.chains.run_log import Exchange, FlowLog
+from summarizer.chains.run_log import ChainLog, Exchange, FlowLog
 from summarizer.formats.rows import SINGLE_EXCHANGES
 from summarizer.rebuild.generations import unpack_message
 from summarizer.rebuild.joining import ChainEnd, JoinedChain
@@ -55,7 +55,7 @@ def advance(
         (row,) = (
             plain_sql.find(Chain, id=ids[chain]) if chain in ids else [_new_chain(flow, chain.end)]
         )
-        row.packed_log = packed_logs.extended(row.packed_log, chain.log, failure=chain.end.failure)
+        row.log = structs.replace(_extended(row.log, chain.log), failure=chain.end.failure)
         _write_chain(row, chain, chain.overwritten, store)
     _finish(flow, joined, store)
     return True
@@ -98,16 +98,23 @@ def _extend_log(
     now = joined.tally.log
     if not added and not amendments and now == before:
         return True
-    packed: bytes | None = packed_logs.extended(
-        flow.packed_log,
-        FlowLog(tuple(added), now.started),
-        failures=now.failures,
-        trace_ids=now.trace_ids,
-    )
-    for amendment in amendments:
-        packed = packed and packed_logs.amended(packed, *amendment)
-    flow.packed_log = packed or b"{}"
-    return packed is not None
+    newest_first = [*flow.log.exchanges, *added][::-1]
+    for entry, amended in amendments:
+        if entry not in newest_first:
+            return False
+        newest_first[newest_first.index(entry)] = amended
+    flow.log = structs.replace(now, exchanges=tuple(reversed(newest_first)))
+    return True
+
+
+def _extended(log: ChainLog, addition: ChainLog) -> ChainLog:
+    """Lists grow by those of `addition`, and the other values that it has win."""
+    told = {
+        name: getattr(log, name) + value if isinstance(value, tuple) else value
+        for name, value in structs.asdict(addition).items()
+        if value != getattr(ChainLog(), name)
+    }
+    return structs.replace(log, **told)
 
 
 def _new_chain(flow: Flow, end: ChainEnd) -> Chain:
