@@ -103,8 +103,8 @@ class Report:
             case "guard":
                 return NextStep("release", "Say which release of PentAGI you run")
         if 0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case:
-            caps = [each.result_cap for group in self.findings for each in group]
-            if cap := min(filter(None, caps), default=None):
+            groups = (group for group in self.findings if all(each.result_cap for each in group))
+            if cap := next((group[0].result_cap for group in groups), None):
                 text = f"See what happens if results were at most {units.size(cap)}"
                 return NextStep("what-if", text, cap)
             return NextStep("window", f"Use a window of {analysis.window_needed:,} tokens")

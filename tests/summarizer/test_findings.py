@@ -81,6 +81,14 @@ def test_the_what_if_that_a_finding_offers_makes_that_call_avoidable():
     assert replayed(chain, max_result_bytes=step.result_cap, **values).fits
 
 
+@pytest.mark.parametrize("values", [{"max_tokens__all": 4096}, {}, {"guard": True}])
+def test_parallel_results_are_named_together_and_their_what_if_fits(values):
+    flows, values = flows_in("cases/parallel-results.jsonl"), values | {"window": "32K"}
+    found = finding("No setting", analyse(flows, scenario_of(**values)))
+    assert "6 parallel results, 82.6 KB in all" in found.facts
+    assert analyse(flows, scenario_of(max_result_bytes=found.result_cap, **values)).fits
+
+
 def test_max_tokens_above_the_safe_value():
     result = replayed(PENTESTER, 28000, False)
     assert number_in(finding("max_tokens", result).advice) == 28000 - result.peak_tokens

@@ -8,7 +8,6 @@ __all__ = ["Finding", "find"]
 
 _FLOW_RULES = (server.max_tokens, server.single_exchanges, fit.unlimited_results)
 _CHAIN_RULES = (
-    fit.unavoidable,
     fit.avoidable,
     summaries.summarizer_overflow,
     summaries.thrashing,
@@ -20,7 +19,7 @@ _CHAIN_RULES = (
 def find(analysis: Analysis) -> list[list[Finding]]:
     """Grouped by kind, the gravest kind first and its worst case first."""
     chains = [each for each in analysis.chains if each.calls]
-    found = [*server.crashes(analysis)]
+    found = [*server.crashes(analysis), *fit.unavoidable(analysis)]
     found += [each for rule in _CHAIN_RULES for result in chains if (each := rule(result))]
     found += [each for flow_rule in _FLOW_RULES for each in flow_rule(analysis)]
     groups: dict[str, list[Finding]] = {}

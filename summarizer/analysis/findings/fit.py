@@ -1,25 +1,44 @@
 """Findings about an agent's calls that are too large for the window."""
 
 from collections.abc import Iterator
-from math import ceil, floor
+from dataclasses import replace
+from math import ceil
 
 from summarizer import units
-from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.analysis import Analysis, analyse_chain
 from summarizer.analysis.chain_result import ChainResult, Unavoidable
 from summarizer.analysis.findings.finding import Finding, variable_name
+from summarizer.chains.history import Turn
 from summarizer.engine.guard import RESERVE_TOKENS
 from summarizer.limits import KB
 
-# A result gets this share of the room, and the turns before it get the rest.
-_RESULT_SHARE = 0.5
 _FEWEST_BYTES_PER_TOKEN = 2.3  # port scans, with Qwen's vocabulary
 
 
-def unavoidable(result: ChainResult) -> Finding | None:
-    if not result.unavoidable:
-        return None
+def unavoidable(analysis: Analysis) -> Iterator[Finding]:
+    chains = [each for each in analysis.chains if each.calls and each.unavoidable]
+    cap, saved = _result_cap(analysis, chains)
+    return (_unavoidable(each, cap if each in saved else None) for each in chains)
+
+
+def _result_cap(analysis: Analysis, chains: list[ChainResult]) -> tuple[int, list[ChainResult]]:
+    """The size of results under which most of the chains fit when replayed, and those that do."""
+    scenario = analysis.scenario
+    largest = max((t.largest_result[0] for c in chains for t in c.chain.history.turns), default=0)
+    best: tuple[int, list[ChainResult]] = (0, [])
+    for cap in (KB << power for power in reversed(range((largest // KB).bit_length()))):
+        capped = replace(scenario, typed=replace(scenario.typed, max_result_bytes=cap))
+        saved = [c for c in chains if not analyse_chain(c.flow, c.chain, capped).calls.misfits]
+        if len(saved) > len(best[1]):
+            best = cap, saved
+        if len(saved) == len(chains):
+            break
+    return best
+
+
+def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
     worst = max(result.unavoidable, key=lambda each: each.tokens)
-    cause, mend, cap = _cause(result, worst)
+    cause, mend = _cause(result, worst)
     seat = result.setup.seat
     least = ceil(worst.tokens * (1 + result.calls.error)) + seat.least_answer_room
     if seat.model.guard_window:
@@ -40,30 +59,32 @@ def unavoidable(result: ChainResult) -> Finding | None:
     )
 
 
-def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str, int | None]:
-    """What fills the call, what to do about it, and a size of results worth trying."""
-    history, room = result.chain.history, result.setup.seat.best_room
+def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str]:
+    """What fills the call, and what to do about it."""
+    room = result.setup.seat.best_room
     fixed = f"The system prompt and tool schemas take about {result.fixed_tokens:,} tokens"
     newest = ""
     if worst.turn is not None:
-        turn = history.turns[worst.turn]
-        size, tool = turn.largest_result
-        whose = f"“{units.one_line(tool, 40)}”" if tool else "tool"
-        what = f"a {units.size(size)} {whose} result" if size else "an answer"
-        newest = (
-            f"Turn {worst.turn + 1} ({units.size(turn.size)}) holds {what}, which is sent whole."
-        )
+        turn = result.chain.history.turns[worst.turn]
+        newest = f"Turn {worst.turn + 1} {_contents(turn)}."
     if result.fixed_tokens > room:
-        return (
-            f"{fixed}, which alone is too much. {newest}".strip(),
-            "give the agent fewer tools",
-            None,
-        )
+        return f"{fixed}, which alone is too much. {newest}".strip(), "give the agent fewer tools"
     if worst.turn is None or worst.tokens - result.weights.turns[worst.turn] > room:
-        return f"{fixed}, and the request leaves no room.", "shorten the request", None
-    tokens = result.weights.turns[worst.turn]
-    spare = (room - worst.tokens + tokens) * _RESULT_SHARE * turn.size / (tokens or 1)
-    return newest, "have the tool return less", max(1, floor(spare / KB)) * KB if size else None
+        return f"{fixed}, and the request leaves no room.", "shorten the request"
+    return newest, f"have the {'tools' if len(turn.result_sizes) > 1 else 'tool'} return less"
+
+
+def _contents(turn: Turn) -> str:
+    size, tool = turn.largest_result
+    whose = f"“{units.one_line(tool, 40)}”" if tool else "tool"
+    largest = f"a {units.size(size)} {whose} result" if size else "an answer"
+    total, count = units.size(turn.size), len(turn.result_sizes)
+    if count < 2:
+        return f"({total}) holds {largest}, which is sent whole"
+    return (
+        f"holds {count:,} parallel results, {total} in all with their calls, which are sent "
+        f"whole. The largest is {largest}"
+    )
 
 
 def avoidable(result: ChainResult) -> Finding | None:
