@@ -27,6 +27,7 @@ class EnvFile(NamedTuple):
     server: str | None = None
     config_path: str = ""
     reasoning: bool | None = None
+    prefix: str = ""
     names_providers: bool = False  # so with no server, it says that there is none
 
 
@@ -37,19 +38,14 @@ class Patch(NamedTuple):
 
 
 def read(data: bytes) -> EnvFile:
-    """Read a .env, a Compose file or `docker inspect` output.
+    """Read a .env, a Compose file, Kubernetes manifests or `docker inspect` output.
 
     Raises one InputError that lists every value that PentAGI would refuse.
     """
     text, encoding = _decode(data)
     if containers.describes_container(text):
-        values = containers.values(text)
-        warnings = [*filter(None, (_near_miss(name, each.line) for name, each in values.items()))]
-        if containers.is_compose_file(text) and BY_NAME.keys() - values:
-            warnings.append(
-                "variables that this Compose file leaves out are taken to be at their defaults, "
-                "though a .env or another Compose file may set them"
-            )
+        values, warnings = containers.read(text)
+        warnings += filter(None, (_near_miss(name, each.line) for name, each in values.items()))
     else:
         assignments, warnings = _assignments(text, encoding)
         values = syntax.values(assignments)
@@ -76,7 +72,9 @@ def patch(data: bytes, preset: Preset) -> Patch:
     """Change only the values that differ, and append the variables that are missing and needed."""
     text, encoding = _decode(data)
     if containers.describes_container(text):
-        raise InputError("only a .env can be patched, and this is a Compose file or JSON")
+        raise InputError(
+            "only a .env can be patched, and this is a Compose file, a manifest or JSON"
+        )
     assignments, warnings = _assignments(text, encoding)
     named = {each.name for each in assignments}
     changed = []

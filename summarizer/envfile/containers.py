@@ -1,105 +1,82 @@
-"""A container's variables, from a Compose file or from what `docker inspect` prints."""
+"""A container's variables, from a Compose file, Kubernetes manifests or `docker inspect`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.nodes import Node, ScalarNode
 
+from summarizer import units
+from summarizer.envfile import kubernetes, nodes, provider
+from summarizer.envfile.kubernetes import Environment
 from summarizer.envfile.syntax import Value
 from summarizer.errors import InputError
 from summarizer.settings import BY_NAME
 
 _COMPOSE_FILE = re.compile(r"""^\ufeff?["']?services["']?[ \t]*:""", re.MULTILINE)
+_MANIFEST = re.compile(r"""^\ufeff?[ {-]*["']?(?:apiVersion|kind)["']?[ \t]*:""", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^\ufeff?(?:export )?\w+=", re.MULTILINE)
 _JSON = re.compile(r"""\ufeff?\s*(?:\[\s*)?(?:\{\s*"|\[\s*")""")
 _GIVE_INSTEAD = "Give PentAGI's .env, or what `docker inspect pentagi` prints."
-
-
-def is_compose_file(text: str) -> bool:
-    return _COMPOSE_FILE.search(text) is not None
+_GIVE_OF_POD = "Give what `kubectl exec POD -- printenv` prints."
 
 
 def describes_container(text: str) -> bool:
-    return is_compose_file(text) or _JSON.match(text) is not None
+    # A .env may hold a manifest in a quoted value.
+    is_manifest = _MANIFEST.search(text) and not _ASSIGNMENT.search(text)
+    return bool(is_manifest or _COMPOSE_FILE.search(text) or _JSON.match(text))
 
 
-def values(text: str) -> dict[str, Value]:
-    """The variables of the one container that has summarizer settings."""
-    root = _document(text)
-    found = [dict(_variables(each)) for each in _environments(root)]
-    found = [each for each in found if each.keys() & BY_NAME]
-    if not found:
-        raise InputError(f"this is no .env, and it sets none of the 14 variables. {_GIVE_INSTEAD}")
-    settings = [{name: each[name].text for name in each.keys() & BY_NAME} for each in found]
-    if any(each != settings[0] for each in settings):
-        raise InputError(f"several containers in it have different settings. {_GIVE_INSTEAD}")
-    for name, value in found[0].items():
-        if value.expanded and name in BY_NAME:
-            raise InputError(
-                f"line {value.line}, {name}: the Compose file takes its value from elsewhere. "
-                + _GIVE_INSTEAD
-            )
-    return {name: value for name, value in found[0].items() if not value.expanded}
-
-
-def _document(text: str) -> Node:
-    """JSON is YAML too. Nodes know their lines, and leave aliases unexpanded."""
-    try:
-        root: Node = YAML(typ="safe", pure=True).compose(text.encode(errors="replace").decode())
-    except (YAMLError, RecursionError, ValueError, AssertionError) as error:
-        # The library's message quotes the file.
-        mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1}: " if mark else ""
-        raise InputError(f"{place}this is no .env, nor valid YAML or JSON") from None
-    return root
-
-
-def _reached(root: Node, children: Callable[[Node], list[Node]]) -> Iterator[Node]:
-    """Each node once, however many aliases name it."""
-    seen, waiting = set(), [root]
-    while waiting:
-        node = waiting.pop()
-        if id(node) not in seen:
-            seen.add(id(node))
-            yield node
-            waiting += reversed(children(node))
-
-
-def _entries(node: Node) -> list[tuple[Node, Node]]:
-    entries = node.value if isinstance(node, MappingNode) else []
-    return [(key, value) for key, value in entries if isinstance(key, ScalarNode)]
-
-
-def _items(node: Node) -> list[Node]:
-    return node.value if isinstance(node, SequenceNode) else []
-
-
-def _environments(root: Node) -> list[Node]:
-    nodes = _reached(root, lambda node: _items(node) + [value for _, value in _entries(node)])
-    named = {
-        id(value): value
-        for node in nodes
-        for key, value in _entries(node)
-        if key.value in ("environment", "Env")
-    }
+def read(text: str) -> tuple[dict[str, Value], list[str]]:
+    """The variables of the one container that has summarizer settings, and warnings."""
+    documents = nodes.documents(text)
+    if objects := kubernetes.objects(documents):
+        return _settled(kubernetes.environments(objects), "a Kubernetes manifest", _GIVE_OF_POD)
+    unseen = ["a .env", "another Compose file"] if _COMPOSE_FILE.search(text) else []
     # `docker inspect --format` can print the list alone.
-    return [*named.values()] or [root]
+    listed = nodes.under(documents, "environment", "Env") or documents
+    found = [Environment(dict(_variables(each)), unseen) for each in listed]
+    return _settled(found, "no .env", _GIVE_INSTEAD)
+
+
+def _settled(found: list[Environment], kind: str, mend: str) -> tuple[dict[str, Value], list[str]]:
+    with_settings = [each for each in found if each.values.keys() & BY_NAME]
+    if missing := [name for each in with_settings or found for name in each.missing]:
+        raise InputError(
+            f"variables come from {units.listed([*dict.fromkeys(missing)])}, which this file "
+            f"lacks. Add that to it, or {mend[0].lower()}{mend[1:]}"
+        )
+    if not with_settings:
+        unseen = " or ".join([*dict.fromkeys(name for each in found for name in each.unseen)][:3])
+        doubt = f", though {unseen} may" if unseen else ""
+        raise InputError(f"this is {kind}, and it sets none of the 14 variables{doubt}. {mend}")
+    settings = [{n: e.values[n].text for n in e.values.keys() & BY_NAME} for e in with_settings]
+    if any(each != settings[0] for each in settings):
+        raise InputError(f"several containers in it have different settings. {mend}")
+    values, sources, _ = with_settings[0]
+    warnings = []
+    for name, value in values.items():
+        if value.fault and name in BY_NAME:
+            raise InputError(f"line {value.line}, {name}: {value.fault}. {mend}")
+        if value.fault and name in provider.VARIABLES:
+            warnings.append(f"line {value.line}, {name} is left out: {value.fault}")
+    if sources and BY_NAME.keys() - values:
+        warnings.append(
+            "variables that this file leaves out are taken to be at their defaults, "
+            f"though {' or '.join(sources[:3])} may set them"
+        )
+    return {name: value for name, value in values.items() if not value.fault}, warnings
 
 
 def _variables(environment: Node) -> Iterator[tuple[str, Value]]:
     """Those that win come last. A name with no value takes it from outside, as a reference does."""
 
-    def merged(node: Node) -> list[Node]:
-        return _items(node) + [value for key, value in _entries(node) if key.value == "<<"]
+    def value_of(node: Node, text: str, is_bare: bool) -> Value:
+        elsewhere = "the Compose file takes its value from elsewhere"
+        return Value(text, nodes.line_of(node), fault=elsewhere if is_bare or "$" in text else "")
 
-    for item in _items(environment):
+    for item in nodes.items(environment):
         if isinstance(item, ScalarNode):
             name, sign, text = item.value.partition("=")
-            yield name, Value(text, item.start_mark.line + 1, not sign or "$" in text)
-    for mapping in reversed([*_reached(environment, merged)]):
-        for key, value in _entries(mapping):
-            if key.value != "<<":
-                text = value.value if isinstance(value, ScalarNode) else "…"
-                outside = str(value.tag).endswith(":null") or "$" in text
-                yield key.value, Value(text, key.start_mark.line + 1, outside)
+            yield name, value_of(item, text, not sign)
+    for key, value in nodes.entries(environment):
+        yield key.value, value_of(key, nodes.text_of(value), nodes.is_null(value))

@@ -10,7 +10,7 @@ from summarizer.errors import InputError, located
 from summarizer.settings import FALSE, TRUE
 
 _CUSTOM, _OLLAMA = "LLM_SERVER", "OLLAMA_SERVER"
-_REASONING = f"{_CUSTOM}_PRESERVE_REASONING"
+_REASONING, _PREFIX = f"{_CUSTOM}_PRESERVE_REASONING", f"{_CUSTOM}_PROVIDER"
 # Where PentAGI's Compose file mounts the host's configuration.
 _MOUNTED_AT = {
     _CUSTOM: "/opt/pentagi/conf/custom.provider.yml",
@@ -18,6 +18,7 @@ _MOUNTED_AT = {
 }
 VARIABLES = (
     _REASONING,
+    _PREFIX,
     *(f"{prefix}_{part}" for prefix in _MOUNTED_AT for part in ("URL", "MODEL", "CONFIG_PATH")),
 )
 _OF_ANY_PROVIDER = re.compile(
@@ -31,6 +32,7 @@ class ProviderSetup(NamedTuple):
     server: str
     config_path: str
     reasoning: bool | None  # only a custom endpoint has the setting
+    prefix: str  # which PentAGI puts before each model's name, for LiteLLM
 
 
 def is_ollama(url: str) -> bool:
@@ -60,6 +62,7 @@ def _setup(values: Mapping[str, Value], prefix: str) -> ProviderSetup:
         "ollama" if on_ollama else "vllm",
         units.one_line(path, 500),
         _preserves_reasoning(values) if prefix == _CUSTOM else None,
+        units.one_line(_shown(values, _PREFIX), 60) if prefix == _CUSTOM else "",
     )
 
 
