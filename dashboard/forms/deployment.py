@@ -7,8 +7,9 @@ from django.http import HttpRequest, HttpResponse
 
 from summarizer import catalogue, units
 from summarizer.catalogue import lookup
+from summarizer.catalogue.lookup import name_of
 from summarizer.releases import RELEASES
-from summarizer.scenario.lineup import OWN, Shelf, name_of
+from summarizer.scenario.lineup import OWN, Shelf
 from summarizer.scenario.query import ParsedQuery, parse_scenario
 
 FIELDS = ("model", "window", "server", "pentagi")
@@ -45,7 +46,8 @@ def read_deployment(typed: Mapping[str, str], shelf: Shelf) -> ParsedQuery:
     values = dict(typed)
     if name in shelf.own:
         name = values["model"] = OWN + name
-    if name and _is_self_served(name, typed, shelf):
+    is_served = window or typed["server"] == "ollama" or lookup.looks_self_hosted(name)
+    if name and name not in shelf.choices and is_served:  # a hosted namesake has another window
         values |= {"model": "", "model.all": name}
     elif window and name in shelf.choices and name not in catalogue.PROVIDERS:
         model = catalogue.MODELS.get(name) or shelf.own[name.removeprefix(OWN)]
@@ -58,10 +60,3 @@ def read_deployment(typed: Mapping[str, str], shelf: Shelf) -> ParsedQuery:
             "Its name does not tell."
         )
     return ParsedQuery(scenario, errors)
-
-
-def _is_self_served(name: str, typed: Mapping[str, str], shelf: Shelf) -> bool:
-    """A hosted namesake has another window and other prices."""
-    if name in shelf.choices:
-        return False
-    return bool(typed["window"]) or typed["server"] == "ollama" or lookup.looks_self_hosted(name)

@@ -9,9 +9,10 @@ from summarizer import envfile, provider_config, units
 from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.catalogue import lookup
+from summarizer.catalogue.lookup import is_same_model, name_of
 from summarizer.errors import InputError
 from summarizer.scenario.files import after_config, with_env
-from summarizer.scenario.lineup import ALL, Shelf, is_same_model, name_of
+from summarizer.scenario.lineup import ALL, Shelf
 
 
 class StartForm:

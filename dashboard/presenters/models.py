@@ -10,10 +10,11 @@ from summarizer import catalogue, units
 from summarizer.analysis.analysis import Analysis, model_label
 from summarizer.analysis.totals import Totals
 from summarizer.catalogue import SLOTS, Model
+from summarizer.catalogue.lookup import name_of
 from summarizer.chains.run_log import ModelName
 from summarizer.releases import RELEASES
 from summarizer.scenario.files import is_hosted, overruled
-from summarizer.scenario.lineup import ALL, CUSTOM, OWN, name_of, window_label
+from summarizer.scenario.lineup import ALL, CUSTOM, OWN, window_label
 from summarizer.scenario.query import label_of, models_params
 from summarizer.scenario.scenario import Scenario
 from summarizer.servers import SERVERS
@@ -25,7 +26,7 @@ class ModelOption(NamedTuple):
     key: str
     description: str
     has_window: bool
-    replaces: str = "server reasoning"  # the fields that picking it empties
+    replaces: str = "server reasoning prefix"  # the fields that picking it empties
 
 
 class Entry(NamedTuple):
@@ -147,6 +148,7 @@ class ModelPicker:
             SERVERS[self.lineup.server].label if self.lineup.server else "",
             scenario.release.label if scenario.pentagi else "",
             "reasoning sent back" if self.lineup.reasoning else "",
+            self.lineup.prefix and f"prefix {self.lineup.prefix}",
             "with guard" if "guard" in self._params else "",
             "agent by agent" if self.has_slots else max_tokens and f"max_tokens {max_tokens}",
         ]
@@ -159,7 +161,16 @@ class ModelPicker:
     @property
     def field_names(self) -> list[str]:
         """All that the picker's own fields send."""
-        return ["model", "window", "guard", "server", "reasoning", "pentagi", *self._params]
+        return [
+            "model",
+            "window",
+            "guard",
+            "server",
+            "reasoning",
+            "prefix",
+            "pentagi",
+            *self._params,
+        ]
 
 
 def _option(key: str, model: Model) -> ModelOption:

@@ -120,12 +120,13 @@ def _catalogued(flow: Flow, model: str, provider: str | None) -> dict[str, str]:
     """The provider and name that the catalogue has. A custom endpoint's model stays its own."""
     if provider is None and f"{flow.provider}/{flow.model}" not in MODELS:
         provider = flow.provider
-    keys = [key for key in MODELS if key.startswith(f"{provider.lower()}/" if provider else "")]
+    keys = [key for key, its in MODELS.items() if (provider or "").lower() in ("", its.provider)]
     found = lookup.matches(model, keys)
-    found = [key for key in found if key.startswith(f"{flow.provider}/")] or found
+    found = [key for key in found if MODELS[key].provider == flow.provider] or found
     if len(found) > 1:
         raise InputError(f"several providers have that model. Give one of {', '.join(found)}")
-    return dict(zip(("provider", "model"), found[0].split("/", 1), strict=True)) if found else {}
+    its = MODELS[found[0]] if found else None
+    return {"provider": its.provider, "model": lookup.name_of(its)} if its else {}
 
 
 def _values(request: HttpRequest) -> list[Any]:

@@ -13,7 +13,7 @@ from summarizer import limits
 from summarizer.analysis import measures
 from summarizer.analysis.report import Report
 from summarizer.catalogue import AGENTS
-from summarizer.scenario.lineup import name_of
+from summarizer.catalogue.lookup import name_of
 
 _RUNS_LISTED = 3
 

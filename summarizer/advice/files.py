@@ -10,9 +10,10 @@ from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.report import Report
 from summarizer.catalogue import SLOTS, Model
+from summarizer.catalogue.lookup import name_of
 from summarizer.errors import InputError
 from summarizer.provider_config import Change, SlotConfig
-from summarizer.scenario.lineup import CUSTOM, name_of
+from summarizer.scenario.lineup import CUSTOM
 from summarizer.scenario.seat import Seat
 
 BUILT_IN_BASIS = (

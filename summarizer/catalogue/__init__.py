@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from summarizer.settings import Role
@@ -67,7 +67,7 @@ def _tokens(cell: str | None) -> int | None:
 
 def _model(row: dict[str, str]) -> Model:
     def cache_price(kind: str) -> float | None:
-        cell = row[f"cache_{kind}_usd_per_mtok"]
+        cell = row.get(f"cache_{kind}_usd_per_mtok")
         return float(cell) if cell and row["provider"] not in _NEVER_CACHED else None
 
     window, checked = _tokens(row["context_window"]), _CHECKED_LIMITS.get(_key(row), {})
@@ -84,7 +84,7 @@ def _model(row: dict[str, str]) -> Model:
         prices,
         row["provider"],
         input_limit=_tokens(checked.get("input_limit")),
-        output_limit=_tokens(row["max_output_tokens"]),
+        output_limit=_tokens(row.get("max_output_tokens")),
         price_tier=_tokens(checked.get("price_tier")),
         is_listed=True,
     )
@@ -107,6 +107,10 @@ BARRIER_AGENTS = {
 BARRIER_TOOLS = frozenset(BARRIER_AGENTS)
 _CHECKED_LIMITS = {_key(row): row for row in _rows("model_limits.csv")}
 MODELS = {model.label: model for model in map(_model, _rows("models.csv"))}
+# Earlier releases' defaults. The release that has the guard no longer lists them.
+MODELS |= {
+    _key(row): replace(_model(row), guard_window=None) for row in _rows("earlier_models.csv")
+}
 _SLOTS = {(row["provider"], row["agent"]): row for row in _rows("agent_models.csv")}
 SLOTS = tuple(dict.fromkeys(slot for _, slot in _SLOTS))  # of a provider's configuration
 PROVIDERS = tuple(dict.fromkeys(name for (name, _), row in _SLOTS.items() if row["model"]))

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from summarizer import catalogue
 from summarizer.catalogue import SLOTS
+from summarizer.catalogue.lookup import is_same_model
 from summarizer.envfile import EnvFile
 from summarizer.provider_config import ProviderConfig
-from summarizer.scenario.lineup import ALL, OWN, Lineup, SlotChoice, is_same_model
+from summarizer.scenario.lineup import ALL, OWN, Lineup, SlotChoice
 from summarizer.scenario.scenario import Scenario
 
 
@@ -19,6 +20,7 @@ def with_env(scenario: Scenario, env: EnvFile) -> Scenario:
             _on_model_of_all(lineup, lineup.slot(ALL).model or env.model),
             server=lineup.server or (None if own and own.server else env.server),
             reasoning=env.reasoning if lineup.reasoning is None else lineup.reasoning,
+            prefix=lineup.prefix or env.prefix,
         )
     return replace(scenario, preset=env.preset, lineup=without_overruled(lineup))
 
@@ -38,7 +40,7 @@ def after_env(scenario: Scenario, env: EnvFile) -> Scenario:
     """On a page the last action wins, so the file replaces all that it speaks of."""
     lineup = scenario.lineup
     if env.names_providers:
-        lineup = replace(lineup, server=env.server, reasoning=env.reasoning)
+        lineup = replace(lineup, server=env.server, reasoning=env.reasoning, prefix=env.prefix)
         if env.model or not env.server:
             lineup = _on_model_of_all(lineup, env.model)
         if env.model or is_hosted(lineup) == bool(env.server):

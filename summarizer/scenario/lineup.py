@@ -1,12 +1,13 @@
 """Which model serves each agent, with what window, and what max_tokens it is sent."""
 
-import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Literal
 
 from summarizer import catalogue, servers, units
-from summarizer.catalogue import Model, Prices, lookup
+from summarizer.catalogue import Model, Prices
+from summarizer.catalogue.lookup import behind_a_router, namesakes_input_limit
+from summarizer.catalogue.lookup import is_same_model as is_same_model
+from summarizer.catalogue.lookup import name_of as name_of
 from summarizer.chains.run_log import ModelName
 
 ALL = "all"  # stands for each slot that says nothing itself
@@ -54,6 +55,7 @@ class Lineup:
     shelf: Shelf | None = None  # with none, a model's name alone gives no window
     overrules: bool = False  # `window` replaces every model's own
     reasoning: bool | None = None  # LLM_SERVER_PRESERVE_REASONING, where it is known
+    prefix: str = ""  # LLM_SERVER_PROVIDER
 
     def slot(self, name: str) -> SlotChoice:
         own, every = self.slots.get(name, _NO_CHOICE), self.slots.get(ALL, _NO_CHOICE)
@@ -73,12 +75,12 @@ class Lineup:
         named = self.windows.get(name_of(model)) or self.windows.get(model.label)
         if self.window and self.overrules:
             model = replace(_served(model, Served(self.window, self.guard)), input_limit=None)
-        elif named and model.guard_window and model.is_listed:
+        elif named and model.window and model.is_listed:
             model = replace(model, window=named)  # PentAGI goes on believing its catalogue
         elif window := named or (None if model.window else self.window):
             model = _served(model, Served(window, self.guard))
         if not (model.is_listed or self.overrules):
-            model = replace(model, input_limit=_namesakes_input_limit(model.label))
+            model = replace(model, input_limit=namesakes_input_limit(model.label))
         if not self.server_of(model).states_window:
             model = replace(model, guard_window=None)
         return replace(model, prices=_billed(chosen.prices, model)) if chosen.prices else model
@@ -131,9 +133,16 @@ class Lineup:
         for key, served in self.shelf.remembered.items():
             if key.partition("/")[2] == name:
                 return _served(model, served)
-        # A router serves a provider's model with its window, but PentAGI does not know that.
-        routed = None if self.server else lookup.behind_a_router(name)
-        return replace(model, window=routed.window) if routed else model
+        return self._routed(model)
+
+    def _routed(self, model: Model) -> Model:
+        """A router serves a provider's model with its window, but PentAGI does not know that."""
+        prefix = self.prefix if model.provider == CUSTOM else ""
+        hosted = behind_a_router(f"{prefix}/{model.label}" if prefix else model.label)
+        if not hosted or (self.server or model.server) not in (None, servers.STRICTEST.key):
+            return model
+        may_be_own = self.server and not prefix and hosted.label == model.label
+        return model if may_be_own else replace(model, window=hosted.window)
 
     def _recorded(self, recorded: ModelName, stated: Served | None) -> Model:
         key = f"{recorded.provider}/{recorded.name}"
@@ -155,24 +164,10 @@ class Lineup:
         if recorded.name in self.shelf.own:
             return self.shelf.own[recorded.name]
         served = self.shelf.remembered.get(key)
-        return _served(model, served) if served else model
+        return _served(model, served) if served else self._routed(model)
 
 
 _NO_CHOICE = SlotChoice()
-
-
-def name_of(model: Model) -> str:
-    """As its provider knows it."""
-    return model.label.partition("/")[2] if model.is_listed else model.label
-
-
-def is_same_model(one: str, other: str) -> bool:
-    """Qwen/Qwen3-32B on vLLM is qwen3:32b on Ollama."""
-
-    def letters(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.rpartition("/")[2].lower())
-
-    return letters(one) == letters(other)
 
 
 def window_label(window: int, guard: bool) -> str:
@@ -182,13 +177,6 @@ def window_label(window: int, guard: bool) -> str:
 def _served(model: Model, served: Served) -> Model:
     guard_window = served.window if served.guard else None
     return replace(model, window=served.window, guard_window=guard_window)
-
-
-@lru_cache(maxsize=256)
-def _namesakes_input_limit(name: str) -> int | None:
-    """It can only take room away, so a namesake's is safe to assume."""
-    alike = (m for key, m in catalogue.MODELS.items() if name in (key, name_of(m)))
-    return min(filter(None, (each.input_limit for each in alike)), default=None)
 
 
 def _billed(prices: Prices, model: Model) -> Prices:

@@ -33,7 +33,7 @@ _SWITCHES = {"true": True, "1": True, "on": True, "false": False, "0": False}
 _SLOT_PARTS = ("model", "max_tokens", "price")
 _MOST_WINDOWS = 50
 _NAMES = {
-    *(*_SLOT_PARTS, "window", "guard", "server", "reasoning", "pentagi", "restore"),
+    *(*_SLOT_PARTS, "window", "guard", "server", "reasoning", "prefix", "pentagi", "restore"),
     *(each.name for each in VARIABLES),
     *(each.name for each in NUMBERS),
 }
@@ -93,7 +93,8 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         reader.read("model", partial(model_key, shelf=shelf)),
     )
     name = units.one_line(reader.values.get("model", ""))
-    if not choice and (window or windows.get(name)) and _may_be_served(name, shelf):
+    keys = (shelf or Shelf()).choices
+    if not choice and (window or windows.get(name)) and lookup.may_be_served(name, keys):
         reader.errors.pop("model", None)  # with its window, a name is all that is needed
         slots = {slot: replace(its, model="") for slot, its in slots.items()}
         slots[ALL] = replace(slots[ALL], model=name)
@@ -106,15 +107,9 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         server,
         shelf,
         reasoning=reader.read("reasoning", _switch),
+        prefix=reader.read("prefix", units.one_line) or "",
     )
     return without_overruled(lineup)
-
-
-def _may_be_served(name: str, shelf: Shelf | None) -> bool:
-    """A name that is meant for the catalogue, or for an own model, stays a mistake."""
-    if lookup.looks_self_hosted(name):
-        return True
-    return bool(name) and "/" not in name and not lookup.matches(name, (shelf or Shelf()).choices)
 
 
 def is_scenario_param(name: str) -> bool:
@@ -213,6 +208,7 @@ def models_params(scenario: Scenario) -> Params:
         "guard": "true" if lineup.guard and (lineup.window or lineup.windows) else None,
         "server": lineup.server,
         "reasoning": None if lineup.reasoning is None else str(lineup.reasoning).lower(),
+        "prefix": lineup.prefix,
         "pentagi": scenario.pentagi,
     }
     spelled = {slot: _spelled(lineup.slot(slot)) for slot in (ALL, *SLOTS)}

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from harness.data import chain_of, history_of, simple_chain
-from summarizer import provider_config, servers, units
+from summarizer import envfile, provider_config, servers, units
 from summarizer.assumptions import Assumptions
 from summarizer.catalogue import MODELS, Model
 from summarizer.chains.parsed import ParsedChain
 from summarizer.chains.run_log import ChainLog, ModelName
-from summarizer.scenario.files import with_config
+from summarizer.scenario.files import with_config, with_env
 from summarizer.scenario.lineup import Served, Shelf
 from summarizer.scenario.query import parse_scenario, scenario_params
 from tests.support.analysis import as_flow, recorded, scenario_of
@@ -79,12 +79,52 @@ def test_with_a_typed_reserve_the_larger_counts():
         ("deepseek-v4-pro", None),
         ("qwen3.6-35b-a3b", None),
         ("qwen/qwen3.6-35b-a3b", None),
+        ("qwen/qwen3-coder-next", None),
+        ("moonshot/kimi-k2.5", 262144),
+        ("zai/glm-4.7", 204800),
+        ("dashscope/qwen3.6-35b-a3b", 262144),
+        ("openrouter/anthropic/claude-sonnet-4.5", 200000),
+        ("vertex_ai/claude-haiku-4-5@20251001", 200000),
+        ("gemini/gemini-2.5-pro", 1048576),
+        ("bedrock/converse/openai.gpt-oss-120b-1:0", 128000),
+        ("openrouter/qwen/qwen3.8-27b", None),
+        ("hosted_vllm/deepseek/deepseek-v4-pro", None),
+        ("ollama/glm-4.7", None),
+        ("lm_studio/kimi-k2.5", None),
+        ("openai/glm-4.7", None),
+        ("moonshotai/Kimi-K2.5", None),
     ],
 )
 def test_only_a_routers_name_takes_a_hosted_window_and_it_has_no_guard(name, window):
     found = seat(scenario_of(model__all=name))
     assert (found.model.label, found.model.window, found.model.guard_window) == (name, window, None)
     assert found.max_tokens == 16384
+    ran = seat(parse_scenario({}, Shelf()).scenario, ran_on=("custom", name)).model
+    assert (ran.label, ran.window, ran.guard_window) == (name, window, None)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "name", "window"),
+    [
+        ("moonshot", "kimi-k2.5", 262144),
+        ("deepseek", "deepseek-v4-pro", 1_000_000),
+        ("", "zai/glm-4.7", 204800),
+        ("", "deepseek/deepseek-v4-pro", None),
+        ("hosted_vllm", "zai/glm-4.7", None),
+    ],
+)
+def test_a_dotenvs_prefix_goes_before_each_name(prefix, name, window):
+    text = f"LLM_SERVER_URL=http://proxy\nLLM_SERVER_PROVIDER={prefix}\nLLM_SERVER_MODEL={name}"
+    scenario = with_env(scenario_of(), envfile.read(text.encode()))
+    model = seat(parse_scenario(scenario_params(scenario), Shelf()).scenario).model
+    assert (model.label, model.window, model.guard_window) == (name, window, None)
+
+
+def test_an_earlier_releases_default_model_has_its_window_and_never_a_guard():
+    for values, window in [({}, 1_000_000), ({"window.deepseek-v4-flash": "64K"}, 65536)]:
+        scenario = parse_scenario(values | {"guard": "true"}, Shelf()).scenario
+        model = seat(scenario, ran_on=(ran := ("deepseek", "deepseek-v4-flash"))).model
+        assert (model.label, model.window, model.guard_window) == ("/".join(ran), window, None)
 
 
 def test_a_chosen_model_wins_over_those_of_a_configuration():

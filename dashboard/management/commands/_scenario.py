@@ -9,10 +9,11 @@ from dashboard.management.commands._files import FilesCommand, Options, read_cap
 from summarizer import catalogue, limits, provider_config, units
 from summarizer.analysis.analysis import Analysis
 from summarizer.assumptions import NUMBERS
+from summarizer.catalogue.lookup import name_of
 from summarizer.errors import InputError, located
 from summarizer.releases import RELEASES
 from summarizer.scenario.files import overruled, with_config, with_env
-from summarizer.scenario.lineup import Shelf, name_of
+from summarizer.scenario.lineup import Shelf
 from summarizer.scenario.query import parse_scenario
 from summarizer.scenario.scenario import Scenario
 from summarizer.servers import SERVERS
