@@ -22,16 +22,22 @@ def unavoidable(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _result_cap(analysis: Analysis, chains: list[ChainResult]) -> tuple[int, list[ChainResult]]:
-    """The size of results under which most of the chains fit when replayed, and those that do."""
+    """The size of results under which most of the chains fit when replayed, and those that do.
+
+    One that leaves room for the estimate's error goes before a larger one.
+    """
     scenario = analysis.scenario
     largest = max((t.largest_result[0] for c in chains for t in c.chain.history.turns), default=0)
     best: tuple[int, list[ChainResult]] = (0, [])
+    best_score = (0, 0)
     for cap in (KB << power for power in reversed(range((largest // KB).bit_length()))):
         capped = replace(scenario, typed=replace(scenario.typed, max_result_bytes=cap))
-        saved = [c for c in chains if not analyse_chain(c.flow, c.chain, capped).calls.misfits]
-        if len(saved) > len(best[1]):
-            best = cap, saved
-        if len(saved) == len(chains):
+        calls = [analyse_chain(each.flow, each.chain, capped).calls for each in chains]
+        saved = [each for each, its in zip(chains, calls, strict=True) if not its.misfits]
+        sure = sum(not its.at_risk for its in calls)
+        if (len(saved), sure) > best_score:
+            best, best_score = (cap, saved), (len(saved), sure)
+        if sure == len(chains):
             break
     return best
 
