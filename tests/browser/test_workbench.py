@@ -233,7 +233,7 @@ def test_the_what_if_shows_its_field_and_makes_the_verdict_conditional(page, sam
     open_flow(page, sample, "?window=65536&max_tokens.all=4096&pentagi=v2.1")
     page.locator("#next-step").get_by_role("button", name="See what happens").click()
     expect(page.locator("#max_result_bytes")).to_be_focused()
-    expect(page.locator("#verdict")).to_contain_text("if no tool result is over")
+    expect(page.locator("#verdict")).to_contain_text("If no tool result were over")
 
 
 def test_the_next_step_leads_from_no_window_to_the_export(page, chain):
