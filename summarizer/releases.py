@@ -10,10 +10,14 @@ class Release(NamedTuple):
     prompt_limit: int  # a longer summarizer prompt loses its middle
     fills_max_tokens: bool = False  # a configured slot that has none gets the default
     is_stated: bool = True
+    # The built-in providers that are sent their earlier reasoning.
+    returns_reasoning: tuple[str, ...] = ("anthropic", "deepseek", "kimi", "glm", "qwen")
 
 
 RELEASES = {
-    "v2.0": Release("v2.0.0 or earlier", False, True, 32768),
+    "v2.0": Release(
+        "v2.0.0 or earlier", False, True, 32768, returns_reasoning=("anthropic", "deepseek", "kimi")
+    ),
     "v2.1": Release("v2.1.0", False, False, 65536),
     "main": Release("newer than v2.1.0", True, False, 65536, fills_max_tokens=True),
 }

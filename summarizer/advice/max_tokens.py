@@ -25,13 +25,16 @@ def seats_by_slot(analysis: Analysis) -> dict[str, Seat]:
 def longest_answers(analysis: Analysis) -> dict[str, int]:
     """By slot, in tokens with the estimate's error. It is 0 where none was seen."""
     longest = dict.fromkeys(SLOTS, 0)
-    answers = [(each.setup.seat, each.answers.longest) for each in analysis.chains]
-    answers += [(each.calls.seat, each.longest_answer) for each in analysis.exchanges]
+    answers = [
+        (each.setup.seat, each.answers.longest, each.answers.error) for each in analysis.chains
+    ]
+    answers += [(each.calls.seat, each.longest_answer, 0) for each in analysis.exchanges]
     for each in analysis.chains:
         seat, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
-        answers.append((seat, ceil(seat.estimator.summary(max(sizes, default=0)))))
-    for seat, tokens in answers:
-        longest[seat.slot] = max(longest[seat.slot], ceil(tokens * (1 + seat.estimator.error)))
+        answers.append((seat, ceil(seat.estimator.summary(max(sizes, default=0))), 0))
+    for seat, tokens, error in answers:
+        highest = ceil(tokens * (1 + max(error, seat.estimator.error)))
+        longest[seat.slot] = max(longest[seat.slot], highest)
     return longest
 
 

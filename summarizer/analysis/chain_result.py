@@ -18,7 +18,9 @@ from summarizer.limits import KB
 from summarizer.releases import Release
 from summarizer.scenario.scenario import Setup
 from summarizer.tokens.calls import Weights
-from summarizer.tokens.estimator import Estimator, whole
+from summarizer.tokens.error import error_of
+from summarizer.tokens.estimator import Doubt, Estimator, whole
+from summarizer.tokens.reasoning import Reach, reach_of
 
 T = TypeVar("T")
 _LOST_BYTES = 80 * KB  # the most that a result usually has, of those that enter a chain whole
@@ -67,20 +69,54 @@ class ChainResult:
     def calls(self) -> Requests:
         """The next call, if there is one, comes last."""
         seat, schemas = self.setup.seat, self.setup.plan.tool_bytes
-        tokens = self._once(seat.estimator, lambda: self.weights.at_calls(self.replay, schemas))
+        key = (seat.estimator, seat.reasoning, self._last_billed)
+        tokens, error = self._once(key, self._measure_calls)
         missing = whole(seat.estimator.summary(_LOST_BYTES)) if self.chain.gaps else 0
-        return Requests(seat, tokens, self.replay.sizes, seat.estimator.error, schemas, missing)
+        return Requests(seat, tokens, self.replay.sizes, error, schemas, missing)
+
+    def _measure_calls(self) -> tuple[list[int], float]:
+        (plan, seat, _), replay = self.setup, self.replay
+        tokens = self.weights.at_calls(replay, plan.tool_bytes, self._reach)
+        if not seat.estimator.doubt:
+            return tokens, seat.estimator.error
+        widest = self._reach_if(seat.reasoning.keeps_earlier is not False)
+        doubts = self._doubts(seat.estimator.doubt).at_calls(replay, plan.tool_bytes, widest)
+        if widest != self._reach:  # the server may count the reasoning of earlier requests too
+            most = self.weights.at_calls(replay, plan.tool_bytes, widest)
+            doubts = [each + high - n for each, high, n in zip(doubts, most, tokens, strict=True)]
+        return tokens, error_of(seat.estimator, tokens, doubts)
+
+    @property
+    def _reach(self) -> Reach:
+        return self._reach_if(bool(self.setup.seat.reasoning.keeps_earlier))
+
+    def _reach_if(self, keeps_earlier: bool) -> Reach:
+        is_sent = self.setup.seat.reasoning.is_sent and self.chain.history.has_reasoning
+        return reach_of(is_sent, keeps_earlier, self.setup.plan.restore)
+
+    @property
+    def _last_billed(self) -> int:
+        """The turn whose results are the first text that no bill has paid for."""
+        return max((bill.last for bill in self.chain.log.bills if bill.usage.input), default=-1)
+
+    def _doubts(self, doubt: Doubt) -> Weights:
+        history, later = self.chain.history, (self._last_billed, doubt.unbilled)
+        return remembered(history, (doubt, later), lambda: Weights(history, doubt.billed, later))
 
     @cached_property
     def prompts(self) -> Requests:
         """What the summarizer model receives for each summary."""
         seat, limit = self.setup.summarizer, self.release.prompt_limit
 
-        def measure() -> tuple[list[int], list[int]]:
+        def measure() -> tuple[list[int], list[int], float]:
             weights = weights_of(self.chain.history, seat.estimator)
-            return weights.summarizer_prompts(self.replay, limit)
+            tokens, sizes = weights.summarizer_prompts(self.replay, limit)
+            if not tokens or not seat.estimator.doubt:
+                return tokens, sizes, seat.estimator.error
+            doubts, _ = self._doubts(seat.estimator.doubt).summarizer_prompts(self.replay, limit)
+            return tokens, sizes, error_of(seat.estimator, tokens, doubts)
 
-        return Requests(seat, *self._once((seat.estimator, limit), measure), seat.estimator.error)
+        return Requests(seat, *self._once((seat.estimator, limit, self._last_billed), measure))
 
     @property
     def may_overflow_summarizer(self) -> bool:
@@ -140,6 +176,7 @@ class ChainResult:
         """Most chains would fit even with their largest request and their largest turn together."""
         weights = self.weights
         largest = max(weights.systems) + max(weights.requests) + max(weights.turns, default=0)
+        largest += weights.reasoning.most
         schemas = weights.estimator.schemas(self.setup.plan.tool_bytes)
         is_guarded = self.calls.peak_estimate > most_estimate
         return is_guarded or largest + schemas > self.setup.seat.best_room
@@ -162,6 +199,8 @@ class ChainResult:
         if stays:
             size += history.turns[call.turn - 1].size
             tokens += weights.turns[call.turn - 1]
+            if self._reach == "all" or (self._reach == "section" and not is_first):
+                tokens += weights.reasoning.turns[call.turn - 1]
         tokens += weights.estimator.schemas(plan.tool_bytes)
         return Unavoidable(index, whole(tokens), size, call.turn - 1 if stays else None)
 

@@ -10,6 +10,7 @@ from summarizer.chains.parsed import ParsedFlow
 from summarizer.chains.run_log import Exchange, ModelName
 from summarizer.scenario.scenario import Scenario
 from summarizer.scenario.seat import Seat
+from summarizer.tokens.error import exchange_error
 
 _CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt
 
@@ -56,8 +57,8 @@ def _result(
             kept = each.system.size + scenario.release.prompt_limit
         tokens.append(ceil(count * kept / size) if size else count)
         sizes.append(kept)
-    answers = [each.usage.output or ceil(estimator.text(each.answer)) for each in exchanges]
-    calls = Requests(seat, tokens, sizes, 0 if is_billed else estimator.error)
+    answers = [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
+    calls = Requests(seat, tokens, sizes, 0 if is_billed else exchange_error(estimator, exchanges))
     return ExchangeResult(
         flow, first.kind, calls, Traffic(seat, sum(tokens), sum(answers)), max(answers)
     )

@@ -85,8 +85,8 @@ def accuracy(analysis: Analysis) -> str:
     """How the tokens were arrived at, and how far off they may be."""
     errors: dict[str, float] = {}
     for each in analysis.series:
-        estimator = each.requests.seat.estimator
-        errors[estimator.source] = max(errors.get(estimator.source, 0), estimator.error)
+        source = each.requests.seat.estimator.source
+        errors[source] = max(errors.get(source, 0), each.requests.error)
     ways = [
         _SOURCES[source] + (f" (error: about {units.percent(error)})" if error else "")
         for source, error in errors.items()
@@ -126,6 +126,9 @@ def assumptions_used(analysis: Analysis) -> list[str]:
             span = f"{least}" if least == most else f"{least} to {most}, by chain"
             sources = sorted({source for value, source in found if value is not None})
             lines.append(f"{number.label}: {span} ({', '.join(sources)})")
+    thinking = (c.setup.seat.reasoning for c in analysis.chains if c.chain.history.has_reasoning)
+    if ways := {f"{'' if each.is_sent else 'not '}sent back ({each.source})" for each in thinking}:
+        lines.append(f"Reasoning: {', or '.join(sorted(ways))}")
     restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
     lines.append(f"Restore: {restore[scenario.typed.restore]}")
     lines.append(

@@ -5,24 +5,66 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
+from summarizer.chains.scripts import scripts_in
+
 
 def _table(kinds: Mapping[int, bytes]) -> bytes:
-    """Turns each byte into the number of its kind, or into 0."""
-    return bytes(next((k for k, its in kinds.items() if byte in its), 0) for byte in range(256))
+    """Turns each byte into the sum of the numbers of its kinds."""
+    return bytes(sum(k for k, its in kinds.items() if byte in its) for byte in range(256))
 
 
-_LOWER, _UPPER = string.ascii_lowercase.encode(), string.ascii_uppercase.encode()
-_WIDE = bytes(range(128, 256))
-_LETTER, _MARK, _DIGIT = 1, 2, 4  # a bit each
+def _bit_for_each(groups: Iterable[str]) -> bytes:
+    return _table({1 << at: (each + each.upper()).encode() for at, each in enumerate(groups)})
+
+
+_SMALL, _CAPITAL, _WIDE, _DIGIT, _MARK, _SPACE, _BREAK, _CONTROL = range(1, 9)
+_LETTERS = (_SMALL, _CAPITAL, _WIDE)
 _KINDS = _table(
     {
-        _LETTER: _LOWER + _UPPER + _WIDE,
-        _MARK: string.punctuation.encode(),
+        _SMALL: string.ascii_lowercase.encode(),
+        _CAPITAL: string.ascii_uppercase.encode(),
+        _WIDE: bytes(range(128, 256)),
         _DIGIT: string.digits.encode(),
+        _MARK: string.punctuation.encode(),
+        _SPACE: b" ",
+        _BREAK: b"\t\n",
+        _CONTROL: bytes({*range(32), 127} - {*b"\t\n\r"}),
     }
 )
+
+
+def _event(before: int, kind: int) -> str:
+    """A letter for what happens from one byte to the next, or a dot for nothing of note."""
+    if kind in _LETTERS:
+        cases = {(_SMALL, _CAPITAL): "h", (_CAPITAL, _CAPITAL): "C"}
+        return cases.get((before, kind), ".") if before in _LETTERS else "r"
+    if kind == _DIGIT:
+        return {_DIGIT: "d", _SPACE: "g"}.get(before, "n")
+    if kind == _MARK:
+        return "m" if before == _MARK else "r"
+    return "s" if before == kind == _SPACE else {_BREAK: "b", _CONTROL: "c"}.get(kind, ".")
+
+
+_EVENTS = "".join(_event(*divmod(pair, 16)) for pair in range(256)).encode()
+_UNEVENTFUL = bytes(pair for pair in range(256) if _EVENTS[pair] == ord("."))
+_LONG = 8
+_LONG_WORD = bytes([16 * _SMALL + _SMALL]) * (_LONG - 1)
 _PIECE = 1 << 20
-_CASES = _table({ord("a"): _LOWER, ord("A"): _UPPER, ord("w"): _WIDE})
+
+# After one of these letters, those are far rarer in English and in code than in any other text.
+_ODD_PAIRS = {
+    "aiou": "ahjkqz ",
+    "bdlmprx": "hjkqwz",
+    "chw": "bcdfgjnquvwyz",
+    "e": "bghijkuz",
+    "fst": "agjknqvxz",
+    "g": "abcdgjklmoqtuvwxy",
+    "jkvz": "abcdfhijklmnopqrstuvwxyz",
+    "nqy": "abhijkmnqrwxyz",
+}
+_FIRSTS, _SECONDS = _bit_for_each(_ODD_PAIRS), _bit_for_each(_ODD_PAIRS.values())
+_ODD_IN_ENGLISH, _ODD_IN_ITS_KIN = 0.075, 0.17  # as shares of the letters
+_JOINED_MARKS_IN_CODE, _DIGITS_IN_LOGS, _RUNS_IN_LOGS = 0.1, 0.15, 0.5  # as shares of the bytes
 
 
 class TextCounts(Struct, frozen=True, array_like=True, gc=False):
@@ -36,31 +78,93 @@ class TextCounts(Struct, frozen=True, array_like=True, gc=False):
     tokens: int = 0  # by a tokenizer, when one is chosen
     numbers: int = 0  # the runs that are of digits
     humps: int = 0  # capitals that follow a small letter, as all through base64
-    wide: int = 0  # bytes outside ASCII
+    wide: int = 0  # this and the next five are the bytes outside ASCII: see Scripts
+    accents: int = 0
+    cyrillic: int = 0
+    dense: int = 0
+    joining: int = 0
+    rare: int = 0
+    foreign: int = 0  # odd pairs of letters, beyond those that English has
+    scrambled: int = 0  # and beyond those that its kin have
+    capitals: int = 0  # pairs of them
+    marks: int = 0  # that follow a mark, beyond those that code has
+    controls: int = 0
+    breaks: int = 0  # and tabs
+    padding: int = 0  # bytes in long runs of spaces or dashes
+    gaps: int = 0  # spaces that join no word: before a digit, or several
+    longs: int = 0  # times that eight small letters stand together
+    figures: int = 0  # of `digits`, those beyond what logs have
+    fragments: int = 0  # of `runs`, those beyond what logs have, as in escapes
+    examined: int = 0  # the bytes that were searched for all of these
+    lost: int = 0  # tokens of reasoning whose text a rebuild lacks
+
+    @property
+    def unpadded(self) -> int:
+        return self.size - self.padding
+
+    @property
+    def unexamined(self) -> int:
+        """A single exchange keeps no text, so one of format 2 has only the first counts."""
+        return self.size - self.examined
+
+
+_NONE = TextCounts()
 
 
 def count_text(text: bytes, images: int = 0) -> TextCounts:
     """Of one message."""
     # In pieces, so that a huge message is not in memory six times over.
-    pieces = (_count(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
-    return total([TextCounts(images=images, messages=1), *pieces])
+    pieces = [_count(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE)]
+    return structs.replace(total(pieces), images=images, messages=1)
 
 
 def _count(text: bytes) -> TextCounts:
-    kinds, cases = text.translate(_KINDS), text.translate(_CASES)
-    # As one number, all the bytes are compared with the one before at once, and twice as fast.
-    bits = int.from_bytes(kinds, "little")
-    starts = bits ^ (bits & (bits << 8))
-    numbers = starts.to_bytes(len(text), "little").count(_DIGIT)
+    size, ruled = len(text), 4 * (text.count(b"----") + text.count(b"===="))
+    # Filler, as in a payload or in base64 of zeros, is as cheap as a long word.
+    text = text.replace(b"A" * _LONG, b"").replace(b"a" * _LONG, b"")
+    # As one number, all the bytes are paired with the one before at once, and far faster.
+    kinds = _number(text.translate(_KINDS))
+    pairs = (kinds << 12 | kinds).to_bytes(len(text) + 1, "little")[:-1]
+    events = pairs.translate(_EVENTS, _UNEVENTFUL)
+    count, scripts = events.count, scripts_in(text)
+    spaced, digits, marks = count(b"g"), count(b"d"), count(b"m")
+    numbers = spaced + count(b"n")
+    runs = count(b"r") + numbers
+    firsts = _number(text.translate(_FIRSTS))  # a bit for each letter
+    odd, letters = (firsts << 8 & _number(text.translate(_SECONDS))).bit_count(), firsts.bit_count()
+    scrambled = _beyond(odd, _ODD_IN_ITS_KIN * letters)
     return TextCounts(
-        size=len(text),
-        runs=starts.bit_count(),
-        digits=kinds.count(_DIGIT) - numbers,
+        size=size,
+        runs=runs,
+        digits=digits,
         numbers=numbers,
-        humps=cases.count(b"aA"),
-        wide=0 if text.isascii() else cases.count(b"w"),
+        humps=count(b"h"),
+        foreign=_beyond(odd - scrambled, _ODD_IN_ENGLISH * letters),
+        scrambled=scrambled,
+        capitals=count(b"C") // 2,
+        marks=_beyond(marks - ruled, _JOINED_MARKS_IN_CODE * size),
+        controls=count(b"c"),
+        breaks=count(b"b"),
+        padding=ruled + 4 * count(b"ssss"),
+        gaps=spaced + count(b"sr") + count(b"sg"),
+        longs=pairs.count(_LONG_WORD) + (size - len(text)) // _LONG,
+        figures=_beyond(digits, _DIGITS_IN_LOGS * size),
+        fragments=_beyond(runs, _RUNS_IN_LOGS * size),
+        examined=size,
+        **scripts._asdict(),
     )
 
 
+def _number(text: bytes) -> int:
+    return int.from_bytes(text, "little")
+
+
+def _beyond(count: int, usual: float) -> int:
+    return max(0, round(count - usual))
+
+
 def total(counts: Iterable[TextCounts]) -> TextCounts:
-    return TextCounts(*map(sum, zip(*map(structs.astuple, counts), strict=True)))
+    held = [each for each in counts if each != _NONE]
+    if len(held) == 1:
+        return held[0]
+    return TextCounts(*map(sum, zip(*map(structs.astuple, held), strict=True)))

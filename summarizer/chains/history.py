@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from summarizer import limits
 from summarizer.catalogue import BARRIER_TOOLS
 from summarizer.chains.counts import TextCounts, total
+from summarizer.chains.lost_reasoning import lost_reasoning
 from summarizer.chains.messages import Outline, size_of
 from summarizer.chains.run_log import ChainLog, Span
 from summarizer.errors import InputError
@@ -54,7 +55,7 @@ class Turn(Struct, frozen=True, gc=False):
     missing_results: tuple[tuple[str, str], ...] = ()
     missing_calls: tuple[tuple[str, str], ...] = ()
     counts: TextCounts = TextCounts()
-    answer: TextCounts = TextCounts()  # what the model wrote, with its reasoning
+    answer: TextCounts = TextCounts()  # the part that the model wrote, without its reasoning
     result_sizes: tuple[int, ...] = ()
     reasoning: TextCounts | None = None
 
@@ -92,6 +93,10 @@ class History:
     def size(self) -> int:
         headers = sum(section.header.size for section in self.sections)
         return headers + sum(turn.size for turn in self.turns)
+
+    @cached_property
+    def has_reasoning(self) -> bool:
+        return any(turn.reasoning for turn in self.turns)
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -175,7 +180,7 @@ def build_history(
             place += 1
         sections.append(Section(header, tuple(turns), tuple(humans)))
     return History(
-        tuple(sections),
+        tuple(_with_lost_reasoning(sections, log) if log and log.summaries else sections),
         has_system,
         counts_at([0] if has_system else []),
         len(outlines),
@@ -183,6 +188,17 @@ def build_history(
         {each.span: each.size for each in log.summaries} if log else {},
         _system_sizes(sections, log) if log and has_system else (),
     )
+
+
+def _with_lost_reasoning(sections: Sequence[Section], log: ChainLog) -> Sequence[Section]:
+    written = (turn for section in sections for turn in section.turns if not turn.condensed)
+    lost = lost_reasoning({turn.first: (turn.answer, turn.reasoning) for turn in written}, log)
+
+    def mended(turn: Turn) -> Turn:
+        tokens = lost.get(turn.first)
+        return structs.replace(turn, reasoning=TextCounts(lost=tokens)) if tokens else turn
+
+    return [each._replace(turns=tuple(map(mended, each.turns))) for each in sections]
 
 
 def _system_sizes(sections: Sequence[Section], log: ChainLog) -> list[int]:
@@ -252,7 +268,7 @@ def _turn(
         missing_results=missing_results,
         missing_calls=missing_calls,
         counts=total([TextCounts(repairs), *[counts[at] for at in positions]]),
-        answer=total([counts[positions[0]], ai.reasoning or TextCounts()]),
+        answer=counts[positions[0]],
         result_sizes=tuple(size for _, _, size in results),
         reasoning=ai.reasoning,
     )

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 ROLES = ("system", "human", "ai", "tool")
 MARKER = "**summarized content:**\n"
 SUMMARY_TOOL = "execute_task_and_return_summary"
-METHOD = 1  # raise it when an outline changes, and those that are stored are made again
+METHOD = 2  # raise it when an outline changes, and those that are stored are made again
 _MEDIA = ("image", "binary")
 
 

@@ -44,6 +44,7 @@ class _AssumptionsJson(Struct):
     cache_hits: float
     tokens: str
     token_error: float
+    reasoning_sent_back: bool
 
 
 class _ChainJson(_Measured):
@@ -143,7 +144,8 @@ def _chain(result: ChainResult, scenario: Scenario) -> _ChainJson:
             plan.restore,
             seat.cache_hits,
             seat.estimator.source,
-            seat.estimator.error,
+            result.calls.error,
+            seat.reasoning.is_sent,
         ),
         calls=calls[: result.answered],
         next_call=calls[-1] if history.has_next_call else None,

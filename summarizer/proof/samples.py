@@ -11,11 +11,15 @@ from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.parsed import ParsedChain
 from summarizer.chains.run_log import Bill, Exchange, FlowLog
 from summarizer.proof.witness import Shape, Trial, Witness
+from summarizer.tokens.calibration import ModelFit
 from summarizer.tokens.calls import Weights
 from summarizer.tokens.estimator import GENERAL, Estimator
-from summarizer.tokens.fitting import UNITS, Sample
+from summarizer.tokens.fitting import UNITS, Sample, like
+from summarizer.tokens.reasoning import Reach, reach_of
 
-_TYPICAL_SUMMARY = TextCounts(size=1000, runs=230, digits=15, numbers=15)
+_TYPICAL_SUMMARY = TextCounts(
+    size=1000, runs=250, digits=15, numbers=15, gaps=15, breaks=15, longs=20, examined=1000
+)
 
 
 def summary_text(log: FlowLog) -> TextCounts:
@@ -41,14 +45,24 @@ class Rerun:
     def calls_of(self, bill: Bill) -> slice:
         return slice(bisect_left(self._turns, bill.first), bisect_right(self._turns, bill.last))
 
-    def tokens(self, estimator: Estimator, tool_bytes: int) -> list[int]:
-        weights = Weights(self.chain.history, estimator)
-        return weights.at_calls(self.replay, tool_bytes)
+    def reach(self, fit: ModelFit) -> Reach:
+        restores = AGENTS[self.chain.agent].restored or len(self.chain.history.sections) < 2
+        reach = reach_of(fit.reasoning, fit.earlier_reasoning, restores)
+        return reach if self.chain.history.has_reasoning else "none"
 
-    def cacheable(self, estimator: Estimator, tool_bytes: int) -> list[float]:
+    def tokens(self, estimator: Estimator, tool_bytes: int, reach: Reach = "none") -> list[int]:
+        weights = Weights(self.chain.history, estimator)
+        return weights.at_calls(self.replay, tool_bytes, reach)
+
+    def cacheable(
+        self, estimator: Estimator, tool_bytes: int, reach: Reach = "none"
+    ) -> list[float]:
         """The tokens of each call that the one before it also began with."""
         calls = zip(
-            self.tokens(estimator, tool_bytes), self.replay.intact, self.replay.sizes, strict=True
+            self.tokens(estimator, tool_bytes, reach),
+            self.replay.intact,
+            self.replay.sizes,
+            strict=True,
         )
         shares = [
             n * (intact + tool_bytes) / max(1, size + tool_bytes) for n, intact, size in calls
@@ -81,15 +95,11 @@ class Rerun:
             )
         ]
 
-    def samples(self, summaries: TextCounts) -> Iterator[tuple[Bill, Sample]]:
+    def samples(self, summaries: TextCounts, reach: Reach) -> Iterator[tuple[Bill, Sample]]:
         agent, known = self.chain.agent, self.chain.measured.tool_bytes
         tool_bytes = AGENTS[agent].tool_bytes if known is None else known
-        units = [
-            structs.replace(unit, summary_byte=unit.text(summaries) / summaries.size)
-            for unit in UNITS
-        ]
-        terms = [self.tokens(unit, tool_bytes) for unit in units]
-        general = self.tokens(GENERAL, tool_bytes)
+        terms = [self.tokens(like(summaries, unit), tool_bytes, reach) for unit in UNITS]
+        general = self.tokens(GENERAL, tool_bytes, reach)
         for bill in self.sound_bills:
             calls = self.calls_of(bill)
             sizes = general[calls]

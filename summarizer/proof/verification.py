@@ -18,6 +18,7 @@ from summarizer.proof.samples import Rerun
 from summarizer.proof.witness import has_record
 from summarizer.scenario.scenario import Scenario
 from summarizer.settings import ROLES, VARIABLES, Preset, Role, Variable, effective
+from summarizer.tokens.calibration import ModelFit
 from summarizer.tokens.estimator import GENERAL, Estimator
 
 NO_RECORD = (
@@ -211,7 +212,12 @@ class Verification:
                 rerun = Rerun(chain, inquiries[chain.role].closest)
                 schemas = schemas_of(chain, flow.calibration.tool_bytes)
                 names = {model_of(bill, chain) for bill in bills}
-                tokens = {name: rerun.tokens(_estimator(flow, name), schemas) for name in names}
+                tokens = {
+                    name: rerun.tokens(
+                        _estimator(flow, name), schemas, rerun.reach(_fit(flow, name))
+                    )
+                    for name in names
+                }
                 for bill in bills:
                     calls = tokens[model_of(bill, chain)][rerun.calls_of(bill)]
                     yield Tally(chain.agent, len(calls), bill.usage.input, sum(calls))
@@ -232,9 +238,12 @@ def _how_far(billed: float, replayed: float) -> str:
     return "within 0.1%" if abs(off) < 0.001 else f"{abs(off):.1%} {'more' if off > 0 else 'less'}"
 
 
+def _fit(flow: ParsedFlow, model: str) -> ModelFit:
+    return flow.calibration.models.get(model, ModelFit())
+
+
 def _estimator(flow: ParsedFlow, model: str) -> Estimator:
-    fit = flow.calibration.models.get(model)
-    return fit.estimator if fit and fit.estimator else GENERAL
+    return _fit(flow, model).estimator or GENERAL
 
 
 def _added(agent: str, tallies: Sequence[Tally]) -> Tally:

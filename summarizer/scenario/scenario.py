@@ -12,7 +12,8 @@ from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import ModelName
 from summarizer.engine.replay import Plan
 from summarizer.releases import RELEASES, UNSTATED, Release
-from summarizer.scenario.lineup import Lineup, Served, is_same_model, name_of
+from summarizer.scenario.lineup import CUSTOM, Lineup, Served, is_same_model, name_of
+from summarizer.scenario.reasoning import sent_back
 from summarizer.scenario.seat import Seat
 from summarizer.settings import DEFAULT_PRESET, ROLES, Preset, Role, Settings, effective
 from summarizer.tokens.calibration import ModelFit
@@ -104,6 +105,9 @@ class Scenario:
         max_tokens = configured if isinstance(configured, int) else default
         max_tokens = max_tokens if configured or not sent else sent
         estimator = self._estimator(flow, model, fit)
+        # A model that the catalogue lacks is still served by the provider chosen or recorded.
+        provider = lineup.choice or ("" if lineup.slot(slot).model else recorded.provider)
+        provider = provider if model.provider == CUSTOM else model.provider
         return Seat(
             slot,
             model,
@@ -116,6 +120,7 @@ class Scenario:
             _first(typed.cache_hits, fit.cache_hits, otherwise=assumptions.CACHE_HITS),
             longest_answer(flow, slot, estimator),
             is_as_recorded,
+            sent_back(provider, self.release, lineup.reasoning, fit),
         )
 
     def _estimator(self, flow: ParsedFlow, model: Model, fit: ModelFit) -> Estimator:

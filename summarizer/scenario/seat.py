@@ -1,10 +1,11 @@
 """One slot's model as a scenario has it: how much a request to it may hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from summarizer.catalogue import Model
+from summarizer.scenario.reasoning import SentBack
 from summarizer.servers import Server
 from summarizer.tokens.estimator import Estimator
 
@@ -22,6 +23,7 @@ class Seat:
     cache_hits: float
     longest_answer: int = 0
     is_as_recorded: bool = False  # the model is the one that the flow ran on
+    reasoning: SentBack = field(default_factory=SentBack)
 
     @property
     def counts_max_tokens(self) -> bool:

@@ -13,6 +13,8 @@ class ModelFit(Struct, frozen=True):
     prices: Prices | None = None
     cache_hits: float | None = None  # the share of what could be read from the cache that was
     cut_prompts: bool = False  # the server cut long prompts, so their billed tokens are too few
+    reasoning: bool | None = None  # it was sent back, and counted
+    earlier_reasoning: bool | None = None  # also that of the turns before the last request
 
 
 class Calibration(Struct, frozen=True):

@@ -9,16 +9,27 @@ from summarizer.chains.history import Header, History
 from summarizer.engine.replay import Replay
 from summarizer.engine.summaries import SYSTEM_PROMPT_BYTES, Summary
 from summarizer.tokens.estimator import Estimator, whole
+from summarizer.tokens.reasoning import Reach, Reasoning
 
 
 class Weights:
     """A history's parts in tokens. Worked out once, it serves every replay of that history."""
 
-    def __init__(self, history: History, estimator: Estimator) -> None:
+    def __init__(
+        self, history: History, estimator: Estimator, later: tuple[int, Estimator] | None = None
+    ) -> None:
+        """`later` is a turn, and another estimator for it and all that follows it."""
+        start, other = later or (0, estimator)
         self.estimator = estimator
         self.system = estimator.system(history.system_counts)
-        self.turns = [estimator.text(turn.counts) for turn in history.turns]
-        self.requests = [estimator.text(section.header.counts) for section in history.sections]
+        self.turns = [
+            (other if t.first >= start else estimator).text(t.counts) for t in history.turns
+        ]
+        self.requests = [
+            (estimator if turns and turns[0].first <= start else other).text(header.counts)
+            for header, turns, _ in history.sections
+        ]
+        self.reasoning = Reasoning(history, estimator)
         turns, requests = [0, *accumulate(self.turns)], [*accumulate(self.requests)]
         self.systems = [  # by section
             self.system + estimator.prompt_byte * (history.system_size_in(at) - history.system_size)
@@ -29,14 +40,17 @@ class Weights:
             for call in history.requests
         ]
 
-    def at_calls(self, replay: Replay, tool_bytes: int) -> list[int]:
+    def at_calls(self, replay: Replay, tool_bytes: int, reach: Reach = "none") -> list[int]:
         """All that the history has so far, less what each summary has saved by then."""
         changes = [0.0] * (len(replay.sizes) + 1)  # the last is for after the last call
         changes[0] = self.estimator.schemas(tool_bytes) - 1e-5  # as `whole` does, without its calls
         per_byte = self.estimator.summary_byte
         for summary, replaced in zip(replay.summaries, self._replaced(replay), strict=True):
             changes[summary.call] += per_byte * summary.size - replaced
-        return [*map(ceil, map(add, self.unsummarized, accumulate(changes[:-1])))]
+        tokens = map(add, self.unsummarized, accumulate(changes[:-1]))
+        if reach != "none" and self.reasoning.most:
+            tokens = map(add, tokens, self.reasoning.at_calls(replay, reach))
+        return [*map(ceil, tokens)]
 
     def summarizer_prompts(self, replay: Replay, limit: int) -> tuple[list[int], list[int]]:
         """The tokens and bytes that the summarizer receives. A prompt over `limit` bytes is cut."""

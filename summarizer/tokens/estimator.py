@@ -1,48 +1,49 @@
 """Tokens from the counts of a text. A ratio and a tokenizer are special cases of the estimate."""
 
 from math import ceil
+from operator import mul
 from typing import Literal
 
 from msgspec import Struct
 
 from summarizer.chains.counts import TextCounts
 from summarizer.chains.run_log import Exchange
+from summarizer.tokens.kinds import DOUBTS, RATES, amounts, rates_of
 
 IMAGE_TOKENS = 1500  # whatever its bytes
 _TOKENIZER_ERROR = 0.03
+_PROSE, _PROSE_DOUBT = 0.27, 0.055  # tokens to a byte, at most
 
 
-class Estimator(Struct, frozen=True):
+class Estimator(Struct, frozen=True, cache_hash=True):
     """Tokens for each unit. It is stored, so new fields need defaults."""
 
     source: Literal["ratio", "tokenizer", "general", "fitted"]
-    error: float  # as a share of a call's tokens; 0 where it is not known
+    error: float  # for usual text, as a share of a call's tokens; 0 where it is not known
     prompt_byte: float  # of a system prompt
     schema_byte: float
     summary_byte: float  # of a simulated summary, which has no text to count
-    byte: float
-    run: float = 0
-    digit: float = 0
-    message: float = 0
-    number: float = 0
-    hump: float = 0
-    wide: float = 0
+    rates: tuple[float, ...] = RATES  # in the order of KINDS
+    image: float = IMAGE_TOKENS
+    uncounted: "Estimator | None" = None  # for text that a tokenizer does not get
+    doubt: "Doubt | None" = None
+
+    @property
+    def byte(self) -> float:
+        return self.rates[0]
 
     def text(self, counts: TextCounts) -> float:
-        return (
-            self.byte * counts.size
-            + self.run * counts.runs
-            + self.digit * counts.digits
-            + self.message * counts.messages
-            + self.number * counts.numbers
-            + self.hump * counts.humps
-            + self.wide * counts.wide
-            + IMAGE_TOKENS * counts.images
-            + (counts.tokens if self.source == "tokenizer" else 0)
-        )
+        tokens: float = sum(map(mul, self.rates, amounts(counts))) + self.image * counts.images
+        return tokens + counts.tokens if self.source == "tokenizer" else tokens
+
+    def aside(self, counts: TextCounts | None) -> float:
+        """Of reasoning or a single exchange, which are no part of a chain's text."""
+        return (self.uncounted or self).text(counts) if counts else 0
 
     def system(self, counts: TextCounts) -> float:
-        return self.text(counts) if self.source == "tokenizer" else self.prompt_byte * counts.size
+        """PentAGI's own prompts are English prose, whose tokens are known more closely."""
+        is_prose = not self.uncounted and _is_prose(counts)
+        return self.prompt_byte * counts.size if is_prose else self.text(counts)
 
     def schemas(self, size: int) -> float:
         return self.schema_byte * size
@@ -51,37 +52,43 @@ class Estimator(Struct, frozen=True):
         return self.summary_byte * size
 
     def exchange(self, exchange: Exchange) -> int:
-        if self.source == "tokenizer":  # its text is not kept, so it goes by the ratio
-            return whole(self.summary(exchange.system.size + exchange.prompt.size))
-        return whole(self.system(exchange.system) + self.text(exchange.prompt))
+        estimator = self.uncounted or self
+        return whole(estimator.system(exchange.system) + estimator.text(exchange.prompt))
 
 
-# Measured on real text with five vocabularies: see docs/proof.md.
-GENERAL = Estimator(
-    "general",
-    error=0.2,
-    prompt_byte=1 / 4.7,
-    schema_byte=1 / 4.2,
-    summary_byte=1 / 3.5,
-    byte=0.12,
-    run=0.62,
-    digit=0.7,
-    message=4,
-    number=0.82,
-    hump=1.06,
-    wide=0.065,
-)
+class Doubt(Struct, frozen=True):
+    """The tokens by which an estimate may be off. They add up as the estimate's own do."""
+
+    billed: Estimator  # for text that a bill has paid for
+    unbilled: Estimator
+    usual: float  # the share of a call that the estimator's own error already allows for
+
+
+_DOUBT = Estimator("general", 0, 0.15 / 4.7, 0.15 / 4.2, 0.18 / 3.5, DOUBTS, 0.2 * IMAGE_TOKENS)
+GENERAL = Estimator("general", 0.2, 1 / 4.7, 1 / 4.2, 1 / 3.5, doubt=Doubt(_DOUBT, _DOUBT, 0.2))
+
+
+def _is_prose(counts: TextCounts) -> bool:
+    is_sure = _DOUBT.text(counts) <= _PROSE_DOUBT * counts.size
+    return is_sure and GENERAL.text(counts) <= _PROSE * counts.size
 
 
 def by_ratio(bytes_per_token: float) -> Estimator:
     each = 1 / bytes_per_token
-    return Estimator("ratio", 0, each, each, each, each)
+    return Estimator("ratio", 0, each, each, each, rates_of(unpadded=each, padding=each, lost=1))
 
 
 def by_tokenizer(bytes_per_token: float) -> Estimator:
     """The ratio covers what has no text: summaries and schemas."""
-    each = 1 / bytes_per_token
-    return Estimator("tokenizer", _TOKENIZER_ERROR, each, each, each, 0)
+    each, none = 1 / bytes_per_token, rates_of()
+    doubt = Estimator("general", 0, 0, 0, 0, none, 0, _DOUBT)
+    return Estimator(
+        "tokenizer",
+        _TOKENIZER_ERROR,
+        *(each, each, each, none),
+        uncounted=GENERAL,
+        doubt=Doubt(doubt, doubt, 0),
+    )
 
 
 def whole(tokens: float) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import sqrt
+from math import log1p, sqrt
 from statistics import median
 from typing import NamedTuple
 
@@ -10,23 +10,15 @@ from msgspec import structs
 
 from summarizer.catalogue import AGENTS
 from summarizer.chains.counts import TextCounts
-from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio
+from summarizer.tokens.estimator import GENERAL, Doubt, Estimator
+from summarizer.tokens.kinds import DOUBTS, KINDS, RATES, SPREADS, VARIES, rates_of
 from summarizer.tokens.least_squares import Equation, dot, solve
 
-# How far each factor strays from the general one, besides what they all do together.
-_SPREADS = {
-    "prompt_byte": 0.02,
-    "schema_byte": 0.02,
-    "byte": 0.04,
-    "run": 0.15,
-    "digit": 0.4,
-    "message": 10.0,
-    "number": 0.4,
-    "hump": 0.4,
-    "wide": 0.06,
-}
+# The factors are those of a byte of a system prompt and of schemas, and then the rates.
+_GENERAL_FACTORS = (GENERAL.prompt_byte, GENERAL.schema_byte, *RATES)
+_SPREADS = (0.02, 0.02, *SPREADS)
 # More text is never fewer tokens, and a long run of one kind, which a flow may lack, is not free.
-_FLOORS = [0.04 if name == "byte" else 0 for name in _SPREADS]
+_FLOORS = (0, 0, *rates_of(unpadded=0.04))
 _COMMON_SPREAD = 0.2
 _SCHEMA_SPREAD = 0.25  # of an agent's schemas, which vary with the release and the tools set up
 _NOISE = 0.02  # of one bill, as a share
@@ -35,10 +27,15 @@ _FOLDS = 5
 _COVERED = 0.95
 _LEAST_ERROR = 0.03
 _LEAST_ERROR_WITHOUT_AGENTS = 0.1  # single exchanges tell nothing of schemas
-_GENERAL_FACTORS = [getattr(GENERAL, name) for name in _SPREADS]
+_TELLING = 0.003  # a kind whose doubt is this share of the bills keeps half of that doubt
+_NOTHING = Estimator("general", 0, 0, 0, 0, rates_of(), 0)
 
 # Each counts one term, so that the code that adds up tokens can add up terms too.
-UNITS = [structs.replace(by_ratio(float("inf")), **{name: 1}) for name in _SPREADS]
+UNITS = [
+    structs.replace(_NOTHING, prompt_byte=1),
+    structs.replace(_NOTHING, schema_byte=1),
+    *(structs.replace(_NOTHING, rates=rates_of(**{name: 1})) for name in KINDS),
+]
 
 
 class Sample(NamedTuple):
@@ -53,7 +50,7 @@ class Sample(NamedTuple):
 
     @property
     def size(self) -> float:
-        return sum(self.terms[:3])
+        return sum(self.terms[:4])
 
     @property
     def general(self) -> float:
@@ -85,10 +82,31 @@ class Fit:
         return sample.billed * (1 - self._equation(sample).shortfall(self._solution))
 
     def estimator(self, summaries: TextCounts) -> Estimator:
-        """A simulated summary is taken to be text like `summaries`."""
-        factors = dict(zip(_SPREADS, map(max, self._factors(), _FLOORS), strict=True))
-        fitted = structs.replace(GENERAL, source="fitted", error=self.error(), **factors)
-        return structs.replace(fitted, summary_byte=fitted.text(summaries) / summaries.size)
+        prompt, schema, *rates = map(max, self._factors(), _FLOORS)
+        fitted = Estimator("fitted", self.error(), prompt, schema, 0, tuple(rates))
+        return structs.replace(like(summaries, fitted), doubt=self._doubt(rates, summaries))
+
+    def _doubt(self, rates: Sequence[float], summaries: TextCounts) -> Doubt:
+        """The bills vouch for a kind of text as far as they hold much of it."""
+        billed = sum(each.billed for each in self.samples)
+        terms = zip(*(each.terms[2:] for each in self.samples), strict=True)
+        shares = [sum(term) / billed for term in terms]
+        full = [doubt + abs(a - b) for doubt, a, b in zip(DOUBTS, rates, RATES, strict=True)]
+        left = [d / (1 + d * share / _TELLING) for d, share in zip(full, shares, strict=True)]
+        usual = dot(left, shares)
+        unbilled = [
+            max(least, varies * doubt) + usual * rate
+            for least, varies, doubt, rate in zip(left, VARIES, DOUBTS, rates, strict=True)
+        ]
+        vouched = like(summaries, structs.replace(_NOTHING, rates=tuple(left)))
+        return Doubt(vouched, structs.replace(vouched, rates=tuple(unbilled)), usual)
+
+    @property
+    def misfit(self) -> float:
+        """Of two accounts of what was sent, the one with less of this explains the bills better."""
+        misses = (each.shortfall(self._solution) / _OUTLIER for each in self._equations)
+        noise = (_OUTLIER / _NOISE) ** 2 * sum(log1p(miss**2) for miss in misses)
+        return noise + dot(self._solution, self._solution)
 
     def tool_bytes(self) -> Mapping[str, int]:
         per_byte = self._factors()[1]
@@ -129,22 +147,27 @@ class Fit:
         guessed = "" if sample.schemas_known else sample.agent
         terms = [
             _COMMON_SPREAD * sample.general,
-            *(term * spread for term, spread in zip(sample.terms, _SPREADS.values(), strict=True)),
+            *(term * spread for term, spread in zip(sample.terms, _SPREADS, strict=True)),
             *(sample.calls * _schema_spread(a) if a == guessed else 0 for a in self._agents),
         ]
         return Equation(terms, sample.billed - sample.general).times(1 / sample.billed)
 
     def _factors(self) -> list[float]:
         scale = 1 + _COMMON_SPREAD * self._solution[0]
-        strays = zip(_GENERAL_FACTORS, _SPREADS.values(), self._solution[1:], strict=False)
+        strays = zip(_GENERAL_FACTORS, _SPREADS, self._solution[1:], strict=False)
         return [general * scale + spread * by for general, spread, by in strays]
 
     def _at_floor(self, at: int) -> Equation:
         """Outweighs any bill, and so holds a factor there."""
-        general, spread = _GENERAL_FACTORS[at], [*_SPREADS.values()][at]
+        general, spread = _GENERAL_FACTORS[at], _SPREADS[at]
         terms = [0.0] * self._unknowns
         terms[0], terms[1 + at] = _COMMON_SPREAD * general, spread
         return Equation(terms, _FLOORS[at] - general).times(10 / spread)
+
+
+def like(summaries: TextCounts, estimator: Estimator) -> Estimator:
+    """It takes a simulated summary to be text like `summaries`."""
+    return structs.replace(estimator, summary_byte=estimator.text(summaries) / summaries.size)
 
 
 def _schema_spread(agent: str) -> float:

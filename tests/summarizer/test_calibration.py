@@ -21,10 +21,16 @@ from summarizer.settings import DEFAULT_PRESET, Settings
 from summarizer.tokens.calibration import Calibration
 from summarizer.tokens.calls import Weights
 from summarizer.tokens.estimator import GENERAL
+from summarizer.tokens.kinds import KINDS, RATES, rates_of
 from tests.support import runs
 from tests.support.runs import flow_of, ran, random_history
 
-DENSE = structs.replace(GENERAL, byte=0.1, run=0.9, digit=1.2, prompt_byte=0.24, schema_byte=0.27)
+DENSE = structs.replace(
+    GENERAL,
+    rates=rates_of(**dict(zip(KINDS, RATES, strict=True)) | {"runs": 0.85, "digits": 1.05}),
+    prompt_byte=0.24,
+    schema_byte=0.27,
+)
 
 
 def billed_runs(count=3, first=0, **options):
@@ -44,7 +50,9 @@ def worst_error(calibration, chains, truth, model="m"):
 
 def test_text_is_counted_by_kind():
     counts = count_text("getUrl 10.0.31 é!?".encode())
-    assert counts == TextCounts(19, runs=8, digits=2, messages=1, numbers=3, humps=1, wide=2)
+    assert counts == TextCounts(
+        19, runs=8, digits=2, messages=1, numbers=3, humps=1, accents=2, gaps=1, examined=19
+    )
     assert total([counts, counts]).runs == 16
     assert total([]) == TextCounts()
 
@@ -211,3 +219,14 @@ def test_a_huge_flow_is_sampled(monkeypatch):
     monkeypatch.setattr("summarizer.proof.witness.replay", counted)
     assert calibrate(flow_of(*[chain] * 1000)).models["m"].estimator
     assert sum(replayed) < 5000
+
+
+def test_single_exchanges_with_the_fewer_counts_of_format_2_still_fit():
+    def as_stored(each):
+        kept = {n: structs.astuple(getattr(each, n))[:9] for n in ("system", "prompt", "answer")}
+        return structs.replace(each, **{name: TextCounts(*its) for name, its in kept.items()})
+
+    flow = parsed("defaults")
+    calibration = calibrate(replace(flow, log=FlowLog(tuple(map(as_stored, flow.log.exchanges)))))
+    misses = [*map(abs, call_errors("defaults", calibration))]
+    assert quantiles(misses, n=20)[-1] < calibration.models[MODEL].estimator.error < 0.1

@@ -142,7 +142,7 @@ def test_a_later_release_keeps_more_sections():
 
 
 @pytest.mark.parametrize("values", [{}, {"max_tokens__all": 16384}, {"guard": True}], ids=str)
-@pytest.mark.parametrize(("window", "is_too_small"), [(32768, False), (18432, True)])
+@pytest.mark.parametrize(("window", "is_too_small"), [(32768, False), (16384, True)])
 def test_no_pick_cuts_an_answer_that_was_seen(window, is_too_small, values):
     flows = flows_in("cases/long-answers.jsonl")
     found = recommend(flows, scenario_of(window=window, **values))
