@@ -20,7 +20,7 @@ KINDS = {
     "messages": Kind(4, 1, 10),
     "gaps": Kind(0.771, 0, 0.2),
     "breaks": Kind(0.493, 0.611, 0.3),
-    "numbers": Kind(0.647, 0.549, 0.4, varies=0.35),
+    "numbers": Kind(0.647, 0.549, 0.4, varies=0.45),
     "digits": Kind(0.546, 0.081, 0.4),
     "figures": Kind(0, 0.378, 0.1),
     "fragments": Kind(0, 0.75, 0.1, varies=1),

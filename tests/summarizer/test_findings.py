@@ -128,7 +128,7 @@ def test_a_higher_limit_is_advised_only_where_it_is_sure_to_fit(window, raises):
 
 
 def test_a_limit_that_a_finding_says_to_lower_is_not_called_idle():
-    found = analyse(flows_in("recorded/refused/msgchains.csv.gz"), scenario_of(window=32768))
+    found = analyse(flows_in("recorded/refused/msgchains.csv.gz"), scenario_of(window=31744))
     named = re.findall(r"ASSISTANT_\w+", finding("outgrow", found).advice)
     assert named
     assert idle_variables(found).isdisjoint(named)
