@@ -78,7 +78,9 @@ def provider_of(analysis: Analysis) -> str:
     def name(seat: Seat) -> str:
         if seat.model.provider not in (CUSTOM, ""):
             return seat.model.provider
-        return "ollama" if seat.server is servers.OLLAMA else CUSTOM
+        # Only a custom endpoint has this setting, and Ollama's /v1 can be one.
+        is_custom = analysis.scenario.lineup.reasoning is not None
+        return "ollama" if seat.server is servers.OLLAMA and not is_custom else CUSTOM
 
     names = [name(seat) for seat in seats_by_slot(analysis).values()]
     return BEDROCK if BEDROCK in names else max(names, key=names.count)

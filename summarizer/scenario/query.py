@@ -12,8 +12,6 @@ from summarizer.assumptions import NUMBERS, Assumptions, Number
 from summarizer.catalogue import SLOTS, Prices, lookup
 from summarizer.errors import InputError
 from summarizer.releases import RELEASES
-from summarizer.scenario.files import with_config as with_config
-from summarizer.scenario.files import with_env as with_env
 from summarizer.scenario.files import without_overruled
 from summarizer.scenario.lineup import (
     ALL,

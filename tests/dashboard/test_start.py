@@ -163,3 +163,8 @@ def test_what_is_typed_goes_before_the_env_and_doubts_are_told(db):
     form = form_of(model="qwen3:32b", window="32K")
     form.analysed()
     assert form.warnings[0].startswith("If the server is Ollama")
+
+
+def test_ollama_as_a_custom_endpoint_gets_the_custom_endpoints_lines(client):
+    page = words(ask(client, window="128K", env=b"LLM_SERVER_URL=http://gpu:11434/v1"))
+    assert ("PENTAGI_LLM_SERVER_CONFIG_PATH" in page, "OLLAMA_SERVER" in page) == (True, False)
