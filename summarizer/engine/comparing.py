@@ -3,19 +3,20 @@
 import sys
 from dataclasses import fields
 
+from msgspec import Struct
+
 from summarizer.settings import Settings
 
 UNBOUNDED = sys.maxsize
 FIELDS = tuple([each.name for each in fields(Settings)])
 
 
-class Limit:
+class Limit(Struct, gc=False):
     """From `least` to `most`, each comparison so far comes out the same. A switch is 0 or 1."""
 
-    __slots__ = ("_value", "least", "most")
-
-    def __init__(self, value: int) -> None:
-        self._value, self.least, self.most = value, 0, UNBOUNDED
+    _value: int
+    least: int = 0
+    most: int = UNBOUNDED
 
     def passed_by(self, amount: int) -> bool:
         if amount <= self.least:

@@ -19,14 +19,15 @@ class Guard:
         self.most_bytes = self.budget + BYTES_PER_TOKEN - 1
 
     @cached_property
-    def _settings(self) -> Settings:
-        return Settings(
+    def _limits(self) -> Limits:
+        settings = Settings(
             last_sec_bytes=self.budget // 2,
             max_bp_bytes=self.budget // 4,
             max_qa_sections=10,
             max_qa_bytes=self.budget,
             keep_qa_sections=1,
         )
+        return Limits(settings)
 
     def headroom(self, size: int) -> int:
         """In tokens, by PentAGI's estimate."""
@@ -36,5 +37,5 @@ class Guard:
         """Squeeze a chain that does not fit. False when there is no room to squeeze it into."""
         if self.budget <= 0:
             return False
-        run_pass(chain, Limits(self._settings), Step.COMPACTION)
+        run_pass(chain, self._limits, Step.COMPACTION)
         return True

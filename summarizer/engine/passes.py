@@ -23,13 +23,15 @@ def run_pass(chain: LiveChain, limits: Limits, owner: Step | None = None) -> Non
         if count - chain.settled > (limits.keep_qa_sections.least or 1):
             _summarize_older(chain, limits.keep_qa_sections)
         for index in range(chain.settled, count):
-            if sections[index].largest > turn_limit.least:
+            if (size := sections[index].largest) > turn_limit.least and turn_limit.passed_by(size):
                 _summarize_oversized(chain, index, limits)
-            if sections[index].size > section_limit.least:
+            size = sections[index].size
+            if size > section_limit.least and section_limit.passed_by(size):
                 _shorten_recent(chain, index, limits)
-        may_merge = count > 1 and (
-            count > limits.max_qa_sections.least or chain.size > limits.max_qa_bytes.least
-        )
+        # One section that is already a summary is never merged alone.
+        if count < 2 or (count == 2 and sections[0].is_one_summary):
+            return
+        may_merge = count > limits.max_qa_sections.least or chain.size > limits.max_qa_bytes.least
         if may_merge and (merged := _sections_to_merge(chain, limits)) and limits.use_qa.is_on():
             chain.merge(merged, limits.sum_human_in_qa.is_on())
     except UnwrittenError:
@@ -66,7 +68,7 @@ def _summarize_older(chain: LiveChain, keep: Limit) -> None:
 def _summarize_oversized(chain: LiveChain, index: int, limits: Limits) -> None:
     """Step 2a, the only step that survives a failure: that turn stays."""
     section, limit = chain.sections[index], limits.max_bp_bytes
-    if not (limit.passed_by(section.largest) and limits.preserve_last.is_on()):
+    if not limits.preserve_last.is_on():
         return
     for place, turn in enumerate(section.turns[:-1]):
         if not turn.condensed and limit.passed_by(turn.size):
@@ -80,12 +82,13 @@ def _shorten_recent(chain: LiveChain, index: int, limits: Limits) -> None:
     """Step 2b. The header and the last turn always stay."""
     section, limit = chain.sections[index], limits.last_sec_bytes
     turns = section.turns
-    if len(turns) < 2 or not limit.passed_by(section.size):
+    if len(turns) < 2:
         return
     kept, replaced = section.header.size + turns[-1].size, len(turns) - 1
     while replaced:
         kept += turns[replaced - 1].size
-        if limit.passed_by(-(-kept * 100 // RECENT_KEPT_PERCENT)):  # the least that has that share
+        needed = -(-kept * 100 // RECENT_KEPT_PERCENT)  # the least limit that keeps so much
+        if needed > limit.least and limit.passed_by(needed):
             break
         replaced -= 1
     is_worth_it = replaced > 1 or (replaced == 1 and turns[0].kind != "summary")
@@ -94,10 +97,10 @@ def _shorten_recent(chain: LiveChain, index: int, limits: Limits) -> None:
 
 
 def _sections_to_merge(chain: LiveChain, limits: Limits) -> int:
-    """Step 3. One section that is already a summary is never merged alone."""
+    """Step 3."""
     sections, count = chain.sections, len(chain.sections)
     fewest = 2 if sections[0].is_one_summary else 1
-    if count <= fewest or not _is_too_long(limits, count, chain.size):
+    if not _is_too_long(limits, count, chain.size):
         return 0
     merged, kept = fewest - 1, chain.size + MERGE_MARGIN - (fewest - 1) * sections[0].size
     while _is_too_long(limits, count - merged, kept):

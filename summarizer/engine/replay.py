@@ -19,6 +19,7 @@ RESTORE_SETTINGS = Settings(
     keep_qa_sections=1,
     sum_human_in_qa=True,
 )
+_RESTORE_LIMITS = Limits(RESTORE_SETTINGS)  # shared, since its ranges are never read
 
 Watcher = Callable[[LiveChain], None]
 
@@ -71,12 +72,6 @@ def replay(
     result = Replay([], [], [], [], [], chain.summaries, [], limits, for_crash)
     keep = for_crash.keep_qa_sections
 
-    def summarize() -> None:
-        run_pass(chain, limits)
-        is_open = len(chain.sections) < keep.most and result.underfilled_at is None
-        if is_open and is_underfilled(chain, for_crash):
-            result.underfilled_at = chain.calls - 1
-
     def call_model() -> None:
         if guard and chain.size > guard.most_bytes:
             if guard.compact(chain):
@@ -98,19 +93,25 @@ def replay(
         if plan.restore and len(chain.sections) > 1:
             # PentAGI also drops the reasoning so far. That can change nothing here: this pass
             # leaves each earlier section one turn, and only step 2 carries, never from a last turn.
-            run_pass(chain, Limits(RESTORE_SETTINGS), Step.RESTORE)
+            run_pass(chain, _RESTORE_LIMITS, Step.RESTORE)
         for turn in section.turns:
             if turn.condensed:
                 chain.append(turn)
                 continue
             call_model()
-            if settings and turn.kind == "completion":
-                summarize()
+            is_completion = turn.kind == "completion"
+            if not is_completion:
                 chain.append(turn)
-            else:
+            is_due = is_completion or not (
+                turn.in_progress or (turn.barrier and not plan.assistant)
+            )
+            if settings and is_due:
+                run_pass(chain, limits)
+                is_open = len(chain.sections) < keep.most and result.underfilled_at is None
+                if is_open and is_underfilled(chain, for_crash):
+                    result.underfilled_at = chain.calls - 1
+            if is_completion:
                 chain.append(turn)
-                if settings and not turn.in_progress and (plan.assistant or not turn.barrier):
-                    summarize()
 
     result.final = [section.size for section in chain.sections]
     result.written = len(chain.summaries)
