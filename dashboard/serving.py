@@ -13,7 +13,7 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
-from dashboard.middleware import BODY_LOST, FORM_OVERHEAD
+from dashboard.web.middleware import BODY_LOST, FORM_OVERHEAD
 from summarizer import limits
 
 _THREADS = 12

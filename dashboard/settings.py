@@ -31,7 +31,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 # Cookies are shared between the ports of one host, and PentAGI may run on another.
 SESSION_COOKIE_NAME = "chaintune_session"
 CSRF_COOKIE_NAME = "chaintune_csrf"
-CSRF_FAILURE_VIEW = "dashboard.views.errors.refuse_forgery"
+CSRF_FAILURE_VIEW = "dashboard.web.errors.refuse_forgery"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
@@ -69,15 +69,15 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "dashboard.middleware.never_stored",
-    "dashboard.middleware.FaultsMiddleware",
-    "dashboard.middleware.LimitsMiddleware",
+    "dashboard.web.middleware.never_stored",
+    "dashboard.web.middleware.FaultsMiddleware",
+    "dashboard.web.middleware.LimitsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "dashboard.access.LoginMiddleware",
+    "dashboard.web.access.LoginMiddleware",
 ]
 ROOT_URLCONF = "dashboard.urls"
 TEMPLATES = [
@@ -101,7 +101,7 @@ TEMPLATES = [
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "dashboard.upload_handler.NamelessFileHandler",
+    "dashboard.web.upload_handler.NamelessFileHandler",
 ]
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 11_000  # a tick for each of 10,000 flows; views state their limits

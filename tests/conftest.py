@@ -4,10 +4,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from harness.postgres import Postgres, find_programs
-from harness.server import Server
 from summarizer.errors import InputError
 from summarizer.tokens import tokenizer as tokenizers
+from tests.harness.postgres import Postgres, find_programs
+from tests.harness.server import Server
 from tests.support.stand_in import StandIn
 
 DATABASE_FIXTURES = {"db", "transactional_db", "migrated", "new_server"}

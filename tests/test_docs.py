@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from harness.server import ROOT
 from summarizer import limits
-from summarizer.settings import BY_NAME, SETTINGS
+from summarizer.pentagi.settings import BY_NAME, SETTINGS
+from tests.harness.server import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

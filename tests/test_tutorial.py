@@ -5,7 +5,7 @@ import re
 import shlex
 import subprocess
 
-from harness.server import ROOT, Server
+from tests.harness.server import ROOT, Server
 
 BLOCKS = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
 

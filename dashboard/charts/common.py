@@ -100,8 +100,8 @@ def calls_to_draw(result: ChainResult, zoom: range = range(0)) -> list[int]:
 
 def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
     """The window's room in bytes. It bends with the kind of text, where there is space for that."""
-    requests, estimator = result.calls, result.setup.seat.estimator
-    if requests.seat.room is None or not calls:
+    requests, estimator = result.calls, result.setup.serving.estimator
+    if requests.serving.room is None or not calls:
         return []
 
     def room(call: int) -> int:

@@ -2,12 +2,18 @@
 
 from dashboard.charts import common
 from dashboard.charts.common import MUTED, PALETTE, TEXT, Figure
-from dashboard.presenters.inspector import STEP_NAMES
 from summarizer import units
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.engine.summaries import Step
 
 # Shares of the chart's height.
 _STEP_ROW, _CALL_AXIS = 0.075, 0.19
+
+STEP_NAMES = {step: step.value for step in Step} | {
+    Step.MERGE: "merging old sections",
+    Step.RESTORE: "resuming the agent",
+    Step.COMPACTION: "PentAGI's guard",
+}
 
 
 def condensed_chart(result: ChainResult, calls: list[int]) -> Figure:

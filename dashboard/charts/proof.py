@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dashboard.charts import common
 from dashboard.charts.common import NEUTRAL, PALETTE, Figure
-from summarizer.proof.verification import Tally
+from summarizer.analysis.verification import Tally
 
 _ROW_PIXELS = 30
 

@@ -17,9 +17,9 @@ from dashboard.storage.importing import Imported, import_flows, is_same_flow, up
 from summarizer import units
 from summarizer.chains.recordings import FlowRecording
 from summarizer.errors import InputError
-from summarizer.formats.ledger import Ledger
-from summarizer.formats.rows import Row
-from summarizer.rebuild.flows import left_out, rebuild_flows
+from summarizer.intake.rows.flows import left_out, rebuild_flows
+from summarizer.intake.rows.ledger import Ledger
+from summarizer.intake.rows.row import Row
 
 # Rows of followed flows by id and version, so that a poll fetches only those that changed.
 _rows: TTLCache[int, dict[tuple[int, str], Row]] = TTLCache(maxsize=8, ttl=120)

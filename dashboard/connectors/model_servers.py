@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from summarizer import limits, units
-from summarizer.endpoints.http import Endpoint, UnreachableError, checked_url
+from summarizer.condensing.http import Endpoint, UnreachableError, checked_url
 from summarizer.errors import InputError
 
 _SECONDS = 5

@@ -16,10 +16,10 @@ from dashboard.storage.messages import load_text
 from dashboard.storage.model_runs import span_of
 from summarizer.chains.history import Header, Turn
 from summarizer.chains.messages import utf8
+from summarizer.condensing.answers import CutShortError
+from summarizer.condensing.chat_client import ChatClient
 from summarizer.condensing.prompt import prompting
 from summarizer.condensing.transcript import Transcript
-from summarizer.endpoints.answers import CutShortError
-from summarizer.endpoints.chat_client import ChatClient
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Summary, Text, UnwrittenError
 from summarizer.errors import RefusedError, SummaryError

@@ -1,14 +1,17 @@
 import msgspec
-from django.http import QueryDict
+from django.http import Http404, QueryDict
+from django.shortcuts import get_object_or_404
 
 from dashboard.jobs import lifecycle
 from dashboard.jobs.snapshot import changes_since, snapshot_of, stored_snapshot
 from dashboard.models import Job
-from dashboard.pages.page import Page
-from dashboard.pages.query import spelled_ids
+from dashboard.state.page import Page
+from dashboard.state.query import spelled_ids
 from summarizer.advice.recommend import recommend
-from summarizer.advice.recommendation import EDITION, Recommendation
-from summarizer.scenario.scenario import Scenario
+from summarizer.advice.recommendation import EDITION, Outcome, Recommendation
+from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.deployment.scenario import Scenario
+from summarizer.errors import InputError
 
 
 def start(page: Page) -> Job:
@@ -50,3 +53,18 @@ def outdated_by(job: Job, page: Page) -> list[str]:
 
 def recommendation(job: Job) -> Recommendation:
     return msgspec.convert(job.result, Recommendation)
+
+
+def current_pick(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
+    """With what the search began with. An outdated search has none to hand out."""
+    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
+    found, page = recommendation(job), page_of(job)
+    if number >= len(found.picks):
+        raise Http404
+    if outdated_by(job, page):
+        raise InputError("this result may no longer hold. Search again")
+    return found, found.picks[number], as_searched(job, page)
+
+
+def as_searched(job: Job, page: Page) -> Analysis:
+    return analyse(page.flows, scenario_of(job, page))

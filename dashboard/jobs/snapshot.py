@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from dashboard.models import Flow, Job
-from dashboard.pages.page import Page
+from dashboard.state.page import Page
 from summarizer import units
 from summarizer.analysis.analysis import model_label
-from summarizer.catalogue import Model
-from summarizer.chains.parsed import ParsedFlow
-from summarizer.scenario.scenario import Scenario
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.pentagi.catalogue import Model
 
 
 class FlowStamp(Struct, frozen=True):
@@ -72,7 +72,7 @@ def _flow_changes(then: Sequence[FlowStamp], rows: Sequence[Flow]) -> Iterator[s
 def _model_changes(flows: Sequence[ParsedFlow], then: Scenario, now: Scenario) -> list[str]:
     def models(scenario: Scenario) -> Iterator[Model]:
         for setup in (scenario.setup(flow, chain) for flow in flows for chain in flow.chains):
-            yield from (setup.seat.model, setup.summarizer.model)
+            yield from (setup.serving.model, setup.summarizer.model)
 
     def change(old: Model, new: Model) -> str:
         before, after = (model_label(each) or "unknown" for each in (old, new))

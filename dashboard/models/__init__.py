@@ -3,7 +3,7 @@ from dashboard.models.connections import Connection
 from dashboard.models.derived import DerivedValue, StoredCalibration
 from dashboard.models.flows import Chain, Flow, Message
 from dashboard.models.jobs import Answer, Job
-from dashboard.models.lines import FlowLine
+from dashboard.models.listed_verdicts import FlowLine
 from dashboard.models.streams import (
     ApiToken,
     Retention,

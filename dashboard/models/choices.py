@@ -2,9 +2,9 @@
 
 from django.db import models
 
-from summarizer import catalogue
-from summarizer.scenario.lineup import OWN
-from summarizer.settings import Preset
+from summarizer.deployment.lineup import OWN
+from summarizer.pentagi import catalogue
+from summarizer.pentagi.settings import Preset
 
 
 class SavedPreset(models.Model):

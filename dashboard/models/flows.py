@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from dashboard.models.connections import Connection
-from summarizer.assumptions import Assumptions
-from summarizer.chains.parsed import chain_label
+from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.run_log import ChainLog, FlowLog
+from summarizer.flows.parsed import chain_label
 
 # A followed flow is checked only while a page of it is open.
 CHECK_LASTS = timedelta(seconds=15)

@@ -1,1 +1,1 @@
-"""The URL is the state: what a page is asked, what it selects, and the links that keep both."""
+"""One package for each page, with its views, forms and presenters."""

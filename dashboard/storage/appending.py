@@ -12,7 +12,7 @@ from summarizer.chains.history import check_length
 from summarizer.chains.messages import PackedMessage
 from summarizer.chains.recordings import checked_message, numbered
 from summarizer.errors import InputError, located
-from summarizer.formats.chat import ChatReader, is_message, role_of
+from summarizer.intake.chat.messages import ChatReader, is_message, role_of
 
 
 class ConflictError(Exception):

@@ -12,9 +12,9 @@ from django.utils import timezone
 from dashboard.models import Flow, StoredCalibration
 from dashboard.storage.derived import try_writing
 from summarizer.chains import messages
-from summarizer.chains.parsed import ParsedFlow
-from summarizer.proof.calibrating import calibrate
-from summarizer.proof.witness import has_record
+from summarizer.flows.calibrating import calibrate
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.tokens.calibration import Calibration
 
 _METHOD = 1  # raise it when `calibrate` changes its answers

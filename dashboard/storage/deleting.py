@@ -2,7 +2,6 @@
 
 from django.db import transaction
 
-from dashboard.connectors import following
 from dashboard.storage import database, loading
 
 
@@ -11,6 +10,5 @@ def delete_flow(flow_id: int) -> bool:
     with transaction.atomic():
         if flow := database.locked(flow_id):
             flow.delete()
-    following.forget(flow_id)
     loading.forget(flow_id)
     return database.scrub()

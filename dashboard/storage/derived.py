@@ -18,7 +18,7 @@ from summarizer import limits
 from summarizer.analysis.facts import facts_in_message
 from summarizer.chains.history import History
 from summarizer.chains.messages import METHOD, Json, Outline, outline_of
-from summarizer.chains.parsed import ParsedChain
+from summarizer.flows.parsed import ParsedChain
 from summarizer.tokens.tokenizer import TokenCounter
 
 _TEXTS_AT_ONCE = 200
@@ -97,10 +97,10 @@ def _derived(chain_id: int, length: int, kind: str, read: Callable[[Json], Any])
         "digest", "value"
     )
     known = {digest: msgspec.json.decode(value) for digest, value in stored}
-    unread = list({digest: at for at, digest in digests.items() if digest not in known}.values())
+    pending = list({digest: at for at, digest in digests.items() if digest not in known}.values())
     new = []
-    for start in range(0, len(unread), _TEXTS_AT_ONCE):
-        batch = rows.filter(position__in=unread[start : start + _TEXTS_AT_ONCE])
+    for start in range(0, len(pending), _TEXTS_AT_ONCE):
+        batch = rows.filter(position__in=pending[start : start + _TEXTS_AT_ONCE])
         for digest, body in batch.values_list("digest", "body"):
             known[digest] = read(json.loads(bytes(body)))
             value = msgspec.json.encode(known[digest])

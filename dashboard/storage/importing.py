@@ -8,11 +8,11 @@ from django.db.models import Sum
 
 from dashboard.models import Chain, Flow
 from dashboard.storage import database, messages, recordings
-from summarizer.catalogue import DEFAULT_AGENT
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
 from summarizer.chains.run_log import FlowLog
-from summarizer.rebuild.merging import continues, merge, merge_logs
+from summarizer.intake.copies.merging import continues, merge, merge_logs
+from summarizer.pentagi.catalogue import DEFAULT_AGENT
 
 
 class Imported(NamedTuple):

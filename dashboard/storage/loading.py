@@ -16,8 +16,8 @@ from dashboard.storage import derived, messages
 from dashboard.storage.calibrations import calibrations, stamp_of
 from summarizer.chains.history import History, build_history
 from summarizer.chains.messages import Outline
-from summarizer.chains.parsed import ChainSource, ParsedChain, ParsedFlow, build_chains
 from summarizer.chains.run_log import ModelName
+from summarizer.flows.parsed import ChainSource, ParsedChain, ParsedFlow, build_chains
 
 _CACHED_TURNS = 300_000  # about 250 MB
 

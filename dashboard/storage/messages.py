@@ -10,7 +10,7 @@ import msgspec
 from dashboard import models
 from dashboard.storage import plain_sql
 from summarizer.chains.messages import Json, Outline, PackedMessage
-from summarizer.formats import requests
+from summarizer.intake.traces import blocks as requests
 
 T = TypeVar("T")
 

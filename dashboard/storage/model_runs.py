@@ -8,9 +8,9 @@ import msgspec
 from dashboard.models import Answer, Job
 from summarizer.analysis.chain_result import cached_replay
 from summarizer.chains.history import Header, Turn
-from summarizer.chains.parsed import ParsedChain
 from summarizer.engine.replay import Plan, Replay, Watcher, replay
 from summarizer.engine.summaries import Summary, Text, UnwrittenError, Writer
+from summarizer.flows.parsed import ParsedChain
 
 
 def span_of(headers: Sequence[Header], turns: Sequence[Turn]) -> list[int]:

@@ -11,10 +11,10 @@ from dashboard.storage import messages, plain_sql
 from dashboard.storage.traced_texts import TextStore, read_folded
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
 from summarizer.chains.run_log import ChainLog, Exchange, FlowLog
-from summarizer.formats.rows import SINGLE_EXCHANGES
-from summarizer.rebuild.generations import unpack_message
-from summarizer.rebuild.joining import ChainEnd, JoinedChain
-from summarizer.rebuild.traces import OPEN_CHAINS, JoinedFlow, Tally, lane_of
+from summarizer.intake.rows.row import SINGLE_EXCHANGES
+from summarizer.intake.traces.generations import unpack_message
+from summarizer.intake.traces.joining import ChainEnd, JoinedChain
+from summarizer.intake.traces.sorting import OPEN_CHAINS, JoinedFlow, Tally, lane_of
 
 _LATEST = f"ORDER BY at DESC, chain_id DESC LIMIT {OPEN_CHAINS}"
 _JOINED_FIELDS = (

@@ -9,7 +9,7 @@ from dashboard.models import Message, TracedFlow, TracedText
 from dashboard.storage import plain_sql
 from dashboard.storage.messages import in_batches
 from summarizer.chains.observations import Block, Observation, Texts
-from summarizer.formats.requests import digest_of
+from summarizer.intake.traces.blocks import digest_of
 
 _RUN = 16
 

@@ -15,11 +15,11 @@ from dashboard.storage.messages import in_batches
 from dashboard.storage.traced_flows import Change
 from dashboard.storage.traced_texts import FoldedObservation, TextStore, read_folded
 from summarizer.chains.observations import FOREIGN, HELPER, Observation, Texts
-from summarizer.formats.observations import trace_key
-from summarizer.formats.requests import digest_of
-from summarizer.formats.rows import SINGLE_EXCHANGES
+from summarizer.intake.rows.row import SINGLE_EXCHANGES
+from summarizer.intake.traces.blocks import digest_of
+from summarizer.intake.traces.observations import trace_key
+from summarizer.intake.traces.sorting import ANCESTORS, is_outermost, lane_of
 from summarizer.limits import LimitError
-from summarizer.rebuild.traces import ANCESTORS, is_outermost, lane_of
 
 _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running
 _TEXTS = msgspec.msgpack.Decoder(Texts)

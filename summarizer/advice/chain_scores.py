@@ -6,13 +6,13 @@ from operator import attrgetter
 from typing import Generic, TypeVar
 
 from summarizer.advice.max_tokens import uncut
-from summarizer.analysis.capped import with_results_capped
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.deployment.scenario import Scenario
 from summarizer.engine.comparing import FIELDS
 from summarizer.engine.replay import replay
-from summarizer.scenario.scenario import Scenario
-from summarizer.settings import Settings
+from summarizer.flows.capped import with_results_capped
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.pentagi.settings import Settings
 
 T = TypeVar("T")
 _each_field = attrgetter(*FIELDS)
@@ -50,7 +50,7 @@ class ChainScores(Generic[T]):
         self.flow, self.score, self.release = flow, score, scenario.release
         self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
         setup = scenario.setup(flow, self.chain)
-        self.setup = setup._replace(seat=uncut(setup.seat))
+        self.setup = setup._replace(serving=uncut(setup.serving))
         self._scores: list[T] = []
         self._coverages = [_Coverage() for _ in FIELDS]
 

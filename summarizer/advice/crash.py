@@ -1,8 +1,8 @@
 """Keeps the advice from crashing PentAGI v2.0, on any run, unless the release is a later one."""
 
+from summarizer.deployment.scenario import Scenario
 from summarizer.engine.passes import never_underfilled
-from summarizer.scenario.scenario import Scenario
-from summarizer.settings import Preset
+from summarizer.pentagi.settings import Preset
 
 
 def may_crash(scenario: Scenario) -> bool:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from summarizer import units
 from summarizer.advice.crash import crash_proof
-from summarizer.advice.max_tokens import long_answers, seats_by_slot, uncut
+from summarizer.advice.max_tokens import long_answers, servings_by_slot, uncut
 from summarizer.advice.recommendation import Outcome
 from summarizer.advice.search import NEAR_BEST, Picks
 from summarizer.advice.trials import Trial
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
-from summarizer.scenario.scenario import Scenario
+from summarizer.deployment.scenario import Scenario
+from summarizer.pentagi import releases
 
 SHORT_ANSWERS = (
     "Some max_tokens stays under the answer reserve or the longest answer seen, since raising it "
@@ -59,8 +60,8 @@ def _cache_note(pick: Outcome, current: Outcome) -> str:
 
 def changed_max_tokens(pick: Outcome, now: Analysis) -> dict[str, tuple[int | None, int]]:
     """By slot: what is sent now, and what the pick sends."""
-    seats = seats_by_slot(now) if pick.max_tokens else {}
-    both = {slot: (seats[slot].max_tokens, after) for slot, after in pick.max_tokens.items()}
+    servings = servings_by_slot(now) if pick.max_tokens else {}
+    both = {slot: (servings[slot].max_tokens, after) for slot, after in pick.max_tokens.items()}
     return {slot: values for slot, values in both.items() if values[0] != values[1]}
 
 
@@ -97,7 +98,7 @@ def crash_note(scenario: Scenario) -> str:
     lowered = [each.name for each in crash_proof(scenario).changes_from(scenario.preset)]
     if not lowered:
         return ""
-    said = f"With {units.listed(lowered)} above 1, PentAGI v2.0.0 can crash, so it is set to 1."
+    said = f"{units.listed(lowered)} is 1, since more can crash {releases.CRASHING.label}."
     return said if scenario.pentagi else f"{said} Name a later release to keep more."
 
 
@@ -107,17 +108,17 @@ def too_small_for_answers(now: Analysis, pick: Outcome) -> str:
     def failing(max_tokens: dict[str, int]) -> dict[str, int]:
         found = dict.fromkeys(long, 0)
         for each in under(max_tokens).series:
-            if (seat := each.requests.seat).slot in long:
-                found[seat.slot] += len(replace(each.requests, seat=uncut(seat)).at_risk)
+            if (serving := each.requests.serving).slot in long:
+                found[serving.slot] += len(replace(each.requests, serving=uncut(serving)).at_risk)
         return found
 
     def under(max_tokens: dict[str, int]) -> Analysis:
         return now.under(replace(pick, max_tokens=max_tokens).applied_to(now.scenario))
 
-    seats, long = seats_by_slot(now), long_answers(now)
+    servings, long = servings_by_slot(now), long_answers(now)
     if not long or not any((whole := failing(pick.max_tokens)).values()):
         return ""
-    cut = failing(pick.max_tokens | {slot: max(1, seats[slot].reserve) for slot in long})
+    cut = failing(pick.max_tokens | {slot: max(1, servings[slot].reserve) for slot in long})
     if not (cramped := [slot for slot in long if cut[slot] < whole[slot]]):
         return ""
     picked = under(pick.max_tokens)

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from summarizer import envfile, provider_config, servers, units
+from summarizer import units
 from summarizer.advice.longer_run import parsed_builtin_flows
-from summarizer.advice.max_tokens import longest_answers, seats_by_slot
+from summarizer.advice.max_tokens import longest_answers, servings_by_slot
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.report import Report
-from summarizer.catalogue import SLOTS, Model
-from summarizer.catalogue.lookup import name_of
+from summarizer.deployment import envfile, provider_config, servers
+from summarizer.deployment.lineup import CUSTOM
+from summarizer.deployment.provider_config import Change, SlotConfig
+from summarizer.deployment.serving import Serving
 from summarizer.errors import InputError
-from summarizer.provider_config import Change, SlotConfig
-from summarizer.scenario.lineup import CUSTOM
-from summarizer.scenario.seat import Seat
+from summarizer.pentagi.catalogue import SLOTS, Model
+from summarizer.pentagi.model_names import name_of
 
 BUILT_IN_BASIS = (
     "This rests on built-in synthetic flows, light to heavy. Check it on a flow of your own."
@@ -75,14 +76,14 @@ def known_max_tokens(analysis: Analysis) -> dict[str, int]:
 def provider_of(analysis: Analysis) -> str:
     """PentAGI's name for what serves these flows. Bedrock's file is the most easily harmed."""
 
-    def name(seat: Seat) -> str:
-        if seat.model.provider not in (CUSTOM, ""):
-            return seat.model.provider
+    def name(serving: Serving) -> str:
+        if serving.model.provider not in (CUSTOM, ""):
+            return serving.model.provider
         # Only a custom endpoint has this setting, and Ollama's /v1 can be one.
         is_custom = analysis.scenario.lineup.reasoning is not None
-        return "ollama" if seat.server is servers.OLLAMA and not is_custom else CUSTOM
+        return "ollama" if serving.server is servers.OLLAMA and not is_custom else CUSTOM
 
-    names = [name(seat) for seat in seats_by_slot(analysis).values()]
+    names = [name(serving) for serving in servings_by_slot(analysis).values()]
     return BEDROCK if BEDROCK in names else max(names, key=names.count)
 
 
@@ -100,8 +101,8 @@ def new_config(analysis: Analysis) -> ConfigFile:
     if reason := why_no_new_config(analysis):
         raise InputError(reason)
     max_tokens = _deployed(analysis)
-    seats = seats_by_slot(analysis)
-    slots = {slot: _slot(analysis, slot, seats[slot].model, n) for slot, n in max_tokens.items()}
+    servings = servings_by_slot(analysis)
+    slots = {slot: _slot(analysis, slot, servings[slot].model, n) for slot, n in max_tokens.items()}
     comments = [f"PentAGI provider configuration from Chaintune, for {analysis.target}."]
     content = provider_config.write(slots, comments, provider=provider_of(analysis)).encode()
     return ConfigFile(content, provider_config.changes(None, content))
@@ -141,6 +142,6 @@ def _slot(analysis: Analysis, slot: str, model: Model, max_tokens: int) -> SlotC
     """Where the flows ran on several models, naming one would make a line-up that nobody judged."""
     its = analysis.by_slot.get(slot, analysis)
     is_chosen = analysis.scenario.lineup.choice or analysis.scenario.lineup.slot(slot).model
-    if is_chosen or all(each.requests.seat.model.label == model.label for each in its.series):
+    if is_chosen or all(each.requests.serving.model.label == model.label for each in its.series):
         return SlotConfig(name_of(model), max_tokens, model.prices)
     return SlotConfig("", max_tokens, None)

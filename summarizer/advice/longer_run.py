@@ -6,13 +6,13 @@ from itertools import count
 
 from msgspec import structs
 
-from summarizer import assumptions
-from summarizer.builtin import builtin_flows
+from summarizer.chains import assumptions
 from summarizer.chains.history import History, Section
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import ChainLog, FlowLog, Usage
-from summarizer.parsing import parse_flow
-from summarizer.scenario.scenario import Scenario
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.flows.parsing import parse_flow
+from summarizer.intake.builtin import builtin_flows
 
 SUMMARY_GROWTH = 1.5
 

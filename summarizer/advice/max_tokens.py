@@ -6,60 +6,64 @@ from math import ceil
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.requests import Requests
-from summarizer.catalogue import SLOTS
-from summarizer.scenario.seat import Seat
+from summarizer.deployment.serving import Serving
+from summarizer.pentagi.catalogue import SLOTS
 
 _STEP = 256
 _UNSEEN_GROWTH = 1.2
 
 
-def seats_by_slot(analysis: Analysis) -> dict[str, Seat]:
+def servings_by_slot(analysis: Analysis) -> dict[str, Serving]:
     """A slot that no flow has used is taken to be on the model of the longest chain."""
     usual = max(analysis.chains, key=lambda each: len(each.calls))
     unused = {
-        slot: analysis.scenario.seat(usual.flow, slot, usual.chain.log.model) for slot in SLOTS
+        slot: analysis.scenario.serving(usual.flow, slot, usual.chain.log.model) for slot in SLOTS
     }
-    return unused | {slot: its.worst.requests.seat for slot, its in analysis.by_slot.items()}
+    return unused | {slot: its.worst.requests.serving for slot, its in analysis.by_slot.items()}
 
 
 def longest_answers(analysis: Analysis) -> dict[str, int]:
     """By slot, in tokens with the estimate's error. It is 0 where none was seen."""
     longest = dict.fromkeys(SLOTS, 0)
     answers = [
-        (each.setup.seat, each.answers.longest, each.answers.error) for each in analysis.chains
+        (each.setup.serving, each.answers.longest, each.answers.error) for each in analysis.chains
     ]
-    answers += [(each.calls.seat, each.longest_answer, 0) for each in analysis.exchanges]
+    answers += [(each.calls.serving, each.longest_answer, 0) for each in analysis.exchanges]
     for each in analysis.chains:
-        seat, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
-        answers.append((seat, ceil(seat.estimator.summary(max(sizes, default=0))), 0))
-    for seat, tokens, error in answers:
-        highest = ceil(tokens * (1 + max(error, seat.estimator.error)))
-        longest[seat.slot] = max(longest[seat.slot], highest)
+        serving, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
+        answers.append((serving, ceil(serving.estimator.summary(max(sizes, default=0))), 0))
+    for serving, tokens, error in answers:
+        highest = ceil(tokens * (1 + max(error, serving.estimator.error)))
+        longest[serving.slot] = max(longest[serving.slot], highest)
     return longest
 
 
 def long_answers(analysis: Analysis) -> dict[str, int]:
     """Those that the answer reserve would cut."""
-    seats, longest = seats_by_slot(analysis), longest_answers(analysis)
-    return {slot: tokens for slot, tokens in longest.items() if tokens > seats[slot].reserve}
+    servings, longest = servings_by_slot(analysis), longest_answers(analysis)
+    return {slot: tokens for slot, tokens in longest.items() if tokens > servings[slot].reserve}
 
 
 def least_max_tokens(analysis: Analysis) -> dict[str, int]:
     """The answer reserve, or the longest answer seen where that is more."""
-    least = {slot: max(1, seat.reserve) for slot, seat in seats_by_slot(analysis).items()}
+    least = {slot: max(1, serving.reserve) for slot, serving in servings_by_slot(analysis).items()}
     return least | {slot: ceil(n / _STEP) * _STEP for slot, n in long_answers(analysis).items()}
 
 
-def uncut(seat: Seat) -> Seat:
+def uncut(serving: Serving) -> Serving:
     """A call no longer fits it where the guard would lower max_tokens under an answer seen."""
-    needed = min(seat.longest_answer, seat.asked)
-    return replace(seat, reserve=needed, reserve_is_typed=True) if needed > seat.reserve else seat
+    needed = min(serving.longest_answer, serving.asked)
+    return (
+        replace(serving, reserve=needed, reserve_is_typed=True)
+        if needed > serving.reserve
+        else serving
+    )
 
 
 def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
     """It cuts no answer that the present max_tokens lets through."""
-    seats = seats_by_slot(now)
-    return {slot: min(value, seats[slot].max_tokens or value) for slot, value in least.items()}
+    servings = servings_by_slot(now)
+    return {slot: min(value, servings[slot].max_tokens or value) for slot, value in least.items()}
 
 
 def safe_max_tokens(
@@ -67,17 +71,17 @@ def safe_max_tokens(
 ) -> dict[str, int]:
     """What is configured now, lowered where some of these requests leave less room."""
     found = {}
-    for slot, seat in seats_by_slot(now).items():
-        wanted = seat.max_tokens or now.scenario.lineup.default_max_tokens(slot, seat.model)
-        if seat.counts_max_tokens and seat.model.window:
-            own = [each for each in all_requests if each.seat.slot == slot]
-            wanted = min(wanted, _spare(seat, own or all_requests))
+    for slot, serving in servings_by_slot(now).items():
+        wanted = serving.max_tokens or now.scenario.lineup.default_max_tokens(slot, serving.model)
+        if serving.counts_max_tokens and serving.model.window:
+            own = [each for each in all_requests if each.serving.slot == slot]
+            wanted = min(wanted, _spare(serving, own or all_requests))
         found[slot] = max(least[slot], wanted)
     return found
 
 
-def _spare(seat: Seat, series: Iterable[Requests]) -> int:
+def _spare(serving: Serving, series: Iterable[Requests]) -> int:
     """Few sizes, each twice the last, keep the file plain and leave room for what was not seen."""
     peak = max(each.peak * (1 + each.error) for each in series) * _UNSEEN_GROWTH
-    spare = int((seat.model.window or 0) - peak)
+    spare = int((serving.model.window or 0) - peak)
     return 1 << (spare.bit_length() - 1) if spare > 0 else 0

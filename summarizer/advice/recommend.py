@@ -14,9 +14,9 @@ from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
 from summarizer.analysis.cost import total_cost
 from summarizer.analysis.exchanges import exchange_results
 from summarizer.analysis.totals import series_of
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
-from summarizer.scenario.scenario import Scenario
-from summarizer.settings import ROLES, Preset, Role, effective
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.pentagi.settings import ROLES, Preset, Role, effective
 
 _POINTS_PER_ROLE = 5
 _MANY_CALLS = 3000  # each point of the chart takes a replay of them all

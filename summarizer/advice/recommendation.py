@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.cost import Cost
 from summarizer.analysis.measures import Measure, Value
-from summarizer.scenario.scenario import Scenario
-from summarizer.settings import Preset
+from summarizer.deployment.scenario import Scenario
+from summarizer.pentagi.settings import Preset
 
 PICKS = ("recommended", "most-history", "cheapest")
 EDITION = 1  # raise it when the picks of stored searches may no longer be handed out

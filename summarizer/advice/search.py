@@ -6,9 +6,15 @@ from typing import NamedTuple
 
 from summarizer.advice.crash import crash_proof, may_crash
 from summarizer.advice.trials import Bench, Trial
-from summarizer.assumptions import BYTES_PER_TOKEN
+from summarizer.chains.assumptions import BYTES_PER_TOKEN
 from summarizer.limits import KB
-from summarizer.settings import DEFAULT_PRESET, Settings, effective, variables_of, with_value
+from summarizer.pentagi.settings import (
+    DEFAULT_PRESET,
+    Settings,
+    effective,
+    variables_of,
+    with_value,
+)
 
 MOST_TRIALS = 600
 NEAR_BEST = 0.9
@@ -126,8 +132,8 @@ class Search:
 
     def _starts(self) -> list[Settings]:
         """The limits work together, so one start alone gets stuck near where it began."""
-        plan, seat, _ = self.bench.chains[0].setup
-        room = (seat.room or 0) * BYTES_PER_TOKEN - plan.tool_bytes
+        plan, serving, _ = self.bench.chains[0].setup
+        room = (serving.room or 0) * BYTES_PER_TOKEN - plan.tool_bytes
 
         def sized(keep: int, section: float, chain: float) -> Settings:
             return replace(

@@ -8,9 +8,9 @@ import msgspec
 from summarizer import units
 from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.advice.recommend import recommend
-from summarizer.scenario.lineup import Lineup
-from summarizer.scenario.scenario import Scenario
-from summarizer.settings import Preset
+from summarizer.deployment.lineup import Lineup
+from summarizer.deployment.scenario import Scenario
+from summarizer.pentagi.settings import Preset
 
 WINDOWS = (32768, 65536, 128000, 200000)
 _FILE = Path(__file__).with_suffix(".json")

@@ -9,9 +9,9 @@ from summarizer.advice.chain_scores import ChainScores
 from summarizer.advice.longer_run import lengthened, with_longer_summaries
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
-from summarizer.scenario.scenario import Scenario
-from summarizer.settings import Role, Settings, effective
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.pentagi.settings import Role, Settings, effective
 
 _HOPELESS_SHARE = 0.1
 _UNBOUNDED = 2**62

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from summarizer.advice.search import Picks, Search
 from summarizer.advice.trials import Bench, Subject, Trial
-from summarizer.settings import Settings
+from summarizer.pentagi.settings import Settings
 
 _CALLS_AT_ONCE = {"agent": 400, "assistant": 150}
 _ROUNDS = 4

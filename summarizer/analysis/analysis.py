@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-from summarizer import catalogue, units
-from summarizer.analysis.capped import with_results_capped
+from summarizer import units
 from summarizer.analysis.chain_result import ChainResult, cached_replay
 from summarizer.analysis.exchanges import exchange_results
 from summarizer.analysis.totals import Series, Totals, gravity, series_of
-from summarizer.catalogue import Model
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.deployment.lineup import window_label
+from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Plan, Replay
-from summarizer.scenario.lineup import window_label
-from summarizer.scenario.scenario import Scenario
+from summarizer.flows.capped import with_results_capped
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.pentagi import catalogue, releases
+from summarizer.pentagi.catalogue import Model
 
 K = TypeVar("K", bound=Hashable)
 Runner = Callable[[ParsedChain, Plan], Replay]
@@ -29,8 +30,9 @@ class Analysis(Totals):
     def under(self, scenario: Scenario) -> "Analysis":
         return analyse(self.flows, scenario)
 
-    def on_release(self, pentagi: str) -> "Analysis":
-        return self.under(replace(self.scenario, pentagi=pentagi))
+    @cached_property
+    def unguarded(self) -> "Analysis":
+        return self.under(replace(self.scenario, pentagi=releases.UNGUARDED.key))
 
     @cached_property
     def worst_first(self) -> list[ChainResult]:
@@ -49,11 +51,11 @@ class Analysis(Totals):
 
     @cached_property
     def by_slot(self) -> dict[str, Totals]:
-        return self._grouped(lambda each: each.requests.seat.slot)
+        return self._grouped(lambda each: each.requests.serving.slot)
 
     @cached_property
     def by_model(self) -> dict[str, Totals]:
-        return self._grouped(lambda each: model_label(each.requests.seat.model))
+        return self._grouped(lambda each: model_label(each.requests.serving.model))
 
     def _grouped(self, key: Callable[[Series], K]) -> dict[K, Totals]:
         groups: dict[K, Totals] = defaultdict(lambda: Totals([], []))
@@ -69,12 +71,12 @@ class Analysis(Totals):
 
     @cached_property
     def models(self) -> list[Model]:
-        return list(dict.fromkeys(each.requests.seat.model for each in self.series))
+        return list(dict.fromkeys(each.requests.serving.model for each in self.series))
 
     @property
     def missing_windows(self) -> list[str]:
         """The models whose window has to be asked for."""
-        labels = (each.requests.seat.model.label for each in self.unjudged)
+        labels = (each.requests.serving.model.label for each in self.unjudged)
         return [label for label in dict.fromkeys(labels) if label]
 
     @property

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
-from summarizer.analysis.answers import Answers, answers_of
 from summarizer.analysis.cost import Traffic
-from summarizer.analysis.memo import remembered
 from summarizer.analysis.requests import Requests
 from summarizer.chains.history import History
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
+from summarizer.chains.memo import remembered
+from summarizer.deployment.scenario import Setup
 from summarizer.engine.guard import RESERVE_TOKENS, Guard
 from summarizer.engine.replay import Plan, Replay, replay
 from summarizer.engine.summaries import SYSTEM_PROMPT_BYTES, Step, Summary
+from summarizer.flows.answers import Answers, answers_of
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.limits import KB
-from summarizer.releases import Release
-from summarizer.scenario.scenario import Setup
+from summarizer.pentagi.releases import Release
 from summarizer.tokens.calls import Weights
 from summarizer.tokens.error import error_of
 from summarizer.tokens.estimator import Doubt, Estimator, whole
@@ -63,35 +63,35 @@ class ChainResult:
 
     @cached_property
     def weights(self) -> Weights:
-        return weights_of(self.chain.history, self.setup.seat.estimator)
+        return weights_of(self.chain.history, self.setup.serving.estimator)
 
     @cached_property
     def calls(self) -> Requests:
         """The next call, if there is one, comes last."""
-        seat, schemas = self.setup.seat, self.setup.plan.tool_bytes
-        key = (seat.estimator, seat.reasoning, self._last_billed)
+        serving, schemas = self.setup.serving, self.setup.plan.tool_bytes
+        key = (serving.estimator, serving.reasoning, self._last_billed)
         tokens, error = self._once(key, self._measure_calls)
-        missing = whole(seat.estimator.summary(_LOST_BYTES)) if self.chain.gaps else 0
-        return Requests(seat, tokens, self.replay.sizes, error, schemas, missing)
+        missing = whole(serving.estimator.summary(_LOST_BYTES)) if self.chain.gaps else 0
+        return Requests(serving, tokens, self.replay.sizes, error, schemas, missing)
 
     def _measure_calls(self) -> tuple[list[int], float]:
-        (plan, seat, _), replay = self.setup, self.replay
+        (plan, serving, _), replay = self.setup, self.replay
         tokens = self.weights.at_calls(replay, plan.tool_bytes, self._reach)
-        if not seat.estimator.doubt:
-            return tokens, seat.estimator.error
-        widest = self._reach_if(seat.reasoning.keeps_earlier is not False)
-        doubts = self._doubts(seat.estimator.doubt).at_calls(replay, plan.tool_bytes, widest)
+        if not serving.estimator.doubt:
+            return tokens, serving.estimator.error
+        widest = self._reach_if(serving.reasoning.keeps_earlier is not False)
+        doubts = self._doubts(serving.estimator.doubt).at_calls(replay, plan.tool_bytes, widest)
         if widest != self._reach:  # the server may count the reasoning of earlier requests too
             most = self.weights.at_calls(replay, plan.tool_bytes, widest)
             doubts = [each + high - n for each, high, n in zip(doubts, most, tokens, strict=True)]
-        return tokens, error_of(seat.estimator, tokens, doubts)
+        return tokens, error_of(serving.estimator, tokens, doubts)
 
     @property
     def _reach(self) -> Reach:
-        return self._reach_if(bool(self.setup.seat.reasoning.keeps_earlier))
+        return self._reach_if(bool(self.setup.serving.reasoning.keeps_earlier))
 
     def _reach_if(self, keeps_earlier: bool) -> Reach:
-        is_sent = self.setup.seat.reasoning.is_sent and self.chain.history.has_reasoning
+        is_sent = self.setup.serving.reasoning.is_sent and self.chain.history.has_reasoning
         return reach_of(is_sent, keeps_earlier, self.setup.plan.restore)
 
     @property
@@ -106,17 +106,19 @@ class ChainResult:
     @cached_property
     def prompts(self) -> Requests:
         """What the summarizer model receives for each summary."""
-        seat, limit = self.setup.summarizer, self.release.prompt_limit
+        serving, limit = self.setup.summarizer, self.release.prompt_limit
 
         def measure() -> tuple[list[int], list[int], float]:
-            weights = weights_of(self.chain.history, seat.estimator)
+            weights = weights_of(self.chain.history, serving.estimator)
             tokens, sizes = weights.summarizer_prompts(self.replay, limit)
-            if not tokens or not seat.estimator.doubt:
-                return tokens, sizes, seat.estimator.error
-            doubts, _ = self._doubts(seat.estimator.doubt).summarizer_prompts(self.replay, limit)
-            return tokens, sizes, error_of(seat.estimator, tokens, doubts)
+            if not tokens or not serving.estimator.doubt:
+                return tokens, sizes, serving.estimator.error
+            doubts, _ = self._doubts(serving.estimator.doubt).summarizer_prompts(self.replay, limit)
+            return tokens, sizes, error_of(serving.estimator, tokens, doubts)
 
-        return Requests(seat, *self._once((seat.estimator, limit, self._last_billed), measure))
+        return Requests(
+            serving, *self._once((serving.estimator, limit, self._last_billed), measure)
+        )
 
     @property
     def may_overflow_summarizer(self) -> bool:
@@ -154,22 +156,22 @@ class ChainResult:
             free = replace(self, replay=cached_replay(self.chain.history, plan))
         needed = max(free.calls.window_needed, free.prompts.window_needed)
         is_green = self.release.is_stated and not (self.calls.at_risk or self.prompts.at_risk)
-        if not is_green or not self.setup.seat.model.window:
+        if not is_green or not self.setup.serving.model.window:
             return needed
-        windows = (self.setup.seat.model.window, self.setup.summarizer.model.window or needed)
+        windows = (self.setup.serving.model.window, self.setup.summarizer.model.window or needed)
         return min(needed, max(windows))
 
     @cached_property
     def unavoidable(self) -> list[Unavoidable]:
         """With max_tokens down to the answer reserve too."""
-        seat = self.setup.seat
-        most = (seat.model.guard_window or float("inf")) - RESERVE_TOKENS
+        serving = self.setup.serving
+        most = (serving.model.guard_window or float("inf")) - RESERVE_TOKENS
         if not self.calls.misfits or not self._may_be_unavoidable(most):
             return []
         return [
             least
             for least in map(self.least_possible, self.calls.misfits)
-            if least.tokens > seat.best_room or self.calls.estimate(least.size) > most
+            if least.tokens > serving.best_room or self.calls.estimate(least.size) > most
         ]
 
     def _may_be_unavoidable(self, most_estimate: float) -> bool:
@@ -179,12 +181,12 @@ class ChainResult:
         largest += weights.reasoning.most
         schemas = weights.estimator.schemas(self.setup.plan.tool_bytes)
         is_guarded = self.calls.peak_estimate > most_estimate
-        return is_guarded or largest + schemas > self.setup.seat.best_room
+        return is_guarded or largest + schemas > self.setup.serving.best_room
 
     @cached_property
     def fixed_tokens(self) -> int:
         """The system prompt and the schemas."""
-        schemas = self.setup.seat.estimator.schemas(self.setup.plan.tool_bytes)
+        schemas = self.setup.serving.estimator.schemas(self.setup.plan.tool_bytes)
         return whole(self.weights.system + schemas)
 
     def least_possible(self, index: int) -> Unavoidable:
@@ -233,12 +235,12 @@ class ChainResult:
     @cached_property
     def traffic(self) -> tuple[Traffic, Traffic]:
         """What the settings steer: the agent's input, and the summarizer's input and output."""
-        seat, summarizer = self.setup.seat, self.setup.summarizer
+        serving, summarizer = self.setup.serving, self.setup.summarizer
         tokens = self.calls.tokens[: self.answered]
-        is_cached = seat.model.prices and seat.model.prices.cache_read is not None
+        is_cached = serving.model.prices and serving.model.prices.cache_read is not None
         written = summarizer.estimator.summary(sum([each.text.size for each in self.summaries]))
         return (
-            Traffic(seat, sum(tokens), 0, self._cacheable(tokens) if is_cached else None),
+            Traffic(serving, sum(tokens), 0, self._cacheable(tokens) if is_cached else None),
             Traffic(summarizer, sum(self.prompts.tokens[: self.replay.written]), written),
         )
 
@@ -250,4 +252,4 @@ class ChainResult:
 
     @cached_property
     def answers(self) -> Answers:
-        return answers_of(self.chain, self.setup.seat.estimator)
+        return answers_of(self.chain, self.setup.serving.estimator)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from summarizer import units
-from summarizer.scenario.seat import Seat
+from summarizer.deployment.serving import Serving
 
 _PER = 1_000_000
 
@@ -36,18 +36,18 @@ class Cost(NamedTuple):
 class Traffic(NamedTuple):
     """Tokens to and from one model."""
 
-    seat: Seat
+    serving: Serving
     read: float = 0
     written: float = 0
     cacheable: float | None = None  # of those read; None for calls that use no cache
 
     def cost(self, cache_hits: float | None = None) -> Cost:
-        tokens, prices = round(self.read + self.written), self.seat.model.prices
+        tokens, prices = round(self.read + self.written), self.serving.model.prices
         if prices is None:
             return Cost(tokens, None)
         read = self.read * prices.input
         if prices.cache_read is not None and self.cacheable is not None:
-            hits = self.cacheable * (self.seat.cache_hits if cache_hits is None else cache_hits)
+            hits = self.cacheable * (self.serving.cache_hits if cache_hits is None else cache_hits)
             missed = prices.input if prices.cache_write is None else prices.cache_write
             read = hits * prices.cache_read + (self.read - hits) * missed
         return Cost(tokens, (read + self.written * prices.output) / _PER)

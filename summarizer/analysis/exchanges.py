@@ -6,10 +6,10 @@ from math import ceil
 
 from summarizer.analysis.cost import Traffic
 from summarizer.analysis.requests import Requests
-from summarizer.chains.parsed import ParsedFlow
 from summarizer.chains.run_log import Exchange, ModelName
-from summarizer.scenario.scenario import Scenario
-from summarizer.scenario.seat import Seat
+from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.serving import Serving
+from summarizer.flows.parsed import ParsedFlow
 from summarizer.tokens.error import exchange_error
 
 _CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt
@@ -32,20 +32,20 @@ def exchange_results(flow: ParsedFlow, scenario: Scenario) -> list[ExchangeResul
         if not each.condensed_a_chain:
             groups[each.kind, each.model, each.max_tokens, each.usage.input > 0].append(each)
     return [
-        _result(flow, exchanges, scenario.seat(flow, kind, model, sent), scenario)
+        _result(flow, exchanges, scenario.serving(flow, kind, model, sent), scenario)
         for (kind, model, sent, _), exchanges in groups.items()
     ]
 
 
 def _result(
-    flow: ParsedFlow, exchanges: list[Exchange], seat: Seat, scenario: Scenario
+    flow: ParsedFlow, exchanges: list[Exchange], serving: Serving, scenario: Scenario
 ) -> ExchangeResult:
-    first, estimator = exchanges[0], seat.estimator
+    first, estimator = exchanges[0], serving.estimator
     fit = flow.calibration.models.get(first.model.name)
     is_billed = bool(
         first.usage.input and estimator.source == "fitted" and fit and not fit.cut_prompts
     )
-    is_billed = is_billed and seat.is_as_recorded
+    is_billed = is_billed and serving.is_as_recorded
     tokens, sizes = [], []
     for each in exchanges:
         count = each.usage.input if is_billed else estimator.exchange(each)
@@ -58,7 +58,9 @@ def _result(
         tokens.append(ceil(count * kept / size) if size else count)
         sizes.append(kept)
     answers = [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
-    calls = Requests(seat, tokens, sizes, 0 if is_billed else exchange_error(estimator, exchanges))
+    calls = Requests(
+        serving, tokens, sizes, 0 if is_billed else exchange_error(estimator, exchanges)
+    )
     return ExchangeResult(
-        flow, first.kind, calls, Traffic(seat, sum(tokens), sum(answers)), max(answers)
+        flow, first.kind, calls, Traffic(serving, sum(tokens), sum(answers)), max(answers)
     )

@@ -4,7 +4,8 @@ from summarizer import units
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.totals import Series
 from summarizer.analysis.verdict import Verdict, with_whole_results
-from summarizer.chains.parsed import agent_title
+from summarizer.flows.parsed import agent_title
+from summarizer.pentagi import releases
 
 _CLOSE = "Too close to tell"
 
@@ -37,8 +38,9 @@ def headline(verdict: Verdict, analysis: Analysis) -> str:
             return _window_question(analysis)
         case "guard":
             return (
-                "It depends on your release of PentAGI. With the guard of v2.2.0, "
-                f"{_outcome(analysis)}; without it, {_outcome(analysis.on_release('v2.1'))}."
+                "It depends on your release of PentAGI. "
+                f"With the guard of {releases.FIRST_GUARDED.label}, "
+                f"{_outcome(analysis)}; without it, {_outcome(analysis.unguarded)}."
             )
         case "what-if":
             most = units.size(analysis.scenario.typed.max_result_bytes or 0)
@@ -110,10 +112,10 @@ def _misfits(analysis: Analysis) -> str:
     worst = analysis.worst.requests
     headroom = worst.headroom_at(worst.worst)
     how = f"about {-headroom:,} tokens over" if headroom < 0 else "refused by the guard"
-    if headroom < 0 and worst.room_at(worst.worst) <= 0 < worst.seat.asked:
-        how += f", as max_tokens of {worst.seat.asked:,} leaves no room"
-    elif headroom < 0 and worst.seat.asked and worst.seat.max_tokens_source == "assumed":
-        how += f", with PentAGI's default max_tokens of {worst.seat.asked:,}"
+    if headroom < 0 and worst.room_at(worst.worst) <= 0 < worst.serving.asked:
+        how += f", as max_tokens of {worst.serving.asked:,} leaves no room"
+    elif headroom < 0 and worst.serving.asked and worst.serving.max_tokens_source == "assumed":
+        how += f", with PentAGI's default max_tokens of {worst.serving.asked:,}"
     which = "that one" if analysis.misfits == 1 else "the worst"
     name = request_name(analysis, analysis.worst, worst.worst)
     return f"{_misfit_counts(analysis)}; {which}, {name}, is {how}"
@@ -122,7 +124,8 @@ def _misfits(analysis: Analysis) -> str:
 def _crash(analysis: Analysis) -> str:
     first = next(each for each in analysis.chains if each.replay.underfilled_at is not None)
     call = (first.replay.underfilled_at or 0) + 1
-    return f"PentAGI v2.0.0 and earlier crash after call {call:,} of {analysis.name_of(first)}."
+    release = analysis.scenario.release.label
+    return f"PentAGI {release} crashes after call {call:,} of {analysis.name_of(first)}."
 
 
 def _window_question(analysis: Analysis) -> str:

@@ -3,7 +3,7 @@
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.engine.comparing import UNBOUNDED
-from summarizer.settings import ROLES, Setting, variables_of
+from summarizer.pentagi.settings import ROLES, Setting, variables_of
 
 _LOWERED_TO_FIT = ("last_sec_bytes", "max_qa_bytes", "keep_qa_sections")
 

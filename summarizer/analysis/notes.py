@@ -6,8 +6,9 @@ from summarizer import units
 from summarizer.analysis import verdict
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.assumptions import NUMBERS
-from summarizer.chains.parsed import agent_title
+from summarizer.chains.assumptions import NUMBERS
+from summarizer.flows.parsed import agent_title
+from summarizer.pentagi import releases
 
 _MOST_NAMED = 3
 _SOURCES = {
@@ -27,7 +28,7 @@ def release_needed(analysis: Analysis) -> str:
     """For a .env, which may be taken to another installation."""
     if analysis.crashes or not verdict.crashing_early_releases(analysis):
         return ""
-    return "These settings need PentAGI v2.1.0 or newer: earlier releases would crash."
+    return f"These settings need PentAGI {releases.FIRST_SOUND.label} or newer, or it crashes."
 
 
 def _endings(analysis: Analysis) -> Iterator[str]:
@@ -85,7 +86,7 @@ def accuracy(analysis: Analysis) -> str:
     """How the tokens were arrived at, and how far off they may be."""
     errors: dict[str, float] = {}
     for each in analysis.series:
-        source = each.requests.seat.estimator.source
+        source = each.requests.serving.estimator.source
         errors[source] = max(errors.get(source, 0), each.requests.error)
     ways = [
         _SOURCES[source] + (f" (error: about {units.percent(error)})" if error else "")
@@ -101,7 +102,7 @@ def cost_notes(analysis: Analysis) -> list[str]:
     tiered = {
         model.label: model.price_tier
         for each in analysis.series
-        if (model := each.requests.seat.model).price_tier
+        if (model := each.requests.serving.model).price_tier
     }
     if tiered:
         notes.append(
@@ -114,7 +115,7 @@ def cost_notes(analysis: Analysis) -> list[str]:
 def assumptions_used(analysis: Analysis) -> list[str]:
     scenario, lines = analysis.scenario, []
     # Chains that agree in these agree in every assumption, and a flow can have thousands.
-    kinds = {(c.flow, c.chain.agent, c.chain.measured, c.setup.seat): c for c in analysis.chains}
+    kinds = {(c.flow, c.chain.agent, c.chain.measured, c.setup.serving): c for c in analysis.chains}
     is_cached = any(
         model.prices and model.prices.cache_read is not None for model in analysis.models
     )
@@ -126,7 +127,7 @@ def assumptions_used(analysis: Analysis) -> list[str]:
             span = f"{least}" if least == most else f"{least} to {most}, by chain"
             sources = sorted({source for value, source in found if value is not None})
             lines.append(f"{number.label}: {span} ({', '.join(sources)})")
-    thinking = (c.setup.seat.reasoning for c in analysis.chains if c.chain.history.has_reasoning)
+    thinking = (c.setup.serving.reasoning for c in analysis.chains if c.chain.history.has_reasoning)
     if ways := {f"{'' if each.is_sent else 'not '}sent back ({each.source})" for each in thinking}:
         lines.append(f"Reasoning: {', or '.join(sorted(ways))}")
     restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
@@ -140,15 +141,15 @@ def assumptions_used(analysis: Analysis) -> list[str]:
 def max_tokens_advice(analysis: Analysis) -> Iterator[str]:
     """Only where the value that is sent, or PentAGI's default, is too high."""
     for sender, totals in analysis.by_sender.items():
-        seat, safe = totals.worst.requests.seat, totals.safe_max_tokens
-        if safe is None or not seat.counts_max_tokens or (seat.max_tokens or 0) <= safe:
+        serving, safe = totals.worst.requests.serving, totals.safe_max_tokens
+        if safe is None or not serving.counts_max_tokens or (serving.max_tokens or 0) <= safe:
             continue
         name = agent_title(sender).lower()
         if safe <= 0:
             yield f"No max_tokens is safe for the {name}: its peak alone fills the window."
         else:
-            whose = "PentAGI's default" if seat.max_tokens_source == "assumed" else "Its setting"
+            whose = "PentAGI's default" if serving.max_tokens_source == "assumed" else "Its setting"
             yield (
                 f"Safe max_tokens for the {name}: about {safe:,}. "
-                f"{whose} of {seat.max_tokens:,} is larger."
+                f"{whose} of {serving.max_tokens:,} is larger."
             )

@@ -10,8 +10,8 @@ from summarizer.analysis.analysis import Analysis, model_label
 from summarizer.analysis.findings import Finding, find
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import Verdict, verdict_of
-from summarizer.chains.parsed import agent_title
-from summarizer.scenario.seat import Seat
+from summarizer.deployment.serving import Serving
+from summarizer.flows.parsed import agent_title
 
 
 class NextStep(NamedTuple):
@@ -25,7 +25,7 @@ class AgentRow(NamedTuple):
 
     sender: str
     totals: Totals
-    seat: Seat
+    serving: Serving
 
     @property
     def title(self) -> str:
@@ -33,19 +33,23 @@ class AgentRow(NamedTuple):
 
     @property
     def model(self) -> str:
-        return model_label(self.seat.model)
+        return model_label(self.serving.model)
 
     @property
     def max_tokens(self) -> str:
-        if not self.seat.counts_max_tokens:
+        if not self.serving.counts_max_tokens:
             return "not counted"
-        return units.number(self.seat.max_tokens) if self.seat.max_tokens else "not sent"
+        return units.number(self.serving.max_tokens) if self.serving.max_tokens else "not sent"
 
     @property
     def max_tokens_limit(self) -> str:
         """Blank where the value that is sent, or PentAGI's default, is safe."""
         safe = self.totals.safe_max_tokens
-        if safe is None or not self.seat.counts_max_tokens or (self.seat.max_tokens or 0) <= safe:
+        if (
+            safe is None
+            or not self.serving.counts_max_tokens
+            or (self.serving.max_tokens or 0) <= safe
+        ):
             return ""
         return f"at most {safe:,}" if safe > 0 else "no room"
 
@@ -90,7 +94,7 @@ class Report:
     def agents(self) -> list[AgentRow]:
         """The tightest first."""
         groups = self.analysis.by_sender.items()
-        return [AgentRow(sender, its, its.worst.requests.seat) for sender, its in groups]
+        return [AgentRow(sender, its, its.worst.requests.serving) for sender, its in groups]
 
     @cached_property
     def next_step(self) -> NextStep | None:

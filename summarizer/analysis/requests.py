@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import repeat
 from math import ceil
 
+from summarizer.deployment.serving import Serving
 from summarizer.engine.guard import BYTES_PER_TOKEN, RESERVE_TOKENS
-from summarizer.scenario.seat import Seat
 
 
 @dataclass(frozen=True)
 class Requests:
-    seat: Seat
+    serving: Serving
     tokens: Sequence[int]
     sizes: Sequence[int]  # in bytes, without the schemas
     error: float  # as a share of a request's tokens
@@ -40,7 +40,7 @@ class Requests:
         return self.estimate(max(self.sizes, default=0))
 
     def room_at(self, index: int) -> int:
-        return self.seat.room_at(self.estimate(self.sizes[index]))
+        return self.serving.room_at(self.estimate(self.sizes[index]))
 
     def headroom_at(self, index: int) -> int:
         return self.room_at(index) - self.tokens[index]
@@ -51,26 +51,26 @@ class Requests:
 
     @cached_property
     def least_headroom(self) -> int | None:
-        if self.seat.room is None or not self.tokens:
+        if self.serving.room is None or not self.tokens:
             return None
-        if self.peak_estimate <= self.seat.lowers_from:
-            return self.seat.room - self.peak
+        if self.peak_estimate <= self.serving.lowers_from:
+            return self.serving.room - self.peak
         return min(room - tokens for room, tokens in zip(self._rooms, self.tokens, strict=True))
 
     @cached_property
     def refused(self) -> list[int]:
         """By PentAGI's guard."""
-        window = self.seat.model.guard_window
+        window = self.serving.model.guard_window
         if not window or self.peak_estimate <= window - RESERVE_TOKENS:
             return []
         most = window - RESERVE_TOKENS
         return [index for index, size in enumerate(self.sizes) if self.estimate(size) > most]
 
     def _over(self, factor: float, more: int = 0) -> list[int]:
-        room = self.seat.room
+        room = self.serving.room
         if room is None or self.peak * factor + more <= room:
             return self.refused
-        is_lowered = self.peak_estimate > self.seat.lowers_from
+        is_lowered = self.peak_estimate > self.serving.lowers_from
         both = enumerate(
             zip(self._rooms if is_lowered else repeat(room), self.tokens, strict=False)
         )
@@ -89,7 +89,7 @@ class Requests:
     @cached_property
     def too_large(self) -> list[int]:
         """Those of the misfits that a lower max_tokens would not save."""
-        refused, room = set(self.refused), self.seat.best_room
+        refused, room = set(self.refused), self.serving.best_room
         return [each for each in self.misfits if self.tokens[each] > room or each in refused]
 
     @property
@@ -98,17 +98,17 @@ class Requests:
 
     @cached_property
     def worst(self) -> int:
-        if self.seat.room is None or self.peak_estimate <= self.seat.lowers_from:
+        if self.serving.room is None or self.peak_estimate <= self.serving.lowers_from:
             return max(self.misfits or range(len(self)), key=self.tokens.__getitem__, default=0)
         return min(self.misfits or range(len(self)), key=self.headroom_at)
 
     @property
     def window_needed(self) -> int:
-        guarded = self.peak_estimate + RESERVE_TOKENS if self.seat.model.guard_window else 0
-        return max(self.highest + self.seat.answer_room, guarded) if self.tokens else 0
+        guarded = self.peak_estimate + RESERVE_TOKENS if self.serving.model.guard_window else 0
+        return max(self.highest + self.serving.answer_room, guarded) if self.tokens else 0
 
     @property
     def least_estimated_headroom(self) -> int | None:
         """As PentAGI's guard sees it. For a model with no guard, as it would."""
-        window = self.seat.model.guard_window or self.seat.model.window
+        window = self.serving.model.guard_window or self.serving.model.window
         return window - RESERVE_TOKENS - self.peak_estimate if window and self.tokens else None

@@ -9,7 +9,7 @@ from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, Traffic, total_cost
 from summarizer.analysis.exchanges import ExchangeResult
 from summarizer.analysis.requests import Requests
-from summarizer.chains.parsed import ParsedFlow
+from summarizer.flows.parsed import ParsedFlow
 
 
 class Series(NamedTuple):
@@ -47,7 +47,7 @@ class Totals:
     @cached_property
     def unjudged(self) -> list[Series]:
         """Those whose model's window is unknown."""
-        return [each for each in self.series if each.requests.seat.room is None]
+        return [each for each in self.series if each.requests.serving.room is None]
 
     @cached_property
     def misfits(self) -> int:
@@ -104,7 +104,9 @@ class Totals:
 
     @property
     def safe_max_tokens(self) -> int | None:
-        windows = ((each.requests.seat.model.window, each.requests.highest) for each in self.series)
+        windows = (
+            (each.requests.serving.model.window, each.requests.highest) for each in self.series
+        )
         return _least(window - peak for window, peak in windows if window)
 
     @property
@@ -145,7 +147,7 @@ class Totals:
     def _traffic(self) -> Iterator[Traffic]:
         for chain in self.chains:
             yield from chain.traffic
-            yield Traffic(chain.setup.seat, written=chain.answers.tokens)
+            yield Traffic(chain.setup.serving, written=chain.answers.tokens)
         yield from (each.traffic for each in self.exchanges)
 
 

@@ -41,7 +41,7 @@ def _judged(analysis: Analysis) -> Verdict:
     state = _state(analysis)
     if state == "unknown":
         return Verdict(state, "window")
-    if _guard_may_act(analysis) and _turns_on_the_guard(state, analysis.on_release("v2.1")):
+    if _guard_may_act(analysis) and _turns_on_the_guard(state, analysis.unguarded):
         return Verdict("unknown", "guard")
     if state == "fits" and analysis.scenario.typed.max_result_bytes:
         # PentAGI has no such limit, so a what-if cannot make a deployment green.
@@ -67,7 +67,7 @@ def _turns_on_the_guard(state: State, unguarded: Analysis) -> bool:
 def _guard_may_act(analysis: Analysis) -> bool:
     def acts(series: Series) -> bool:
         requests = series.requests
-        lowers = requests.peak_estimate > requests.seat.lowers_from
+        lowers = requests.peak_estimate > requests.serving.lowers_from
         return bool(lowers or requests.refused or (series.chain and series.chain.replay.compacted))
 
     return analysis.scenario.pentagi is None and any(map(acts, analysis.series))
@@ -81,5 +81,5 @@ def with_whole_results(analysis: Analysis) -> Analysis:
 def crashing_early_releases(analysis: Analysis) -> list[ChainResult]:
     """Earlier releases have no guard, which could have kept the chain from that state."""
     is_compacted = any(each.replay.compacted for each in analysis.chains)
-    chains = analysis.on_release("v2.1").chains if is_compacted else analysis.chains
+    chains = analysis.unguarded.chains if is_compacted else analysis.chains
     return [each for each in chains if each.replay.underfilled_at is not None]

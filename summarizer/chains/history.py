@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, structs
 
 from summarizer import limits
-from summarizer.catalogue import BARRIER_TOOLS
 from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.lost_reasoning import lost_reasoning
 from summarizer.chains.messages import Outline, size_of
 from summarizer.chains.run_log import ChainLog, Span
 from summarizer.errors import InputError
+from summarizer.pentagi.catalogue import BARRIER_TOOLS
 
 UNHANDLED = "the call was not handled, please try again"
 NO_ARGUMENTS = "{}"

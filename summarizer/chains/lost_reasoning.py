@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from summarizer.chains.counts import TextCounts
 from summarizer.chains.run_log import ChainLog
-from summarizer.tokens.estimator import GENERAL
+from summarizer.chains.text_kinds import usual_tokens
 
 _LEAST_SHARE = 0.3  # of the usual; a bill that leaves less may not count reasoning as output
 
@@ -16,7 +16,7 @@ def lost_reasoning(
 
     It is what the billed output leaves over, or else as much as the other turns have.
     """
-    kept = {at: GENERAL.text(thought) for at, (_, thought) in answers.items() if thought}
+    kept = {at: usual_tokens(thought) for at, (_, thought) in answers.items() if thought}
     lost = _summarized(log).intersection(answers).difference(kept) if kept else set()
     if not lost:
         return {}
@@ -25,7 +25,7 @@ def lost_reasoning(
     for bill in log.bills:
         turns = [at for at in range(bill.first, bill.last + 1) if at in answers]
         if its := lost.intersection(turns):
-            stored = sum(GENERAL.text(answers[at][0]) + kept.get(at, 0) for at in turns)
+            stored = sum(usual_tokens(answers[at][0]) + kept.get(at, 0) for at in turns)
             if (each := (bill.usage.output - stored) / len(its)) > _LEAST_SHARE * usual:
                 tokens |= dict.fromkeys(its, round(each))
     return tokens

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from summarizer.assumptions import Assumptions
+from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.history import History, build_history, check_length, check_role
 from summarizer.chains.messages import Json, PackedMessage, parts_of, utf8
 from summarizer.chains.run_log import ChainLog, FlowLog

@@ -9,8 +9,8 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from summarizer.catalogue import Prices, slot_of
 from summarizer.chains.counts import TextCounts
+from summarizer.pentagi.catalogue import Prices, slot_of
 
 
 class ModelName(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from summarizer.assumptions import ID_BYTES
+from summarizer.chains.assumptions import ID_BYTES
 from summarizer.chains.history import build_history, check_role
 from summarizer.chains.messages import Json, Outline, outline_of
 from summarizer.chains.recordings import numbered
@@ -17,8 +17,8 @@ from summarizer.engine.guard import Guard
 from summarizer.engine.passes import run_pass
 from summarizer.engine.summaries import UnwrittenError
 from summarizer.errors import InputError, SummaryError
-from summarizer.formats.chat import ChatReader, to_openai
-from summarizer.settings import Settings, effective
+from summarizer.intake.chat.messages import ChatReader, to_openai
+from summarizer.pentagi.settings import Settings, effective
 
 logger = logging.getLogger("summarizer")
 

@@ -7,8 +7,8 @@ from summarizer.chains.history import Header, Turn
 from summarizer.chains.messages import Json, Part, parts_of, size_of
 from summarizer.condensing.transcript import Transcript
 from summarizer.engine.summaries import Summary, Text, Writer
-from summarizer.rebuild.prompts import CUT_MARK
-from summarizer.releases import NEWEST
+from summarizer.intake.rows.prompts import CUT_MARK
+from summarizer.pentagi.releases import NEWEST
 
 _FOR_TURNS = """\
 Below is part of an agent's working log. It is about to be deleted, and your notes will be all

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from msgspec import Struct
 
-from summarizer.settings import Settings
+from summarizer.pentagi.settings import Settings
 
 UNBOUNDED = sys.maxsize
 FIELDS = tuple([each.name for each in fields(Settings)])

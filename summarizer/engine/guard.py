@@ -6,7 +6,7 @@ from summarizer.engine.chain import LiveChain
 from summarizer.engine.comparing import Limits
 from summarizer.engine.passes import run_pass
 from summarizer.engine.summaries import Step
-from summarizer.settings import Settings
+from summarizer.pentagi.settings import Settings
 
 BYTES_PER_TOKEN = 4
 RESERVE_TOKENS = 1024

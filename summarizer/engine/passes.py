@@ -8,7 +8,7 @@ from dataclasses import replace
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.comparing import Limit, Limits
 from summarizer.engine.summaries import Step, UnwrittenError
-from summarizer.settings import Settings
+from summarizer.pentagi.settings import Settings
 
 RECENT_KEPT_PERCENT = 75
 MERGE_MARGIN = 1000

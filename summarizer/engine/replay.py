@@ -9,7 +9,7 @@ from summarizer.engine.comparing import Limits
 from summarizer.engine.guard import Guard
 from summarizer.engine.passes import is_underfilled, run_pass
 from summarizer.engine.summaries import Step, Summary, Writer, of_size
-from summarizer.settings import AGENT_DEFAULTS, Settings
+from summarizer.pentagi.settings import AGENT_DEFAULTS, Settings
 
 RESTORE_SETTINGS = Settings(
     last_sec_bytes=16384,

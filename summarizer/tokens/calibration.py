@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from summarizer.catalogue import Prices
+from summarizer.pentagi.catalogue import Prices
 from summarizer.tokens.estimator import Estimator
 
 

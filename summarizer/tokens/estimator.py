@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from summarizer.chains.counts import TextCounts
 from summarizer.chains.run_log import Exchange
-from summarizer.tokens.kinds import DOUBTS, RATES, amounts, rates_of
+from summarizer.chains.text_kinds import DOUBTS, RATES, amounts, rates_of
 
 IMAGE_TOKENS = 1500  # whatever its bytes
 _TOKENIZER_ERROR = 0.03

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from summarizer.catalogue import AGENTS
 from summarizer.chains.counts import TextCounts
+from summarizer.chains.text_kinds import DOUBTS, KINDS, RATES, SPREADS, VARIES, rates_of
+from summarizer.pentagi.catalogue import AGENTS
 from summarizer.tokens.estimator import GENERAL, Doubt, Estimator
-from summarizer.tokens.kinds import DOUBTS, KINDS, RATES, SPREADS, VARIES, rates_of
 from summarizer.tokens.least_squares import Equation, dot, solve
 
 # The factors are those of a byte of a system prompt and of schemas, and then the rates.

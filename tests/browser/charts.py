@@ -1,4 +1,4 @@
-from harness.server import eventually
+from tests.harness.server import eventually
 
 
 def drawn(page, name):

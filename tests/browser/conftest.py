@@ -4,11 +4,11 @@ from functools import cache
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.browser import find_chromium, launch, launch_with_profile
-from harness.data import DATA
-from harness.postgres import free_port
-from harness.server import Server
 from tests.browser.workbench import CHAIN
+from tests.harness.browser import find_chromium, launch, launch_with_profile
+from tests.harness.data import DATA
+from tests.harness.postgres import free_port
+from tests.harness.server import Server
 
 expect.set_options(timeout=20_000)
 

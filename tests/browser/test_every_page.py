@@ -5,11 +5,11 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from harness.data import say, turn
-from harness.server import Server, eventually
-from summarizer import envfile
+from summarizer.deployment import envfile
 from tests.browser.access import assert_accessible
 from tests.browser.charts import drawn
+from tests.harness.data import say, turn
+from tests.harness.server import Server, eventually
 from tests.support.stand_in import StandIn, completion
 
 MARKUP = "=<a href=x><img src=x onerror=alert(1)>\"'{{7}}"

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from summarizer import envfile
+from summarizer.deployment import envfile
 from tests.browser.access import assert_accessible
 from tests.browser.test_every_page import MARKUP
 from tests.support.listing import export_of

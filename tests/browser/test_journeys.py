@@ -6,9 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness.server import eventually
 from tests.browser.charts import drawn
 from tests.browser.workbench import CHAIN, LAST, open_flow, settled_on
+from tests.harness.server import eventually
 
 pytestmark = pytest.mark.journey
 

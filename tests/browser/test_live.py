@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from harness.data import DATABASE, history_of, json_lines, original, simple_chain, turn
 from tests.browser.charts import x_range, zoom_in
+from tests.harness.data import DATABASE, history_of, json_lines, original, simple_chain, turn
 
 
 @pytest.mark.journey

@@ -5,10 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from harness.data import original
-from harness.server import Server
-from summarizer import envfile
+from summarizer.deployment import envfile
 from tests.browser.access import assert_accessible
+from tests.harness.data import original
+from tests.harness.server import Server
 
 MARKUP = "</script></pre><!--<img src=x onerror=alert(1)>\"'{{7}}"
 

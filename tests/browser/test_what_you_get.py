@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness.data import as_lines, simple_chain
-from harness.server import eventually
 from tests.browser.charts import drawn, x_range, zoom_in
 from tests.browser.workbench import LAST, downloaded, open_flow, settled_on
+from tests.harness.data import as_lines, simple_chain
+from tests.harness.server import eventually
 
 TURN = "SUMMARIZER_MAX_BP_BYTES"
 REPLAY = re.compile(r"/flows/\d+/(compare/)?\?(?!.*part=)")

@@ -3,10 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness.data import as_lines, simple_chain
-from harness.server import eventually
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
 from tests.browser.workbench import CHAIN, LAST, downloaded, open_flow, settled_on
+from tests.harness.data import as_lines, simple_chain
+from tests.harness.server import eventually
 
 YAML = "# mine\npentester:\n  model: qwen3-32b\n  max_tokens: 16000\n"
 

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from harness.data import original_path
+from tests.harness.data import original_path
 
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
 CHAIN = original_path("flow1-pentester-task2")

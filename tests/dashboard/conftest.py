@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from dashboard.models import ApiToken, Flow
-from harness.data import original
+from tests.harness.data import original
 from tests.support.pages import flow_of
 from tests.support.sending import pentagi_with
 

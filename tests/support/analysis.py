@@ -2,14 +2,14 @@
 
 from functools import cache
 
-from harness.data import DATA
 from summarizer.analysis.analysis import analyse
-from summarizer.chains.parsed import ParsedFlow
-from summarizer.parsing import parse_flow
-from summarizer.rebuild.files import read_files
-from summarizer.scenario.lineup import Shelf
-from summarizer.scenario.query import parse_scenario
-from summarizer.settings import BY_NAME
+from summarizer.deployment.lineup import Shelf
+from summarizer.deployment.query import parse_scenario
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.parsing import parse_flow
+from summarizer.intake.files import read_files
+from summarizer.pentagi.settings import BY_NAME
+from tests.harness.data import DATA
 
 # A token to a byte, and nothing else in the window.
 BARE = {"summary_bytes": 100, "bytes_per_token": 1, "reserve_tokens": 0, "tool_bytes": 0}

@@ -1,6 +1,6 @@
 """Small flows for the list."""
 
-from harness.data import as_lines, simple_chain
+from tests.harness.data import as_lines, simple_chain
 
 
 def export_of(sizes, model="lab"):

@@ -1,8 +1,8 @@
 """Short ways to write msgchains rows."""
 
-from harness.data import say, turn
 from summarizer.chains.messages import SUMMARY_TOOL
 from summarizer.condensing import prompt
+from tests.harness.data import say, turn
 
 
 def summary_turn(text):

@@ -3,14 +3,14 @@
 import random
 from dataclasses import replace
 
-from harness.data import history_of, say, turn
-from summarizer.catalogue import AGENTS
-from summarizer.chains.parsed import ParsedChain, ParsedFlow
 from summarizer.chains.run_log import Bill, ChainLog, ModelName, RecordedSummary, Usage
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Text
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.pentagi.catalogue import AGENTS
 from summarizer.tokens.calls import Weights
 from summarizer.tokens.estimator import GENERAL
+from tests.harness.data import history_of, say, turn
 
 MODEL = ModelName("custom", "m")
 _WORDS = ("open ", "port ", "10.0.3.117 ", "service: ", '{"id": 4}', "\n", "vulnerability ")

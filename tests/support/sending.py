@@ -5,7 +5,7 @@ import json
 
 from django.test import Client
 
-from harness.tracing import Tracer, step, summary, system, user
+from tests.harness.tracing import Tracer, step, summary, system, user
 
 INGESTION = "/api/public/ingestion"
 

@@ -1,6 +1,5 @@
 from hypothesis import strategies as st
 
-from harness.data import say
 from summarizer.chains.messages import (
     MARKER,
     SUMMARY_TOOL,
@@ -10,7 +9,8 @@ from summarizer.chains.messages import (
     text_part,
 )
 from summarizer.engine.replay import Plan
-from summarizer.settings import Settings
+from summarizer.pentagi.settings import Settings
+from tests.harness.data import say
 
 _TEXTS = st.builds(lambda unit, count: unit * count, st.sampled_from("aé✅"), st.integers(1, 1500))
 _TOOLS = st.sampled_from(["terminal", "file", "done", SUMMARY_TOOL])

@@ -4,9 +4,9 @@ import json
 import lzma
 from functools import cache
 
-from harness.data import DATA
-from summarizer.formats.langfuse import TraceCollector
-from summarizer.rebuild.generations import traced_flows
+from summarizer.intake.traces.generations import traced_flows
+from summarizer.intake.traces.langfuse import TraceCollector
+from tests.harness.data import DATA
 
 TRACED = DATA / "recorded/traced"
 

@@ -8,12 +8,14 @@ from typing import IO, Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from summarizer import catalogue, envfile, limits, units
-from summarizer.chains.parsed import ParsedFlow
+from summarizer import limits, units
+from summarizer.deployment import envfile
 from summarizer.errors import InputError, located
-from summarizer.formats.dumps import HOW_TO_DUMP
-from summarizer.parsing import parse_flow
-from summarizer.rebuild.files import read_files
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.parsing import parse_flow
+from summarizer.intake.files import read_files
+from summarizer.intake.rows.dumps import HOW_TO_DUMP
+from summarizer.pentagi import catalogue
 from summarizer.tokens.tokenizer import TokenCounter, read_definition
 
 Options = dict[str, Any]

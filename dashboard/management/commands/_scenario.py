@@ -6,17 +6,19 @@ from dataclasses import replace
 from django.core.management.base import CommandParser
 
 from dashboard.management.commands._files import FilesCommand, Options, read_capped
-from summarizer import catalogue, limits, provider_config, units
+from summarizer import limits, units
 from summarizer.analysis.analysis import Analysis
-from summarizer.assumptions import NUMBERS
-from summarizer.catalogue.lookup import name_of
+from summarizer.chains.assumptions import NUMBERS
+from summarizer.deployment import provider_config
+from summarizer.deployment.files import overruled, with_config, with_env
+from summarizer.deployment.lineup import Shelf
+from summarizer.deployment.query import parse_scenario
+from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.servers import SERVERS
 from summarizer.errors import InputError, located
-from summarizer.releases import RELEASES
-from summarizer.scenario.files import overruled, with_config, with_env
-from summarizer.scenario.lineup import Shelf
-from summarizer.scenario.query import parse_scenario
-from summarizer.scenario.scenario import Scenario
-from summarizer.servers import SERVERS
+from summarizer.pentagi import catalogue
+from summarizer.pentagi.model_names import name_of
+from summarizer.pentagi.releases import RELEASES
 
 _PASSED_ON = ("model", "server", "reasoning", "pentagi", "restore", *(n.name for n in NUMBERS))
 
@@ -48,7 +50,7 @@ class ScenarioCommand(FilesCommand):
             action=BooleanOptionalAction,
             help="your own server is sent earlier reasoning (LLM_SERVER_PRESERVE_REASONING)",
         )
-        add("--pentagi", metavar="|".join(RELEASES), help="its release (default: main)")
+        add("--pentagi", metavar="|".join(RELEASES), help="its release (main: the newest)")
         for number in NUMBERS:
             add(
                 "--" + number.name.replace("_", "-"),

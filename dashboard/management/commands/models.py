@@ -5,7 +5,8 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from dashboard.management.commands._files import FilesCommand
 from summarizer import units
-from summarizer.catalogue import MODELS, Model, lookup
+from summarizer.pentagi import model_names as lookup
+from summarizer.pentagi.catalogue import MODELS, Model
 
 _HEADINGS = ("Model", "Window", "Input limit", "Input", "Output", "Cache read", "Dearer above")
 _LEGEND = (

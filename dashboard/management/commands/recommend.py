@@ -9,8 +9,8 @@ from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import PICKS
 from summarizer.analysis.analysis import analyse
+from summarizer.deployment.provider_config import Change
 from summarizer.errors import InputError
-from summarizer.provider_config import Change
 
 
 class Command(ScenarioCommand):

@@ -7,17 +7,17 @@ from django.core.management.base import CommandParser
 from django.http import QueryDict
 
 from dashboard.management.commands._scenario import ScenarioCommand
-from dashboard.pages.query import PageQuery
-from dashboard.presenters.models import beside
-from dashboard.presenters.presets import DEFAULTS
-from dashboard.presenters.report import Handover, Side
-from dashboard.report_file import report_html
+from dashboard.pages.report.contents import Handover, Side
+from dashboard.pages.report.file import report_html
+from dashboard.state.models import beside
+from dashboard.state.presets import DEFAULTS
+from dashboard.state.query import PageQuery
 from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.output.as_json import report_json
+from summarizer.analysis.output.as_text import report_text
 from summarizer.analysis.report import Report
-from summarizer.output.as_json import report_json
-from summarizer.output.as_text import report_text
-from summarizer.scenario.lineup import Shelf
-from summarizer.settings import DEFAULT_PRESET
+from summarizer.deployment.lineup import Shelf
+from summarizer.pentagi.settings import DEFAULT_PRESET
 
 
 class Command(ScenarioCommand):

@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
-from dashboard.forms.fields import first_error
-from dashboard.forms.streams import TokenForm
 from dashboard.models import ApiToken
+from dashboard.pages.stream.forms import TokenForm
 from dashboard.storage.migrating import migrate
+from dashboard.web.fields import first_error
 
 
 class Command(BaseCommand):

@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from dashboard.management.commands._files import FilesCommand
 from summarizer import units
-from summarizer.proof.output import verification_json, verification_text
-from summarizer.proof.verification import NO_RECORD, Verification
+from summarizer.analysis.output.verified import verification_json, verification_text
+from summarizer.analysis.verification import NO_RECORD, Verification
 
 
 class Command(FilesCommand):

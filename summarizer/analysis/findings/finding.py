@@ -1,7 +1,7 @@
 from typing import Literal, NamedTuple
 
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.settings import variables_of
+from summarizer.pentagi.settings import variables_of
 
 Severity = Literal["error", "warning", "note"]
 

@@ -45,9 +45,9 @@ def _result_cap(analysis: Analysis, chains: list[ChainResult]) -> tuple[int, lis
 def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
     worst = max(result.unavoidable, key=lambda each: each.tokens)
     cause, mend = _cause(result, worst)
-    seat = result.setup.seat
-    least = ceil(worst.tokens * (1 + result.calls.error)) + seat.least_answer_room
-    if seat.model.guard_window:
+    serving = result.setup.serving
+    least = ceil(worst.tokens * (1 + result.calls.error)) + serving.least_answer_room
+    if serving.model.guard_window:
         least = max(least, result.calls.estimate(worst.size) + RESERVE_TOKENS)
     enough = result.window_needed
     now = f" ({enough:,} holds the whole chain at these settings)" if enough > least else ""
@@ -57,7 +57,7 @@ def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
         result,
         worst.call,
         f"{cause} With nothing else kept, the call has about {worst.tokens:,} tokens, and there "
-        f"is room for {max(0, seat.best_room):,}. "
+        f"is room for {max(0, serving.best_room):,}. "
         f"This affects {units.counted(len(result.unavoidable), 'call')}.",
         f"Use a window of at least {least:,} tokens{now}, or {mend}.",
         worst.tokens,
@@ -67,7 +67,7 @@ def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
 
 def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str]:
     """What fills the call, and what to do about it."""
-    room = result.setup.seat.best_room
+    room = result.setup.serving.best_room
     fixed = f"The system prompt and tool schemas take about {result.fixed_tokens:,} tokens"
     newest = ""
     if worst.turn is not None:
@@ -113,7 +113,7 @@ def avoidable(result: ChainResult) -> Finding | None:
         worst,
         f"The chain reaches {units.size(requests.sizes[worst])}, about "
         f"{requests.tokens[worst]:,} tokens, and there is room for "
-        f"{requests.seat.best_room:,}. {_why_it_is_sent(result, worst)} "
+        f"{requests.serving.best_room:,}. {_why_it_is_sent(result, worst)} "
         f"This affects {units.counted(len(calls), 'call')}.",
         f"{advice}. Recommend can find values.",
         len(calls),
@@ -124,13 +124,13 @@ def _why_it_is_sent(result: ChainResult, call: int) -> str:
     requests = result.calls
     if call in requests.refused:
         return "PentAGI's own check of the window, the guard, refuses to send it."
-    if requests.seat.model.guard_window:
+    if requests.serving.model.guard_window:
         estimate = requests.estimate(requests.sizes[call])
         return (
             f"PentAGI's own check of the window, the guard, counts only {estimate:,} tokens, "
             "and lets it through."
         )
-    outcome = "refuses it" if requests.seat.server.refuses else "silently drops its oldest part"
+    outcome = "refuses it" if requests.serving.server.refuses else "silently drops its oldest part"
     return f"PentAGI does not know the window and sends it, so the server {outcome}."
 
 

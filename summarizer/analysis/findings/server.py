@@ -8,7 +8,8 @@ from summarizer.analysis.findings.finding import Finding, variable_name
 from summarizer.analysis.headline import request_name
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import crashing_early_releases
-from summarizer.chains.parsed import agent_title
+from summarizer.flows.parsed import agent_title
+from summarizer.pentagi import releases
 
 
 def crashes(analysis: Analysis) -> Iterator[Finding]:
@@ -20,12 +21,14 @@ def crashes(analysis: Analysis) -> Iterator[Finding]:
         keep, size = (variable_name(result, each) for each in ("keep_qa_sections", "max_qa_bytes"))
         yield Finding(
             "error" if is_stated else "warning",
-            "This release of PentAGI crashes" if is_stated else "PentAGI v2.0.0 would crash",
+            "This release of PentAGI crashes"
+            if is_stated
+            else f"PentAGI {releases.CRASHING.label} would crash",
             result,
             result.replay.underfilled_at or 0,
             f"The chain is due for a merge while it has fewer sections than {keep}, and that stops "
             "the whole server.",
-            f"Run v2.1.0 or newer, lower {keep}, or raise {size}.",
+            f"Run {releases.FIRST_SOUND.label} or newer, lower {keep}, or raise {size}.",
         )
 
 
@@ -35,14 +38,17 @@ def max_tokens(analysis: Analysis) -> Iterator[Finding]:
         return
     count = sum(len(s.requests.misfits) - len(s.requests.too_large) for s in series)
     worst = Totals(series, []).worst
-    seat, seats = worst.requests.seat, {s.requests.seat.slot: s.requests.seat for s in series}
+    serving, servings = (
+        worst.requests.serving,
+        {s.requests.serving.slot: s.requests.serving for s in series},
+    )
     limits = [
         f"{slot} {safe:,}"
-        for slot, its in seats.items()
+        for slot, its in servings.items()
         if (safe := analysis.by_slot[slot].safe_max_tokens or 0) >= its.least_answer_room
     ]
     advice = f"In the provider's configuration, set it to at most: {', '.join(limits)}."
-    default = f" Nothing gives yours, so it is PentAGI's default, {seat.asked:,}."
+    default = f" Nothing gives yours, so it is PentAGI's default, {serving.asked:,}."
     yield Finding(
         "error",
         "max_tokens leaves too little room",
@@ -50,7 +56,7 @@ def max_tokens(analysis: Analysis) -> Iterator[Finding]:
         worst.requests.worst,
         "The server counts max_tokens against the window, and refuses "
         f"{units.counted(count, 'call')} that would fit with a lower one."
-        + (default if seat.max_tokens_source == "assumed" else ""),
+        + (default if serving.max_tokens_source == "assumed" else ""),
         advice if limits else "Recommend finds settings and max_tokens that fit together.",
     )
 
@@ -60,7 +66,7 @@ def single_exchanges(analysis: Analysis) -> Iterator[Finding]:
         requests = series.requests
         if series.chain or not requests.too_large:
             continue
-        name, seat = request_name(analysis, series, requests.worst), requests.seat
+        name, serving = request_name(analysis, series, requests.worst), requests.serving
         why = ", such as one with a long tool result," if series.sender == "summarizer" else ""
         yield Finding(
             "error",
@@ -69,10 +75,10 @@ def single_exchanges(analysis: Analysis) -> Iterator[Finding]:
             0,
             units.sentence(
                 f"{name}{why} has about {requests.peak:,} tokens, and there is room for "
-                f"{max(0, seat.best_room):,}. This affects {len(requests.too_large):,} of "
+                f"{max(0, serving.best_room):,}. This affects {len(requests.too_large):,} of "
                 f"the {agent_title(series.sender).lower()}'s prompts"
             ),
-            f"Give the “{seat.slot}” slot a model with a window of "
-            f"{requests.highest + seat.least_answer_room:,} tokens or more.",
+            f"Give the “{serving.slot}” slot a model with a window of "
+            f"{requests.highest + serving.least_answer_room:,} tokens or more.",
             requests.peak,
         )

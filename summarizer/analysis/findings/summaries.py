@@ -103,17 +103,17 @@ def summarizer_overflow(result: ChainResult) -> Finding | None:
     prompts = result.prompts
     if not prompts.too_large:
         return None
-    seat, worst = prompts.seat, result.replay.summaries[prompts.worst]
+    serving, worst = prompts.serving, result.replay.summaries[prompts.worst]
     return Finding(
         "error",
         "Summarizer prompts do not fit the summarizer's model",
         result,
         _seen_at(result, worst),
         f"A prompt has about {prompts.peak:,} tokens, and there is room for "
-        f"{max(0, seat.best_room):,}. "
+        f"{max(0, serving.best_room):,}. "
         f"This affects {units.counted(len(prompts.too_large), 'prompt')}.",
         f"{_shorter_prompts(result, worst)} Or give the “simple” slot a model with a window of "
-        f"{prompts.highest + seat.least_answer_room:,} tokens.",
+        f"{prompts.highest + serving.least_answer_room:,} tokens.",
         len(prompts.too_large),
     )
 

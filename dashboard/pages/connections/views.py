@@ -1,0 +1,77 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard.connectors import following, pentagi_database
+from dashboard.connectors.pentagi_database import DatabaseError, ListedFlow
+from dashboard.encryption import LostKeyError
+from dashboard.models import Connection
+from dashboard.pages.connections.forms import ConnectionForm
+from dashboard.state.import_notices import report_import
+from dashboard.storage import database
+from dashboard.web.responses import HtmxRequest, go_to
+from summarizer import units
+
+
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
+def connect(request: HtmxRequest) -> HttpResponse:
+    form = ConnectionForm(request.POST or None)
+    if form.is_valid():
+        url, schema = form.cleaned_data["url"], form.cleaned_data["schema"] or "public"
+        try:
+            _flows_in(url, schema)
+        except DatabaseError as error:
+            form.add_error("url", str(error))
+        else:
+            # The same database again, perhaps with a new password, keeps its followed flows.
+            connection, _ = Connection.objects.update_or_create(
+                label=pentagi_database.describe(url, schema),
+                defaults={"url": url, "schema": schema},
+            )
+            return go_to(request, reverse("connection", args=[connection.pk]))
+    return render(request, "connect.html", {"form": form, "connections": Connection.objects.all()})
+
+
+@require_safe
+def list_flows(request: HtmxRequest, connection_id: int) -> HttpResponse:
+    connection = get_object_or_404(Connection, pk=connection_id)
+    try:
+        flows, error = _flows_in(connection.url, connection.schema), ""
+    except (DatabaseError, LostKeyError) as failure:
+        flows, error = [], str(failure)
+    return render(
+        request, "connection.html", {"connection": connection, "flows": flows, "error": error}
+    )
+
+
+@require_POST
+def import_flow(request: HtmxRequest, connection_id: int, pentagi_id: int) -> HttpResponse:
+    connection = get_object_or_404(Connection, pk=connection_id)
+    try:
+        imported, left_out = following.import_flow(
+            connection, pentagi_id, follow="follow" in request.POST
+        )
+    except (DatabaseError, LostKeyError) as error:
+        messages.error(request, str(error))
+        return redirect("connection", connection.pk)
+    report_import(request, [imported])
+    if left_out:
+        messages.info(request, units.sentence(left_out))
+    return redirect(imported.flow)
+
+
+@require_POST
+def forget(request: HtmxRequest, connection_id: int) -> HttpResponse:
+    get_object_or_404(Connection, pk=connection_id).delete()
+    database.scrub()
+    messages.success(request, "Forgot the connection and its password. Its flows stay.")
+    return redirect("connect")
+
+
+def _flows_in(url: str, schema: str) -> list[ListedFlow]:
+    with pentagi_database.snapshot(url, schema) as source:
+        return source.flows()

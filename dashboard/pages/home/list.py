@@ -1,0 +1,212 @@
+"""One page of the list of flows. A verdict that would hold it up is left for the next request."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.core.paginator import Paginator
+from django.db.models import Min, Q, Sum
+
+from dashboard.models import Flow
+from dashboard.pages.home.list_query import VERDICTS, ListQuery
+from dashboard.state.query import spelled_ids
+from dashboard.storage.listed_verdicts import Judgement, Lines
+from summarizer import units
+from summarizer.deployment.lineup import ALL
+from summarizer.deployment.servers import SERVERS
+
+PAGE_SIZE = 50
+_AT_ONCE_SECONDS, _AT_ONCE_TURNS = 0.04, 1000
+_LATER_SECONDS = 1.0
+_BY_LINE = ("verdict", "peak", "cost")
+_COLUMNS = (  # and whether the first click puts the greatest on top
+    ("name", "Flow", False),
+    ("verdict", "Verdict", False),
+    ("peak", "Peak tokens", True),
+    ("cost", "Cost", True),
+    ("ran", "Ran", True),
+    ("model", "Model", False),
+    ("turns", "Turns", True),
+)
+_GRAVITY = {tone: rank for rank, tone in enumerate(VERDICTS)}
+
+
+class ListedFlow(NamedTuple):
+    pk: int
+    name: str
+    model: str
+    updated: datetime
+    started: datetime | None
+    turns: int
+
+
+class ListRow(NamedTuple):
+    flow: Flow
+    listed: ListedFlow
+    judgement: Judgement | None
+
+
+class Heading(NamedTuple):
+    key: str
+    label: str
+    link: str
+    order: str  # as aria-sort spells it, or blank
+
+
+class FlowList:
+    verdicts = VERDICTS
+
+    def __init__(self, query: ListQuery, *, is_patient: bool = False) -> None:
+        """A patient request is one for the verdicts, made when the page is already there."""
+        self.query, self.is_patient = query, is_patient
+        self.all = Flow.objects.exclude(source=Flow.Source.BUILT_IN)
+        self.count = self.all.count()
+        self.judged: dict[int, Judgement] = {}
+        self.waiting, self.is_stuck = 0, False
+        self.needs_all = bool(query.verdict or query.sorted_by in _BY_LINE) and not query.errors
+
+        flows = self._found()
+        self.searched = len(flows)
+        if self.needs_all:
+            self._judge(flows)
+            flows = self._by_judgement(flows)
+        self.matching = flows
+        self.page = Paginator(flows, PAGE_SIZE).get_page(query.page)
+        if not (self.needs_all or query.errors):
+            self._judge(self.page)
+
+    def _found(self) -> list[ListedFlow]:
+        flows = self.all
+        for word in self.query.text.split():
+            flows = flows.filter(Q(name__icontains=word) | Q(model__icontains=word))
+        rows = flows.values_list("pk", "name", "model", "updated").annotate(
+            started=Min("chains__started"), turns=Sum("chains__turns", default=0)
+        )
+        found = sorted(
+            map(ListedFlow._make, rows),
+            key=lambda each: (each.started or each.updated, each.pk),
+            reverse=self.query.sort != "ran",
+        )
+        if (by := self.query.sorted_by) == "turns":
+            found.sort(key=lambda each: each.turns, reverse=self.query.is_descending)
+        elif by in ("name", "model"):
+            found.sort(
+                key=lambda each: _naturally(getattr(each, by)), reverse=self.query.is_descending
+            )
+        return found
+
+    def _judge(self, flows: Sequence[ListedFlow]) -> None:
+        lines = Lines(self.query.scenario)
+        self.judged = lines.kept(None if self.needs_all else _ids(flows))
+        missing = [each for each in flows if each.pk not in self.judged]
+        if self.is_patient:
+            missing.sort(
+                key=lambda each: each.updated
+            )  # or one that keeps growing starves the rest
+            made = lines.replay(_ids(missing), _LATER_SECONDS)
+        else:
+            small = [each for each in missing if each.turns <= _AT_ONCE_TURNS]
+            made = lines.replay(_ids(small), _AT_ONCE_SECONDS)
+        self.judged |= made
+        self.waiting = len(missing) - len(made)
+        self.is_stuck = lines.cannot_keep
+
+    def _by_judgement(self, flows: list[ListedFlow]) -> list[ListedFlow]:
+        """Those that are still waiting come last, and match no verdict."""
+        query, judged = self.query, self.judged
+        if query.verdict:
+            flows = [f for f in flows if f.pk in judged and judged[f.pk].tone == query.verdict]
+        if query.sorted_by not in _BY_LINE:
+            return flows
+
+        def key(flow: ListedFlow) -> tuple[float, ...]:
+            its = judged[flow.pk]
+            if query.sorted_by == "verdict":
+                return _GRAVITY[its.tone], -its.peak_tokens
+            return its.cost.order if query.sorted_by == "cost" else (its.peak_tokens,)
+
+        known = sorted((f for f in flows if f.pk in judged), key=key, reverse=query.is_descending)
+        return known + [each for each in flows if each.pk not in judged]
+
+    @property
+    def rows(self) -> list[ListRow]:
+        stored = self.all.defer("packed_log").in_bulk(_ids(self.page))
+        return [
+            ListRow(stored[each.pk], each, self.judged.get(each.pk))
+            for each in self.page
+            if each.pk in stored
+        ]
+
+    @property
+    def headings(self) -> list[Heading]:
+        query, headings = self.query, []
+        for key, label, starts_high in _COLUMNS:
+            order, descends = "", starts_high
+            if key == query.sorted_by:
+                order = "descending" if query.is_descending else "ascending"
+                descends = not query.is_descending
+            headings.append(Heading(key, label, query.link(sort="-" * descends + key), order))
+        return headings
+
+    @property
+    def matching_ids(self) -> str:
+        return spelled_ids(sorted(_ids(self.matching)))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it is known which flows match."""
+        return not (self.query.verdict and self.waiting)
+
+    @property
+    def lacks_windows(self) -> bool:
+        shown = (self.judged.get(each.pk) for each in self.page)
+        return any(each and each.tone == "unknown" and each.peak_tokens for each in shown)
+
+    @property
+    def done(self) -> int:
+        return self.searched - self.waiting
+
+    @property
+    def link(self) -> str:
+        return self.query.link(page=self.query.page if self.waiting else self.page.number)
+
+    @property
+    def patient_link(self) -> str:
+        return self.query.link(page=self.query.page, wait=1)
+
+    @property
+    def previous_link(self) -> str:
+        return self.query.link(page=self.page.number - 1) if self.page.has_previous() else ""
+
+    @property
+    def next_link(self) -> str:
+        return self.query.link(page=self.page.number + 1) if self.page.has_next() else ""
+
+    @property
+    def deployment(self) -> str:
+        """In a few words."""
+        if self.query.errors:
+            return "no deployment yet"
+        scenario, preset = self.query.scenario, self.query.preset
+        lineup = scenario.lineup
+        model = lineup.choice or lineup.slot(ALL).model
+        window = lineup.window or next(iter(lineup.windows.values()), None)
+        served = [model, f"a window of {units.window(window)}" if window else ""]
+        parts = [
+            " with ".join(filter(None, served)) or "each flow's own models",
+            SERVERS[lineup.server].label.partition(",")[0] if lineup.server else "",
+            preset.name,
+        ]
+        parts = [f"the saved “{preset.name}”"] if preset.models_query else parts
+        release = f"PentAGI {scenario.release.label}" if scenario.pentagi else ""
+        return " · ".join(filter(None, [*parts, release]))
+
+
+def _ids(flows: Sequence[ListedFlow]) -> list[int]:
+    return [each.pk for each in flows]
+
+
+def _naturally(name: str) -> str:
+    """Flow 9 comes before Flow 10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold())

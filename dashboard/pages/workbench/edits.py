@@ -1,0 +1,95 @@
+"""Changes to a flow, from the header of its pages."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from dashboard.connectors import following
+from dashboard.models import Chain, Flow, Job, RememberedWindow
+from dashboard.state.links import Change
+from dashboard.state.page import Page
+from dashboard.storage.deleting import delete_flow
+from dashboard.web.fields import first_error, whole_number
+from dashboard.web.forms import AgentForm, FlowNameForm, WindowForm
+from dashboard.web.responses import HtmxRequest, go_to
+
+
+def _back(page: Page, **changes: Change) -> str:
+    """The workbench. A bad value stays, to be mended."""
+    typed = {name: page.query.given.getlist(name) for name in page.query.errors}
+    return page.links.to("workbench", **(typed | changes))
+
+
+@require_POST
+def rename(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id)
+    form = FlowNameForm(request.POST)
+    if form.is_valid():
+        Flow.objects.filter(pk=flow_id).update(name=form.cleaned_data["name"])
+    else:
+        messages.error(request, first_error(form))
+    return redirect(_back(page))
+
+
+@require_POST
+def delete(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    flow = get_object_or_404(Flow, pk=flow_id)
+    is_erased = delete_flow(flow_id)
+    following.forget(flow_id)
+    if is_erased:
+        messages.success(request, f"Deleted “{flow}” and all its text.")
+    else:
+        messages.warning(
+            request,
+            f"Deleted “{flow}”. The disk is full or busy, so copies of its text are still in the "
+            "database's files. They will be erased as soon as that passes.",
+        )
+    return redirect("home")
+
+
+@require_POST
+def change_agent(request: HtmxRequest, flow_id: int, chain_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id)
+    chain = get_object_or_404(Chain, pk=chain_id, flow=flow_id)
+    form = AgentForm(request.POST)
+    if form.is_valid():
+        Chain.objects.filter(pk=chain.pk).update(agent=form.cleaned_data["agent"])
+        page.flow.touch()
+    else:
+        messages.error(request, first_error(form))
+    return go_to(request, _back(page, chain=chain.pk))
+
+
+@require_POST
+def remember_window(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    """For every flow on that model. A blank window is forgotten."""
+    page, form = Page.of(request, flow_id), WindowForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, first_error(form))
+        return redirect(_back(page))
+    flow, given = page.flow, form.cleaned_data
+    named = given if given["model"] else {"provider": flow.provider, "model": flow.model}
+    model = {name: named[name] for name in ("provider", "model")}
+    served = {name: given[name] for name in ("window", "guard")}
+    if not model["model"] or (flow.window and model["model"] == flow.model):
+        flow.window, flow.guard = served.values()
+        flow.touch(*served)
+    elif given["window"]:
+        RememberedWindow.objects.update_or_create(served, None, **model)
+    else:
+        RememberedWindow.objects.filter(**model).delete()
+    return redirect(_back(page, model=None, window=None, guard=None))
+
+
+@require_POST
+def adopt_summary_size(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id)
+    run_id = whole_number(request.POST.get("run"))
+    run = get_object_or_404(page.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=Job.State.DONE)
+    if not (size := run.result["summary_bytes"]):
+        return redirect(_back(page))
+    messages.success(
+        request, f"Summaries now count as {size:,} bytes. To undo it, empty Summary size."
+    )
+    return redirect(_back(page, summary_bytes=size))

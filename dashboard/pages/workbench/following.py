@@ -1,0 +1,40 @@
+"""Following a flow in PentAGI's database, and the poll of a live flow's page."""
+
+from django.db import OperationalError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+from django_htmx.http import reswap
+
+from dashboard.connectors import following
+from dashboard.models import Flow
+from dashboard.web.responses import HtmxRequest
+
+
+@require_POST
+def set_following(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    flow = get_object_or_404(Flow, pk=flow_id)
+    follows = request.POST.get("follow") == "true"
+    Flow.objects.filter(pk=flow_id).update(following=follows, checked=None, problem="")
+    following.forget(flow_id)
+    return redirect(f"{flow.get_absolute_url()}?{request.GET.urlencode(safe='/')}".rstrip("?"))
+
+
+@require_POST
+def poll(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    """htmx swaps no error in, so a failure is told in a plain answer, or the badge stays green."""
+    flows = Flow.objects.filter(pk=flow_id)
+    try:
+        flow = flows.first() if request.htmx else get_object_or_404(flows)
+        if flow and flow.following and flow.connection_id:
+            following.refresh(flow)
+            flow = flows.first()
+    except OperationalError:
+        return _status(Flow(revision="", problem="Chaintune's own database does not answer."))
+    # In place of the element that polls, this ends the polling.
+    return _status(flow) if flow else reswap(_status(None), "outerHTML")
+
+
+def _status(flow: Flow | None) -> HttpResponse:
+    return HttpResponse(render_to_string("workbench/live.html", {"flow": flow}))

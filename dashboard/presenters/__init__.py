@@ -1,1 +1,0 @@
-"""From an analysis to the typed records that templates lay out."""

@@ -1,0 +1,1 @@
+"""A page's query string, and what several pages make of it."""

@@ -1,0 +1,79 @@
+"""One of a flow's pages: its query, the analysis that it asks for, and its selection."""
+
+from functools import cached_property
+
+from django.http import HttpRequest, QueryDict
+from django.shortcuts import get_object_or_404
+
+from dashboard.models import Flow, Job
+from dashboard.state.links import Links
+from dashboard.state.query import PageQuery, Params
+from dashboard.state.selection import Selection
+from dashboard.storage.loading import load_flows
+from dashboard.storage.model_runs import Playback
+from dashboard.web.fields import whole_number
+from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.chain_result import ChainResult
+from summarizer.engine.replay import Watcher
+from summarizer.flows.parsed import ParsedFlow
+
+# Choices of one page that the others hand on, so that they are there on coming back.
+_CARRIED = ("column", "baseline", "preset")
+
+
+class Page:
+    def __init__(self, flow: Flow, given: QueryDict, *, many: bool = False) -> None:
+        """With `many`, it is about all the flows that the query selects, and plays no run back."""
+        self.flow, self.many = flow, many
+        self.query = PageQuery.parse(given)
+        self.scenario = self.query.scenario
+
+    @classmethod
+    def of(cls, request: HttpRequest, flow_id: int, *, many: bool = False) -> "Page":
+        return cls(get_object_or_404(Flow, pk=flow_id), request.GET, many=many)
+
+    @cached_property
+    def rows(self) -> list[Flow]:
+        chosen = Flow.objects.filter(pk__in=self.query.flow_ids if self.many else [])
+        return [*chosen.order_by("pk")] or [self.flow]
+
+    @cached_property
+    def flows(self) -> list[ParsedFlow]:
+        return load_flows(self.rows, self.query.tokenizer)
+
+    @cached_property
+    def run(self) -> Job | None:
+        """The run with a real model that the URL asks for."""
+        run_id = whole_number(self.query.given.get("run"))
+        runs = self.flow.jobs.filter(kind=Job.Kind.MODEL, state=Job.State.DONE)
+        return runs.filter(pk=run_id).first() if run_id else None
+
+    @cached_property
+    def playback(self) -> Playback:
+        return Playback(None if self.many else self.run)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return analyse(self.flows, self.scenario, self.playback.replay)
+
+    @property
+    def run_result(self) -> ChainResult | None:
+        """The run's chain, for as long as the settings are those that it ran with."""
+        played = (c for c in self.analysis.chains if self.playback.covers(c.chain, c.setup.plan))
+        return next(played, None)
+
+    def watch(self, result: ChainResult, watcher: Watcher) -> None:
+        """A replay keeps only totals. Running it again is cheaper than keeping every call."""
+        self.playback.replay(result.chain, result.setup.plan, watcher)
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection.parse(self.query.given, self.analysis)
+
+    @cached_property
+    def links(self) -> Links:
+        given = self.query.given
+        is_selecting = any(given.get(name) for name in ("chain", "call", "role"))
+        params: Params = {**self.query.params, **(self.selection.params if is_selecting else {})}
+        params |= {name: given.getlist(name) for name in _CARRIED if given.get(name)}
+        return Links(self.flow.pk, params | ({"run": str(self.run.pk)} if self.run else {}))

@@ -1,0 +1,1 @@
+"""What every request needs: the login, limits, errors and common answers."""

@@ -1,0 +1,72 @@
+import logging
+import sys
+
+from django.contrib.auth import logout
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+
+from dashboard import faults
+from dashboard.storage import database
+from dashboard.web.access import is_logging_out
+
+logger = logging.getLogger(__name__)
+
+
+def _error(request: HttpRequest | None, status: int, title: str, text: str) -> HttpResponse:
+    if request and request.path.startswith("/api/"):
+        return JsonResponse({"error": f"{title}."}, status=status)
+    if request and "HX-Request" in request.headers:
+        return HttpResponse(f"{title}. {text}", "text/plain; charset=utf-8", status)
+    return render(None, "error.html", {"title": title, "text": text}, status=status)
+
+
+def explain(request: HttpRequest, fault: faults.Fault) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"error": str(fault)}, status=fault.status)
+    return _error(request, *fault)
+
+
+def explain_failure(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
+    """None for a bug."""
+    fault = faults.fault_of(error)
+    if not fault:
+        return None
+    logger.warning("%s: %r", fault.title, error)
+    if fault is faults.FULL_DISK:
+        database.scrub()  # the write that failed has left its text in the log, where it takes room
+    return explain(request, fault)
+
+
+def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
+    text = "Nothing was changed. Go back to the page, and use its buttons."
+    response = _error(request, 405, "This address cannot be used that way", text)
+    response["Allow"] = allowed
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    text = (
+        "It is malformed, has too many files or fields, or names a host that this server does not "
+        "answer to. Behind a proxy, set CHAINTUNE_PUBLIC_URL."
+    )
+    return _error(request, 400, "The request was refused", text)
+
+
+def refuse_forgery(request: HttpRequest, reason: str = "") -> HttpResponse:
+    # Django has checked the Origin by the time that it looks for a token and its cookie.
+    is_ours = "Origin" in request.headers and reason.startswith(("CSRF token", "CSRF cookie"))
+    if is_ours and is_logging_out(request):
+        logout(request)
+        return redirect("login")
+    text = "It could not be told from one sent by another site. Reload the page and try again."
+    return _error(request, 403, "The request was refused", text)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 404, "There is nothing at this address", "It may have been deleted.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    # A fault gets here when it is raised outside a view, as in reading an upload.
+    explained = explain_failure(request, sys.exception())
+    return explained or _error(request, 500, "Something broke", "The server's log says what.")

@@ -1,0 +1,26 @@
+"""The forms that store or fetch something."""
+
+from django import forms
+
+from dashboard.models import Flow
+from dashboard.web.fields import NameField, TokensField
+from summarizer.pentagi.catalogue import AGENTS
+
+
+class FlowNameForm(forms.ModelForm[Flow]):
+    name = NameField(max_length=200)
+
+    class Meta:
+        model = Flow
+        fields = ["name"]
+
+
+class WindowForm(forms.Form):
+    provider = NameField(max_length=200, required=False)
+    model = NameField(max_length=200, required=False)
+    window = TokensField(required=False)
+    guard = forms.BooleanField(required=False)
+
+
+class AgentForm(forms.Form):
+    agent = forms.ChoiceField(choices=[(name, name) for name in AGENTS])

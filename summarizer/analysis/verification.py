@@ -1,0 +1,258 @@
+"""Flows held against their own record: the bill, and the settings that they ran with."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from summarizer import units
+from summarizer.analysis.analysis import analyse
+from summarizer.analysis.cost import total_cost
+from summarizer.chains.run_log import total_usage
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.calibrating import model_of, schemas_of
+from summarizer.flows.parsed import ParsedFlow, agent_title
+from summarizer.flows.samples import Rerun
+from summarizer.flows.settings_used.inquiry import Inquiry
+from summarizer.flows.settings_used.ranges import Range, overlap, ranges_of
+from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.pentagi import releases
+from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Role, Variable, effective
+from summarizer.tokens.calibration import ModelFit
+from summarizer.tokens.estimator import GENERAL, Estimator
+
+NO_RECORD = (
+    "There is no record of a run to hold a replay against. Only PentAGI's msgchains rows and its "
+    "Langfuse traces have one."
+)
+# They take hundreds of replays, and a page asks again for each .env.
+_known_ranges: WeakKeyDictionary[ParsedFlow, dict[Variable, Range]] = WeakKeyDictionary()
+
+
+class Tally(NamedTuple):
+    """Input tokens of the calls that have a bill."""
+
+    agent: str  # or a kind of single exchange
+    calls: int
+    billed: int
+    replayed: int
+
+    @property
+    def label(self) -> str:
+        return agent_title(self.agent)
+
+    @property
+    def difference(self) -> str:
+        off = round(self.replayed / self.billed - 1, 3)
+        return f"{off:+.1%}".replace("-", "−") if off else "0.0%"
+
+
+class Verification:
+    def __init__(self, flows: Sequence[ParsedFlow]) -> None:
+        self.flows = [flow for flow in flows if has_record(flow)]
+        self._inquiries = [{r: Inquiry(flow.chains, r) for r in ROLES} for flow in self.flows]
+        self._all = [each for by_role in self._inquiries for each in by_role.values()]
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        """By agent, the largest bill first."""
+        by_agent = defaultdict(list)
+        for tally in self._each_bill():
+            by_agent[tally.agent].append(tally)
+        tallies = (_added(agent, its) for agent, its in by_agent.items())
+        return sorted(tallies, key=lambda tally: -tally.billed)
+
+    @property
+    def total(self) -> Tally:
+        return _added("all", self.tallies)
+
+    @cached_property
+    def ranges(self) -> dict[Variable, Range | None]:
+        """None where the flows ran with different values."""
+        found = [*map(_ranges_in, self.flows, self._inquiries)]
+        return {variable: overlap([each[variable] for each in found]) for variable in VARIABLES}
+
+    @cached_property
+    def billed_cost(self) -> float | None:
+        chains = (chain for flow in self.flows for chain in flow.chains)
+        usages = [bill.usage for chain in chains for bill in chain.log.bills]
+        billed = total_usage(usages + [e.usage for flow in self.flows for e in flow.log.exchanges])
+        return billed.input_dollars + billed.output_dollars or None
+
+    @cached_property
+    def replayed_cost(self) -> float | None:
+        """As the workbench has it, on the flows' own models."""
+        costs = []
+        for flow, inquiries in zip(self.flows, self._inquiries, strict=True):
+            trials = {role: each.closest for role, each in inquiries.items()}
+            preset = Preset(trials["agent"].settings, trials["assistant"].settings)
+            is_guarded = any(each.guard_window for each in trials.values())
+            scenario = Scenario(
+                preset, pentagi=(releases.NEWEST if is_guarded else releases.UNGUARDED).key
+            )
+            costs.append(analyse([flow], scenario).total_cost)
+        return total_cost(costs).dollars
+
+    @property
+    def cost_line(self) -> str:
+        if not self.billed_cost or not self.replayed_cost:
+            return ""
+        return (
+            f"Input and output were billed at {units.dollars(self.billed_cost)}, and the replay "
+            f"comes to about {units.dollars(self.replayed_cost)}: "
+            f"{_how_far(self.billed_cost, self.replayed_cost)}."
+        )
+
+    @property
+    def accuracy(self) -> str:
+        """The totals agree better than single calls do, since the factors were fitted to them."""
+        fits = (fit for flow in self.flows for fit in flow.calibration.models.values())
+        errors = [fit.estimator.error for fit in fits if fit.estimator]
+        if not errors:
+            return "The bill could not be used to fit the estimate."
+        return (
+            "The estimate is fitted to this bill. Its error, on bills left out of the fit, is "
+            f"about {max(errors):.0%}."
+        )
+
+    def told(self, variable: Variable) -> str:
+        its_range = self.ranges[variable]
+        return its_range.told(variable) if its_range else "differs between the flows"
+
+    def is_touched(self, variable: Variable) -> bool:
+        its_range = self.ranges[variable]
+        return its_range is None or its_range.is_touched
+
+    @property
+    def is_explained(self) -> bool:
+        return all(each.is_explained for each in self._all)
+
+    def reproduces(self, preset: Preset) -> bool:
+        trials = (each.reproduces(effective(preset.of(each.role))) for each in self._all)
+        return bool(self.flows) and all(trials)
+
+    def ruled_out(self, preset: Preset) -> list[Variable]:
+        """The variables whose values alone show that the flows did not run with the preset."""
+        wrong = []
+        for variable, its_range in self.ranges.items():
+            settings, setting = effective(preset.of(variable.role)), variable.setting
+            applies = setting.needs is None or getattr(settings, setting.needs)
+            if applies and its_range and not its_range.holds(getattr(settings, setting.field)):
+                wrong.append(variable)
+        return wrong
+
+    @property
+    def subject(self) -> str:
+        return "this flow" if len(self.flows) == 1 else f"these {len(self.flows):,} flows"
+
+    @property
+    def headline(self) -> str:
+        total = self.total
+        if not total.billed:
+            return f"The record of {self.subject} has no usage, so there is no bill to compare."
+        return (
+            f"PentAGI billed {total.billed:,} input tokens for {units.counted(total.calls, 'call')}"
+            f", and the replay estimates {total.replayed:,}: "
+            f"{_how_far(total.billed, total.replayed)}."
+        )
+
+    def answer(self, preset: Preset, name: str) -> str:
+        """Whether the flows ran with a preset, which `name` is called in a sentence."""
+        if self.reproduces(preset):
+            return f"The record agrees with {name}: a replay makes the same summaries."
+        if not self.is_explained:
+            return f"No settings reproduce {self.subject}, so neither can {name}."
+        if wrong := self.ruled_out(preset):
+            others = f" and {len(wrong) - 1} more" if wrong[1:] else ""
+            why = (
+                f"the summaries rule out {wrong[0].name}={wrong[0].spell(preset[wrong[0]])}{others}"
+            )
+        else:
+            why = "a replay makes other summaries"
+        return f"{self.subject.capitalize()} did not run with {name}: {why}."
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        chains = [chain for flow in self.flows for chain in flow.chains]
+        fits = [pair for flow in self.flows for pair in flow.calibration.models.items()]
+        cut = sorted({name or "the model" for name, fit in fits if fit.cut_prompts})
+        windows = sorted({each.closest.guard_window or 0 for each in self._all} - {0})
+        caveats = []
+        if cut:
+            caveats.append(
+                f"The server of {', '.join(cut)} cut long prompts and billed only what it read, as "
+                "Ollama does. The replay counts all that was sent."
+            )
+        if partial := sum(bool(chain.gaps) for chain in chains):
+            caveats.append(
+                f"{units.counted(partial, 'chain')} came back only in part, so the replay can fall "
+                "short of the bill there, and those parts tell less of the settings."
+            )
+        if any(each.kind == "reflector" for flow in self.flows for each in flow.log.exchanges):
+            caveats.append(
+                "An agent's answer with no tool call is billed and not stored, so the replay of "
+                "that agent lacks the call."
+            )
+        if not self.is_explained:
+            caveats.append(
+                "No one set of settings makes the recorded summaries. They may have changed during "
+                "the run, or the summarizer's calls may have failed."
+            )
+        if any(each.is_sampled for each in self._all):
+            caveats.append("A large flow's settings are told from a sample of its turns.")
+        if windows:
+            about = " and ".join(f"{round(window, -3):,}" for window in windows[:3])
+            caveats.append(f"PentAGI's window guard compacted chains, at about {about} tokens.")
+        return caveats
+
+    def _each_bill(self) -> Iterator[Tally]:
+        for flow, inquiries in zip(self.flows, self._inquiries, strict=True):
+            for chain in flow.chains:
+                bills = [bill for bill in chain.log.bills if bill.usage.input]
+                if not bills or not chain.history.sections:
+                    continue
+                rerun = Rerun(chain, inquiries[chain.role].closest)
+                schemas = schemas_of(chain, flow.calibration.tool_bytes)
+                names = {model_of(bill, chain) for bill in bills}
+                tokens = {
+                    name: rerun.tokens(
+                        _estimator(flow, name), schemas, rerun.reach(_fit(flow, name))
+                    )
+                    for name in names
+                }
+                for bill in bills:
+                    calls = tokens[model_of(bill, chain)][rerun.calls_of(bill)]
+                    yield Tally(chain.agent, len(calls), bill.usage.input, sum(calls))
+            for each in flow.log.exchanges:
+                if each.usage.input:
+                    estimate = _estimator(flow, each.model.name).exchange(each)
+                    yield Tally(each.kind, 1, each.usage.input, estimate)
+
+
+def _ranges_in(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> dict[Variable, Range]:
+    if flow not in _known_ranges:
+        _known_ranges[flow] = {v: r for i in inquiries.values() for v, r in ranges_of(i).items()}
+    return _known_ranges[flow]
+
+
+def _how_far(billed: float, replayed: float) -> str:
+    off = replayed / billed - 1
+    return "within 0.1%" if abs(off) < 0.001 else f"{abs(off):.1%} {'more' if off > 0 else 'less'}"
+
+
+def _fit(flow: ParsedFlow, model: str) -> ModelFit:
+    return flow.calibration.models.get(model, ModelFit())
+
+
+def _estimator(flow: ParsedFlow, model: str) -> Estimator:
+    return _fit(flow, model).estimator or GENERAL
+
+
+def _added(agent: str, tallies: Sequence[Tally]) -> Tally:
+    return Tally(
+        agent,
+        sum(each.calls for each in tallies),
+        sum(each.billed for each in tallies),
+        sum(each.replayed for each in tallies),
+    )

@@ -1,0 +1,1 @@
+"""What flows are held against, and the files that state it."""

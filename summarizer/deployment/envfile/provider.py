@@ -1,0 +1,95 @@
+"""Which self-hosted model server PentAGI's variables set up."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from summarizer import units
+from summarizer.deployment import run_on
+from summarizer.deployment.envfile.syntax import Value
+from summarizer.errors import InputError, located
+from summarizer.pentagi.settings import FALSE, TRUE
+
+_CUSTOM, _OLLAMA = "LLM_SERVER", "OLLAMA_SERVER"
+_REASONING, _PREFIX = f"{_CUSTOM}_PRESERVE_REASONING", f"{_CUSTOM}_PROVIDER"
+# Where PentAGI's Compose file mounts the host's configuration.
+_MOUNTED_AT = {
+    _CUSTOM: "/opt/pentagi/conf/custom.provider.yml",
+    _OLLAMA: "/opt/pentagi/conf/ollama.provider.yml",
+}
+VARIABLES = (
+    _REASONING,
+    _PREFIX,
+    *(f"{prefix}_{part}" for prefix in _MOUNTED_AT for part in ("URL", "MODEL", "CONFIG_PATH")),
+)
+_OF_ANY_PROVIDER = re.compile(
+    rf"(?:{_CUSTOM}|{_OLLAMA}|OPEN_AI|ANTHROPIC|GEMINI|BEDROCK|DEEPSEEK|GLM|KIMI|QWEN)_"
+)
+_OLLAMAS_PORT = re.compile(r"(?:\w+://)?[^/?#]*:11434(?![0-9])[^/@]*(?:/|$)")
+
+
+class ProviderSetup(NamedTuple):
+    model: str
+    server: str
+    config_path: str
+    reasoning: bool | None  # only a custom endpoint has the setting
+    prefix: str  # which PentAGI puts before each model's name, for LiteLLM
+
+
+def is_ollama(url: str) -> bool:
+    """Through /v1 too, it cuts a long prompt in silence."""
+    return _OLLAMAS_PORT.match(url[:1000].strip()) is not None
+
+
+def names_any(values: Mapping[str, Value]) -> bool:
+    """A whole .env does, and a few lines of settings do not."""
+    return any(map(_OF_ANY_PROVIDER.match, values))
+
+
+def setups(values: Mapping[str, Value]) -> list[ProviderSetup]:
+    """A URL turns a provider on. With its URL left blank, a model or a path is a leftover."""
+    with_url = [prefix for prefix in _MOUNTED_AT if _text(values, f"{prefix}_URL")]
+    if with_url:
+        return [_setup(values, prefix) for prefix in with_url]
+    without_line = (_setup(values, each) for each in _MOUNTED_AT if f"{each}_URL" not in values)
+    return [each for each in without_line if each.model or each.config_path or each.reasoning]
+
+
+def _setup(values: Mapping[str, Value], prefix: str) -> ProviderSetup:
+    model, path = (_shown(values, name) for name in _shown_names(values, prefix))
+    on_ollama = prefix == _OLLAMA or is_ollama(_text(values, f"{prefix}_URL"))
+    return ProviderSetup(
+        units.one_line(model, 200),
+        "ollama" if on_ollama else "vllm",
+        units.one_line(path, 500),
+        _preserves_reasoning(values) if prefix == _CUSTOM else None,
+        units.one_line(_shown(values, _PREFIX), 60) if prefix == _CUSTOM else "",
+    )
+
+
+def _text(values: Mapping[str, Value], name: str) -> str:
+    return values[name].text if name in values else ""
+
+
+def _shown_names(values: Mapping[str, Value], prefix: str) -> tuple[str, str]:
+    """The host's file counts only if PentAGI is pointed at it, and not at one in its image."""
+    inside, on_host = f"{prefix}_CONFIG_PATH", f"PENTAGI_{prefix}_CONFIG_PATH"
+    is_mounted = inside not in values or values[inside].text == _MOUNTED_AT[prefix]
+    return f"{prefix}_MODEL", on_host if is_mounted and _text(values, on_host) else inside
+
+
+def _shown(values: Mapping[str, Value], name: str) -> str:
+    if name in values:
+        with located(f"line {values[name].line}, {name}"):
+            run_on.check(values[name].text)
+    return _text(values, name)
+
+
+def _preserves_reasoning(values: Mapping[str, Value]) -> bool:
+    text = _shown(values, _REASONING)
+    if text not in ("", *TRUE, *FALSE):
+        raise InputError(
+            f"line {values[_REASONING].line}, {_REASONING}: PentAGI would not start with this "
+            "value. Write true or false."
+        )
+    return text in TRUE

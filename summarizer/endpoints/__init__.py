@@ -1,1 +1,0 @@
-"""Requests to model servers that the operator named."""

@@ -1,0 +1,64 @@
+"""Flows with no name that a chain could have given them, for what is handed to others."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from summarizer.chains.history import History, Turn
+from summarizer.chains.run_log import Failure, FlowLog
+from summarizer.flows.parsed import ParsedChain, ParsedFlow, chain_label
+
+
+def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> list[ParsedFlow]:
+    """They replay to the same figures. `synthetic` has the ids of flows that nobody ran."""
+    numbers = Counter(flow.pentagi_id for flow in flows)
+    names = _told_apart(
+        _name(flow, flow.id in synthetic, is_shared=numbers[flow.pentagi_id] > 1) for flow in flows
+    )
+    return [
+        replace(flow, name=name, chains=tuple(_chains(flow)), log=_log(flow.log))
+        for flow, name in zip(flows, names, strict=True)
+    ]
+
+
+def _name(flow: ParsedFlow, is_synthetic: bool, is_shared: bool) -> str:
+    """PentAGI makes a flow's title from the request, and a file may be named after it."""
+    ours = f" #{flow.id}" if flow.id else ""
+    if is_synthetic or flow.pentagi_id is None:
+        return f"{'Synthetic' if is_synthetic else 'Unnumbered'} flow{ours}"
+    return f"Flow {flow.pentagi_id}{ours if is_shared else ''}"
+
+
+def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:
+    labels = _told_apart(chain_label(each.agent, each.agent, each.task_id) for each in flow.chains)
+    for chain, label in zip(flow.chains, labels, strict=True):
+        log = structs.replace(chain.log, failure=chain.log.failure and _mute(chain.log.failure))
+        yield replace(chain, label=label, history=_without_tool_names(chain.history), log=log)
+
+
+def _log(log: FlowLog) -> FlowLog:
+    failures = tuple(structs.replace(each, failure=_mute(each.failure)) for each in log.failures)
+    return structs.replace(log, title="", trace_ids=(), failures=failures)
+
+
+def _mute(failure: Failure) -> Failure:
+    return structs.replace(failure, text="")
+
+
+def _told_apart(names: Iterable[str]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
+def _without_tool_names(history: History) -> History:
+    """Findings quote the tool of a turn's largest result. The other names only count as sizes."""
+
+    def unnamed(turn: Turn) -> Turn:
+        return structs.replace(turn, largest_result=(turn.largest_result[0], ""))
+
+    sections = (each._replace(turns=tuple(map(unnamed, each.turns))) for each in history.sections)
+    return replace(history, sections=tuple(sections))

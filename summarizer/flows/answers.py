@@ -1,0 +1,55 @@
+"""The agent's output, which no setting changes."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import NamedTuple
+
+from summarizer.chains.memo import remembered
+from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.pentagi.catalogue import slot_of
+from summarizer.tokens.error import error_of
+from summarizer.tokens.estimator import Estimator
+
+
+class Answers(NamedTuple):
+    tokens: float
+    longest: int
+    error: float  # of the longest, as a share
+
+
+def longest_answer(flow: ParsedFlow, slot: str, estimator: Estimator) -> int:
+    """Of all that one slot's model wrote."""
+    chains = (chain for chain in flow.chains if slot_of(chain.agent) == slot)
+    exchanges = (each for each in flow.log.exchanges if slot_of(each.kind) == slot)
+    lengths = [answers_of(chain, estimator).longest for chain in chains]
+    lengths += [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
+    return max(lengths, default=0)
+
+
+def answers_of(chain: ParsedChain, estimator: Estimator) -> Answers:
+    key = (estimator, chain.log.bills)
+    return remembered(chain.history, key, lambda: _answers(chain, estimator))
+
+
+def _answers(chain: ParsedChain, estimator: Estimator) -> Answers:
+    """With their reasoning. The bill also has that which a provider keeps to itself."""
+    tokens = [
+        0 if turn.condensed else estimator.text(turn.answer) + estimator.aside(turn.reasoning)
+        for turn in chain.history.turns
+    ]
+    error, unstored = _error(chain, estimator, tokens), 0
+    for bill in chain.log.bills:
+        span = slice(bill.first, bill.last + 1)
+        if bill.usage.output and (estimated := sum(tokens[span])):
+            tokens[span] = [each * bill.usage.output / estimated for each in tokens[span]]
+        else:
+            unstored += bill.usage.output
+    return Answers(sum(tokens) + unstored, ceil(max(tokens, default=0)), error)
+
+
+def _error(chain: ParsedChain, estimator: Estimator, tokens: Sequence[float]) -> float:
+    if not estimator.doubt:
+        return estimator.error
+    doubt, turns = estimator.doubt.unbilled, chain.history.turns
+    doubts = [0 if t.condensed else doubt.text(t.answer) + doubt.aside(t.reasoning) for t in turns]
+    return error_of(estimator, tokens, doubts)

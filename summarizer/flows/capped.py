@@ -1,0 +1,45 @@
+"""A what-if: the chain as it would be if no tool result were over some size."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from summarizer.chains.counts import TextCounts
+from summarizer.chains.history import History, Turn
+from summarizer.chains.memo import remembered
+from summarizer.flows.parsed import ParsedChain
+
+
+def with_results_capped(chain: ParsedChain, most: int | None) -> ParsedChain:
+    history = chain.history
+    if not most or all(turn.condensed or turn.largest_result[0] <= most for turn in history.turns):
+        return chain
+    return replace(chain, history=remembered(history, most, lambda: _capped(history, most)))
+
+
+def _capped(history: History, most: int) -> History:
+    sections = (
+        section._replace(turns=tuple(_capped_turn(turn, most) for turn in section.turns))
+        for section in history.sections
+    )
+    return replace(history, sections=tuple(sections))
+
+
+def _capped_turn(turn: Turn, most: int) -> Turn:
+    cut = sum(max(0, size - most) for size in turn.result_sizes)
+    if turn.condensed or not cut:
+        return turn
+    counts = turn.counts
+    kept = max(0, 1 - cut / (counts.size or 1))
+    return structs.replace(
+        turn,
+        size=turn.size - cut,
+        counts=_scaled(counts, kept),
+        result_sizes=tuple(min(size, most) for size in turn.result_sizes),
+        largest_result=(most, turn.largest_result[1]),
+    )
+
+
+def _scaled(counts: TextCounts, share: float) -> TextCounts:
+    names = set(counts.__struct_fields__) - {"images", "messages"}
+    return structs.replace(counts, **{name: round(getattr(counts, name) * share) for name in names})

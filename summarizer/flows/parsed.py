@@ -1,0 +1,143 @@
+"""Flows as a replay takes them: sizes and counts, and no text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from msgspec import structs
+
+from summarizer import units
+from summarizer.chains.assumptions import Assumptions
+from summarizer.chains.history import History
+from summarizer.chains.run_log import ChainLog, FlowLog, ModelName
+from summarizer.pentagi.catalogue import AGENTS
+from summarizer.pentagi.settings import Role
+from summarizer.tokens.calibration import Calibration
+
+
+@dataclass(frozen=True, eq=False)
+class ParsedChain:
+    history: History
+    agent: str
+    label: str
+    id: int = 0
+    task_id: int | None = None
+    measured: Assumptions = field(default_factory=Assumptions)
+    log: ChainLog = field(default_factory=ChainLog)
+    cut_prompts: int = 0
+    lost_messages: int = 0
+    inherited: int = 0
+
+    @property
+    def role(self) -> Role:
+        return AGENTS[self.agent].role
+
+    @cached_property
+    def gaps(self) -> str:
+        """Why its peak is a lower bound. Blank when the history is whole."""
+        gaps = []
+        condensed = len(self.history.turns) - len(self.history.calls) - self.inherited
+        if condensed > 0:
+            gaps.append(f"{units.counted(condensed, 'turn')} already condensed")
+        if self.cut_prompts:
+            gaps.append(f"the middle of {units.counted(self.cut_prompts, 'summarizer prompt')} cut")
+        if self.lost_messages:
+            gaps.append(f"{units.counted(self.lost_messages, 'message')} lost")
+        return ", ".join(gaps)
+
+
+@dataclass(frozen=True, eq=False)
+class ParsedFlow:
+    name: str
+    chains: tuple[ParsedChain, ...]
+    id: int = 0
+    pentagi_id: int | None = None
+    log: FlowLog = field(default_factory=FlowLog)
+    calibration: Calibration = field(default_factory=Calibration)
+    tokenized: bool = False
+    window: int | None = None  # stated for this flow alone
+    guard: bool = False
+
+    @cached_property
+    def has_ended(self) -> bool:
+        """No chain waits for an answer or a result, and each task that was planned is reported."""
+        tasks = {
+            agent: {chain.task_id for chain in self.chains if chain.agent == agent}
+            for agent in ("generator", "reporter")
+        }
+        return tasks["generator"] <= tasks["reporter"] and not any(
+            chain.history.has_next_call
+            or any(turn.in_progress for turn in chain.history.turns[-1:])
+            for chain in self.chains
+        )
+
+    @cached_property
+    def summarizer_log(self) -> ChainLog:
+        """The model that last wrote its summaries, and the max_tokens that it was sent."""
+        written = [each for each in self.log.exchanges if each.kind == "summarizer"]
+        return ChainLog(written[-1].model, written[-1].max_tokens) if written else ChainLog()
+
+
+class ChainFacts(Protocol):
+    """What a file and the database both know of a chain."""
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def task_id(self) -> int | None: ...
+    @property
+    def tool_bytes(self) -> int | None: ...
+    @property
+    def cut_prompts(self) -> int: ...
+    @property
+    def lost_messages(self) -> int: ...
+    @property
+    def inherited(self) -> int: ...
+    @property
+    def log(self) -> ChainLog: ...
+
+
+class ChainSource(NamedTuple):
+    facts: ChainFacts
+    agent: str
+    history: History
+    id: int = 0
+
+
+def build_chains(
+    sources: Sequence[ChainSource], measured: Assumptions, model: ModelName
+) -> tuple[ParsedChain, ...]:
+    """`measured` and `model` are the flow's, and serve each chain that has none of its own."""
+    seen: Counter[str] = Counter()
+    chains = []
+    for facts, agent, history, chain_id in sources:
+        label = chain_label(facts.key, agent, facts.task_id)
+        seen[label] += 1
+        chains.append(
+            ParsedChain(
+                history,
+                agent,
+                label if seen[label] == 1 else f"{label} ({seen[label]})",
+                chain_id,
+                facts.task_id,
+                replace(measured, tool_bytes=facts.tool_bytes),
+                facts.log if facts.log.model.name else structs.replace(facts.log, model=model),
+                facts.cut_prompts,
+                facts.lost_messages,
+                facts.inherited,
+            )
+        )
+    return tuple(chains)
+
+
+def chain_label(key: str, agent: str, task_id: int | None) -> str:
+    """A key that starts with the agent's type was made by us. Any other is the operator's."""
+    if task_id is not None:
+        return f"{agent_title(agent)}, task {task_id}"
+    return agent_title(agent) if key.partition(",")[0] == agent else key
+
+
+def agent_title(agent: str) -> str:
+    return agent.replace("_", " ").capitalize()

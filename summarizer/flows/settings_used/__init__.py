@@ -1,0 +1,1 @@
+"""Finds the settings that a flow ran with, from the summaries that it made."""

@@ -1,0 +1,1 @@
+"""From files and traces to histories."""

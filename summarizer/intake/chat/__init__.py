@@ -1,0 +1,1 @@
+"""Chat messages, in PentAGI's, OpenAI's and Anthropic's forms."""

@@ -1,0 +1,1 @@
+"""Two copies of one chain, made into one."""

@@ -1,0 +1,116 @@
+"""Files in, flows out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import timedelta
+from itertools import pairwise
+from typing import IO, NamedTuple
+
+from msgspec import structs
+
+from summarizer import units
+from summarizer.chains.recordings import ChainRecording, FlowRecording
+from summarizer.chains.run_log import distinct
+from summarizer.errors import InputError, located
+from summarizer.intake.recognising import Contents, ImportBudget, read_file
+from summarizer.intake.rows.flows import left_out, rebuild_flows
+from summarizer.intake.rows.ledger import Ledger
+from summarizer.intake.rows.row import Row
+from summarizer.intake.traces.generations import traced_flows
+
+_OUT_OF_ORDER = timedelta(seconds=5)  # a row gets its time a moment before its id
+
+
+class _Export(NamedTuple):
+    file: str
+    schema: str  # set when a dump has several
+    rows: dict[int, Row]
+    ledger: Ledger | None
+
+
+def read_files(
+    files: Iterable[tuple[str, IO[bytes]]], tell: Callable[[str], object] = lambda _: None
+) -> list[FlowRecording]:
+    """The flows of each export and trace, then one flow made of all the other files.
+
+    `tell` hears of what is left out.
+    """
+    exports: list[_Export] = []
+    traced: list[FlowRecording] = []
+    unnumbered: list[FlowRecording] = []
+    budget = ImportBudget()
+    for name, source in files:
+        name = units.one_line(name)
+        with located(name):
+            contents = read_file(name, source, budget)
+            for flow in traced_flows(contents.traces, contents.name) if contents.traces else []:
+                budget.spend(sum(len(each.messages) for each in flow.chains), len(flow.chains))
+                (unnumbered if flow.flow_id is None else traced).append(flow)
+            if contents.chains:
+                unnumbered.append(FlowRecording(contents.name, list(contents.recordings())))
+        _add_rows(exports, name, contents)
+    flows = [flow for export in exports for flow in _rebuilt(export, tell)] + traced
+    if exports and not flows and not unnumbered:
+        raise InputError("PentAGI has deleted every flow in these files")
+    return [*flows, _as_one(unnumbered)] if unnumbered else flows
+
+
+def _as_one(flows: list[FlowRecording]) -> FlowRecording:
+    chains: dict[str, ChainRecording] = {}
+    for chain in (chain for flow in flows for chain in flow.chains):
+        chain.key += f" ({len(chains) + 1})" if chain.key in chains else ""
+        chains[chain.key] = chain
+    others = f" and {len(chains) - 1} more" if len(chains) > 1 else ""
+    most_told = max(flows, key=lambda flow: (len(flow.log.exchanges), bool(flow.model)))
+    exchanges = tuple(each for flow in flows for each in flow.log.exchanges)
+    failures = distinct(each for flow in flows for each in flow.log.failures)
+    return replace(
+        most_told,
+        name=flows[0].name + others,
+        chains=list(chains.values()),
+        log=structs.replace(most_told.log, exchanges=exchanges, failures=failures),
+        keys_by_file=[{chain.key for chain in flow.chains} for flow in flows],
+    )
+
+
+def _add_rows(exports: list[_Export], name: str, contents: Contents) -> None:
+    for table, rows in contents.tables.items():
+        ledger = contents.ledgers.get(table.schema) if table else None
+        wholes = (each for each in reversed(exports) if not each.schema)
+        if table and len(contents.tables) > 1:
+            exports.append(_Export(name, table.schema or "public", rows, ledger))
+        elif whole := next((each for each in wholes if _are_of_one_table(each.rows, rows)), None):
+            whole.rows.update(rows)
+            exports[exports.index(whole)] = whole._replace(ledger=ledger or whole.ledger)
+        else:
+            exports.append(_Export(name, "", rows, ledger))
+
+
+def _are_of_one_table(ours: dict[int, Row], theirs: dict[int, Row]) -> bool:
+    """In one table an id is used once, ids rise with time, and a task has one flow."""
+    if not ours.keys().isdisjoint(theirs):
+        return False
+    flows: dict[int | None, int | None] = {
+        row.task_id: row.flow_id for row in ours.values() if row.task_id is not None
+    }
+    if any(flows.get(row.task_id, row.flow_id) != row.flow_id for row in theirs.values()):
+        return False
+    dated = sorted((row.id, row.created) for row in (ours | theirs).values() if row.created)
+    return all(
+        (one in ours) == (other in ours) or earlier - later < _OUT_OF_ORDER
+        for (one, earlier), (other, later) in pairwise(dated)
+    )
+
+
+def _rebuilt(export: _Export, tell: Callable[[str], object]) -> list[FlowRecording]:
+    deleted = left_out(export.rows.values(), export.ledger) if export.ledger else ""
+    with located(export.file):
+        flows = rebuild_flows(export.rows.values(), export.ledger)
+        if not flows and not (deleted and export.schema):
+            raise InputError(deleted or "no row holds an agent's chain")
+    if deleted:
+        tell(f"{export.file}: {deleted}.")
+    for flow in flows:
+        flow.untitled += f" of {export.schema}" if export.schema else ""
+        flow.name = flow.log.title or flow.untitled
+    return flows

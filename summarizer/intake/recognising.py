@@ -1,0 +1,155 @@
+"""One file in, its rows and chains out. A file is recognised by its content, never by its name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO, Any
+
+from summarizer import limits
+from summarizer.chains import times
+from summarizer.chains.recordings import ChainRecording, numbered
+from summarizer.errors import InputError, located
+from summarizer.intake.chat import stray_text
+from summarizer.intake.chat.bare_chains import BareChain
+from summarizer.intake.chat.documents import Document, find_messages
+from summarizer.intake.chat.messages import is_message
+from summarizer.intake.rows import copy_text, dumps
+from summarizer.intake.rows.ledger import Ledger
+from summarizer.intake.rows.row import Row, is_row, read_row
+from summarizer.intake.rows.tables import find_layout, table_items
+from summarizer.intake.traces.langfuse import TraceCollector
+from summarizer.streams import JsonReader, chunks_of, open_text
+
+
+def read_file(name: str, source: IO[bytes], budget: "ImportBudget") -> "Contents":
+    contents = Contents(_stem(name), budget)
+    contents.read(source)
+    return contents
+
+
+def _stem(name: str) -> str:
+    base = re.split(r"[/\\]", name)[-1]
+    return (
+        re.sub(r"(\.(jsonl?|ndjson|csv|tsv|txt|sql))?(\.[gx]z)?$", "", base, flags=re.I) or "chain"
+    )
+
+
+class ImportBudget:
+    def __init__(self) -> None:
+        self.messages = self.chains = 0
+
+    def spend(self, messages: int = 0, chains: int = 0) -> None:
+        self.messages += messages
+        self.chains += chains
+        limits.MESSAGES.check(self.messages)
+        limits.CHAINS.check(self.chains)
+
+
+class Contents:
+    """The rows, the traces and the bare chains of one file."""
+
+    def __init__(self, name: str, budget: ImportBudget) -> None:
+        self.name = name
+        self.budget = budget
+        self.tables: dict[dumps.DumpedTable | None, dict[int, Row]] = {}
+        self.ledgers: dict[str, Ledger] = defaultdict(Ledger)  # by schema
+        self.traces = TraceCollector()
+        self.chains: list[BareChain] = []
+        self.by_array: dict[int | None, BareChain] = {}
+
+    def read(self, source: IO[bytes]) -> None:
+        with open_text(source) as (start, text):
+            if dumps.is_dump(start):
+                self._read_dump(start, text)
+                return
+            for line, array, value in _items(start, text):
+                with located(f"line {line}"):
+                    self._take(value, array)
+        if not (self.tables or self.traces or self.chains):
+            raise InputError(f"there are no messages in it. {stray_text.WHAT_IS_READ}")
+
+    def recordings(self) -> Iterator[ChainRecording]:
+        for number, chain in enumerate(self.chains, 1):
+            yield chain.recording(self.name if number == 1 else f"{self.name} #{number}")
+
+    def _read_dump(self, start: str, text: IO[str]) -> None:
+        try:
+            for line, table, cells in dumps.dumped_rows(start, text):
+                with located(f"line {line}"):
+                    if table.name == "msgchains":
+                        self._take_row(cells, table)
+                    else:
+                        self.ledgers[table.schema].take(table.name, cells)
+        except limits.LimitError as error:
+            raise limits.LimitError(f"{error}. {dumps.HOW_TO_DUMP}") from None
+
+    def _take(self, value: Any, array: int | None) -> None:
+        if is_message(value) or (array is not None and array in self.by_array):
+            if array not in self.by_array:
+                self.by_array[array] = self._new_chain(Document([]))
+            self.budget.spend(messages=1)
+            self.by_array[array].add(value)
+        elif is_row(value):
+            self._take_row(value)
+        elif self.traces.take(value):
+            pass
+        elif rows := _rows_in(value):
+            if not all(map(is_row, rows)):
+                raise InputError("a msgchains row needs the columns “type” and “chain”")
+            for row in rows:
+                self._take_row(row)
+        elif isinstance(value, dict):
+            self._new_chain(find_messages(value))
+        elif isinstance(value, list) and value:
+            self._new_chain(Document(value))
+        else:
+            raise InputError(f"this is no message, chain or row. {stray_text.WHAT_IS_READ}")
+
+    def _take_row(self, cells: Any, table: dumps.DumpedTable | None = None) -> None:
+        rows = self.tables.setdefault(table, {})
+        row = read_row(cells, len(rows))
+        self.budget.spend(messages=len(row.messages) or 1)
+        _check_nothing_is_unread(row)
+        # A log of writes repeats a row as it grows. Two exports run together repeat only its id.
+        earlier = rows.get(row.id, row)
+        is_other = (earlier.type, earlier.flow_id) != (row.type, row.flow_id)
+        if is_other or times.differ(earlier.created, row.created):
+            raise InputError(f"two different rows have the id {row.id}. Give each export a file.")
+        rows[row.id] = row
+
+    def _new_chain(self, document: Document) -> BareChain:
+        self.budget.spend(len(document.messages), chains=1)
+        self.chains.append(chain := BareChain(document))
+        for raw in document.messages:
+            chain.add(raw)
+        return chain
+
+
+def _check_nothing_is_unread(row: Row) -> None:
+    for position, message in enumerate(row.messages):
+        try:
+            if not message.outline.size:
+                stray_text.check_stored(message.stored())
+        except InputError as error:
+            raise numbered(error, position) from None
+
+
+def _rows_in(value: Any) -> list[Any]:
+    """Database GUIs wrap the rows in an object, under the table's name or the query."""
+    held = value.values() if isinstance(value, dict) else [value]
+    lists = (each for each in held if isinstance(each, list) and each and is_row(each[0]))
+    return [row for each in lists for row in each]
+
+
+def _items(start: str, text: IO[str]) -> Iterator[tuple[int, int | None, Any]]:
+    if start.lstrip()[:1] in ("[", "{", ""):
+        chunks = chunks_of(text)
+        if copy_text.is_copy_text(start, rows='"chain":' in start):
+            chunks = copy_text.unescape_chunks(chunks)
+        return JsonReader(chunks).items()
+    if layout := find_layout(start):
+        return ((line, None, value) for line, value in table_items(start, text, layout))
+    raise InputError(
+        "line 1: this is neither JSON nor a CSV export with a “chain” column. "
+        + stray_text.WHAT_IS_READ
+    )

@@ -1,0 +1,1 @@
+"""PentAGI's tables, and the histories that can be rebuilt from them."""

@@ -1,0 +1,120 @@
+"""Whose call each quoted failure was, and whether it ended that chain."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import NamedTuple
+
+from msgspec import structs
+
+from summarizer.chains.history import build_history
+from summarizer.chains.run_log import Failure, FlowFailure, ModelName, distinct
+from summarizer.intake.rows.ledger import FailedCall
+from summarizer.intake.rows.row import Row
+from summarizer.intake.rows.wordings import Quote
+from summarizer.pentagi.catalogue import AGENTS
+
+_ROWS_BACK = 50  # how far the row of a call is looked for
+# These two rows are written once more when the reflector's advice has failed too. That takes
+# three more attempts, and an answer that gets cut is a long one.
+_WRITTEN_AT_DEATH = ("assistant", "primary_agent")
+_RETRYING, _RETRYING_CUT = timedelta(minutes=1), timedelta(minutes=30)
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+class Failures(NamedTuple):
+    of_flow: tuple[FlowFailure, ...]
+    endings: dict[int, Failure]  # by the id of a chain's newest row
+
+
+def find_failures(
+    rows: Sequence[Row],
+    calls: Iterable[FailedCall],
+    newest: Collection[int],
+    left_out: Collection[int | None],
+) -> Failures:
+    """`rows` are in the order of their ids, and `newest` has those that no restore went on from."""
+    finder = _Finder(rows)
+    # A reflector, the fixer and toolcalls quote the same attempts, so the highest count stands.
+    seen: dict[str, list[FlowFailure]] = defaultdict(list)
+    endings: dict[int, FlowFailure] = {}
+    for source, quote, row, is_final in finder.sightings(calls):
+        if row and row.id in left_out:
+            continue
+        sender = row.type if row else quote.sender
+        model = row.model if row else finder.models.get(sender, ModelName())
+        seen[source] += (FlowFailure(each, sender, model) for each in quote.failures)
+        if row and row.id in newest and is_final:
+            endings[row.id] = seen[source][-1].once
+    counted = sorted((each for its in seen.values() for each in distinct(its)), key=_count)
+    found = {each.once: each for each in counted}
+    ended = set(endings.values())
+    return Failures(
+        distinct(structs.replace(each, ended=key in ended) for key, each in found.items()),
+        {row_id: found[key].failure for row_id, key in endings.items()},
+    )
+
+
+def _count(each: FlowFailure) -> int:
+    return each.failure.count
+
+
+class _Finder:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.models = {row.type: row.model for row in rows}
+        self.by_id = {row.id: row for row in rows}
+        self.by_type: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            if row.messages and row.type in AGENTS:
+                self.by_type[row.type].append(row)
+                self.by_type[""].append(row)
+        self.is_waiting = cache(self._is_waiting)
+
+    def sightings(
+        self, calls: Iterable[FailedCall]
+    ) -> Iterator[tuple[str, Quote, Row | None, bool]]:
+        """Where it is quoted, the quote, the sender's row, and whether that row ends there."""
+        for row in self.rows:
+            if not row.quote:
+                continue
+            its = self.by_type[row.quote.sender]
+            earlier = _before(its, bisect_left(its, row.id, key=lambda each: each.id))
+            if row.type == "reflector":
+                yield row.type, row.quote, *self._advised(row, row.quote, earlier)
+            else:
+                yield row.type, row.quote, *self._given_up(earlier)
+        for quote, task_id, ended in calls:
+            its = self.by_type[quote.sender]
+            stop = bisect_left(its, ended, key=_created) if ended else len(its)
+            earlier = [each for each in _before(its, stop) if each.task_id == task_id]
+            yield "toolcalls", quote, *self._given_up(earlier)
+
+    def _advised(self, advice: Row, quote: Quote, earlier: list[Row]) -> tuple[Row | None, bool]:
+        """The advice may have helped, and then the row was written again."""
+        for row in (each for each in earlier if each.task_id == advice.task_id):
+            if not row.updated or not advice.created:
+                return row, self.is_waiting(row.id)
+            later, retrying = row.updated - advice.created, timedelta(0)
+            if row.type in _WRITTEN_AT_DEATH:
+                retrying = _RETRYING_CUT if quote.failures[-1].kind == "cut" else _RETRYING
+            if later >= timedelta(0) or self.is_waiting(row.id):
+                return row, later <= retrying and self.is_waiting(row.id)
+        return None, False
+
+    def _given_up(self, earlier: list[Row]) -> tuple[Row | None, bool]:
+        return (earlier[0], self.is_waiting(earlier[0].id)) if earlier else (None, False)
+
+    def _is_waiting(self, row_id: int) -> bool:
+        outlines = [each.outline for each in self.by_id[row_id].messages]
+        return build_history(outlines, running=True).has_next_call
+
+
+def _before(rows: list[Row], stop: int) -> list[Row]:
+    return rows[max(0, stop - _ROWS_BACK) : stop][::-1]
+
+
+def _created(row: Row) -> datetime:
+    return row.created or _LONG_AGO

@@ -1,0 +1,196 @@
+"""Groups msgchains rows into flows and histories, and measures the assumptions from them."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import compress
+from typing import Optional
+
+from msgspec import structs
+
+from summarizer import limits, units
+from summarizer.chains.assumptions import ID_BYTES, RATIO, Assumptions
+from summarizer.chains.messages import size_of
+from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
+from summarizer.chains.run_log import FlowLog, ModelName, Provider
+from summarizer.errors import located
+from summarizer.intake.rows.expand import Expander, Expansion, ExpansionBudget, RebuiltSection
+from summarizer.intake.rows.failures import find_failures
+from summarizer.intake.rows.ledger import Ledger, Run
+from summarizer.intake.rows.logs import chain_log, flow_log
+from summarizer.intake.rows.row import Row
+from summarizer.pentagi.catalogue import AGENTS
+from summarizer.tokens.cuts import read_in_full
+
+
+@dataclass(eq=False)
+class _Lineage:
+    """Rows that restores copied from one another. The newest stands for them all."""
+
+    rows: list[Row]
+    copied_from: Optional["_Lineage"] = None
+
+
+def rebuild_flows(rows: Iterable[Row], ledger: Ledger | None = None) -> list[FlowRecording]:
+    """Without the flows and assistants that PentAGI has deleted."""
+    ledger = ledger or Ledger()
+    by_flow: dict[int | None, list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.id):
+        if not ledger.flows.get(row.flow_id, Run()).is_deleted:
+            by_flow[row.flow_id].append(row)
+    lineages = {flow_id: _lineages(its_rows) for flow_id, its_rows in by_flow.items()}
+    limits.CHAINS.check(sum(map(len, lineages.values())))
+    budget = ExpansionBudget()
+    flows = (_flow(by_flow[key], its, budget, ledger) for key, its in lineages.items() if its)
+    return [flow for flow in flows if flow.chains]
+
+
+def left_out(rows: Collection[Row], ledger: Ledger) -> str:
+    """What `rebuild_flows` passes over, in words. Blank if nothing."""
+    ids = {row.flow_id for row in rows}
+    flows = {each for each in ids if ledger.flows.get(each, Run()).is_deleted}
+    runs = (ledger.assistants[r.flow_id].get(r.id, Run()) for r in rows if r.flow_id not in flows)
+    counts = {"flow": len(flows), "assistant": sum(run.is_deleted for run in runs)}
+    named = " and ".join(units.counted(count, noun) for noun, count in counts.items() if count)
+    return named and f"left out {named} that PentAGI has deleted"
+
+
+def _flow(
+    rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget, ledger: Ledger
+) -> FlowRecording:
+    flow_id = rows[0].flow_id
+    assistants = ledger.assistants[flow_id]
+    deleted = {row_id for row_id, run in assistants.items() if run.is_deleted}
+    newest_ids = {lineage.rows[-1].id for lineage in lineages}
+    failures = find_failures(rows, ledger.failed_calls[flow_id], newest_ids, deleted)
+    log, providers = _as_it_ran(rows, ledger)
+    measured = _measure(rows)
+    expander = Expander(rows, measured.id_bytes or ID_BYTES, budget)
+    whole: dict[_Lineage | None, list[RebuiltSection]] = {}
+    chains = []
+    models: Counter[ModelName] = Counter()
+    replayed: set[int] = set()
+    for lineage in lineages:
+        newest = lineage.rows[-1]
+        with located(f"row {newest.id}"):
+            expansion = expander.expand(newest)
+            whole[lineage] = expansion.sections.copy()
+            chain = _chain(lineage, expansion, whole.get(lineage.copied_from, []))
+        models[newest.model] += len(chain.messages)
+        replayed.update(each.row.id for each in expansion.undone)
+        if newest.id not in deleted:
+            failure, provider = failures.endings.get(newest.id), providers.get(newest.id)
+            chain.log = structs.replace(chain.log, failure=failure, provider=provider)
+            chains.append(chain)
+    model = models.most_common(1)[0][0]
+    name = "Flow" if flow_id is None else f"Flow {flow_id}"
+    log = structs.replace(flow_log(rows, replayed, log), failures=failures.of_flow)
+    return FlowRecording(
+        log.title or name, chains, flow_id, model.provider, model.name, measured, log, untitled=name
+    )
+
+
+def _as_it_ran(rows: list[Row], ledger: Ledger) -> tuple[FlowLog, dict[int | None, Provider]]:
+    """What the ledger has of the flow, and the rows that ran on another provider than it."""
+    flow, assistants = ledger.flows.get(rows[0].flow_id, Run()), ledger.assistants[rows[0].flow_id]
+    until = max(filter(None, (row.updated or row.created for row in rows)), default=None)
+    own = ledger.provider(flow, flow.user_id, until)
+    providers = {key: ledger.provider(run, flow.user_id, until) for key, run in assistants.items()}
+    # An agent with no task worked for an assistant, and no row says for which.
+    if len(theirs := set(providers.values())) == 1:
+        providers |= dict.fromkeys((row.id for row in rows if row.task_id is None), theirs.pop())
+    runs = (flow, *assistants.values())
+    log = FlowLog(
+        trace_ids=tuple(run.trace_id for run in runs if run.trace_id and not run.is_deleted),
+        title=flow.title,
+        status=flow.status,
+        schema_version=ledger.schema_version(),
+        provider=own,
+    )
+    return log, {key: each for key, each in providers.items() if each and each != own}
+
+
+def _lineages(rows: list[Row]) -> list[_Lineage]:
+    lineages = []
+    # The newest row of each type and task so far. A caller with no task copies from any.
+    newest: dict[tuple[str, int | None], tuple[Row, _Lineage]] = {}
+    for row in rows:
+        if not row.messages:
+            continue
+        restored = row.type in AGENTS and AGENTS[row.type].restored
+        source, copied = newest.get((row.type, row.task_id), (None, None))
+        if copied and restored and copied.rows[-1] is source:
+            lineage = copied
+            lineage.rows.append(row)
+        else:
+            lineage = _Lineage([row], copied if restored or row.type == "assistant" else None)
+            lineages.append(lineage)
+        newest[row.type, row.task_id] = newest[row.type, None] = (row, lineage)
+    return lineages
+
+
+def _chain(lineage: _Lineage, expansion: Expansion, source: list[RebuiltSection]) -> ChainRecording:
+    opening = _opening(expansion)
+    # What a chain took over from another stays condensed, as it was, so that no turn counts twice.
+    inherited = 0
+    for own, theirs in zip(expansion.sections[:-1], source, strict=False):
+        if not own.summary or _section_opening(own) != _section_opening(theirs):
+            break
+        expansion.sections[inherited] = RebuiltSection(own.humans, [own.summary])
+        inherited += 1
+    expansion.undone = [each for each in expansion.undone if each.last[0] >= inherited]
+    first, row = lineage.rows[0], lineage.rows[-1]
+    return ChainRecording(
+        key=f"{row.type}, row {first.id}",
+        messages=expansion.messages(),
+        agent=row.type if row.type in AGENTS else None,
+        task_id=row.task_id,
+        running=True,
+        started=first.created,
+        opening=opening,
+        cut_prompts=expansion.cut_prompts,
+        lost_messages=expansion.lost_messages,
+        inherited=inherited,
+        log=chain_log(lineage.rows, expansion, inherited),
+    )
+
+
+def _section_opening(section: RebuiltSection) -> str:
+    return opening_of([*section.humans, *(section.turns[0] if section.turns else [])])
+
+
+def _opening(expansion: Expansion) -> str:
+    """Blank when the start is condensed, and so would differ between two exports."""
+    first = expansion.sections[0]
+    if first.turns and first.turns[0][0].outline.is_condensed:
+        return ""
+    return _section_opening(first)
+
+
+def _bytes_per_token(rows: list[Row]) -> float:
+    """Of the single exchanges that the server read in full."""
+    sent: dict[ModelName, list[tuple[int, int]]] = defaultdict(list)
+    for row in rows:
+        if row.usage.input and (size := sum(each.size for each in row.texts[:2])):
+            sent[row.model].append((size, row.usage.input))
+    whole = [each for its in sent.values() for each in compress(its, read_in_full(its))]
+    tokens = sum(billed for _, billed in whole)
+    return round(sum(size for size, _ in whole) / tokens, 2) if tokens else 0
+
+
+def _measure(rows: list[Row]) -> Assumptions:
+    summaries = [len(row.summary) for row in rows if row.summary]
+    ratio = _bytes_per_token(rows)
+    ids = [
+        size_of(call_id)
+        for row in rows
+        for message in row.messages
+        for call_id, _, _ in message.outline.tools
+        if 0 < len(call_id) <= 256
+    ]
+    return Assumptions(
+        summary_bytes=int(statistics.median(summaries)) if summaries else None,
+        bytes_per_token=ratio if RATIO.least <= ratio <= RATIO.most else None,
+        id_bytes=statistics.mode(ids) if ids else None,
+    )

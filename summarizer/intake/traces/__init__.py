@@ -1,0 +1,1 @@
+"""Langfuse's observations, and the histories that they show."""

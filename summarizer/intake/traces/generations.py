@@ -1,0 +1,105 @@
+"""From the observations of a Langfuse file to flows."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from msgspec import structs
+
+from summarizer import limits
+from summarizer.chains.messages import PackedMessage, outline_of
+from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation
+from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
+from summarizer.errors import InputError
+from summarizer.intake.traces.langfuse import TraceCollector
+from summarizer.intake.traces.observations import trace_key
+from summarizer.intake.traces.sorting import JoinedFlow, lane_of
+from summarizer.pentagi.catalogue import AGENTS
+
+
+def traced_flows(collector: TraceCollector, name: str) -> list[FlowRecording]:
+    """A flow for each that PentAGI numbered, and one called `name` for the rest."""
+    known = collector.observations
+    observations = [
+        structs.replace(each, caller=FOREIGN) if each.request and not each.caller else each
+        for each in known.values()
+    ]
+    calls = [each for each in observations if each.kind == "generation"]
+    if not any(each.request for each in calls):
+        raise InputError("no generation has an “input”. Export them with their input and output.")
+    as_they_are = len(calls) == 1 or not any(map(lane_of, calls))
+    if as_they_are:
+        observations = [_as_it_is(each) for each in calls]
+    elif calls[0].at > calls[-1].at:
+        observations.reverse()  # Langfuse lists the newest first, also within a second
+    flows = []
+    for flow_id, its in _by_flow(observations, known).items():
+        joined = JoinedFlow(known, collector.reader.texts)
+        joined.take_all(its)
+        if joined.chains:
+            flow_name = name if flow_id is None else f"Flow {flow_id}"
+            flows.append(_recording(joined, flow_name, flow_id, name, running=not as_they_are))
+    limits.CHAINS.check(sum(len(flow.chains) for flow in flows))
+    return flows
+
+
+def unpack_message(body: bytes) -> PackedMessage:
+    return PackedMessage(outline_of(json.loads(body)), body)
+
+
+def _as_it_is(call: Observation) -> Observation:
+    """With no chain around it, a call is what the operator wants to see, whoever made it."""
+    caller = call.caller if call.caller in AGENTS else FOREIGN
+    return structs.replace(call, caller=caller, must_call=False, parent="")
+
+
+def _by_flow(
+    observations: Iterable[Observation], known: Mapping[str, Observation]
+) -> dict[int | None, list[Observation]]:
+    flows: dict[int | None, list[Observation]] = defaultdict(list)
+    strays = []
+    for each in observations:
+        if each.trace:
+            flows[known.get(trace_key(each.trace), each).flow_id].append(each)
+        elif each.kind in ("generation", "barrier"):
+            strays.append(each)
+    # Only the event that starts a generation names its trace, and that one may be missing.
+    owners = defaultdict(set)
+    for flow_id, its in flows.items():
+        for each in its:
+            owners[each.system].add(flow_id)
+    everyone = set(flows)
+    for each in strays:
+        found = owners.get(each.system, everyone)
+        flows[next(iter(found)) if len(found) == 1 else None].append(each)
+    return flows
+
+
+def _recording(
+    joined: JoinedFlow, name: str, flow_id: int | None, file_name: str, running: bool
+) -> FlowRecording:
+    message_at = cache(lambda digest: unpack_message(joined.texts[digest]))
+    chains = []
+    for chain in joined.chains:
+        end = chain.end
+        messages = [message_at(chain.written[position]) for position in range(end.length)]
+        own_key = file_name if end.number == 1 else f"{file_name} #{end.number}"
+        chains.append(
+            ChainRecording(
+                key=end.key if running and end.caller in AGENTS else own_key,
+                messages=messages,
+                agent=end.caller if end.caller in AGENTS else None,
+                task_id=end.task_id,
+                running=running,
+                started=None if end.started == UNKNOWN_TIME else end.started.replace(microsecond=0),
+                opening=opening_of(messages),
+                tool_bytes=end.tool_bytes,
+                lost_messages=end.lost_messages,
+                inherited=end.inherited,
+                log=chain.log,
+            )
+        )
+    tally = joined.tally
+    model, log = tally.model, joined.log
+    return FlowRecording(name, chains, flow_id, model.provider, model.name, tally.measured, log)

@@ -1,1 +1,0 @@
-"""A report, laid out for the shell and for programs."""

@@ -1,0 +1,1 @@
+"""Facts about PentAGI: its settings, releases, agents and models."""

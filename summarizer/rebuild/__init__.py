@@ -1,1 +1,0 @@
-"""From database rows, which hold condensed chains, back to whole histories."""

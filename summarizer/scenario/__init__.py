@@ -1,1 +1,0 @@
-"""The question that a replay answers, and the one parser that pages and commands read it with."""

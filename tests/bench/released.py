@@ -1,0 +1,34 @@
+"""The last release, installed apart, to measure beside this checkout."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from tests.bench.timing import Measurement
+from tests.harness.server import ROOT
+
+LAST_RELEASE = "37aed8a1dabb277d275d6711394b4356f4952a06"
+
+
+@contextmanager
+def installed() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        source, programs = Path(folder, "source"), Path(folder, "venv", "bin")
+        for command in (
+            ["git", "clone", "--quiet", "--no-checkout", ROOT, source],
+            ["git", "-C", source, "checkout", "--quiet", LAST_RELEASE],
+            [sys.executable, "-m", "venv", programs.parent],
+            [programs / "pip", "install", "--quiet", "-c", source / "constraints.txt", source],
+        ):
+            subprocess.run([*map(str, command)], check=True, capture_output=True)
+        yield programs / "chaintune"
+
+
+def measured_with(program: Path, measure: Callable[[], Iterable[Measurement]]) -> dict[str, str]:
+    with patch.dict(os.environ, CHAINTUNE_PROGRAM=str(program)):
+        return {each.what: each.measured for each in measure()}

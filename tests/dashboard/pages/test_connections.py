@@ -1,0 +1,273 @@
+import csv
+import io
+import socket
+from datetime import timedelta
+
+import psycopg
+import pytest
+from django.db import OperationalError
+from django.db.models import F
+from msgspec import structs
+
+from dashboard.connectors import following, pentagi_database
+from dashboard.models import Connection, Flow
+from dashboard.storage.loading import load_chains
+from tests.harness.data import (
+    DATA,
+    DATABASE,
+    EXPORT,
+    json_lines,
+    read,
+    say,
+    simple_chain,
+    turn,
+    unzipped,
+)
+from tests.harness.postgres import PASSWORD, free_port
+from tests.support.pages import HTMX, notices, upload, words
+from tests.support.rows import chain_row, summarizer_row, summary_turn
+
+WRITES = json_lines(DATABASE / "live-writes.jsonl.gz")
+
+
+def connect(client, url, **fields):
+    return client.post("/connections/", {"url": url, **fields}, follow=True)
+
+
+def follow(client, pentagi, flow_id=1):
+    connect(client, pentagi.url)
+    client.post(f"/connections/{Connection.objects.get().pk}/flows/{flow_id}/", {"follow": ""})
+    return Flow.objects.get(pentagi_id=flow_id)
+
+
+def poll(client, flow):
+    return words(client.post(f"{flow.get_absolute_url()}poll/"))
+
+
+def write(pentagi, *rows):
+    others = {"model": "m", "model_provider": "custom", "usage_in": 0, "usage_out": 0}
+    for row in rows:
+        pentagi.write(others | {"subtask_id": None} | row)
+
+
+def follow_rows(client, pentagi, *rows):
+    pentagi.execute("DELETE FROM msgchains")
+    write(pentagi, *rows)
+    return follow(client, pentagi)
+
+
+def sizes(flow):
+    return [(len(chain.history.turns), chain.history.size) for chain in load_chains(flow)]
+
+
+def test_flows_are_listed_without_the_deleted_and_the_password_is_never_shown(
+    client, pentagi, caplog
+):
+    caplog.set_level("DEBUG")
+    pentagi.execute("UPDATE flows SET deleted_at = now() WHERE id = 3")
+    response = connect(client, pentagi.url)
+    assert [flow.title for flow in response.context["flows"]] == [
+        "Assistant with tools",
+        "Staging review",
+    ]
+    assert PASSWORD not in response.text + client.get("/connections/").text + caplog.text
+
+
+def test_an_import_gives_the_whole_histories_and_is_the_flow_of_the_export(client, pentagi):
+    flow = follow(client, pentagi)
+    assert (flow.name, flow.bytes_per_token) == ("Staging review", 3.1)
+    assert sizes(flow) == [(40, 175940), (83, 520202), (27, 569087), (46, 180507)]
+    upload(client, EXPORT.read_bytes())
+    assert Flow.objects.count() == 3
+
+
+def test_a_schema_is_only_ever_a_name(client, pentagi):
+    schema = 'a"; DROP TABLE flows; -- %s {x}'
+    pentagi.execute(
+        psycopg.sql.SQL("ALTER SCHEMA public RENAME TO {}").format(psycopg.sql.Identifier(schema))
+    )
+    assert "has no flows and msgchains tables" in words(connect(client, pentagi.url))
+    assert len(connect(client, pentagi.url, schema=schema).context["flows"]) == 3
+
+
+def test_the_connection_cannot_write(pentagi):
+    with (
+        pytest.raises(pentagi_database.DatabaseError, match="25006"),
+        pentagi_database.snapshot(pentagi.url, "public") as source,
+    ):
+        source.connection.execute("DELETE FROM msgchains")
+
+
+def test_each_failure_has_a_plain_message_without_the_password(client, postgres, pentagi, caplog):
+    pentagi.execute(f"CREATE ROLE {pentagi.name} LOGIN PASSWORD '{PASSWORD}'")
+    failures = {
+        postgres.url(password=PASSWORD + "x"): "refused the user name or the password",
+        postgres.url(password=""): "asks for a password",
+        postgres.url("missing"): "no database of that name",
+        postgres.url(pentagi.name, user=pentagi.name): "Grant it SELECT",
+        postgres.url() + "?sslmode=require": "TLS could not be set up",
+        postgres.url() + "?options=-cx": "only these options",
+        f"postgresql://u:{PASSWORD}@127.0.0.1:{free_port()}/db": "Nothing is listening",
+        f"postgresql://u:1/{PASSWORD}@127.0.0.1/db": "percent-encoded",
+        f"mysql://u:{PASSWORD}@127.0.0.1/db": "not a connection URL",
+    }
+    for url, message in failures.items():
+        response = connect(client, url)
+        assert message in words(response)
+        assert PASSWORD not in response.text + caplog.text
+    assert not Connection.objects.exists()
+
+
+def test_a_server_that_never_answers_times_out(client):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        response = connect(client, f"postgresql://127.0.0.1:{silent.getsockname()[1]}/db")
+    assert "did not answer within 3 s" in words(response)
+
+
+def test_a_locked_table_times_out(client, pentagi):
+    with psycopg.connect(pentagi.url) as other:
+        other.execute("LOCK TABLE msgchains")
+        assert "took too long" in words(connect(client, pentagi.url))
+
+
+@pytest.mark.parametrize("writes_per_poll", [1, 50])
+def test_following_loses_nothing_between_polls(client, pentagi, writes_per_poll):
+    pentagi.execute("DELETE FROM msgchains")
+    pentagi.write(WRITES[0])
+    flow, seen = follow(client, pentagi), []
+    for start in range(1, len(WRITES), writes_per_poll):
+        for row in WRITES[start : start + writes_per_poll]:
+            pentagi.write(row)
+        assert poll(client, flow) == "Live"
+        seen += sizes(flow)
+    assert seen == sorted(seen)
+    assert seen[-1] == (46, 180507)
+
+
+def test_a_poll_with_nothing_new_changes_nothing(client, pentagi):
+    flow = follow(client, pentagi)
+    poll(client, flow)
+    assert Flow.objects.get().revision == flow.revision
+
+
+def test_following_recovers_when_the_database_comes_back(client, postgres, pentagi):
+    pentagi.execute("DELETE FROM msgchains WHERE id > 88")
+    flow = follow(client, pentagi)
+    postgres.stop()
+    try:
+        assert poll(client, flow).startswith("Retrying. Nothing is listening")
+        assert "Staging review Not updating" in words(client.get("/"))
+        assert "Retrying. Nothing is listening" in words(client.get(flow.get_absolute_url()))
+    finally:
+        postgres.start()
+    pentagi.write(WRITES[0])
+    assert (poll(client, flow), len(sizes(flow))) == ("Live", 4)
+
+
+def test_another_installation_behind_the_same_address_is_not_merged_in(client, pentagi):
+    flow = follow(client, pentagi)
+    pentagi.execute("UPDATE msgchains SET created_at = now()")
+    assert "no longer this flow" in poll(client, flow)
+
+
+def test_forgetting_a_connection_keeps_its_flows(client, pentagi):
+    follow(client, pentagi)
+    response = client.post(f"/connections/{Connection.objects.get().pk}/forget/")
+    assert "Forgot" in notices(response)
+    assert not Flow.objects.get().is_live
+
+
+def test_a_result_that_was_seen_whole_stays_whole_once_it_is_summarized(client, pentagi):
+    large = "".join(f"line {n}\n" for n in range(20_000))
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain(large)))
+    write(pentagi, summarizer_row(2, "s", turn(large)))
+    write(pentagi, chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("b")]))
+    assert poll(client, flow) == "Live"
+    (chain,) = load_chains(flow)
+    assert [each.largest_result[0] - 10 for each in chain.history.turns] == [len(large), 1]
+    assert chain.gaps == ""
+
+
+@pytest.mark.parametrize("results", [[], ["a"]], ids=["unanswered again", "answered"])
+def test_following_goes_on_when_a_restore_replaces_the_first_request(client, pentagi, results):
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain(human="a long first request")))
+    restored = simple_chain(*results, human="another")
+    write(pentagi, chain_row(2, restored))
+    assert poll(client, flow) == "Live"
+    assert sizes(flow) == [(len(results), read(restored)[0].chains[0].history.size)]
+
+
+def test_following_takes_the_usual_model_and_a_last_single_exchange(client, pentagi):
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain(), "generator", model="small"))
+    write(pentagi, chain_row(2, simple_chain("a", "b"), model="large"))
+    poll(client, flow)
+    seen = Flow.objects.get()
+    write(pentagi, chain_row(3, [say("human", "x" * 300), say("ai", "y")], "adviser", usage_in=100))
+    poll(client, flow)
+    flow.refresh_from_db()
+    assert (seen.model, seen.bytes_per_token, flow.bytes_per_token) == ("large", None, 3.0)
+    assert flow.revision != seen.revision
+
+
+def test_a_change_in_the_bill_alone_is_a_change(client, pentagi):
+    flow = follow_rows(client, pentagi, chain_row(1, simple_chain("a")))
+    pentagi.execute("UPDATE msgchains SET usage_out = 7")
+    poll(client, flow)
+    assert flow.chains.get().log.bills[0].usage.output == 7
+    assert Flow.objects.get().revision != flow.revision
+
+
+@pytest.mark.parametrize("name", ["defaults", "tight", "refused", "traced"])
+def test_a_followed_recording_ends_as_an_import_of_its_rows(client, pentagi, name):
+    content = unzipped(DATA / f"recorded/{name}/msgchains.csv.gz")
+    header, *rows = csv.reader(io.StringIO(content.decode()))
+    kinds = {"chain": "json", "updated_at": "timestamptz", "id": "int", "flow_id": "int"}
+    columns = ", ".join(f"{column} {kinds.get(column, 'text')}" for column in header)
+    pentagi.execute(f"DROP TABLE msgchains; CREATE TABLE msgchains ({columns})")
+    flow, step = None, len(rows) // 5
+    for start in range(0, len(rows), step):
+        with (
+            psycopg.connect(pentagi.url) as connection,
+            connection.cursor().copy("COPY msgchains FROM STDIN") as copy,
+        ):
+            for row in rows[start : start + step]:
+                copy.write_row([cell or None for cell in row])
+        flow = flow or follow(client, pentagi, int(rows[0][header.index("flow_id")]))
+        assert poll(client, flow) == "Live"
+    (imported,) = read(content)
+    flow.refresh_from_db()
+    assert (flow.log, flow.model, flow.measured) == (
+        structs.replace(imported.log, title="Staging review"),
+        imported.model,
+        imported.measured,
+    )
+    assert sizes(flow) == [(len(each.history.turns), each.history.size) for each in imported.chains]
+    assert [each.log for each in load_chains(flow)] == [each.log for each in imported.chains]
+
+
+def test_importing_a_followed_flow_leaves_it_followed(client, pentagi):
+    flow = follow(client, pentagi)
+    listing = f"/connections/{flow.connection_id}/"
+    client.post(f"{listing}flows/1/")
+    assert poll(client, flow) == "Live"
+    assert "Staging review Followed" in words(client.get(listing))
+
+
+def test_the_list_of_flows_says_live_only_while_that_is_known(client, pentagi):
+    flow = follow(client, pentagi)
+    assert "Staging review Live" in words(client.get("/"))
+    Flow.objects.update(checked=F("checked") - timedelta(minutes=1))
+    assert "Staging review Followed" in words(client.get("/"))
+    pentagi.execute("UPDATE flows SET deleted_at = now()")
+    assert "has been deleted" in poll(client, flow)
+    assert "Staging review Not updating" in words(client.get("/"))
+
+
+def test_a_poll_tells_of_a_failure_of_our_own_database(client, pentagi, monkeypatch):
+    def fail(flow):
+        raise OperationalError
+
+    flow = follow(client, pentagi)
+    monkeypatch.setattr(following, "refresh", fail)
+    response = client.post(f"{flow.get_absolute_url()}poll/", headers=HTMX)
+    assert words(response) == "Retrying. Chaintune's own database does not answer."

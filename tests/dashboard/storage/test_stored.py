@@ -1,0 +1,88 @@
+"""A database made by each released format opens whole."""
+
+import pytest
+from django.core.management import call_command
+
+from tests.harness.data import DATA, INDEX, simple_chain, turn, unzipped
+from tests.harness.server import Server
+from tests.support.pages import words
+
+TOKEN = {"Authorization": "Bearer synthetic"}
+
+
+def served(name, tmp_path_factory, **environment):
+    folder = tmp_path_factory.mktemp("stored")
+    (folder / "chaintune.sqlite3").write_bytes(unzipped(DATA / f"stored/{name}.sqlite3.gz"))
+    with Server(folder, DATABASE_URL="", **environment) as server:
+        yield server.start()
+
+
+@pytest.fixture(scope="module")
+def format_1(tmp_path_factory):
+    yield from served("format-1", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def format_2(tmp_path_factory):
+    yield from served("format-2", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/flows/1/", f"of {INDEX['flow2-assistant']['turns']} calls do not fit a window of 32K"),
+        ("/flows/1/", "3.1, measured."),
+        ("/flows/1/?model=own/lab", "32,768 tokens, with guard."),
+        ("/flows/2/text/turn/1/", "nul ␀ lone \ufffd é"),
+        ("/flows/2/?tokenizer=1", "words.json"),
+        ("/flows/2/recall/?run=2", "holds 1 of 2 facts"),
+        ("/flows/2/text/summary/0/?run=2", "Port 22 is open."),
+        ("/jobs/1/", "the calls that do not fit go from 32 to 0"),
+        ("/jobs/1/picks/0/env/", "Nothing was exported"),
+        ("/jobs/2/", "has real summaries by tiny"),
+        ("/presets/1/env/", "SUMMARIZER_LAST_SEC_BYTES=30000"),
+        ("/connections/", "reader@127.0.0.1:5432/pentagidb"),
+    ],
+)
+def test_what_format_1_stored_is_there(format_1, path, expected):
+    assert expected in words(format_1.http.get(path, follow_redirects=True))
+
+
+def test_a_stream_goes_on_with_its_old_token_and_knows_its_old_messages(format_1):
+    path = "/api/flows/demo/chains/main/messages?position=0"
+    answer = format_1.http.post(path, json=simple_chain("a", "b") + turn("c"), headers=TOKEN)
+    assert (answer.json()["added"], answer.json()["next_position"]) == (2, 8)
+
+
+def test_a_search_of_format_1_says_that_an_earlier_version_made_it(format_1):
+    assert "An earlier version of Chaintune made it" in words(format_1.http.get("/jobs/1/"))
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/flows/1/", "of 44 calls do not fit a window of 32K"),
+        ("/flows/1/", "fitted to the flow's own bill"),
+        ("/flows/1/?model=own/lab", "49,152 tokens, no guard."),
+        ("/flows/1/compare/?column=default&column=1", "max_tokens of assistant"),
+        ("/flows/1/proof/", "PentAGI billed"),
+        ("/flows/2/text/summary/0/?run=2", "Port 22 is open."),
+        ("/flows/3/text/turn/0/", "22/tcp open"),
+        ("/jobs/1/", "When it was made: With"),
+        ("/jobs/1/picks/0/config/", "Nothing was exported"),
+        ("/presets/1/env/", "SUMMARIZER_LAST_SEC_BYTES=30000"),
+        ("/connections/1/", "Nothing is listening at that host and port"),
+    ],
+)
+def test_what_format_2_stored_is_there(format_2, path, expected):
+    assert expected in words(format_2.http.get(path, follow_redirects=True))
+
+
+def test_format_2_keeps_its_token_and_its_streamed_flows(format_2):
+    flows = format_2.http.get("/api/flows", headers=TOKEN).json()["flows"]
+    assert [each["chains"][0]["turns"] for each in flows] == [44, 3, 2]
+
+
+def test_every_change_to_the_models_has_its_migration(db, capsys):
+    call_command("makemigrations", dry_run=True)
+    assert "No changes detected" in capsys.readouterr().out

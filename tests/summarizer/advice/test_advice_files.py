@@ -1,0 +1,73 @@
+"""A file that is handed back is read with a plain loader, and held against its list."""
+
+import pytest
+from ruamel.yaml import YAML
+
+from summarizer.advice import files
+from summarizer.advice.recommend import recommend
+from summarizer.analysis.analysis import analyse
+from summarizer.errors import InputError
+from summarizer.pentagi.catalogue import SLOTS
+from tests.harness.data import DATA
+from tests.support.analysis import flows_in, scenario_of
+
+OWN = (DATA / "cases/long-answers.yml").read_bytes()
+PARTIAL = b"pentester: {model: m, max_tokens: 32768, temperature: 0.2}\n"
+
+
+def stated(data):
+    slots = YAML(typ="safe", pure=True).load(data)
+    slots = {
+        "simple_json": slots.get("simple", {}),
+        "assistant": slots.get("primary_agent", {}),
+    } | slots
+    return {(slot, key): value for slot, keys in slots.items() for key, value in keys.items()}
+
+
+def listed(config):
+    load = YAML(typ="safe", pure=True).load
+    return {(slot, each.key): load(each.after) for each in config.changes for slot in each.slots}
+
+
+def searched(**values):
+    now = analyse(flows_in("cases/long-answers.jsonl"), scenario_of(**values))
+    return now, now.under(recommend(now.flows, now.scenario).picks[0].applied_to(now.scenario))
+
+
+@pytest.mark.parametrize("own", [OWN, OWN.replace(b"16384", b"8192"), PARTIAL], ids=len)
+def test_a_patched_file_is_the_old_one_with_the_listed_changes(own):
+    now, picked = searched(window="32K")
+    config = files.patched_config(picked, own, now)
+    assert stated(config.content) == stated(own) | listed(config)
+    assert listed(config).items().isdisjoint(stated(own).items())
+
+
+def test_a_value_that_the_search_had_to_assume_is_raised_only_for_an_answer_that_was_seen():
+    now, picked = searched(window="128K")
+    config = files.patched_config(picked, OWN.replace(b"16384", b"8192"), now)
+    assert [*map(str, config.changes)] == ["max_tokens: 16384 (was 8192) for pentester"]
+
+
+def test_an_added_slot_keeps_the_sampling_that_it_had_while_it_was_missing():
+    after = stated(files.patched_config(searched(window="32K")[1], PARTIAL).content)
+    assert [after["coder", key] for key in ("temperature", "top_p", "n")] == [1, 1, 1]
+    assert (after["pentester", "temperature"], ("pentester", "top_p") in after) == (0.2, False)
+
+
+@pytest.mark.parametrize(("server", "top_p"), [("vllm", [1, 1]), ("ollama", [0.9, 0.95])])
+def test_a_new_file_lists_all_that_it_states_and_keeps_pentagis_own_sampling(server, top_p):
+    config = files.new_config(searched(window="32K", server=server)[1])
+    after = stated(config.content)
+    assert after == listed(config)
+    assert {after[slot, "temperature"] for slot in SLOTS} == {1}
+    assert [after["installer", "top_p"], after["pentester", "top_p"]] == top_p
+
+
+def test_bedrock_gets_no_new_file_and_its_own_keeps_its_reasoning():
+    _, picked = searched(model="bedrock")
+    with pytest.raises(InputError, match="reasoning and temperature"):
+        files.new_config(picked)
+    own = b"coder: {max_tokens: 9, reasoning: {max_tokens: 2048}}"
+    config = files.patched_config(picked, own)
+    assert {each.key for each in config.changes} <= {"max_tokens", "json"}
+    assert stated(config.content)["coder", "reasoning"] == {"max_tokens": 2048}
