@@ -7,7 +7,7 @@ from django.db import transaction
 from dashboard.models import Flow
 from dashboard.storage import database
 from dashboard.storage.importing import update_flow
-from summarizer.advice.longer_run import parsed_builtin_flows
+from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.chains.recordings import FlowRecording
 from summarizer.chains.run_log import FlowLog
 from summarizer.intake.builtin import builtin_flows

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from summarizer import units
-from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.advice.max_tokens import longest_answers, servings_by_slot
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.analysis.report import Report
 from summarizer.deployment import envfile, provider_config, servers
 from summarizer.deployment.lineup import CUSTOM

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from summarizer import units
-from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.advice.recommend import recommend
+from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.deployment.lineup import Lineup
 from summarizer.deployment.scenario import Scenario
 from summarizer.pentagi.settings import Preset

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from summarizer.advice.chain_scores import ChainScores
-from summarizer.advice.longer_run import lengthened, with_longer_summaries
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
+from summarizer.analysis.longer_run import lengthened, with_longer_summaries
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import Role, Settings, effective

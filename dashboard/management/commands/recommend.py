@@ -5,10 +5,10 @@ from django.core.management.base import CommandParser
 
 from dashboard.management.commands._scenario import ScenarioCommand
 from summarizer.advice import files
-from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import PICKS
 from summarizer.analysis.analysis import analyse
+from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.deployment.provider_config import Change
 from summarizer.errors import InputError
 

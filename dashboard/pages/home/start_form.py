@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from dashboard.pages.home.deployment_form import FIELDS, read_deployment
 from summarizer import units
-from summarizer.advice.longer_run import parsed_builtin_flows
 from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.deployment import envfile, provider_config
 from summarizer.deployment.files import after_config, with_env
 from summarizer.deployment.lineup import ALL, Shelf

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from summarizer.advice import shipped
-from summarizer.advice.longer_run import lengthened, parsed_builtin_flows
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.findings import find
+from summarizer.analysis.longer_run import lengthened, parsed_builtin_flows
 from summarizer.pentagi.catalogue import SLOTS
 from summarizer.pentagi.settings import DEFAULT_PRESET, VARIABLES, Preset
 from tests.harness.data import chain_of, original, say, simple_chain
