@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count, product
 
-from summarizer.advice import explanation, longer_run, max_tokens
+from summarizer.advice import explanation, max_tokens
 from summarizer.advice.crash import crash_proof
 from summarizer.advice.recommendation import EDITION, Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
 from summarizer.advice.trials import Bench, Subject, Trial, strained
 from summarizer.advice.working_set import search_role
+from summarizer.analysis import longer_run
 from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
 from summarizer.analysis.cost import total_cost
 from summarizer.analysis.exchanges import exchange_results

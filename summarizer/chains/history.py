@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from summarizer import limits
 from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.lost_reasoning import lost_reasoning
-from summarizer.chains.messages import Outline, size_of
+from summarizer.chains.messages import SUMMARY_TOOL, Outline, is_summary, size_of
 from summarizer.chains.run_log import ChainLog, Span
 from summarizer.errors import InputError
 from summarizer.pentagi.catalogue import BARRIER_TOOLS
@@ -41,7 +41,7 @@ class Turn(Struct, frozen=True, gc=False):
 
     size: int
     kind: Literal["completion", "summary", "tool"]
-    condensed: bool
+    condensed: bool  # and so no model call, unlike a "summary" that the model imitated
     first: int  # the turns that it stands for, from 0
     last: int
     carried: int | None = None
@@ -58,6 +58,11 @@ class Turn(Struct, frozen=True, gc=False):
     answer: TextCounts = TextCounts()  # the part that the model wrote, without its reasoning
     result_sizes: tuple[int, ...] = ()
     reasoning: TextCounts | None = None
+
+    @property
+    def looks_condensed(self) -> bool:
+        """To a pass, which goes by the tool's name alone."""
+        return self.condensed or self.kind == "summary"
 
 
 class Section(NamedTuple):
@@ -254,8 +259,9 @@ def _turn(
     repairs += sum(size_of(*result, NO_ARGUMENTS) for result in missing_calls)
     return Turn(
         size=sum(outlines[at].size for at in positions) + repairs,
-        kind="completion" if not names else "summary" if ai.is_condensed else "tool",
-        condensed=ai.is_condensed,
+        kind="completion" if not names else "summary" if names[0] == SUMMARY_TOOL else "tool",
+        # PentAGI stores a summary with its result, so a call that awaits one is the model's.
+        condensed=is_summary(*(outlines[at] for at in positions)) and not (is_open and unanswered),
         first=place,
         last=place,
         carried=ai.carried,

@@ -16,8 +16,16 @@ Json = dict[str, Any]
 ROLES = ("system", "human", "ai", "tool")
 MARKER = "**summarized content:**\n"
 SUMMARY_TOOL = "execute_task_and_return_summary"
-METHOD = 2  # raise it when an outline changes, and those that are stored are made again
+_NO_SUCH_TOOL = f"function '{SUMMARY_TOOL}' not found in available tools list"
+# How PentAGI's answer starts when a model calls that tool itself. The last has a mentor's advice.
+REBUFFS = (
+    _NO_SUCH_TOOL,
+    f"tool call '{SUMMARY_TOOL}' is repeating, please try another tool",
+    f"<enhanced_response>\n<original_result>\n{_NO_SUCH_TOOL}",
+)
+METHOD = 3  # raise it when an outline changes, and those that are stored are made again
 _MEDIA = ("image", "binary")
+_MARKS = {"text": (MARKER,), "result": REBUFFS}
 
 
 class Part(Struct, frozen=True):
@@ -38,17 +46,19 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
     size: int
     text_size: int
     tools: tuple[tuple[str, str, int], ...]  # id, name and size of each call or result
-    marked: bool  # starts with the marker of a summary
+    marked: bool  # starts with the marker of a summary or, as a result, with a rebuff
     carried: int | None  # size of the first text part that has reasoning
     signed: bool  # a tool call has reasoning
     counts: TextCounts | None = None
     reasoning: TextCounts | None = None  # which is in no size and not in `counts`
     method: int = 0  # of counting
 
-    @property
-    def is_condensed(self) -> bool:
-        """Of an ai message: whether its turn is a summary."""
-        return self.tools[0][1] == SUMMARY_TOOL if self.tools else self.marked
+
+def is_summary(ai: Outline, *results: Outline) -> bool:
+    """Of a turn. A model that imitates the summary tool has made a call, and no summary."""
+    if not ai.tools:
+        return ai.marked
+    return ai.tools[0][1] == SUMMARY_TOOL and not (results and results[0].marked)
 
 
 class PackedMessage(Struct, frozen=True, gc=False):
@@ -154,7 +164,7 @@ def outline_of(stored: Json, *, counted: bool = True) -> Outline:
             for part in parts
             if part.kind == tool_kind
         ),
-        marked=bool(parts) and parts[0].kind == "text" and parts[0].text.startswith(MARKER),
+        marked=bool(parts) and parts[0].text.startswith(_MARKS.get(parts[0].kind, ())),
         carried=next((part.size for part in texts if part.reasoning), None),
         signed=any(part.reasoning for part in parts if part.kind == "call"),
         counts=count_text(utf8(text_of(parts)), images) if counted else None,

@@ -34,7 +34,7 @@ class LiveSection:
 
     @property
     def is_one_summary(self) -> bool:
-        return len(self.turns) == 1 and self.turns[0].condensed
+        return len(self.turns) == 1 and self.turns[0].looks_condensed
 
 
 class LiveChain:

@@ -71,7 +71,7 @@ def _summarize_oversized(chain: LiveChain, index: int, limits: Limits) -> None:
     if not limits.preserve_last.is_on():
         return
     for place, turn in enumerate(section.turns[:-1]):
-        if not turn.condensed and limit.passed_by(turn.size):
+        if not turn.looks_condensed and limit.passed_by(turn.size):
             try:
                 chain.replace(index, place, place + 1, Step.OVERSIZED, carry=True)
             except UnwrittenError:

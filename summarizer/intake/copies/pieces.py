@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from summarizer import units
-from summarizer.chains.messages import PackedMessage, call_part, message, parts_of, result_message
+from summarizer.chains.messages import (
+    PackedMessage,
+    call_part,
+    is_summary,
+    message,
+    parts_of,
+    result_message,
+)
 from summarizer.chains.recordings import ChainRecording
 
 _LONG = 4000  # characters; the tail of a cut prompt is never shorter
@@ -27,7 +34,7 @@ class Piece:
 
     @property
     def is_summary(self) -> bool:
-        return not self.is_request and self.messages[0].outline.is_condensed
+        return not self.is_request and is_summary(*(each.outline for each in self.messages))
 
     @property
     def is_turn(self) -> bool:

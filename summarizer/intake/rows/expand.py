@@ -11,6 +11,7 @@ from summarizer.chains.messages import (
     MARKER,
     Json,
     PackedMessage,
+    is_summary,
     message,
     parts_of,
     text_part,
@@ -126,7 +127,7 @@ class Expander:
         expansion.lost_messages += prompt.lost_messages
         turns = [[PackedMessage.of(each) for each in turn] for turn in prompt.turns]
         here = len(expansion.sections) - 1, len(section.turns)
-        again = len(turns) == 1 and turns[0][0].outline.is_condensed
+        again = len(turns) == 1 and is_condensed(turns[0])
         undone = [Undone(row, here, here, again, prompt.turns_before_cut is not None)]
         if len(prompt.tasks) > 1 and not section.turns:
             expansion.sections.pop()
@@ -164,9 +165,13 @@ def human_text(humans: Iterable[PackedMessage]) -> bytes:
     return b"\n".join(utf8(part.text) for part in parts if part.kind == "text")
 
 
+def is_condensed(turn: TurnMessages) -> bool:
+    return is_summary(*(each.outline for each in turn))
+
+
 def _summary_text(turn: TurnMessages) -> bytes | None:
     ai = turn[0].outline
-    if not ai.is_condensed:
+    if not is_condensed(turn):
         return None
     if not ai.tools:
         return utf8(parts_of(turn[0].stored())[0].text.removeprefix(MARKER))

@@ -15,7 +15,13 @@ from summarizer.chains.messages import size_of
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.chains.run_log import FlowLog, ModelName, Provider
 from summarizer.errors import located
-from summarizer.intake.rows.expand import Expander, Expansion, ExpansionBudget, RebuiltSection
+from summarizer.intake.rows.expand import (
+    Expander,
+    Expansion,
+    ExpansionBudget,
+    RebuiltSection,
+    is_condensed,
+)
 from summarizer.intake.rows.failures import find_failures
 from summarizer.intake.rows.ledger import Ledger, Run
 from summarizer.intake.rows.logs import chain_log, flow_log
@@ -163,7 +169,7 @@ def _section_opening(section: RebuiltSection) -> str:
 def _opening(expansion: Expansion) -> str:
     """Blank when the start is condensed, and so would differ between two exports."""
     first = expansion.sections[0]
-    if first.turns and first.turns[0][0].outline.is_condensed:
+    if first.turns and is_condensed(first.turns[0]):
         return ""
     return _section_opening(first)
 

@@ -14,6 +14,7 @@ from summarizer.chains.counts import count_text
 from summarizer.chains.history import check_role
 from summarizer.chains.messages import (
     MARKER,
+    REBUFFS,
     ROLES,
     SUMMARY_TOOL,
     Json,
@@ -226,7 +227,8 @@ def _summary(said: str, calls: list[Part], results: list[Json]) -> str | None:
         return said.removeprefix(MARKER) if said.startswith(MARKER) else None
     if calls[0].name != SUMMARY_TOOL or not results:
         return None
-    return "".join(part.text for part in parts_of(results[0]))
+    text = "".join(part.text for part in parts_of(results[0]))
+    return None if text.startswith(REBUFFS) else text
 
 
 def _key(*texts: str) -> int:

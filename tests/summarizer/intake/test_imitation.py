@@ -21,6 +21,10 @@ def test_it_is_a_call_and_leaves_no_gap(rebuff):
     assert chain_of(simple_chain("a") + imitation(f"It got: {rebuff}")).gaps
 
 
+def test_it_is_a_call_while_it_awaits_its_result():
+    assert len(history_of(simple_chain("a") + imitation()[:1], running=True).calls) == 2
+
+
 @pytest.mark.parametrize("rest", [turn("a"), [say("human", "next"), *turn("a")]])
 def test_the_passes_spare_it_as_they_would_a_summary(rest):
     """Whether it is oversized, or all that an older section has."""
