@@ -27,6 +27,12 @@ def window(tokens: int) -> str:
     return f"{tokens // KB}K" if tokens % MB else f"{tokens // MB}M"
 
 
+def common_window(tokens: int) -> int:
+    """The smallest that servers are usually started with, and that holds so many."""
+    sizes = (size * KB << doublings for doublings in range(30) for size in (8, 10, 12))
+    return next(size for size in sizes if size >= tokens)
+
+
 def parse_tokens(text: str) -> int | None:
     """Also 32K, 1M and 32,768, as model cards write them. None when it is no such number."""
     if found := re.fullmatch(r"([0-9]{1,9}) ?([km])", text.strip().lower()):
@@ -52,7 +58,7 @@ def percent(share: float) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.3f}"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.3f}"
 
 
 def encodable(text: str) -> str:

@@ -23,7 +23,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 if not os.environ.get("CHAINTUNE_REAL_TRANSCRIPTS"):
-    collect_ignore = ["summarizer/test_real_transcripts.py"]
+    collect_ignore = ["summarizer/intake/test_real_transcripts.py"]
 
 
 def pytest_addoption(parser):

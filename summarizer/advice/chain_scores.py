@@ -5,7 +5,6 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from summarizer.advice.max_tokens import uncut
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.comparing import FIELDS
@@ -47,10 +46,9 @@ class ChainScores(Generic[T]):
         scenario: Scenario,
         score: Callable[[ChainResult], T],
     ) -> None:
-        self.flow, self.score, self.release = flow, score, scenario.release
+        self.flow, self.score, self.release = flow, score, scenario.release_of(flow)[0]
         self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
-        setup = scenario.setup(flow, self.chain)
-        self.setup = setup._replace(serving=uncut(setup.serving))
+        self.setup = scenario.setup(flow, self.chain)
         self._scores: list[T] = []
         self._coverages = [_Coverage() for _ in FIELDS]
 

@@ -6,7 +6,7 @@ from summarizer.pentagi.settings import Preset
 
 
 def may_crash(scenario: Scenario) -> bool:
-    return scenario.pentagi is None or scenario.release.crashes_underfilled
+    return not scenario.release.is_stated or scenario.release.crashes_underfilled
 
 
 def crash_proof(scenario: Scenario) -> Preset:

@@ -1,13 +1,12 @@
 """Each slot's max_tokens: enough for its answers, and little enough for its largest prompt."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from math import ceil
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.requests import Requests
 from summarizer.deployment.serving import Serving
-from summarizer.pentagi.catalogue import SLOTS
+from summarizer.pentagi.catalogue import SLOTS, slot_of
 
 _STEP = 256
 _UNSEEN_GROWTH = 1.2
@@ -47,17 +46,13 @@ def long_answers(analysis: Analysis) -> dict[str, int]:
 def least_max_tokens(analysis: Analysis) -> dict[str, int]:
     """The answer reserve, or the longest answer seen where that is more."""
     least = {slot: max(1, serving.reserve) for slot, serving in servings_by_slot(analysis).items()}
-    return least | {slot: ceil(n / _STEP) * _STEP for slot, n in long_answers(analysis).items()}
-
-
-def uncut(serving: Serving) -> Serving:
-    """A call no longer fits it where the guard would lower max_tokens under an answer seen."""
-    needed = min(serving.longest_answer, serving.asked)
-    return (
-        replace(serving, reserve=needed, reserve_is_typed=True)
-        if needed > serving.reserve
-        else serving
-    )
+    least |= {slot: ceil(n / _STEP) * _STEP for slot, n in long_answers(analysis).items()}
+    for each in (each for flow in analysis.flows for each in flow.log.failures):
+        slot = slot_of(each.sender)
+        if each.failure.kind == "cut" and slot in least:  # so its whole length is not on record
+            ran = servings_by_slot(analysis.as_it_ran)[slot]
+            least[slot] = max(least[slot], 2 * (ran.max_tokens or 0))
+    return least
 
 
 def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
@@ -72,8 +67,8 @@ def safe_max_tokens(
     """What is configured now, lowered where some of these requests leave less room."""
     found = {}
     for slot, serving in servings_by_slot(now).items():
-        wanted = serving.max_tokens or now.scenario.lineup.default_max_tokens(slot, serving.model)
-        if serving.counts_max_tokens and serving.model.window:
+        wanted = serving.max_tokens or serving.default_max_tokens
+        if (serving.counts_max_tokens or serving.tokens_a_minute) and serving.model.window:
             own = [each for each in all_requests if each.serving.slot == slot]
             wanted = min(wanted, _spare(serving, own or all_requests))
         found[slot] = max(least[slot], wanted)
@@ -83,5 +78,5 @@ def safe_max_tokens(
 def _spare(serving: Serving, series: Iterable[Requests]) -> int:
     """Few sizes, each twice the last, keep the file plain and leave room for what was not seen."""
     peak = max(each.peak * (1 + each.error) for each in series) * _UNSEEN_GROWTH
-    spare = int((serving.model.window or 0) - peak)
+    spare = int(min(filter(None, [serving.model.window, serving.tokens_a_minute])) - peak)
     return 1 << (spare.bit_length() - 1) if spare > 0 else 0

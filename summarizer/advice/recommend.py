@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count, product
 
+from summarizer import units
 from summarizer.advice import explanation, max_tokens
 from summarizer.advice.crash import crash_proof
-from summarizer.advice.recommendation import EDITION, Outcome, Recommendation
+from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
 from summarizer.advice.trials import Bench, Subject, Trial, strained
 from summarizer.advice.working_set import search_role
@@ -15,6 +16,7 @@ from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
 from summarizer.analysis.cost import total_cost
 from summarizer.analysis.exchanges import exchange_results
 from summarizer.analysis.totals import series_of
+from summarizer.analysis.verdict import verdict_of
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import ROLES, Preset, Role, effective
@@ -28,9 +30,15 @@ def recommend(
     flows: Sequence[ParsedFlow],
     scenario: Scenario,
     progress: Callable[[float], None] = lambda _share: None,
+    *,
+    alone: bool = False,
 ) -> Recommendation:
-    """`progress` is called before each trial, and may raise to stop the search."""
+    """`progress` is called before each trial, and may raise to stop the search.
+
+    With `alone`, all the picks are the recommended one.
+    """
     now = analyse(flows, scenario)
+    scenario = now.scenario
     current = Outcome.of(now, "Current")
     if now.least_headroom is None:
         reason = "with no window to fit" if now.calls else "with no model calls"
@@ -38,18 +46,17 @@ def recommend(
         note = explanation.crash_note(scenario)
         lead = "Keep your other settings" if note else "Keep your settings"
         said = f"{note} {lead}: {reason}, there is nothing to search for.".strip()
-        return Recommendation(now.calls, current, [kept], [], said, "", 0, edition=EDITION)
+        return Recommendation(now.calls, current, [kept], [], said, "", 0)
 
     least = max_tokens.least_max_tokens(now)
-    found = _search(_Adviser(now, least), current, progress)
+    found = _search(_Adviser(now, least), current, progress, alone)
     present = max_tokens.at_most_as_now(least, now)
     if present == least or not any(_is_worse(pick, current) for pick in found.picks):
         return found
     # More room for answers would cost calls that fit today.
-    cramped = explanation.too_small_for_answers(now, found.picks[0])
-    found = _search(_Adviser(now, present), current, lambda _: progress(0.99))
-    said = f"{found.explanation} {explanation.SHORT_ANSWERS}"
-    return replace(found, explanation=said, warning=cramped or found.warning)
+    lower = _search(_Adviser(now, present), current, lambda _: progress(0.99), alone)
+    said = f"{lower.explanation} {explanation.SHORT_ANSWERS}"
+    return replace(lower, explanation=said, warning=found.warning, would_do=found.would_do)
 
 
 def _is_worse(pick: Outcome, current: Outcome) -> bool:
@@ -58,7 +65,7 @@ def _is_worse(pick: Outcome, current: Outcome) -> bool:
 
 
 def _search(
-    adviser: "_Adviser", current: Outcome, progress: Callable[[float], None]
+    adviser: "_Adviser", current: Outcome, progress: Callable[[float], None], alone: bool
 ) -> Recommendation:
     now, scenario = adviser.now, adviser.now.scenario
     benches = [bench for role in ROLES if (bench := adviser.bench(role))]
@@ -67,11 +74,11 @@ def _search(
     def tick() -> None:
         progress(min(0.99, next(done) / (MOST_TRIALS * len(benches))))
 
-    found = [search_role(bench, tick) for bench in benches]
+    found = [search_role(bench, tick, alone) for bench in benches]
     choices = {
         "Recommended": [each.recommended for each in found],
         "Most history": [each.most_history for each in found],
-        "Cheapest": _cheapest(found),
+        "Cheapest": [each.cheapest for each in found] if alone else _cheapest(found),
     }
     picks = [
         replace(adviser.pick(trials), name=name, note=explanation.safety_note(trials, found))
@@ -81,23 +88,26 @@ def _search(
     points = _POINTS_PER_ROLE if now.calls < _MANY_CALLS else 1
     others = [
         adviser.point(_with(picks[0].preset, [trial]))
-        for each in found
+        for each in (() if alone else found)
         for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
     ]
     picked = now.under(picks[0].applied_to(scenario))
-    said = explanation.changes(picks[0], current, now), explanation.crash_note(scenario)
-    faults = explanation.too_small_for_answers(now, picks[0]), explanation.why_nothing_fits(picked)
-    smallest = adviser.point(_with(crash_proof(scenario), [each.smallest for each in found]))
+    said = explanation.gist(picked, now), explanation.crash_note(scenario)
+    warning, would_do = "", None
+    if verdict_of(picked).state in ("fails", "close"):
+        leanest = _with(crash_proof(scenario), [each.smallest for each in found])
+        would_do = adviser.smallest_window([picks[0].preset, leanest])
+        warning = explanation.why_not_green(picked, would_do)
     return Recommendation(
         calls=now.calls,
         current=current,
         picks=picks,
         others=[each for each in others if all(each.values != pick.values for pick in picks)],
         explanation=" ".join(filter(None, said)),
-        warning=" ".join(filter(None, faults)),
+        warning=warning,
         trials=next(done),
-        windows=explanation.windows_needed(current, picks[0], smallest),
-        edition=EDITION,
+        would_do=would_do,
+        by_look_backs=any(bench.look_backs for bench in benches),
     )
 
 
@@ -112,9 +122,9 @@ class _Adviser:
             scenario.typed,
             reserve_tokens=min(least.values()) if reserve is None else reserve,
         )
-        self.lean = replace(
-            scenario, lineup=scenario.lineup.with_max_tokens(self.least), typed=typed
-        )
+        # What fits with no guard spares the operator the question of the release.
+        lineup = scenario.lineup.with_max_tokens(self.least)
+        self.lean = replace(scenario, lineup=lineup, typed=typed, unguarded=True)
         largest = max(now.by_flow, key=lambda flow: now.by_flow[flow].calls)
         self.stand_in = longer_run.stand_in_for(largest)
         exchanges = (each for flow in now.flows for each in exchange_results(flow, self.lean))
@@ -149,6 +159,19 @@ class _Adviser:
             safe = max_tokens.safe_max_tokens(self.now, self.least, [s.requests for s in series])
             self._picks[preset] = self._outcome(preset, safe)
         return self._picks[preset]
+
+    def smallest_window(self, presets: Sequence[Preset]) -> int | None:
+        """Of the common ones. None where no window helps."""
+        lean = replace(self.lean, typed=self.now.scenario.typed)
+
+        def is_green(preset: Preset, window: int) -> bool:
+            wider = replace(lean, preset=preset, lineup=lean.lineup.on_window(window, False))
+            return verdict_of(self.now.under(wider)).state == "fits"
+
+        least = min(model.window for model in self.now.models if model.window)
+        needed = ((self.now.under(replace(lean, preset=p)).window_needed or 0, p) for p in presets)
+        windows = ((units.common_window(max(tokens, least + 1)), p) for tokens, p in needed)
+        return min((window for window, preset in windows if is_green(preset, window)), default=None)
 
     def point(self, preset: Preset) -> Outcome:
         return self._outcome(preset, self.least)

@@ -18,6 +18,7 @@ from summarizer.pentagi.settings import (
 
 MOST_TRIALS = 600
 NEAR_BEST = 0.9
+_NEAR_MOST = 0.97  # of the look-backs
 _CLOSE = 1.25  # a pick may be this much worse in other ways, to cut fewer prompts
 _SIZES = (8, 16, 24, 28, 32, 40, 48, 56, 64, 80, 96, 128, 160, 192, 256, 320, 384, 512)
 _CHOICES: dict[str, Sequence[int]] = {
@@ -58,9 +59,11 @@ class Search:
         self.allowed = self._allowed(bench.settings)
         self.trials: dict[Settings, Trial] = {}
 
-    def run(self) -> Picks:
+    def run(self, alone: bool) -> Picks:
+        """`alone` spares the search for the other picks."""
+
         def history(trial: Trial) -> tuple[float, ...]:
-            return -trial.verbatim, trial.summaries, trial.changes
+            return -trial.look_backs, -trial.verbatim, trial.summaries, trial.changes
 
         for start in self._starts():
             self._descend(self._try(start), history)
@@ -70,11 +73,13 @@ class Search:
 
         def economy(trial: Trial) -> tuple[float, ...]:
             is_far = trial.verbatim < NEAR_BEST * richest.verbatim
+            is_far = is_far or trial.look_backs < _NEAR_MOST * richest.look_backs
             return is_far, trial.cut_prompts, trial.summaries, trial.changes, -trial.verbatim
 
         self._descend(_best(self.trials.values(), economy), economy)
         recommended = self._with_fewer_cuts(_best(self.trials.values(), economy))
-        most_history, cheapest = self._most_history(history), self._cheapest(recommended)
+        most_history = recommended if alone else self._most_history(history)
+        cheapest = recommended if alone else self._cheapest(recommended)
         smallest = min(self.trials.values(), key=lambda trial: trial.window_needed)
         frontier = self._frontier(recommended)
         return Picks(recommended, most_history, cheapest, frontier, smallest, self.current)
@@ -91,6 +96,7 @@ class Search:
                 and trial.safety <= pick.safety
                 and trial.extra_summaries <= most_extra
                 and trial.verbatim * _CLOSE >= pick.verbatim
+                and trial.look_backs >= _NEAR_MOST * pick.look_backs
                 and trial.strain(most_strain) <= most_strain
             )
 

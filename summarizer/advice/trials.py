@@ -13,6 +13,7 @@ from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import Role, Settings, effective
 
+ENOUGH_LOOK_BACKS = 20
 _HOPELESS_SHARE = 0.1
 _UNBOUNDED = 2**62
 
@@ -27,6 +28,7 @@ class Score(NamedTuple):
     verbatim: int
     summaries: int
     cut_prompts: int
+    look_backs: int  # kept
     window_needed: int
     peak: int
     prompt_peak: int
@@ -49,6 +51,7 @@ def _score(result: ChainResult) -> Score:
         result.verbatim_sum,
         result.replay.written,
         len(result.cut_prompts),
+        result.look_backs.kept,
         max(calls.window_needed, prompts.window_needed),
         calls.peak,
         prompts.peak,
@@ -105,6 +108,8 @@ class Bench:
         )
         self.chains = [each.scores for each in subjects]
         self.calls = sum(len(each.chain.history.calls) for each in self.chains)
+        look_backs = sum(each.chain.look_backs for each in self.chains)
+        self.look_backs = look_backs if look_backs >= ENOUGH_LOOK_BACKS else 0  # to rank by
         self.settings = effective(subjects[0].scenario.preset.of(role))
         self.now = [chain(self.settings) for chain in self.chains]
         self.misfits_now = sum(each.misfits for each in self.now)
@@ -142,7 +147,8 @@ class Trial:
         self.settings, self.bench = settings, bench
         scores = [chain(settings) for chain in bench.chains]
         *counts, windows, _, _, costs = zip(*scores, strict=True)
-        crashes, misfits, at_risk, extra, verbatim, summaries, cuts = map(sum, counts)
+        crashes, misfits, at_risk, extra, verbatim, summaries, cuts, kept = map(sum, counts)
+        self.look_backs: int = kept if bench.look_backs else 0
         self.misfits: int = misfits
         self.summaries: int = summaries
         self.cut_prompts: int = cuts

@@ -13,7 +13,7 @@ _ROUNDS = 4
 _LEAN = Settings(last_sec_bytes=4096, max_bp_bytes=2048, max_qa_sections=1, max_qa_bytes=8192)
 
 
-def search_role(everything: Bench, tick: Callable[[], None]) -> Picks:
+def search_role(everything: Bench, tick: Callable[[], None], alone: bool) -> Picks:
     most = _CALLS_AT_ONCE[everything.role]
     working = (
         everything.subjects
@@ -23,14 +23,14 @@ def search_role(everything: Bench, tick: Callable[[], None]) -> Picks:
     for _ in range(_ROUNDS):
         if len(working) == len(everything.subjects):
             break
-        picks = Search(everything.of(working), tick).run()
+        picks = Search(everything.of(working), tick).run(alone)
         if missed := _missed(everything, picks):
             working = [*working, *_some(missed, most // 2)]
         elif any(Trial(pick.settings, everything).is_worse for pick in picks.offered):
             break
         else:
             return picks
-    return Search(everything, tick).run()
+    return Search(everything, tick).run(alone)
 
 
 def _hardest_first(bench: Bench) -> list[Subject]:

@@ -15,7 +15,7 @@ from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Plan, Replay
 from summarizer.flows.capped import with_results_capped
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
-from summarizer.pentagi import catalogue, releases
+from summarizer.pentagi import catalogue
 from summarizer.pentagi.catalogue import Model
 
 K = TypeVar("K", bound=Hashable)
@@ -32,7 +32,13 @@ class Analysis(Totals):
 
     @cached_property
     def unguarded(self) -> "Analysis":
-        return self.under(replace(self.scenario, pentagi=releases.UNGUARDED.key))
+        return self.under(replace(self.scenario, unguarded=True))
+
+    @cached_property
+    def as_it_ran(self) -> "Analysis":
+        scenario = self.scenario.as_it_ran
+        is_given = self.scenario.preset.given() or self.scenario != scenario.opened(self.flows)
+        return self.under(scenario) if is_given else self
 
     @cached_property
     def worst_first(self) -> list[ChainResult]:
@@ -128,10 +134,11 @@ def analyse_chain(
 ) -> ChainResult:
     chain = with_results_capped(chain, scenario.typed.max_result_bytes)
     setup = scenario.setup(flow, chain)
-    return ChainResult(flow, chain, setup, scenario.release, run(chain, setup.plan))
+    return ChainResult(flow, chain, setup, scenario.release_of(flow)[0], run(chain, setup.plan))
 
 
 def analyse(flows: Sequence[ParsedFlow], scenario: Scenario, run: Runner = _cached) -> Analysis:
+    scenario = scenario.opened(flows)
     chains = [analyse_chain(flow, chain, scenario, run) for flow in flows for chain in flow.chains]
     exchanges = [each for flow in flows for each in exchange_results(flow, scenario)]
     return Analysis(series_of(chains, exchanges), chains, exchanges, flows, scenario)

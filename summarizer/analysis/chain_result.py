@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
 from summarizer.analysis.cost import Traffic
+from summarizer.analysis.look_backs import LookBacks, look_backs_of
 from summarizer.analysis.requests import Requests
 from summarizer.chains.history import History
 from summarizer.chains.memo import remembered
@@ -72,7 +73,8 @@ class ChainResult:
         key = (serving.estimator, serving.reasoning, self._last_billed)
         tokens, error = self._once(key, self._measure_calls)
         missing = whole(serving.estimator.summary(_LOST_BYTES)) if self.chain.gaps else 0
-        return Requests(serving, tokens, self.replay.sizes, error, schemas, missing)
+        answers = self.answers.by_call, self.answers.error
+        return Requests(serving, tokens, self.replay.sizes, error, schemas, missing, *answers)
 
     def _measure_calls(self) -> tuple[list[int], float]:
         (plan, serving, _), replay = self.setup, self.replay
@@ -155,7 +157,8 @@ class ChainResult:
             plan = replace(self.setup.plan, guard_window=None)
             free = replace(self, replay=cached_replay(self.chain.history, plan))
         needed = max(free.calls.window_needed, free.prompts.window_needed)
-        is_green = self.release.is_stated and not (self.calls.at_risk or self.prompts.at_risk)
+        is_settled = self.release.is_stated or not self.release.has_guard
+        is_green = is_settled and not (self.calls.at_risk or self.prompts.at_risk)
         if not is_green or not self.setup.serving.model.window:
             return needed
         windows = (self.setup.serving.model.window, self.setup.summarizer.model.window or needed)
@@ -205,6 +208,11 @@ class ChainResult:
                 tokens += weights.reasoning.turns[call.turn - 1]
         tokens += weights.estimator.schemas(plan.tool_bytes)
         return Unavoidable(index, whole(tokens), size, call.turn - 1 if stays else None)
+
+    @property
+    def look_backs(self) -> LookBacks:
+        key = ("look-backs", self.chain.look_backs)
+        return self._once(key, lambda: look_backs_of(self.chain, self.replay))
 
     @cached_property
     def sent(self) -> int:

@@ -24,7 +24,7 @@ class Cost(NamedTuple):
         return units.change(before.tokens, self.tokens)
 
     def __str__(self) -> str:
-        if self.dollars:
+        if self.dollars is not None:
             return units.dollars(self.dollars)
         return (
             f"{self.tokens / _PER:,.1f} million tokens"

@@ -46,21 +46,20 @@ def _result(
         first.usage.input and estimator.source == "fitted" and fit and not fit.cut_prompts
     )
     is_billed = is_billed and serving.is_as_recorded
-    tokens, sizes = [], []
+    tokens, sizes, limit = [], [], scenario.release_of(flow)[0].prompt_limit
     for each in exchanges:
         count = each.usage.input if is_billed else estimator.exchange(each)
         size = kept = each.system.size + each.prompt.size
         if (
             each.kind == "summarizer"
-            and each.prompt.size > scenario.release.prompt_limit + _CUT_MARK
+            and each.prompt.size > limit + _CUT_MARK
         ):
-            kept = each.system.size + scenario.release.prompt_limit
+            kept = each.system.size + limit
         tokens.append(ceil(count * kept / size) if size else count)
         sizes.append(kept)
     answers = [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
-    calls = Requests(
-        serving, tokens, sizes, 0 if is_billed else exchange_error(estimator, exchanges)
-    )
+    error = 0 if is_billed else exchange_error(estimator, exchanges)
+    calls = Requests(serving, tokens, sizes, error, answers=answers, answer_error=error)
     return ExchangeResult(
         flow, first.kind, calls, Traffic(serving, sum(tokens), sum(answers)), max(answers)
     )

@@ -2,8 +2,11 @@
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.happened import would_recur
+from summarizer.analysis.requests import Requests
 from summarizer.analysis.totals import Series
 from summarizer.analysis.verdict import Verdict, with_whole_results
+from summarizer.deployment.sources import DEFAULT
 from summarizer.flows.parsed import agent_title
 from summarizer.pentagi import releases
 
@@ -17,6 +20,8 @@ def brief(verdict: Verdict, analysis: Analysis) -> str:
             return "No calls yet"
         case _, "crash":
             return "PentAGI crashes"
+        case _, "record":
+            return "Fails as it did"
         case "unknown", cause:
             return "Window unknown" if cause == "window" else "Release unknown"
         case "close", _:
@@ -34,6 +39,9 @@ def headline(verdict: Verdict, analysis: Analysis) -> str:
         case "crash":
             rest = f" Also, {_misfits(analysis)}." if analysis.misfits else ""
             return _crash(analysis) + rest
+        case "record":
+            name = analysis.name_of(would_recur(analysis)[0])
+            return f"{name} would fail as it did: these values give it no more room."
         case "window":
             return _window_question(analysis)
         case "guard":
@@ -89,6 +97,8 @@ def _close(analysis: Analysis) -> str:
         return _misfits(analysis)
     doubted = [each.requests for each in analysis.series if each.requests.at_risk]
     doubt = f"the estimate may be {units.percent(max(each.error for each in doubted))} off"
+    if any(each.serving.tokens_a_minute for each in doubted):
+        doubt += ", or max_tokens count against the tokens a minute"
     if any(each.missing for each in doubted):
         doubt = "part of the history is missing"
     return f"{_fitting(analysis)}, but {_spare(analysis)}, and {doubt}"
@@ -110,21 +120,32 @@ def _misfit_counts(analysis: Analysis) -> str:
 
 def _misfits(analysis: Analysis) -> str:
     worst = analysis.worst.requests
-    headroom = worst.headroom_at(worst.worst)
-    how = f"about {-headroom:,} tokens over" if headroom < 0 else "refused by the guard"
-    if headroom < 0 and worst.room_at(worst.worst) <= 0 < worst.serving.asked:
-        how += f", as max_tokens of {worst.serving.asked:,} leaves no room"
-    elif headroom < 0 and worst.serving.asked and worst.serving.max_tokens_source == "assumed":
-        how += f", with PentAGI's default max_tokens of {worst.serving.asked:,}"
+    how = why_not(worst, worst.worst)
     which = "that one" if analysis.misfits == 1 else "the worst"
     name = request_name(analysis, analysis.worst, worst.worst)
     return f"{_misfit_counts(analysis)}; {which}, {name}, is {how}"
 
 
+def why_not(requests: Requests, index: int) -> str:
+    serving = requests.serving
+    if index in requests.cut:
+        limit = max(0, int(requests.answer_limit_at(index)))
+        return f"cut short: its answer has about {requests.answers[index]:,} tokens, and gets {limit:,}"
+    if (headroom := requests.headroom_at(index)) >= 0:
+        return "refused by the guard"
+    over = f"about {-headroom:,} tokens over"
+    if requests.room_at(index) == serving.tokens_a_minute:
+        return f"{over} the account's tokens a minute"
+    if requests.room_at(index) <= 0 < serving.asked:
+        return f"{over}, as max_tokens of {serving.asked:,} leaves no room"
+    is_default = serving.asked and serving.sources.max_tokens == DEFAULT
+    return over + (f", with PentAGI's default max_tokens of {serving.asked:,}" if is_default else "")
+
+
 def _crash(analysis: Analysis) -> str:
-    first = next(each for each in analysis.chains if each.replay.underfilled_at is not None)
+    first = next(each for each in analysis.chains if each.crashes)
     call = (first.replay.underfilled_at or 0) + 1
-    release = analysis.scenario.release.label
+    release = first.release.label
     return f"PentAGI {release} crashes after call {call:,} of {analysis.name_of(first)}."
 
 

@@ -6,23 +6,47 @@ from itertools import count
 
 from msgspec import structs
 
+from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.chains import assumptions
 from summarizer.chains.history import History, Section
-from summarizer.chains.run_log import ChainLog, FlowLog, Usage
+from summarizer.chains.look_backs import Needs
+from summarizer.chains.memo import remembered
+from summarizer.chains.run_log import ChainLog, Usage
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.flows.parsing import parse_flow
-from summarizer.intake.builtin import builtin_flows
+from summarizer.intake.builtin import builtin_flow
 
 SUMMARY_GROWTH = 1.5
 
 
+def analyse_longer(analysis: Analysis) -> Analysis:
+    """The flows that died, had they gone on."""
+    flows = [
+        replace(flow, chains=tuple(map(lengthened, flow.chains)))
+        for flow in analysis.flows
+        if flow.has_died
+    ]
+    scenario = with_longer_summaries(analysis.scenario)
+    return analyse(flows, replace(scenario, preset=replace(scenario.preset, unset=frozenset())))
+
+
 def lengthened(chain: ParsedChain) -> ParsedChain:
-    """The chain twice over, with each section's turns doubled.
+    summary_bytes = chain.measured.summary_bytes or assumptions.SUMMARY_BYTES
+    return replace(
+        chain,
+        history=remembered(chain.history, "longer", lambda: _twice_over(chain.history)),
+        measured=replace(chain.measured, summary_bytes=int(summary_bytes * SUMMARY_GROWTH)),
+        log=ChainLog(chain.log.model, chain.log.max_tokens, failure=chain.log.failure),
+        needs=Needs(),
+    )
+
+
+def _twice_over(history: History) -> History:
+    """Each section's turns are doubled too.
 
     In the second half, the largest result also comes before each section's last turn.
     """
-    history = chain.history
     results = [turn for turn in history.turns if turn.kind == "tool"]
     largest = sorted(results, key=lambda turn: turn.size)[-1:]
     sections: list[Section] = []
@@ -37,15 +61,7 @@ def lengthened(chain: ParsedChain) -> ParsedChain:
             longer = zip((*doubled[:-1], *extra, doubled[-1]), places, strict=False)
             moved = [structs.replace(turn, first=at, last=at) for turn, at in longer]
             sections.append(Section(header, tuple(moved)))
-    summary_bytes = int(
-        (chain.measured.summary_bytes or assumptions.SUMMARY_BYTES) * SUMMARY_GROWTH
-    )
-    return replace(
-        chain,
-        history=History(tuple(sections), history.has_system, history.system_counts),
-        measured=replace(chain.measured, summary_bytes=summary_bytes),
-        log=ChainLog(chain.log.model, chain.log.max_tokens),
-    )
+    return History(tuple(sections), history.has_system, history.system_counts)
 
 
 def with_longer_summaries(scenario: Scenario) -> Scenario:
@@ -57,7 +73,7 @@ def with_longer_summaries(scenario: Scenario) -> Scenario:
 
 @cache
 def parsed_builtin_flows() -> list[ParsedFlow]:
-    return [parse_flow(flow) for flow in builtin_flows()]
+    return [parse_flow(builtin_flow())]
 
 
 def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
@@ -73,7 +89,7 @@ def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
         like = by_agent.get(chain.agent, usual)
         tool_bytes = like.measured.tool_bytes if like.agent == chain.agent else None
         measured = replace(like.measured, tool_bytes=tool_bytes)
-        chains.append(replace(chain, measured=measured, log=ChainLog(like.log.model)))
+        chains.append(replace(chain, measured=measured, log=ChainLog(like.log.model), needs=Needs()))
     exchanges = [
         structs.replace(
             exchange,
@@ -83,4 +99,5 @@ def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
         for each in parsed_builtin_flows()
         for exchange in each.log.exchanges
     ]
-    return replace(flow, chains=tuple(chains), log=FlowLog(tuple(exchanges)), tokenized=False)
+    log = structs.replace(flow.log, exchanges=tuple(exchanges))
+    return replace(flow, chains=tuple(chains), log=log, tokenized=False)

@@ -39,7 +39,8 @@ class Measure(NamedTuple):
         return _SPELLINGS[self.unit](value)
 
     def shown(self, totals: Totals) -> str:
-        return self.spell(self.of(totals))
+        is_part = self is LOOK_BACKS and totals.look_backs.total
+        return str(totals.look_backs) if is_part else self.spell(self.of(totals))
 
     @property
     def is_estimate(self) -> bool:
@@ -99,23 +100,34 @@ COST_WITHOUT_HITS = Measure(
     "less",
     "The same, if the provider's prompt cache never hits.",
 )
-RECALL = Measure(
-    "recall",
-    "Facts still in the chain, at least",
-    "share",
+LOOK_BACKS = Measure(
+    "look_backs_kept",
+    "Look-backs kept",
+    "count",
     "more",
-    "Of the addresses, ports, paths and versions seen so far, as a mean over calls.",
+    "Turns that use a literal from an earlier tool result, and can still read it word for word.",
+)
+REPEATS = Measure(
+    "repeats", "Repeats", "count", "less", "Tool calls made again after the first was summarized."
 )
 
-HEADLINE = (PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, SHARE_CONDENSED, SUMMARIES, COST)
+HEADLINE = (PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, SUMMARIES, COST)
 BREAKDOWN = (CALLS, MISFITS, PEAK, HEADROOM, VERBATIM, SUMMARIES, COST)
-COMPARED = (MISFITS, *HEADLINE[:-1], CUT_PROMPTS, COST, COST_WITHOUT_HITS)
+COMPARED = (
+    *(MISFITS, PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, LOOK_BACKS, REPEATS, SHARE_CONDENSED),
+    *(SUMMARIES, CUT_PROMPTS, COST, COST_WITHOUT_HITS),
+)
 
 
 def compared(*all_totals: Totals) -> list[Measure]:
     """Those of COMPARED that say something of these."""
     is_cached = any(each.total_cost != each.cost_without_hits for each in all_totals)
-    return [each for each in COMPARED if is_cached or each is not COST_WITHOUT_HITS]
+    says = {
+        COST_WITHOUT_HITS: is_cached,
+        LOOK_BACKS: any(each.look_backs.total for each in all_totals),
+        REPEATS: any(each.repeats for each in all_totals),
+    }
+    return [each for each in COMPARED if says.get(each, True)]
 
 
 class Cell(NamedTuple):
@@ -130,11 +142,11 @@ class Cell(NamedTuple):
 def cell(measure: Measure, value: Value, base: Value = None, *, matters: bool = True) -> Cell:
     text = measure.spell(value)
     if isinstance(value, Cost):
-        plain = Cell(value.dollars or value.tokens, text)
+        plain = Cell(value.tokens if value.dollars is None else value.dollars, text)
         if (
             not isinstance(base, Cost)
             or text == str(base)
-            or bool(base.dollars) != bool(value.dollars)
+            or (base.dollars is None) != (value.dollars is None)
         ):
             return plain
         delta, is_more = value.change_from(base), value.order > base.order
@@ -154,7 +166,8 @@ def against(measure: Measure, totals: Totals, base: Totals) -> Cell:
         (each.least_headroom or 0) > _AMPLE * each.peak_tokens for each in (totals, base)
     )
     matters = not (is_ample and measure.unit == "tokens")
-    return cell(measure, measure.of(totals), measure.of(base), matters=matters)
+    compared = cell(measure, measure.of(totals), measure.of(base), matters=matters)
+    return compared._replace(text=measure.shown(totals))
 
 
 def _difference(measure: Measure, value: float, base: float) -> str:

@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 
 from summarizer import units
-from summarizer.analysis import verdict
+from summarizer.analysis import happened, longer_run, verdict
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.chain_result import ChainResult
 from summarizer.chains.assumptions import NUMBERS
+from summarizer.deployment.sources import DEFAULT
 from summarizer.flows.parsed import agent_title
 from summarizer.pentagi import releases
 
 _MOST_NAMED = 3
 _SOURCES = {
     "fitted": "fitted to the flow's own bill",
-    "general": "estimated from the kind of text, with no bill to fit them to",
+    "general": "estimated from the kind of text",
     "tokenizer": "counted with a tokenizer, but for summaries and schemas",
     "ratio": "estimated by one ratio",
 }
 
 
 def cautions(analysis: Analysis) -> list[str]:
-    found = [*_endings(analysis), lower_bound(analysis), _cut_by_server(analysis)]
+    found = [*_endings(analysis), _short_sample(analysis), lower_bound(analysis), _cut_by_server(analysis)]
     return [*filter(None, found)]
 
 
@@ -33,28 +33,27 @@ def release_needed(analysis: Analysis) -> str:
 
 def _endings(analysis: Analysis) -> Iterator[str]:
     ended = [each for each in analysis.worst_first if each.answered in each.calls.misfits[-1:]]
-    for result in ended[:_MOST_NAMED]:
+    # The record tells of those that died.
+    for result in [each for each in ended if not each.chain.log.failure][:_MOST_NAMED]:
         tokens, room = result.calls.tokens[-1], result.calls.room_at(result.answered)
         verb = "does" if result.answered in result.calls.surely_over[-1:] else "may"
         yield (
             f"{analysis.name_of(result)} ends at a request that {verb} not fit, its call "
             f"{result.answered + 1:,}: about {tokens:,} tokens, with room for {max(0, room):,}. "
-            f"It holds {_contents(result)}."
+            f"It holds {happened.contents(result)}."
         )
 
 
-def _contents(result: ChainResult) -> str:
-    history, replay = result.chain.history, result.replay
-    system, request = history.system_size, history.sections[-1].header.human
-    parts = {
-        "the system prompt": system,
-        "tool schemas": result.setup.plan.tool_bytes,
-        "the request": request,
-        "turns": replay.verbatim[-1],
-        "summaries and earlier requests": replay.sizes[-1] - system - request - replay.verbatim[-1],
-    }
-    largest = sorted(parts.items(), key=lambda part: -part[1])
-    return units.listed([f"{name} ({units.size(size)})" for name, size in largest if size > 0], 5)
+def _short_sample(analysis: Analysis) -> str:
+    if analysis.misfits or analysis.unjudged or not any(flow.has_died for flow in analysis.flows):
+        return ""
+    longer = longer_run.analyse_longer(analysis)
+    if not (longer.misfits or longer.close_calls):
+        return ""
+    return (
+        "A run that died is a short sample. With these values, a longer one would need a window "
+        f"of about {round(longer.window_needed or 0, -3):,} tokens."
+    )
 
 
 def lower_bound(analysis: Analysis) -> str:
@@ -83,16 +82,11 @@ def _cut_by_server(analysis: Analysis) -> str:
 
 
 def accuracy(analysis: Analysis) -> str:
-    """How the tokens were arrived at, and how far off they may be."""
-    errors: dict[str, float] = {}
-    for each in analysis.series:
-        source = each.requests.serving.estimator.source
-        errors[source] = max(errors.get(source, 0), each.requests.error)
-    ways = [
-        _SOURCES[source] + (f" (error: about {units.percent(error)})" if error else "")
-        for source, error in errors.items()
-    ]
-    return f"Tokens are {', or '.join(ways)}." if ways else ""
+    """How the tokens were arrived at, and one figure for how far off they may be."""
+    ways = {each.requests.serving.estimator.source for each in analysis.series}
+    error = f", and may be {units.percent(analysis.error)} off" if analysis.error else ""
+    said = " or ".join(text for source, text in _SOURCES.items() if source in ways)
+    return f"Tokens are {said}{error}." if ways else ""
 
 
 def cost_notes(analysis: Analysis) -> list[str]:
@@ -132,9 +126,6 @@ def assumptions_used(analysis: Analysis) -> list[str]:
         lines.append(f"Reasoning: {', or '.join(sorted(ways))}")
     restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
     lines.append(f"Restore: {restore[scenario.typed.restore]}")
-    lines.append(
-        f"PentAGI: {scenario.release.label} ({'typed' if scenario.pentagi else 'assumed'})"
-    )
     return lines
 
 
@@ -148,7 +139,7 @@ def max_tokens_advice(analysis: Analysis) -> Iterator[str]:
         if safe <= 0:
             yield f"No max_tokens is safe for the {name}: its peak alone fills the window."
         else:
-            whose = "PentAGI's default" if serving.max_tokens_source == "assumed" else "Its setting"
+            whose = "PentAGI's default" if serving.sources.max_tokens == DEFAULT else "Its setting"
             yield (
                 f"Safe max_tokens for the {name}: about {safe:,}. "
                 f"{whose} of {serving.max_tokens:,} is larger."

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from summarizer import units
-from summarizer.analysis import headline, notes
+from summarizer.analysis import happened, headline, notes
 from summarizer.analysis.analysis import Analysis, model_label
 from summarizer.analysis.findings import Finding, find
 from summarizer.analysis.totals import Totals
@@ -15,7 +15,7 @@ from summarizer.flows.parsed import agent_title
 
 
 class NextStep(NamedTuple):
-    action: Literal["window", "recommend", "what-if", "release", "export"]
+    action: Literal["window", "recommend", "what-if", "release"]
     text: str
     result_cap: int | None = None
 
@@ -71,6 +71,21 @@ class Report:
         return headline.brief(self.verdict, self.analysis)
 
     @cached_property
+    def events(self) -> list[happened.Event]:
+        return happened.events(self.analysis)
+
+    @property
+    def outcome(self) -> str:
+        return happened.outcome(self.analysis)
+
+    @property
+    def happened(self) -> list[str]:
+        """For plain text."""
+        told = [f"{each.said} {each.detail}".strip() for each in self.events[: happened.MOST_TOLD]]
+        more = len(self.events) - len(told)
+        return [*filter(None, [*told, f"And {more:,} more." if more else "", self.outcome])]
+
+    @cached_property
     def cautions(self) -> list[str]:
         return notes.cautions(self.analysis)
 
@@ -104,38 +119,20 @@ class Report:
                 return None
             case "window":
                 return NextStep("window", "Give the window that the model is served with")
+            case "record":
+                return NextStep("recommend", "Get the fix")
             case "guard":
                 return NextStep("release", "Say which release of PentAGI you run")
-        if 0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case:
+        if 0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case and not self.events:
             groups = (group for group in self.findings if all(each.result_cap for each in group))
             if cap := next((group[0].result_cap for group in groups), None):
                 text = f"See what happens if results were at most {units.size(cap)}"
                 return NextStep("what-if", text, cap)
-            return NextStep("window", f"Use a window of {analysis.window_needed:,} tokens")
+            return NextStep("recommend", "See which window would do")
         if verdict.state != "fits":
-            return NextStep("recommend", "Search for settings that fit")
-        return NextStep("export", "Export the .env")
+            return NextStep("recommend", "Get the fix")
+        return NextStep("recommend", "See what could be better")
 
     @property
     def _over_in_any_case(self) -> int:
         return sum(len(each.calls.too_large) for each in self.analysis.exchanges)
-
-    @property
-    def env_comments(self) -> list[str]:
-        """The inputs head the file."""
-        analysis = self.analysis
-        models = units.listed([*filter(None, analysis.by_model)]) or "no window"
-        advice = [*notes.max_tokens_advice(analysis)]
-        lines = [
-            f"PentAGI summarizer settings from Chaintune. Model: {models}",
-            "Assumptions:",
-            *(f"  {line}" for line in (*self.assumptions, self.accuracy) if line),
-            f"Estimate: {self.headline}",
-            *self.cautions,
-            notes.release_needed(analysis),
-            *advice,
-            "max_tokens is set in the provider's configuration, not in this file."
-            if advice
-            else "",
-        ]
-        return [line for line in dict.fromkeys(lines) if line]

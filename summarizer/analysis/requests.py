@@ -18,6 +18,8 @@ class Requests:
     error: float  # as a share of a request's tokens
     tool_bytes: int = 0
     missing: int = 0  # the tokens allowed for history that is lost
+    answers: Sequence[int] = ()  # the tokens of each, where it was recorded
+    answer_error: float = 0
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -77,24 +79,52 @@ class Requests:
         over = [index for index, (its, tokens) in both if tokens * factor + more > its]
         return sorted({*over, *self.refused}) if self.refused else over
 
+    def answer_limit_at(self, index: int) -> float:
+        return self.serving.answer_limit(self.estimate(self.sizes[index]))
+
+    def _cut(self, factor: float) -> list[int]:
+        """Those whose recorded answer would not have room."""
+        if self.serving.longest_answer * factor <= self.serving.answer_limit(self.peak_estimate):
+            return []
+        answers = enumerate(self.answers)
+        return [at for at, tokens in answers if tokens * factor > self.answer_limit_at(at)]
+
+    @cached_property
+    def _near_the_rate(self) -> list[int]:
+        """Some providers count max_tokens against an account's tokens a minute, and some do not."""
+        if not (rate := self.serving.tokens_a_minute):
+            return []
+        most = (rate - (self.serving.max_tokens or 0)) / (1 + self.error)
+        return [at for at, tokens in enumerate(self.tokens) if tokens > most]
+
+    @cached_property
+    def over(self) -> list[int]:
+        """Those whose prompt has no room."""
+        return self._over(1)
+
+    @cached_property
+    def cut(self) -> list[int]:
+        return sorted({*self._cut(1)}.difference(self.over))
+
     @cached_property
     def misfits(self) -> list[int]:
-        return self._over(1)
+        return _any_of(self.over, self.cut)
 
     @cached_property
     def at_risk(self) -> list[int]:
         """Those that do not fit, or would not if the estimate were low by its error."""
-        return self._over(1 + self.error, self.missing)
+        over = self._over(1 + self.error, self.missing)
+        return _any_of(over, self._cut(1 + self.answer_error), self._near_the_rate)
 
     @cached_property
     def too_large(self) -> list[int]:
         """Those of the misfits that a lower max_tokens would not save."""
         refused, room = set(self.refused), self.serving.best_room
-        return [each for each in self.misfits if self.tokens[each] > room or each in refused]
+        return [each for each in self.over if self.tokens[each] > room or each in refused]
 
     @property
     def surely_over(self) -> list[int]:
-        return self._over(1 - self.error)
+        return _any_of(self._over(1 - self.error), self._cut(1 - self.answer_error))
 
     @cached_property
     def worst(self) -> int:
@@ -105,6 +135,9 @@ class Requests:
     @property
     def window_needed(self) -> int:
         guarded = self.peak_estimate + RESERVE_TOKENS if self.serving.model.guard_window else 0
+        if guarded and self.answers:  # or the guard would lower max_tokens under an answer
+            longest = ceil(self.serving.longest_answer * (1 + self.answer_error))
+            guarded = max(guarded, self.peak_estimate + min(longest, self.serving.max_tokens or 0))
         return max(self.highest + self.serving.answer_room, guarded) if self.tokens else 0
 
     @property
@@ -112,3 +145,7 @@ class Requests:
         """As PentAGI's guard sees it. For a model with no guard, as it would."""
         window = self.serving.model.guard_window or self.serving.model.window
         return window - RESERVE_TOKENS - self.peak_estimate if window and self.tokens else None
+
+
+def _any_of(first: list[int], *others: list[int]) -> list[int]:
+    return sorted(set(first).union(*others)) if any(others) else first

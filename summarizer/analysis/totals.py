@@ -8,6 +8,7 @@ from typing import NamedTuple
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, Traffic, total_cost
 from summarizer.analysis.exchanges import ExchangeResult
+from summarizer.analysis.look_backs import LookBacks
 from summarizer.analysis.requests import Requests
 from summarizer.flows.parsed import ParsedFlow
 
@@ -130,6 +131,18 @@ class Totals:
     def verbatim(self) -> int:
         answered = sum(each.answered for each in self.chains)
         return sum(each.verbatim_sum for each in self.chains) // max(1, answered)
+
+    @cached_property
+    def look_backs(self) -> LookBacks:
+        return LookBacks(*map(sum, zip(*(each.look_backs for each in self.chains), strict=True)))
+
+    @property
+    def look_backs_kept(self) -> int | None:
+        return self.look_backs.kept if self.look_backs.total else None
+
+    @property
+    def repeats(self) -> int:
+        return self.look_backs.repeats
 
     @property
     def cost(self) -> Cost:

@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.analysis.happened import would_recur
 from summarizer.analysis.totals import Series
 
 State = Literal["fits", "close", "fails", "unknown"]
-Cause = Literal["size", "crash", "what-if", "window", "guard", "no calls"]
+Cause = Literal["size", "crash", "record", "what-if", "window", "guard", "no calls"]
 
 _TONES: dict[State, str] = {"fits": "good", "close": "unsure", "fails": "bad", "unknown": "unknown"}
 _EXIT_STATUSES: dict[State, int] = {"fits": 0, "close": 1, "fails": 1, "unknown": 2}
@@ -21,7 +22,7 @@ class Verdict(NamedTuple):
 
     @property
     def tone(self) -> str:
-        return _TONES[self.state]
+        return "so-far" if self.so_far and self.state == "fits" else _TONES[self.state]
 
     @property
     def exit_status(self) -> int:
@@ -39,6 +40,8 @@ def _judged(analysis: Analysis) -> Verdict:
     if analysis.crashes:
         return Verdict("fails", "crash")
     state = _state(analysis)
+    if would_recur(analysis):
+        return Verdict("fails", "size" if analysis.misfits else "record")
     if state == "unknown":
         return Verdict(state, "window")
     if _guard_may_act(analysis) and _turns_on_the_guard(state, analysis.unguarded):
@@ -70,7 +73,8 @@ def _guard_may_act(analysis: Analysis) -> bool:
         lowers = requests.peak_estimate > requests.serving.lowers_from
         return bool(lowers or requests.refused or (series.chain and series.chain.replay.compacted))
 
-    return analysis.scenario.pentagi is None and any(map(acts, analysis.series))
+    unstated = {flow for flow in analysis.flows if not analysis.scenario.release_of(flow)[1]}
+    return any(acts(each) for each in analysis.series if each.flow in unstated)
 
 
 def with_whole_results(analysis: Analysis) -> Analysis:

@@ -1,10 +1,9 @@
 """Flows held against their own record: the bill, and the settings that they ran with."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from summarizer import units
 from summarizer.analysis.analysis import analyse
@@ -18,7 +17,7 @@ from summarizer.flows.settings_used.inquiry import Inquiry
 from summarizer.flows.settings_used.ranges import Range, overlap, ranges_of
 from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.pentagi import releases
-from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Role, Variable, effective
+from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective
 from summarizer.tokens.calibration import ModelFit
 from summarizer.tokens.estimator import GENERAL, Estimator
 
@@ -26,8 +25,6 @@ NO_RECORD = (
     "There is no record of a run to hold a replay against. Only PentAGI's msgchains rows and its "
     "Langfuse traces have one."
 )
-# They take hundreds of replays, and a page asks again for each .env.
-_known_ranges: WeakKeyDictionary[ParsedFlow, dict[Variable, Range]] = WeakKeyDictionary()
 
 
 class Tally(NamedTuple):
@@ -70,7 +67,10 @@ class Verification:
     @cached_property
     def ranges(self) -> dict[Variable, Range | None]:
         """None where the flows ran with different values."""
-        found = [*map(_ranges_in, self.flows, self._inquiries)]
+        found = [
+            {v: r for inquiry in by_role.values() for v, r in ranges_of(inquiry).items()}
+            for by_role in self._inquiries
+        ]
         return {variable: overlap([each[variable] for each in found]) for variable in VARIABLES}
 
     @cached_property
@@ -228,12 +228,6 @@ class Verification:
                 if each.usage.input:
                     estimate = _estimator(flow, each.model.name).exchange(each)
                     yield Tally(each.kind, 1, each.usage.input, estimate)
-
-
-def _ranges_in(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> dict[Variable, Range]:
-    if flow not in _known_ranges:
-        _known_ranges[flow] = {v: r for i in inquiries.values() for v, r in ranges_of(i).items()}
-    return _known_ranges[flow]
 
 
 def _how_far(billed: float, replayed: float) -> str:

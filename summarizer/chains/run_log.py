@@ -55,6 +55,7 @@ class RecordedSummary(Struct, frozen=True, array_like=True):
     span: Span
     size: int  # of its text
     cut: bool = False  # its prompt lost its middle, so the turns came back smaller or fewer
+    marks: tuple[int, ...] | None = None  # of its literals, where its text was read
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

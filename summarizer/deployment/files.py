@@ -15,7 +15,7 @@ def with_env(scenario: Scenario, env: EnvFile) -> Scenario:
     """Its settings, and what it says of the server where nothing was typed."""
     lineup = scenario.lineup
     if not is_hosted(lineup):
-        own = lineup.shelf.own.get(lineup.choice.removeprefix(OWN)) if lineup.shelf else None
+        own = scenario.installation.models.get(lineup.choice.removeprefix(OWN))
         lineup = replace(
             _on_model_of_all(lineup, lineup.slot(ALL).model or env.model),
             server=lineup.server or (None if own and own.server else env.server),
@@ -37,7 +37,7 @@ def with_config(lineup: Lineup, config: ProviderConfig) -> Lineup:
 
 
 def after_env(scenario: Scenario, env: EnvFile) -> Scenario:
-    """On a page the last action wins, so the file replaces all that it speaks of."""
+    """In an installation the last file wins, and replaces all that it speaks of."""
     lineup = scenario.lineup
     if env.names_providers:
         lineup = replace(lineup, server=env.server, reasoning=env.reasoning, prefix=env.prefix)

@@ -10,14 +10,15 @@ from typing import NamedTuple, TypeVar, cast
 from summarizer import limits, units
 from summarizer.chains.assumptions import NUMBERS, Assumptions, Number
 from summarizer.deployment.files import without_overruled
-from summarizer.deployment.lineup import ALL, Lineup, MaxTokens, Shelf, SlotChoice
+from summarizer.deployment.installation import Installation
+from summarizer.deployment.lineup import ALL, Lineup, MaxTokens, SlotChoice
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.servers import SERVERS
 from summarizer.errors import InputError
+from summarizer.pentagi import catalogue, releases
 from summarizer.pentagi import model_names as lookup
-from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import SLOTS, Prices
-from summarizer.pentagi.settings import DEFAULT_PRESET, VARIABLES, Preset
+from summarizer.pentagi.settings import BY_NAME, VARIABLES, Preset
 
 T = TypeVar("T")
 Params = dict[str, str]
@@ -27,11 +28,14 @@ _SLOT_PARTS = ("model", "max_tokens", "price")
 _MOST_WINDOWS = 50
 _NAMES = {
     *(*_SLOT_PARTS, "window", "guard", "server", "reasoning", "prefix", "pentagi", "restore"),
+    *("tokens_a_minute", "in_pages"),
     *(each.name for each in VARIABLES),
     *(each.name for each in NUMBERS),
 }
 _LABELS = {number.name: number.label for number in NUMBERS} | {
     "pentagi": "PentAGI's release",
+    "tokens_a_minute": "Tokens a minute",
+    "in_pages": "Provider made in PentAGI's pages",
     "also": "Added model",
     "flow": "Flows",
 }
@@ -56,20 +60,21 @@ class _Reader:
             return None
 
 
-def parse_scenario(values: Mapping[str, str], shelf: Shelf | None = None) -> ParsedQuery:
-    reader = _Reader(values)
+def parse_scenario(values: Mapping[str, str], installation: Installation | None = None) -> ParsedQuery:
+    reader, installation = _Reader(values), installation or Installation()
     settings = {each.name: reader.read(each.name, each.parse) for each in VARIABLES}
     numbers = {each.name: reader.read(each.name, partial(_number, each)) for each in NUMBERS}
     scenario = Scenario(
-        Preset.from_values({name: value for name, value in settings.items() if value is not None}),
-        _lineup(reader, shelf),
+        Preset.of_some({name: value for name, value in settings.items() if value is not None}),
+        _lineup(reader, installation.choices),
         Assumptions(**numbers, restore=reader.read("restore", _switch)),  # type: ignore[arg-type]
         reader.read("pentagi", _release),
+        installation=installation,
     )
     return ParsedQuery(scenario, reader.errors)
 
 
-def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
+def _lineup(reader: _Reader, keys: list[str]) -> Lineup:
     slots = {
         slot: SlotChoice(
             reader.read(f"model.{slot}", units.one_line) or "",
@@ -83,10 +88,9 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
     server = reader.read("server", partial(_one_of, [*SERVERS]))
     window, choice = (
         reader.read("window", parse_window),
-        reader.read("model", partial(model_key, shelf=shelf)),
+        reader.read("model", partial(model_key, keys=keys)),
     )
     name = units.one_line(reader.values.get("model", ""))
-    keys = (shelf or Shelf()).choices
     if not choice and (window or windows.get(name)) and lookup.may_be_served(name, keys):
         reader.errors.pop("model", None)  # with its window, a name is all that is needed
         slots = {slot: replace(its, model="") for slot, its in slots.items()}
@@ -98,11 +102,25 @@ def _lineup(reader: _Reader, shelf: Shelf | None) -> Lineup:
         {model: tokens for model, tokens in windows.items() if tokens},
         bool(reader.read("guard", _switch)),
         server,
-        shelf,
         reasoning=reader.read("reasoning", _switch),
         prefix=reader.read("prefix", units.one_line) or "",
+        tokens_a_minute=reader.read("tokens_a_minute", parse_window),
+        in_pages=reader.read("in_pages", _switch),
     )
     return without_overruled(lineup)
+
+
+def overlaid(base: Params, typed: Params) -> Params:
+    """A value that is typed for all agents takes the place of each agent's own."""
+    replaced = {name.partition(".")[0] for name in typed if name.endswith(f".{ALL}")}
+    replaced |= {"window", "guard"} if "window" in typed else set()
+    if "model" in typed:
+        replaced |= {"model", "price"}
+    if typed.get("model", "").partition("/")[0] in catalogue.PROVIDERS:
+        replaced |= {"window", "guard", "server", "reasoning", "prefix"}
+    if "window" in typed and base.get("model", "").partition("/")[0] in catalogue.PROVIDERS:
+        replaced |= {"model", "price"}
+    return {k: v for k, v in base.items() if k.partition(".")[0] not in replaced} | typed
 
 
 def is_scenario_param(name: str) -> bool:
@@ -117,9 +135,8 @@ def label_of(name: str) -> str:
     return _LABELS.get(name, name if name.isupper() else name.capitalize())
 
 
-def model_key(name: str, shelf: Shelf | None) -> str:
+def model_key(name: str, keys: list[str]) -> str:
     """The provider may be left out where only one has a model of that name."""
-    keys = (shelf or Shelf()).choices
     match lookup.matches(name, keys):
         case [key]:
             return key
@@ -192,7 +209,7 @@ def scenario_params(scenario: Scenario) -> Params:
 
 
 def preset_params(preset: Preset) -> Params:
-    return {each.name: each.spell(preset[each]) for each in preset.changes_from(DEFAULT_PRESET)}
+    return {name: BY_NAME[name].spell(value) for name, value in preset.given().items()}
 
 
 def models_params(scenario: Scenario) -> Params:
@@ -206,6 +223,8 @@ def models_params(scenario: Scenario) -> Params:
         "server": lineup.server,
         "reasoning": None if lineup.reasoning is None else str(lineup.reasoning).lower(),
         "prefix": lineup.prefix,
+        "tokens_a_minute": lineup.tokens_a_minute,
+        "in_pages": None if lineup.in_pages is None else str(lineup.in_pages).lower(),
         "pentagi": scenario.pentagi,
     }
     spelled = {slot: _spelled(lineup.slot(slot)) for slot in (ALL, *SLOTS)}

@@ -1,5 +1,6 @@
 """The question that a replay answers: this deployment, under these assumptions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -7,20 +8,26 @@ from typing import NamedTuple, TypeVar
 from summarizer.chains import assumptions
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.run_log import ModelName
-from summarizer.deployment.lineup import CUSTOM, Lineup, StatedWindow, is_same_model, name_of
+from summarizer.deployment.installation import Installation
+from summarizer.deployment.lineup import CUSTOM, Lineup
 from summarizer.deployment.reasoning import sent_back
+from summarizer.deployment.resolving import ResolvedSlot
 from summarizer.deployment.serving import Serving
+from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, INSTALLATION, Origin
 from summarizer.engine.replay import Plan
 from summarizer.flows.answers import longest_answer
-from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.flows.as_it_ran import AsItRan
+from summarizer.flows.parsed import ParsedChain, ParsedFlow, newest
 from summarizer.pentagi import catalogue, releases
 from summarizer.pentagi.catalogue import AGENTS, Model
+from summarizer.pentagi.model_names import is_same_model, name_of
 from summarizer.pentagi.releases import Release
-from summarizer.pentagi.settings import DEFAULT_PRESET, ROLES, Preset, Role, Settings, effective
+from summarizer.pentagi.settings import NO_PRESET, Preset, Role, Settings, effective
 from summarizer.tokens.calibration import ModelFit
 from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_tokenizer
 
 T = TypeVar("T")
+_INSTALLED = Origin(INSTALLATION)
 
 
 class Setup(NamedTuple):
@@ -33,21 +40,78 @@ class Setup(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
-    """Jobs store it, so new fields need defaults."""
+    """The values that were given. Each flow's record, and then the installation, has the rest."""
 
-    preset: Preset = DEFAULT_PRESET
+    preset: Preset = NO_PRESET
     lineup: Lineup = field(default_factory=Lineup)
     typed: Assumptions = field(default_factory=Assumptions)
-    pentagi: str | None = None  # the release, where it was given
+    pentagi: str | None = None
     summarizing: bool = True
+    installation: Installation = field(default_factory=Installation)
+    unguarded: bool = False  # a release that nothing states is one with no guard
+    origin: Origin = field(default_factory=Origin, compare=False)
+    lead: ParsedFlow | None = field(default=None, compare=False)  # whose values stand for all
+
+    def opened(self, flows: Sequence[ParsedFlow]) -> "Scenario":
+        """Its preset and release become those of the newest flow, where it has none."""
+        lead = newest(flows)
+        if lead is None or lead is self.lead:
+            return self
+        return replace(self, preset=self.preset_of(lead), lead=lead)
+
+    @property
+    def as_it_ran(self) -> "Scenario":
+        return Scenario(installation=self.installation)
+
+    @property
+    def as_installed(self) -> "Scenario":
+        """The installation goes before each flow's record."""
+        its = self.installation
+        return replace(self, preset=its.preset, lineup=its.lineup, pentagi=its.pentagi, origin=_INSTALLED, lead=None)
 
     @property
     def release(self) -> Release:
-        return releases.NAMES.get(self.pentagi or "", releases.UNSTATED)
+        return self.release_of(self.lead)[0]
+
+    def release_of(self, flow: ParsedFlow | None) -> tuple[Release, str | None]:
+        ran, installed = self.record(flow).release if flow else None, self.installation.pentagi
+        if self.pentagi:
+            return releases.NAMES[self.pentagi], self.origin.of("pentagi")
+        if ran and (ran.is_stated or not installed):
+            return ran, AS_IT_RAN
+        if installed:
+            return releases.NAMES[installed], INSTALLATION
+        return releases.SOME_UNGUARDED if self.unguarded else releases.UNSTATED, None
+
+    def preset_of(self, flow: ParsedFlow) -> Preset:
+        if not self.preset.unset:
+            return self.preset
+        return self.preset.over(self.installation.preset.given() | self.record(flow).settings)
+
+    def source_of(self, variable: str, flow: ParsedFlow) -> str:
+        if variable not in self.preset.unset:
+            return self.origin.of(variable)
+        if variable in self.record(flow).settings:
+            return AS_IT_RAN
+        return DEFAULT if variable in self.installation.preset.unset else INSTALLATION
+
+    def record(self, flow: ParsedFlow) -> AsItRan:
+        if flow not in self._records:
+            self._records[flow] = AsItRan(flow)
+        return self._records[flow]
+
+    def _settings(self, flow: ParsedFlow, role: Role) -> Settings:
+        if (flow, role) not in self._effective:
+            self._effective[flow, role] = effective(self.preset_of(flow).of(role))
+        return self._effective[flow, role]
 
     @cached_property
-    def _effective(self) -> dict[Role, Settings]:
-        return {role: effective(self.preset.of(role)) for role in ROLES}
+    def _records(self) -> dict[ParsedFlow, AsItRan]:
+        return {}
+
+    @cached_property
+    def _effective(self) -> dict[tuple[ParsedFlow, Role], Settings]:
+        return {}
 
     @cached_property
     def _servings(self) -> dict[tuple[object, ...], Serving]:
@@ -57,7 +121,7 @@ class Scenario:
         agent, typed, measured = AGENTS[chain.agent], self.typed, chain.measured
         serving = self.serving(flow, chain.agent, chain.log.model, chain.log.max_tokens)
         plan = Plan(
-            settings=self._effective[agent.role] if self.summarizing else None,
+            settings=self._settings(flow, agent.role) if self.summarizing else None,
             assistant=agent.role == "assistant",
             restore=self.summarizing and _first(typed.restore, otherwise=agent.restored),
             guard_window=serving.model.guard_window if self.summarizing else None,
@@ -90,40 +154,38 @@ class Scenario:
     def _serving(
         self, flow: ParsedFlow, slot: str, recorded: ModelName, sent: int | None
     ) -> Serving:
-        lineup, typed = self.lineup, self.typed
-        stated = StatedWindow(flow.window, flow.guard) if flow.window else None
-        model = lineup.model_for(slot, recorded, stated)
-        is_as_recorded = is_same_model(name_of(model), recorded.name)
-        fit = _fit(flow, model)
+        lineup, typed, (release, _) = self.lineup, self.typed, self.release_of(flow)
+        its = ResolvedSlot(slot, recorded, lineup, self.origin, self.record(flow), self.installation)
+        fit = _fit(flow, its.model)
         model = replace(
-            model,
-            guard_window=model.guard_window if self.release.has_guard else None,
-            prices=model.prices or fit.prices,
+            its.model,
+            guard_window=its.model.guard_window if release.has_guard else None,
+            prices=its.prices(fit.prices),
         )
-        default = lineup.default_max_tokens(slot, model)
-        configured = lineup.slot(slot).max_tokens or model.max_tokens
-        if configured == "none" and self.release.fills_max_tokens:
-            configured = None
-        sent = sent if is_as_recorded else None
-        max_tokens = configured if isinstance(configured, int) else default
-        max_tokens = max_tokens if configured or not sent else sent
+        configured, source = its.max_tokens(sent)
+        max_tokens = configured if isinstance(configured, int) else its.default_max_tokens
+        is_sent = configured != "none" or release.fills_max_tokens
         estimator = self._estimator(flow, model, fit)
         # A model that the catalogue lacks is still served by the provider chosen or recorded.
         provider = lineup.choice or ("" if lineup.slot(slot).model else recorded.provider)
         provider = provider if model.provider == CUSTOM else model.provider
+        installed = self.installation.lineup.reasoning if fit.reasoning is None else None
+        setting = installed if lineup.reasoning is None else lineup.reasoning
         return Serving(
             slot,
             model,
-            None if configured == "none" else min(max_tokens, model.output_limit or max_tokens),
-            "yours" if configured else "recorded" if sent else "assumed",
-            lineup.server_of(model),
+            min(max_tokens, model.output_limit or max_tokens) if is_sent else None,
+            its.default_max_tokens,
+            its.sources(source),
+            its.server,
             _first(typed.reserve_tokens, otherwise=assumptions.RESERVE_TOKENS),
             typed.reserve_tokens is not None,
             estimator,
-            _first(typed.cache_hits, fit.cache_hits, otherwise=assumptions.CACHE_HITS),
+            _first(typed.cache_hits, cache_hits_of(flow, model), otherwise=assumptions.CACHE_HITS),
             longest_answer(flow, slot, estimator),
-            is_as_recorded,
-            sent_back(provider, self.release, lineup.reasoning, fit),
+            its.is_as_recorded,
+            sent_back(provider, release, setting, fit),
+            its.tokens_a_minute,
         )
 
     def _estimator(self, flow: ParsedFlow, model: Model, fit: ModelFit) -> Estimator:
@@ -153,13 +215,20 @@ class Scenario:
             case "reserve_tokens":
                 value = serving.reserve
             case "cache_hits":
-                value, measured = serving.cache_hits, _fit(flow, serving.model).cache_hits
+                value, measured = serving.cache_hits, cache_hits_of(flow, serving.model)
             case "tool_bytes":
                 value = plan.tool_bytes
                 measured = measured or flow.calibration.tool_bytes.get(chain.agent)
             case _:
                 value = getattr(plan, name, None)
         return value, "assumed" if measured is None else "measured"
+
+
+def cache_hits_of(flow: ParsedFlow, model: Model) -> float | None:
+    """On another model, the flow's pauses spoil the cache as they did on its own."""
+    own = _fit(flow, model).cache_hits
+    others = (fit.cache_hits for fit in flow.calibration.models.values())
+    return min(filter(None, others), default=None) if own is None else own
 
 
 def _fit(flow: ParsedFlow, model: Model) -> ModelFit:

@@ -9,6 +9,7 @@ class Server(NamedTuple):
     label: str
     counts_max_tokens: bool  # against the window. The others shorten the answer.
     states_window: bool  # so that PentAGI's guard can know it
+    flag: str = ""  # that sets the window
     refuses: bool = True  # a prompt that is too long. Otherwise it drops the start, in silence.
     default_max_tokens: int = 16384  # PentAGI's, for a slot that nothing configures
 
@@ -16,11 +17,12 @@ class Server(NamedTuple):
 SERVERS = {
     each.key: each
     for each in (
-        Server("vllm", "vLLM up to 0.31, or any other", True, True),
-        Server("vllm-0.32", "vLLM 0.32 or later", False, True),
-        Server("sglang", "SGLang", True, True),
-        Server("llama.cpp", "llama.cpp", False, False),
-        Server("ollama", "Ollama", False, False, refuses=False, default_max_tokens=32768),
+        Server("vllm", "vLLM up to 0.31, or any other", True, True, "--max-model-len {}"),
+        Server("vllm-0.32", "vLLM 0.32 or later", False, True, "--max-model-len {}"),
+        Server("sglang", "SGLang", True, True, "--context-length {}"),
+        # Its slots may share the context between them.
+        Server("llama.cpp", "llama.cpp", False, False, "--ctx-size {} --parallel 1"),
+        Server("ollama", "Ollama", False, False, "OLLAMA_CONTEXT_LENGTH={}", False, 32768),
     )
 }
 STRICTEST, OLLAMA = SERVERS["vllm"], SERVERS["ollama"]

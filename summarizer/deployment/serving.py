@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 from summarizer.deployment.reasoning import SentBack
 from summarizer.deployment.servers import Server
+from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, Sources
 from summarizer.pentagi.catalogue import Model
 from summarizer.tokens.estimator import Estimator
 
@@ -15,7 +15,8 @@ class Serving:
     slot: str
     model: Model
     max_tokens: int | None  # None when none is sent
-    max_tokens_source: Literal["yours", "recorded", "assumed"]
+    default_max_tokens: int
+    sources: Sources
     server: Server
     reserve: int
     reserve_is_typed: bool
@@ -24,6 +25,7 @@ class Serving:
     longest_answer: int = 0
     is_as_recorded: bool = False  # the model is the one that the flow ran on
     reasoning: SentBack = field(default_factory=SentBack)
+    tokens_a_minute: int | None = None  # the account's, which no single request may pass
 
     @property
     def counts_max_tokens(self) -> bool:
@@ -32,7 +34,7 @@ class Serving:
     @property
     def _is_reserve_alone(self) -> bool:
         """A typed reserve stands in for a max_tokens that the operator has not given."""
-        return self.reserve_is_typed and self.max_tokens_source != "yours"
+        return self.reserve_is_typed and self.sources.max_tokens in (AS_IT_RAN, DEFAULT)
 
     @cached_property
     def asked(self) -> int:
@@ -77,6 +79,14 @@ class Serving:
         lowered = (self.model.guard_window or 0) - estimate
         return self._room_beside(max(lowered, self._typed_reserve))
 
+    def answer_limit(self, estimate: int) -> float:
+        """Where an answer is cut, after a prompt that PentAGI estimates at so many tokens."""
+        guard_window = self.model.guard_window
+        lowered = guard_window - estimate if guard_window and self.max_tokens else float("inf")
+        # What was answered under this very max_tokens was not cut, whatever the estimate says.
+        is_proven = self.sources.max_tokens == AS_IT_RAN or not self.max_tokens
+        return lowered if is_proven else min(lowered, self.max_tokens or 0)
+
     @property
     def _usual_answer(self) -> int:
         return max(self.reserve, self.longest_answer)
@@ -87,4 +97,4 @@ class Serving:
 
     def _room_beside(self, answer: int) -> int:
         window = self.model.window or 0
-        return min(window - answer, self.model.input_limit or window)
+        return min(window - answer, self.model.input_limit or window, self.tokens_a_minute or window)

@@ -15,6 +15,7 @@ class Answers(NamedTuple):
     tokens: float
     longest: int
     error: float  # of the longest, as a share
+    by_call: list[int]
 
 
 def longest_answer(flow: ParsedFlow, slot: str, estimator: Estimator) -> int:
@@ -44,7 +45,8 @@ def _answers(chain: ParsedChain, estimator: Estimator) -> Answers:
             tokens[span] = [each * bill.usage.output / estimated for each in tokens[span]]
         else:
             unstored += bill.usage.output
-    return Answers(sum(tokens) + unstored, ceil(max(tokens, default=0)), error)
+    by_call = [ceil(tokens[call.turn]) for call in chain.history.calls]
+    return Answers(sum(tokens) + unstored, max(by_call, default=0), error, by_call)
 
 
 def _error(chain: ParsedChain, estimator: Estimator, tokens: Sequence[float]) -> float:

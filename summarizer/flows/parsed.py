@@ -11,6 +11,7 @@ from msgspec import structs
 from summarizer import units
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.history import History
+from summarizer.chains.look_backs import Needs
 from summarizer.chains.run_log import ChainLog, FlowLog, ModelName
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import Role
@@ -29,6 +30,11 @@ class ParsedChain:
     cut_prompts: int = 0
     lost_messages: int = 0
     inherited: int = 0
+    needs: Needs = field(default_factory=Needs)
+
+    @cached_property
+    def look_backs(self) -> int:
+        return len({turn for trail in self.needs.literals for turn in trail.uses})
 
     @property
     def role(self) -> Role:
@@ -61,7 +67,18 @@ class ParsedFlow:
     guard: bool = False
 
     @cached_property
+    def has_died(self) -> bool:
+        return self.log.status == "failed" or any(chain.log.failure for chain in self.chains)
+
+    @cached_property
     def has_ended(self) -> bool:
+        """It ran to its end. A flow that died did not, whatever PentAGI shows."""
+        if self.has_died or self.log.status in ("created", "running"):
+            return False
+        return self.log.status == "finished" or self._is_at_rest
+
+    @property
+    def _is_at_rest(self) -> bool:
         """No chain waits for an answer or a result, and each task that was planned is reported."""
         tasks = {
             agent: {chain.task_id for chain in self.chains if chain.agent == agent}
@@ -78,6 +95,12 @@ class ParsedFlow:
         """The model that last wrote its summaries, and the max_tokens that it was sent."""
         written = [each for each in self.log.exchanges if each.kind == "summarizer"]
         return ChainLog(written[-1].model, written[-1].max_tokens) if written else ChainLog()
+
+
+def newest(flows: Sequence[ParsedFlow]) -> ParsedFlow | None:
+    """Among those that do not say when they ran, the last."""
+    started = {flow: flow.log.started.timestamp() if flow.log.started else 0 for flow in flows}
+    return max(reversed(flows), key=started.__getitem__, default=None)
 
 
 class ChainFacts(Protocol):
@@ -103,6 +126,7 @@ class ChainSource(NamedTuple):
     facts: ChainFacts
     agent: str
     history: History
+    needs: Needs
     id: int = 0
 
 
@@ -112,7 +136,7 @@ def build_chains(
     """`measured` and `model` are the flow's, and serve each chain that has none of its own."""
     seen: Counter[str] = Counter()
     chains = []
-    for facts, agent, history, chain_id in sources:
+    for facts, agent, history, needs, chain_id in sources:
         label = chain_label(facts.key, agent, facts.task_id)
         seen[label] += 1
         chains.append(
@@ -127,6 +151,7 @@ def build_chains(
                 facts.cut_prompts,
                 facts.lost_messages,
                 facts.inherited,
+                needs,
             )
         )
     return tuple(chains)

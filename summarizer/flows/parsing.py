@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from summarizer.chains.history import History, build_history
+from summarizer.chains.look_backs import Needs, needs_of
 from summarizer.chains.messages import Json
 from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.chains.run_log import ModelName
@@ -17,7 +18,7 @@ def parse_flow(
 ) -> ParsedFlow:
     """`agent` is for chains that do not say, and `count` is a tokenizer."""
     sources = [
-        ChainSource(each, each.agent or agent, _history(each, count)) for each in flow.chains
+        ChainSource(each, each.agent or agent, _history(each, count), _needs(each)) for each in flow.chains
     ]
     chains = build_chains(sources, flow.measured, ModelName(flow.provider, flow.model))
     parsed = ParsedFlow(
@@ -35,3 +36,7 @@ def _history(chain: ChainRecording, count: Callable[[Json], int] | None) -> Hist
         tokens=[count(message.stored()) for message in chain.messages],
         log=chain.log,
     )
+
+
+def _needs(chain: ChainRecording) -> Needs:
+    return needs_of(chain.history, [message.stored() for message in chain.messages])

@@ -30,7 +30,7 @@ RELEASES = {
 *_, CRASHING = (each for each in RELEASES.values() if each.crashes_underfilled)
 FIRST_GUARDED = next(each for each in RELEASES.values() if each.has_guard)
 FIRST_SOUND = next(each for each in RELEASES.values() if not each.crashes_underfilled)
-UNSTATED = NEWEST._replace(is_stated=False)
+UNSTATED, SOME_UNGUARDED = (each._replace(is_stated=False) for each in (NEWEST, UNGUARDED))
 NAMES = RELEASES | {"main": NEWEST}
 
 

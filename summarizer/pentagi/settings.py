@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from summarizer import limits, units
@@ -194,6 +194,7 @@ class Preset:
 
     agent: Settings = AGENT_DEFAULTS
     assistant: Settings = ASSISTANT_DEFAULTS
+    unset: frozenset[str] = field(default=frozenset(), compare=False)  # left to the next source
 
     @classmethod
     def from_values(cls, values: Mapping[str, int]) -> "Preset":
@@ -203,11 +204,22 @@ class Preset:
             preset = preset.with_role(role, with_value(preset.of(role), field, value))
         return preset
 
+    @classmethod
+    def of_some(cls, values: Mapping[str, int]) -> "Preset":
+        return replace(cls.from_values(values), unset=frozenset(BY_NAME.keys() - values.keys()))
+
+    def given(self) -> dict[str, int]:
+        return {name: value for name, value in self.values().items() if name not in self.unset}
+
+    def over(self, others: Mapping[str, int]) -> "Preset":
+        """With those values where it has none itself."""
+        return replace(self.from_values({**others, **self.given()}), unset=self.unset)
+
     def of(self, role: Role) -> Settings:
         return self.agent if role == "agent" else self.assistant
 
     def with_role(self, role: Role, settings: Settings) -> "Preset":
-        return replace(self, **{role: settings})
+        return Preset(**{"agent": self.agent, "assistant": self.assistant, role: settings})
 
     def __getitem__(self, variable: Variable) -> int:
         value: int = getattr(self.of(variable.role), variable.setting.field)
@@ -221,3 +233,4 @@ class Preset:
 
 
 DEFAULT_PRESET = Preset()
+NO_PRESET = Preset.of_some({})

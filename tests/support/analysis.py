@@ -3,7 +3,7 @@
 from functools import cache
 
 from summarizer.analysis.analysis import analyse
-from summarizer.deployment.lineup import Shelf
+
 from summarizer.deployment.query import parse_scenario
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.flows.parsing import parse_flow
@@ -15,13 +15,13 @@ from tests.harness.data import DATA
 BARE = {"summary_bytes": 100, "bytes_per_token": 1, "reserve_tokens": 0, "tool_bytes": 0}
 
 
-def scenario_of(shelf=None, **values):
+def scenario_of(installation=None, **values):
     """As a URL gives it. Write max_tokens.all as max_tokens__all, and leave out SUMMARIZER_."""
     named = {
         f"SUMMARIZER_{name}" if f"SUMMARIZER_{name}" in BY_NAME else name.replace("__", "."): value
         for name, value in values.items()
     }
-    scenario, errors = parse_scenario({k: str(v) for k, v in named.items()}, shelf or Shelf())
+    scenario, errors = parse_scenario({k: str(v) for k, v in named.items()}, installation)
     assert errors == {}
     return scenario
 

@@ -33,7 +33,7 @@ class FilesCommand(BaseCommand):
         parser.error = self.refuse  # type: ignore[method-assign]
         add = parser.add_argument
         add("files", nargs=self.files_needed, metavar="FILE", help="exports, traces or chains")
-        add("--env", metavar="FILE", help="the settings (default: PentAGI's)")
+        add("--env", metavar="FILE", help="the settings (default: as each flow ran)")
         add("--flow", type=int, metavar="ID", help="one flow of an export (default: all)")
 
     def read_env(self, options: Options) -> envfile.EnvFile | None:

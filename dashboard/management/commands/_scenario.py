@@ -11,20 +11,21 @@ from summarizer.analysis.analysis import Analysis
 from summarizer.chains.assumptions import NUMBERS
 from summarizer.deployment import provider_config
 from summarizer.deployment.files import overruled, with_config, with_env
-from summarizer.deployment.lineup import Shelf
 from summarizer.deployment.query import parse_scenario
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.servers import SERVERS
+from summarizer.deployment.sources import FILE, Origin
 from summarizer.errors import InputError, located
 from summarizer.pentagi import catalogue
 from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.releases import RELEASES
 
-_PASSED_ON = ("model", "server", "reasoning", "pentagi", "restore", *(n.name for n in NUMBERS))
+_PASSED_ON = ("model", "server", "reasoning", "pentagi", "restore", "tokens_a_minute", *(n.name for n in NUMBERS))
 
 
 class ScenarioCommand(FilesCommand):
     config: bytes | None = None  # the operator's provider configuration
+    config_path = ""  # as their .env has it
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -44,12 +45,13 @@ class ScenarioCommand(FilesCommand):
             help="such as 32K. Repeatable; with no MODEL, it serves every other model",
         )
         add("--no-guard", action="store_true", help="PentAGI does not know the window")
-        add("--server", metavar="|".join(SERVERS), help="its kind (default: vllm, the strictest)")
+        add("--server", metavar="|".join(SERVERS), help="its kind (default: as it ran, or else vllm)")
         add(
             "--reasoning",
             action=BooleanOptionalAction,
             help="your own server is sent earlier reasoning (LLM_SERVER_PRESERVE_REASONING)",
         )
+        add("--tokens-a-minute", metavar="TOKENS", help="the account's limit, if it has one")
         add("--pentagi", metavar="|".join(RELEASES), help="its release (main: the newest)")
         for number in NUMBERS:
             add(
@@ -71,8 +73,10 @@ class ScenarioCommand(FilesCommand):
             raise InputError(f"--{name.partition('.')[0].replace('_', '-')}: {error}")
         _check_windows(scenario, options)
 
+        scenario = replace(scenario, origin=Origin(FILE, frozenset(values)))
         env = self.read_env(options)
         if env:
+            self.config_path = env.config_path
             scenario = with_env(scenario, env)
         if path := options["provider_config"]:
             with located(path):
@@ -83,8 +87,7 @@ class ScenarioCommand(FilesCommand):
             if unused := overruled(scenario.lineup, [each.model for each in config.slots.values()]):
                 names = units.one_line(units.listed(unused))
                 self.warn(f"{path}: --model takes the place of {names}")
-            lineup = replace(with_config(scenario.lineup, config), shelf=Shelf())
-            return replace(scenario, lineup=lineup)
+            return replace(scenario, lineup=with_config(scenario.lineup, config))
         if env and env.config_path:
             self.warn(
                 f"the .env points to {units.one_line(env.config_path)}. Give that file with "

@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from dashboard.management.commands._files import FilesCommand
 from summarizer import units
+from summarizer.analysis.output.as_text import aligned
 from summarizer.pentagi import model_names as lookup
 from summarizer.pentagi.catalogue import MODELS, Model
 
@@ -28,11 +29,7 @@ class Command(BaseCommand):
         if not found or lookup.looks_self_hosted(text):
             self.stderr.write(f"error: {_not_found(text)}")
             sys.exit(2)
-        rows = [_HEADINGS, *map(_row, found)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for name, *figures in rows:
-            cells = map(str.rjust, figures, widths[1:])
-            self.stdout.write("  ".join([name.ljust(widths[0]), *cells]).rstrip())
+        self.stdout.write("\n".join(aligned([_HEADINGS, *map(_row, found)])))
         self.stdout.write(f"\n{_LEGEND}")
 
 

@@ -1,15 +1,23 @@
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from django.core.management.base import CommandParser
 
+from dashboard.management.commands._files import Options
 from dashboard.management.commands._scenario import ScenarioCommand
-from summarizer.advice import files
+from summarizer import units
+from summarizer.advice.changes import changes
+from summarizer.advice.deploy import Deploy
+from summarizer.advice.handover import SYNTHETIC
 from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import PICKS
-from summarizer.analysis.analysis import analyse
+from summarizer.advice.windows import WindowRow, window_table
+from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.longer_run import parsed_builtin_flows
-from summarizer.deployment.provider_config import Change
+from summarizer.analysis.output.as_text import aligned
 from summarizer.errors import InputError
 
 
@@ -30,39 +38,81 @@ class Command(ScenarioCommand):
             metavar="OUT",
             help="write --provider-config with the new max_tokens to OUT, or a new file",
         )
+        add = parser.add_argument
+        add("--windows", action="store_true", help="print what each common window buys instead")
+        add("--json", action="store_true", help="with --windows, print it as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         with self.refusing_bad_input():
             scenario = self.read_scenario(options)
-            for name in ("flow", "agent", "tokenizer"):
-                if options[name] is not None and not options["files"]:
-                    raise InputError(f"--{name} goes with a FILE")
+            _check(options)
             flows = self.read_flows(options) if options["files"] else parsed_builtin_flows()
-            now = analyse(flows, scenario)
-            question, out = self.ask_for_windows(now), options["write_provider_config"]
-            if question and (
-                out or self.config or not options["files"] or now.least_headroom is not None
-            ):
-                raise InputError(f"a window is missing. {question}")
-            if out and not self.config and (reason := files.why_no_new_config(now)):
-                raise InputError(reason)
+            if options["windows"]:
+                write = _windows_json if options["json"] else _windows_text
+                self.stdout.write(write(window_table(flows, scenario)))
+            else:
+                self.recommend(analyse(flows, scenario), options)
 
-            found = recommend(flows, scenario, self.show_progress)
-            self.show_progress(None)
-            pick = found.picks[PICKS.index(options["pick"]) if found.trials else 0]
-            picked = now.under(pick.applied_to(scenario))
-            changes: list[Change] = []
-            if out:
-                own = self.config
-                content, changes, _ = (
-                    files.patched_config(picked, own) if own else files.new_config(picked)
-                )
-                Path(out).write_bytes(content)
-        self.stdout.write(files.pick_env_text(found, pick, picked, changes))
+    def recommend(self, now: Analysis, options: Options) -> None:
+        question, out = self.ask_for_windows(now), options["write_provider_config"]
+        is_needed = out or self.config or not options["files"] or now.least_headroom is not None
+        if question and is_needed:
+            raise InputError(f"a window is missing. {question}")
+        is_first = options["pick"] == PICKS[0]
+        found = recommend(now.flows, now.scenario, self.show_progress, alone=is_first)
+        self.show_progress(None)
+        pick = found.picks[PICKS.index(options["pick"]) if found.trials else 0]
+        picked = now.under(pick.applied_to(now.scenario))
+        deploy = Deploy(picked, self.config, self.config_path, name=out and Path(out).name)
+        if out:
+            Path(out).write_bytes(deploy.any_config())
+        basis = "" if options["files"] else SYNTHETIC
+        self.stdout.write(deploy.env(found.warning, basis, pick.note))
         if found.warning or not found.trials:
             self.warn(found.warning or f"{found.explanation} {question}".strip())
+        if found.trials:
+            self.explain(now, deploy, found.explanation if is_first else "")
+
+    def explain(self, now: Analysis, deploy: Deploy, gist: str) -> None:
+        """On standard error, so that the .env can be piped."""
+        lines = [
+            f"{name}: {before} -> {after}. {reason}"
+            for name, before, after, reason in changes(now, deploy.analysis)
+        ]
+        lines += [gist, *(f"The YAML sets {each}." for each in deploy.name and deploy.config_changes or ()), ""]
+        for number, step in enumerate(deploy.steps, 1):
+            details = [step.code, *(f"{slot}: {value}" for slot, value in step.table)]
+            lines += [f"{number}. {step.text}", *(f"     {each}" for each in details if each)]
+        self.stderr.write("\n".join(lines), style_func=str)
 
     def show_progress(self, share: float | None) -> None:
         if self.stderr.isatty():
             text = "" if share is None else f"Searching: {share:.0%}. Ctrl-C cancels."
             self.stderr.write(f"\r{text:40}\r", style_func=str, ending="")
+
+
+def _check(options: Options) -> None:
+    for name in ("flow", "agent", "tokenizer"):
+        if options[name] is not None and not options["files"]:
+            raise InputError(f"--{name} goes with a FILE")
+    if options["json"] and not options["windows"]:
+        raise InputError("--json goes with --windows")
+    if options["windows"] and options["write_provider_config"]:
+        raise InputError("--windows writes no file")
+
+
+def _windows_json(rows: Sequence[WindowRow]) -> str:
+    return json.dumps([msgspec.structs.asdict(row) | {"cost": row.cost._asdict()} for row in rows])
+
+
+def _windows_text(rows: Sequence[WindowRow]) -> str:
+    heads = ("Window", "State", "Word for word", "Look-backs", "Summaries", "Cost, about", "Flag")
+    cells = [
+        (
+            *(units.window(row.window), row.state, units.size(row.verbatim)),
+            *(units.number(row.look_backs), units.number(row.summaries), str(row.cost), row.flag),
+        )
+        for row in rows
+    ]
+    enough = (units.window(row.window) for row in rows if row.is_enough)
+    return "\n".join([*aligned([heads, *cells]), *(f"More than {w} buys nothing." for w in enough)])

@@ -1,12 +1,12 @@
 """Why a flow goes wrong and what to change. There is one finding for each cause."""
 
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.findings import fit, server, summaries
+from summarizer.analysis.findings import fit, history, server, summaries
 from summarizer.analysis.findings.finding import Finding
 
 __all__ = ["Finding", "find"]
 
-_FLOW_RULES = (server.max_tokens, server.single_exchanges, fit.unlimited_results)
+_FLOW_RULES = (server.max_tokens, server.cut_answers, server.single_exchanges, history.starved_agents, fit.unlimited_results)
 _CHAIN_RULES = (
     fit.avoidable,
     summaries.summarizer_overflow,

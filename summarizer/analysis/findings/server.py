@@ -8,6 +8,7 @@ from summarizer.analysis.findings.finding import Finding, variable_name
 from summarizer.analysis.headline import request_name
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import crashing_early_releases
+from summarizer.deployment.sources import DEFAULT
 from summarizer.flows.parsed import agent_title
 from summarizer.pentagi import releases
 
@@ -33,10 +34,10 @@ def crashes(analysis: Analysis) -> Iterator[Finding]:
 
 
 def max_tokens(analysis: Analysis) -> Iterator[Finding]:
-    series = [s for s in analysis.series if len(s.requests.misfits) > len(s.requests.too_large)]
+    series = [s for s in analysis.series if len(s.requests.over) > len(s.requests.too_large)]
     if not series:
         return
-    count = sum(len(s.requests.misfits) - len(s.requests.too_large) for s in series)
+    count = sum(len(s.requests.over) - len(s.requests.too_large) for s in series)
     worst = Totals(series, []).worst
     serving, servings = (
         worst.requests.serving,
@@ -56,9 +57,28 @@ def max_tokens(analysis: Analysis) -> Iterator[Finding]:
         worst.requests.worst,
         "The server counts max_tokens against the window, and refuses "
         f"{units.counted(count, 'call')} that would fit with a lower one."
-        + (default if serving.max_tokens_source == "assumed" else ""),
+        + (default if serving.sources.max_tokens == DEFAULT else ""),
         advice if limits else "Recommend finds settings and max_tokens that fit together.",
     )
+
+
+def cut_answers(analysis: Analysis) -> Iterator[Finding]:
+    for series in analysis.series:
+        requests = series.requests
+        if requests.cut:
+            longest = max(requests.cut, key=requests.answers.__getitem__)
+            serving, tokens = requests.serving, requests.answers[longest]
+            is_guard = tokens <= (serving.max_tokens or 0)
+            yield Finding(
+                "error",
+                "An answer would be cut short",
+                series.chain,
+                longest,
+                f"It has about {tokens:,} tokens, and {'the guard' if is_guard else 'max_tokens'} "
+                f"allows {max(0, int(requests.answer_limit_at(longest))):,}.",
+                "Use a larger window." if is_guard else f"Raise the {serving.slot}'s max_tokens.",
+                tokens,
+            )
 
 
 def single_exchanges(analysis: Analysis) -> Iterator[Finding]:

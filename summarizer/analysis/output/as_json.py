@@ -7,7 +7,12 @@ from summarizer.analysis.cost import Cost
 from summarizer.analysis.report import Report
 from summarizer.analysis.totals import Totals, of_chain
 from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.sources import DEFAULT
 from summarizer.engine.replay import replay
+from summarizer.pentagi.model_names import name_of
+from summarizer.pentagi.settings import BY_NAME
+
+_OF_A_FAILURE = ("kind", "window", "max_tokens", "tokens")
 
 
 class _CostJson(Struct):
@@ -24,6 +29,8 @@ class _Measured(Struct):
     cost: _CostJson
     total_cost: _CostJson
     window_needed: int | None
+    look_backs: dict[str, int]
+    repeats: int
 
 
 class _CallJson(Struct):
@@ -59,6 +66,9 @@ class _ChainJson(_Measured):
     calls: list[_CallJson]
     next_call: _CallJson | None
     final: list[int]
+    deployment: dict[str, object]
+    sources: dict[str, object]
+    failure: dict[str, object] | None
 
 
 class _ExchangesJson(Struct):
@@ -106,7 +116,7 @@ def report_json(report: Report) -> str:
 
 def _measured(
     totals: Totals,
-) -> tuple[int, int, int, int | None, float, _CostJson, _CostJson, int | None]:
+) -> tuple[int, int, int, int | None, float, _CostJson, _CostJson, int | None, dict[str, int], int]:
     return (
         totals.summaries,
         totals.verbatim,
@@ -116,6 +126,8 @@ def _measured(
         _cost(totals.cost),
         _cost(totals.total_cost),
         totals.window_needed,
+        {"total": totals.look_backs.total, "kept": totals.look_backs.kept},
+        totals.repeats,
     )
 
 
@@ -125,7 +137,7 @@ def _cost(cost: Cost) -> _CostJson:
 
 def _chain(result: ChainResult, scenario: Scenario) -> _ChainJson:
     chain, history, (plan, serving, _) = result.chain, result.chain.history, result.setup
-    calls = _calls(result)
+    calls, failure = _calls(result), chain.log.failure
     return _ChainJson(
         *_measured(of_chain(result)),
         flow_id=result.flow.pentagi_id,
@@ -150,6 +162,21 @@ def _chain(result: ChainResult, scenario: Scenario) -> _ChainJson:
         calls=calls[: result.answered],
         next_call=calls[-1] if history.has_next_call else None,
         final=result.replay.final,
+        deployment={
+            "model": name_of(serving.model) or None,
+            "max_tokens": serving.max_tokens,
+            "window": serving.model.window,
+            "server": serving.server.key,
+            "pentagi": result.release.key,
+            "settings": scenario.preset_of(result.flow).values(),
+        },
+        sources={
+            **serving.sources._asdict(),
+            "server": serving.sources.server or DEFAULT,
+            "pentagi": scenario.release_of(result.flow)[1] or DEFAULT,
+            "settings": {name: scenario.source_of(name, result.flow) for name in BY_NAME},
+        },
+        failure={key: getattr(failure, key) for key in _OF_A_FAILURE} if failure else None,
     )
 
 

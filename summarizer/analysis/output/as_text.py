@@ -3,8 +3,10 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from summarizer import units
 from summarizer.analysis import measures, notes
 from summarizer.analysis.report import Report
+from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import Totals, of_chain
 
 _WIDTH = 100
@@ -24,6 +26,8 @@ def report_text(report: Report) -> str:
 
 def _lines(report: Report) -> Iterator[str]:
     analysis = report.analysis
+    if report.events:
+        yield from (*report.happened, "")
     yield report.headline
     if not analysis.series:
         return
@@ -32,6 +36,8 @@ def _lines(report: Report) -> Iterator[str]:
     yield ""
     for measure in (measures.WINDOW_NEEDED, measures.COST):
         yield f"{measure.label}: about {measure.shown(analysis)}."
+    if analysis.look_backs.total:
+        yield f"Keeps {analysis.look_backs} look-backs, with {units.counted(analysis.repeats, 'repeat')}."
     yield from filter(None, [*report.cost_notes, report.accuracy])
     yield ""
     rows = [(analysis.name_of(each), of_chain(each)) for each in analysis.worst_first]
@@ -45,6 +51,8 @@ def _lines(report: Report) -> Iterator[str]:
         yield textwrap.indent(textwrap.fill(f"{finding.facts} {finding.advice}", _WIDTH - 4), "  ")
         if finding.result_cap:
             yield f"  To see the effect, add --max-result-bytes {finding.result_cap}."
+    yield "\nThe deployment:"
+    yield from (f"  {each.label}: {each.value} ({each.source})" for each in stated_values(analysis))
     yield "\nTokens are estimates, and rest on these:"
     yield from (f"  {line}" for line in report.assumptions)
 
@@ -52,6 +60,11 @@ def _lines(report: Report) -> Iterator[str]:
 def _table(named: Sequence[tuple[str, Totals]]) -> Iterator[str]:
     rows = [["Chain", *_COLUMNS.values()]]
     rows += [[name, *(each.shown(totals) for each in _COLUMNS)] for name, totals in named]
+    return aligned(rows)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The first column to the left, and the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for label, *cells in rows:
-        yield "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        yield "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()

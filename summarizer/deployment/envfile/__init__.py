@@ -4,7 +4,7 @@ import codecs
 import difflib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import starmap
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from summarizer.pentagi.settings import BY_NAME, ROLES, VARIABLES, Preset, Varia
 _ANY_VARIABLE = re.compile(rf"\b(?:{'|'.join(BY_NAME)})\b")
 _SWALLOWED = re.compile(f"({'|'.join([*BY_NAME, *provider.VARIABLES])})=")
 _MOST_WARNINGS = 20
+_NO_MORE: Mapping[str, str] = {}
 
 
 class EnvFile(NamedTuple):
@@ -63,13 +64,14 @@ def read(data: bytes) -> EnvFile:
     return found._replace(**setups[0]._asdict()) if setups else found
 
 
-def write(preset: Preset, comments: Iterable[str] = ()) -> str:
+def write(preset: Preset, comments: Iterable[str] = (), more: Mapping[str, str] = _NO_MORE) -> str:
     blocks = [[f"# {units.one_line(comment, 500)}" for comment in comments]]
     blocks += [[_assignment(each, preset) for each in variables_of(role)] for role in ROLES]
+    blocks.append([f"{name}={value}" for name, value in more.items()])
     return "\n".join("\n".join(block) + "\n" for block in blocks if block)
 
 
-def patch(data: bytes, preset: Preset) -> Patch:
+def patch(data: bytes, preset: Preset, more: Mapping[str, str] = _NO_MORE) -> Patch:
     """Change only the values that differ, and append the variables that are missing and needed."""
     text, encoding = _decode(data)
     if containers.describes_container(text):
@@ -88,6 +90,13 @@ def patch(data: bytes, preset: Preset) -> Patch:
         for each in VARIABLES
         if each.name not in named and preset[each] != each.default
     ]
+    for name, value in more.items():
+        last = {each.name: each for each in syntax.statements(text) if each.sign}.get(name)
+        if last is None:
+            added.append(f"{name}={value}")
+        elif last.spelling.strip("\"'") != value:
+            text = text[: last.start] + value + text[last.start + len(last.spelling) :]
+            changed.append(f"{name}={value}")
     newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
     if added and text.removeprefix("\ufeff") and not text.endswith(("\n", "\r")):
         text += newline

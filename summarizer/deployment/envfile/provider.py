@@ -17,6 +17,7 @@ _MOUNTED_AT = {
     _CUSTOM: "/opt/pentagi/conf/custom.provider.yml",
     _OLLAMA: "/opt/pentagi/conf/ollama.provider.yml",
 }
+_PREFIXES = {"custom": _CUSTOM, "ollama": _OLLAMA, "bedrock": "BEDROCK"}
 VARIABLES = (
     _REASONING,
     _PREFIX,
@@ -34,6 +35,19 @@ class ProviderSetup(NamedTuple):
     config_path: str
     reasoning: bool | None  # only a custom endpoint has the setting
     prefix: str  # which PentAGI puts before each model's name, for LiteLLM
+
+
+def pointing_at(provider: str, path: str) -> dict[str, str]:
+    """The host's variable and the container's. A provider that reads no file has none."""
+    if not (prefix := _PREFIXES.get(provider)):
+        return {}
+    inside = f"/opt/pentagi/conf/{provider}.provider.yml"
+    return {f"PENTAGI_{prefix}_CONFIG_PATH": path, f"{prefix}_CONFIG_PATH": inside}
+
+
+def is_on_the_host(config_path: str) -> bool:
+    """Of a `ProviderSetup`: whether a file saved there is the one that PentAGI reads."""
+    return bool(config_path) and not config_path.startswith("/opt/pentagi/")
 
 
 def is_ollama(url: str) -> bool:
@@ -74,7 +88,7 @@ def _text(values: Mapping[str, Value], name: str) -> str:
 def _shown_names(values: Mapping[str, Value], prefix: str) -> tuple[str, str]:
     """The host's file counts only if PentAGI is pointed at it, and not at one in its image."""
     inside, on_host = f"{prefix}_CONFIG_PATH", f"PENTAGI_{prefix}_CONFIG_PATH"
-    is_mounted = inside not in values or values[inside].text == _MOUNTED_AT[prefix]
+    is_mounted = _text(values, inside) == _MOUNTED_AT[prefix]
     return f"{prefix}_MODEL", on_host if is_mounted and _text(values, on_host) else inside
 
 

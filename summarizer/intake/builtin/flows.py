@@ -5,6 +5,8 @@ specialists, a refiner plans again, and a reporter ends it. No result enters a c
 16 KB. Larger ones are rare, and fit no small window.
 """
 
+from dataclasses import replace
+
 from summarizer.chains.recordings import FlowRecording
 from summarizer.chains.run_log import Exchange, FlowLog
 from summarizer.intake.builtin.chains import Result, Script, synthetic_chain
@@ -99,19 +101,16 @@ _HEAVY = (
 )
 
 
-def builtin_flows() -> list[FlowRecording]:
+def builtin_flow() -> FlowRecording:
+    """All three as one, so that a page can open them."""
     thinking = tuple(script._replace(thinks=True) for script in _HEAVY)
-    return [
-        _flow("light", _LIGHT, 100),
-        _flow("typical", _TYPICAL, 200),
-        _flow("heavy", thinking, 300),
-    ]
-
-
-def _flow(weight: str, scripts: tuple[Script, ...], first_seed: int) -> FlowRecording:
     chains = []
     exchanges: list[Exchange] = []
-    for seed, script in enumerate(scripts, first_seed):
-        chains.append(chain := synthetic_chain(script, seed))
-        exchanges += exchanges_of(script, chain.history, seed)
-    return FlowRecording(f"A {weight} flow (synthetic)", chains, log=FlowLog(tuple(exchanges)))
+    weights = (("light", _LIGHT, 100), ("typical", _TYPICAL, 200), ("heavy", thinking, 300))
+    for weight, scripts, first_seed in weights:
+        for seed, script in enumerate(scripts, first_seed):
+            chain = synthetic_chain(script, seed)
+            key = f"{script.agent.replace('_', ' ').capitalize()} ({weight})"
+            chains.append(replace(chain, key=key, task_id=None))
+            exchanges += exchanges_of(script, chain.history, seed)
+    return FlowRecording("Built-in flows (synthetic)", chains, log=FlowLog(tuple(exchanges)))

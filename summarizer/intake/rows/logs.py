@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from msgspec import structs
 
+from summarizer.chains.literals import marks_in
 from summarizer.chains.run_log import (
     Bill,
     ChainLog,
@@ -92,4 +93,4 @@ def _summaries(
             span = Span(numbers[each.first[0]], numbers[each.last[0]], of_requests=True)
         else:
             span = Span(turn_at(*each.first), turn_at(*each.last), again=each.again)
-        yield RecordedSummary(span, len(each.row.summary), each.cut)
+        yield RecordedSummary(span, len(each.row.summary), each.cut, marks_in(each.row.summary))

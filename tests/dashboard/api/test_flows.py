@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from dashboard.models import ApiToken, Chain, Flow, Message
 from dashboard.storage.loading import load_chains
 from tests.harness.data import as_lines, history_of, original, say, simple_chain
-from tests.summarizer.test_formats import OPENAI
+from tests.summarizer.intake.test_formats import OPENAI
 from tests.support.pages import words
 
 MESSAGES = "/api/flows/f/chains/c/messages"

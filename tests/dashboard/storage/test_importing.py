@@ -16,7 +16,7 @@ from tests.harness.data import (
     unzipped,
 )
 from tests.harness.recorded import rows_path
-from tests.summarizer.test_merging import SETTINGS, history, snapshots
+from tests.summarizer.intake.test_merging import SETTINGS, history, snapshots
 from tests.support.pages import flow_of, notices, upload, words
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 

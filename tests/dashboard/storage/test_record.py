@@ -8,7 +8,7 @@ import pytest
 from dashboard.models import Flow
 from dashboard.storage.loading import load_flow
 from summarizer.intake.rows.dumps import DUMP_COMMAND
-from tests.dashboard.test_connections import follow
+from tests.dashboard.pages.test_connections import follow
 from tests.harness.data import read, unzipped
 from tests.harness.postgres import Database, find_programs, new_database
 from tests.harness.recorded import DIED

@@ -16,7 +16,7 @@ from tests.harness.data import (
     simple_chain,
     turn,
 )
-from tests.summarizer.test_formats import ANTHROPIC, OPENAI
+from tests.summarizer.intake.test_formats import ANTHROPIC, OPENAI
 from tests.support import strategies
 
 

@@ -17,7 +17,7 @@ from summarizer.flows.parsing import parse_flow
 from summarizer.intake.rows.prompts import CUT_MARK, parse_prompt
 from summarizer.pentagi.settings import Preset
 from tests.harness.data import as_lines, read, say, turn
-from tests.summarizer.test_formats import ANTHROPIC, LANGFUSE, OPENAI, as_csv
+from tests.summarizer.intake.test_formats import ANTHROPIC, LANGFUSE, OPENAI, as_csv
 from tests.support.analysis import scenario_of
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 

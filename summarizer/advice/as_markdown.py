@@ -1,0 +1,61 @@
+"""A hand-over as Markdown, for a ticket or a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from textwrap import indent
+
+from summarizer import units
+from summarizer.advice.deploy import Deploy, Step
+from summarizer.advice.handover import Handover
+
+# An underscore inside a word marks nothing up.
+_MARKUP = re.compile(r"[\\`*\[\]<>|#~&!$]|(?<![^\W_])_|_(?![^\W_])")
+# Hosts link addresses, and notify people, wherever these stand in plain text.
+_LINKED = re.compile(r"@|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+
+
+def handover_markdown(handover: Handover) -> str:
+    return "\n\n".join(filter(None, _blocks(handover))) + "\n"
+
+
+def _blocks(handover: Handover) -> Iterator[str]:
+    after = handover.after
+    yield f"# PentAGI's context window: {_text(units.listed(handover.flow_names))}"
+    if after.happened:
+        yield "## What happened"
+        yield from map(_text, after.happened)
+    yield "## The verdict"
+    if handover.changes:
+        yield f"**Before:** {_text(handover.before.headline)}"
+    yield ("**After:** " if handover.changes else "") + _text(after.headline)
+    yield from map(_text, (*handover.cautions, after.accuracy))
+    yield f"## What changes{', as recommended' if handover.is_recommended else ''}"
+    if not handover.changes:
+        yield "Nothing."
+        return
+    yield _table([("Value", "From", "To", "Why"), *handover.changes])
+    yield _text(handover.gist)
+    yield "## How to deploy it"
+    deploy = handover.deploy
+    for number, step in enumerate(deploy.steps, 1):
+        yield f"{number}. {_text(step.text)}"
+        yield indent(_under(step, deploy), "   ")
+
+
+def _under(step: Step, deploy: Deploy) -> str:
+    if step.table:
+        return _table([("Agent", "Max Tokens"), *((slot, str(n)) for slot, n in step.table)])
+    texts = {"env": deploy.env, "config": lambda: (deploy.config or b"").decode()}
+    code = texts[step.file]() if step.file else step.code
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return f"{fence}\n{code.rstrip()}\n{fence}"
+
+
+def _table(rows: Sequence[Iterable[str]]) -> str:
+    head, *body = ([*map(_text, row)] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+
+
+def _text(text: str) -> str:
+    escaped = _MARKUP.sub(r"\\\g<0>", units.one_line(text, 2000))
+    return _LINKED.sub("\\g<0>\u2060", escaped)

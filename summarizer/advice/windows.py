@@ -1,0 +1,62 @@
+"""What each common window buys, under its best settings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from msgspec import Struct, structs
+
+from summarizer.advice.recommend import recommend
+from summarizer.analysis.analysis import analyse
+from summarizer.analysis.cost import Cost
+from summarizer.analysis.verdict import State, verdict_of
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.limits import KB
+
+COMMON = tuple(each * KB for each in (16, 32, 48, 64, 128, 256))
+_WORTH_IT = 1.05  # times the history of the window before
+
+
+class WindowRow(Struct, frozen=True):
+    window: int
+    state: State
+    verbatim: int
+    look_backs: int | None  # kept
+    summaries: int
+    cost: Cost
+    flag: str
+    is_enough: bool = False  # no larger one buys anything
+
+
+def window_table(flows: Sequence[ParsedFlow], scenario: Scenario) -> list[WindowRow]:
+    rows = [*_rows(flows, scenario)]
+    green = [row for row in rows if row.state == "fits"]
+    most = max((row.verbatim for row in green), default=0)
+    enough = next((row for row in green[:-1] if row.verbatim * _WORTH_IT >= most), None)
+    return [_marked(row) if row is enough else row for row in rows]
+
+
+def on_window(scenario: Scenario, window: int) -> Scenario:
+    """With no guard, so that it holds on every release."""
+    return replace(scenario, lineup=scenario.lineup.on_window(window, guard=False))
+
+
+def _rows(flows: Sequence[ParsedFlow], scenario: Scenario) -> Iterator[WindowRow]:
+    for window in COMMON:
+        sized = on_window(scenario, window)
+        pick = recommend(flows, sized, alone=True).picks[0]
+        picked = analyse(flows, pick.applied_to(sized))
+        if picked.series:
+            yield WindowRow(
+                window,
+                verdict_of(picked).state,
+                picked.verbatim,
+                picked.look_backs_kept,
+                picked.summaries,
+                picked.total_cost,
+                picked.worst.requests.serving.server.flag.format(window),
+            )
+
+
+def _marked(row: WindowRow) -> WindowRow:
+    return structs.replace(row, is_enough=True)

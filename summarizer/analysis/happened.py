@@ -1,0 +1,118 @@
+"""What happened in the recorded run, which no replay under other values changes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from summarizer import units
+from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.chain_result import ChainResult
+from summarizer.chains.run_log import Failure
+from summarizer.deployment.sources import AS_IT_RAN
+from summarizer.flows.parsed import agent_title
+from summarizer.flows.settings_used.recorded_summaries import has_record
+
+MOST_TOLD = 3
+
+
+class Event(NamedTuple):
+    said: str
+    detail: str = ""
+    result: ChainResult | None = None  # the chain that it ended, as it ran
+
+
+def events(analysis: Analysis) -> list[Event]:
+    """The chains that died, and then the calls that failed and ended none."""
+    if not any(flow.log.failures or flow.has_died for flow in analysis.flows):
+        return []
+    ran = analysis.as_it_ran
+    found = [_death(ran, each, failure) for each in ran.chains if (failure := each.chain.log.failure)]
+    return [*found, *_mishaps(ran)]
+
+
+def outcome(analysis: Analysis) -> str:
+    """Of a run as a whole. Blank where there is no record of one."""
+    flows = [flow for flow in analysis.flows if has_record(flow)]
+    died = [flow for flow in flows if flow.has_died]
+    if len(flows) != 1:
+        return f"{len(died):,} of {len(flows):,} flows died." if flows else ""
+    if died and died[0].log.status == "failed":
+        return "PentAGI marked it as failed."
+    if died:
+        return "PentAGI goes on after an agent dies, so it may show the task as finished."
+    ending = "It ran to its end" if flows[0].has_ended else "It has no recorded end"
+    return f"{ending}{'' if flows[0].log.failures else ', and no failed call is on record'}."
+
+
+def told(failure: Failure, estimate: int | None = None) -> str:
+    """For a sentence about an agent. The server's own count goes before the estimate."""
+    tokens = f"about {round(estimate, -2):,} tokens" if estimate else ""
+    tokens = f"{failure.tokens:,} tokens" if failure.tokens else tokens
+    match failure.kind:
+        case "refused":
+            asked = f"{failure.max_tokens:,} of max_tokens" if failure.max_tokens else ""
+            window = f"in a window of {failure.window:,}" if failure.window else ""
+            figures = ", ".join(filter(None, [" and ".join(filter(None, [tokens, asked])), window]))
+            return f"was refused: {figures or 'the request was too long'}"
+        case "cut":
+            return "had its answer cut at max_tokens"
+        case "rate":
+            limit = f"{failure.limit:,} " if failure.limit else ""
+            return f"was refused: {tokens or 'a request'}, over the account's {limit}tokens a minute"
+    return f"failed: {units.one_line(failure.text, 300).rstrip('.')}" if failure.text else "failed"
+
+
+def would_recur(analysis: Analysis) -> list[ChainResult]:
+    """The chains that died, and get no more room now. The record goes before any estimate."""
+    died = [at for at, each in enumerate(analysis.chains) if each.chain.log.failure]
+    ran = analysis.as_it_ran.chains if died else []
+    return [analysis.chains[at] for at in died if _is_no_better(analysis.chains[at], ran[at])]
+
+
+def _is_no_better(now: ChainResult, ran: ChainResult) -> bool:
+    failure, new, old = ran.chain.log.failure, now.setup.serving, ran.setup.serving
+    if not failure or failure.kind == "other" or not new.is_as_recorded:
+        return False
+    if failure.kind == "cut":
+        is_same_window = new.model.window == old.model.window
+        return is_same_window and (new.max_tokens or 0) <= (old.max_tokens or 0) and bool(new.max_tokens)
+    if now.replay.sizes[-1:] < ran.replay.sizes[-1:] or new.reasoning.is_sent < old.reasoning.is_sent:
+        return False
+    if failure.kind == "rate":
+        return new.tokens_a_minute == old.tokens_a_minute and new.max_tokens == old.max_tokens
+    if old.sources.window != AS_IT_RAN:  # the refusal did not state it
+        return new.model.window == old.model.window and new.answer_room >= old.answer_room
+    last = len(now.calls) - 1
+    return last >= 0 and now.calls.room_at(last) <= ran.calls.room_at(last)
+
+
+def _death(ran: Analysis, result: ChainResult, failure: Failure) -> Event:
+    is_open = result.chain.history.has_next_call
+    estimate = result.calls.tokens[-1] if is_open else None
+    whose = f" of {ran.flow_names[result.flow]}" if len(ran.flows) > 1 else ""
+    said = f"The {agent_title(result.chain.agent).lower()}{whose} {told(failure, estimate)}."
+    is_too_long = is_open and failure.kind in ("refused", "rate")
+    return Event(said, f"It held {contents(result)}." if is_too_long else "", result)
+
+
+def _mishaps(ran: Analysis) -> Iterator[Event]:
+    for flow in ran.flows:
+        whose = f" of {ran.flow_names[flow]}" if len(ran.flows) > 1 else ""
+        for each in flow.log.failures:
+            if not each.ended:
+                who = f"The {agent_title(each.sender).lower()}" if each.sender else "A call"
+                yield Event(f"{who}{whose} {told(each.failure)}.", "The run went on.")
+
+
+def contents(result: ChainResult) -> str:
+    """What fills the chain's last request, the largest part first."""
+    history, replay = result.chain.history, result.replay
+    system, request = history.system_size, history.sections[-1].header.human
+    parts = {
+        "the system prompt": system,
+        "tool schemas": result.setup.plan.tool_bytes,
+        "the request": request,
+        "turns": replay.verbatim[-1],
+        "summaries and earlier requests": replay.sizes[-1] - system - request - replay.verbatim[-1],
+    }
+    largest = sorted(parts.items(), key=lambda part: -part[1])
+    return units.listed([f"{name} ({units.size(size)})" for name, size in largest if size > 0], 5)

@@ -1,0 +1,123 @@
+"""Whether the model could still read what a turn needed, under the replayed settings."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from summarizer.chains.history import History
+from summarizer.chains.literals import marks_in
+from summarizer.chains.look_backs import Trail
+from summarizer.chains.messages import utf8
+from summarizer.engine.replay import Replay
+from summarizer.flows.parsed import ParsedChain
+
+LIMIT = (
+    "A recording shows only the look-backs that its own settings allowed, and a summary may keep "
+    "a literal: this shows what tighter settings put at risk, and understates what looser ones gain."
+)
+_NEVER = sys.maxsize
+
+
+class Lost(NamedTuple):
+    turn: int
+    source: int  # the turn whose result first had the literal
+    mark: int
+
+
+class LookBacks(NamedTuple):
+    total: int = 0
+    kept: int = 0
+    repeats: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.kept:,} of {self.total:,}"
+
+
+def look_backs_of(chain: ParsedChain, replay: Replay) -> LookBacks:
+    """A turn is one look-back however many literals it uses, and is kept if they all are."""
+    needs = chain.needs
+    if not (needs.literals or needs.calls):
+        return LookBacks()
+    view = _View(chain.history, replay)
+    lost = {each.turn for each in view.lost(needs.literals)}
+    repeats = sum(1 for _ in view.lost(needs.calls))
+    return LookBacks(chain.look_backs, chain.look_backs - len(lost), repeats)
+
+
+def lost_look_backs(chain: ParsedChain, replay: Replay) -> list[Lost]:
+    return sorted(_View(chain.history, replay).lost(chain.needs.literals))
+
+
+def survived(chain: ParsedChain, replay: Replay, lost: Sequence[Lost]) -> list[bool | None]:
+    """Whether a summary then in view has the literal. None where no real summary is known."""
+    recorded = {each.span: each.marks for each in chain.log.summaries}
+    marks = [
+        marks_in(utf8(each.text.words)) if each.text.words else recorded.get(each.span)
+        for each in replay.summaries
+    ]
+    view = _View(chain.history, replay)
+    successor = {
+        turn.made_by: at for at, each in enumerate(replay.summaries) for turn in each.turns
+    }
+    first = {
+        turn.first: at
+        for at, each in enumerate(replay.summaries)
+        for turn in each.turns
+        if turn.made_by is None
+    }
+    holders = {each.mark: each.holders for each in chain.needs.literals}
+
+    def in_view(holder: int, turn: int) -> int:
+        at = first[holder]
+        while at in successor and view.turn_at(replay.summaries[successor[at]].call) <= turn:
+            at = successor[at]
+        return at
+
+    def has(each: Lost) -> bool | None:
+        latest = [holder for holder in holders[each.mark] if holder < each.turn][-3:]
+        known = [marks[at] for at in {in_view(holder, each.turn) for holder in latest}]
+        if any(its and each.mark in its for its in known):
+            return True
+        return None if None in known else False
+
+    return [*map(has, lost)]
+
+
+class _View:
+    """From which turn on the model no longer reads each turn, and each request."""
+
+    def __init__(self, history: History, replay: Replay) -> None:
+        self.history = history
+        self.turns = [_NEVER] * len(history.turns)
+        self.requests: dict[int, int] = {}
+        for summary in replay.summaries:
+            since = self.turn_at(summary.call)
+            for turn in summary.turns:
+                if turn.made_by is None:
+                    self.turns[turn.first] = since
+            if not summary.turns:
+                for section in range(len(self.requests), summary.headers[-1].last + 1):
+                    self.requests[section] = since
+
+    def turn_at(self, call: int) -> int:
+        calls = self.history.calls
+        return calls[call].turn if call < len(calls) else _NEVER
+
+    def lost(self, trails: Sequence[Trail]) -> Iterator[Lost]:
+        gone = self.turns
+        for trail in trails:
+            holders, at, until = trail.holders, 0, 0
+            for use in trail.uses:
+                while holders[at] < use:
+                    if gone[holders[at]] > until:
+                        until = gone[holders[at]]
+                    at += 1
+                if until <= use and not (trail.requests and self._is_asked(trail, use)):
+                    yield Lost(use, holders[0], trail.mark)
+
+    def _is_asked(self, trail: Trail, use: int) -> bool:
+        sections = self.history.sections
+        return any(
+            sections[at].turns and sections[at].turns[0].first <= use < self.requests.get(at, _NEVER)
+            for at in trail.requests
+        )

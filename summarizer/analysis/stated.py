@@ -1,0 +1,49 @@
+"""A replay's deployment in a few values, each with its source."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from summarizer import units
+from summarizer.analysis.analysis import Analysis
+from summarizer.deployment.serving import Serving
+from summarizer.pentagi.settings import BY_NAME, DEFAULT_PRESET
+
+
+class Stated(NamedTuple):
+    key: str
+    label: str
+    value: str  # several, where the agents differ
+    source: str
+
+
+_OF_A_SERVING: dict[str, tuple[str, Callable[[Serving], str]]] = {
+    "model": ("Model", lambda its: its.model.label),
+    "window": ("Window", lambda its: units.window(its.model.window) if its.model.window else ""),
+    "max_tokens": ("max_tokens", lambda its: str(its.max_tokens or "none")),
+    "server": ("Server", lambda its: its.server.label),
+}
+
+
+def stated_values(analysis: Analysis) -> list[Stated]:
+    """Those that something states, or that have a default."""
+    scenario, flows = analysis.scenario, analysis.flows
+    servings = [*{id(s.requests.serving): s.requests.serving for s in analysis.series}.values()]
+    values = [
+        _joined(key, label, ((spell(each), getattr(each.sources, key)) for each in servings))
+        for key, (label, spell) in _OF_A_SERVING.items()
+    ]
+    releases = ((release.label, source) for release, source in map(scenario.release_of, flows))
+    changed = len(scenario.preset.changes_from(DEFAULT_PRESET))
+    settings = f"{changed} of 14 changed" if changed else "the defaults"
+    sources = (scenario.source_of(name, flow) for flow in flows for name in BY_NAME)
+    values += [
+        _joined("pentagi", "PentAGI", releases),
+        _joined("settings", "Settings", ((settings, source) for source in sources)),
+    ]
+    return [each for each in values if each.value]
+
+
+def _joined(key: str, label: str, pairs: Iterable[tuple[str, str | None]]) -> Stated:
+    found = [(value, source or "assumed") for value, source in dict.fromkeys(pairs) if value]
+    values, sources = ([*dict.fromkeys(each[at] for each in found)] for at in (0, 1))
+    return Stated(key, label, units.listed(values), ", ".join(sources))
