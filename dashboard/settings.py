@@ -147,6 +147,8 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        # These would quote the alerts' URL.
+        **{name: {"level": 100} for name in ("apprise", "urllib3")},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -1,6 +1,7 @@
 """The HTTP API. Its routes and fields are public, and described in docs/streaming.md."""
 
 import io
+import math
 from collections import defaultdict
 from itertools import islice
 from typing import Any
@@ -15,6 +16,8 @@ from dashboard.api.endpoints import endpoint
 from dashboard.models import ApiToken, Chain, Flow
 from dashboard.storage import retention
 from dashboard.storage.appending import Body, append, streamed_flow
+from dashboard.storage.judging import Judge
+from dashboard.storage.runs import fuller_chains
 from dashboard.web.fields import NameField, TokensField, first_error, whole_number
 from dashboard.web.responses import public_url
 from summarizer import limits, units
@@ -39,11 +42,25 @@ class _FlowForm(forms.Form):
 def list_flows(request: HttpRequest, token: ApiToken) -> HttpResponse:
     chains = defaultdict(list)
     rows = Chain.objects.order_by(F("started").asc(nulls_last=True), "pk")
-    for flow_id, agent, turns in rows.values_list("flow", "agent", "turns"):
-        chains[flow_id].append({"agent": agent, "turns": turns})
-    flows = Flow.objects.exclude(source=Flow.Source.BUILT_IN).only("name").order_by("pk")
+    for row in rows.only("flow", "key", "agent", "turns", "lost_messages"):
+        chains[row.flow_id].append(row)
+    flows = Flow.objects.exclude(source=Flow.Source.BUILT_IN).defer("packed_log").order_by("pk")
+    judge = Judge()
+    made = judge.judge([*judge.due().values_list("pk", flat=True)], math.inf)
+    judged = judge.kept(flows) | made
     listed = [
-        {"name": flow.name, "url": _url(request, flow), "chains": chains[flow.pk]} for flow in flows
+        {
+            "name": flow.name,
+            "url": _url(request, flow),
+            "status": flow.status_now(judged[flow.pk].status),
+            "state": judged[flow.pk].state,
+            "chains": [
+                {"agent": each.agent, "turns": each.turns}
+                for each in (fuller_chains if flow.rows_log else list)(chains[flow.pk])
+            ],
+        }
+        for flow in flows
+        if flow.pk in judged
     ]
     return JsonResponse({"flows": listed})
 

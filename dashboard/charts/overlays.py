@@ -1,4 +1,4 @@
-"""Series over the model calls of one chain: presets on shared axes, and the facts still held."""
+"""Series over the model calls of one chain: presets on shared axes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 from dashboard.charts import common
 from dashboard.charts.common import MUTED, PALETTE, Figure
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.analysis.facts import Recall
 
 _DASHES = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot")
 
@@ -21,7 +20,7 @@ def _line(number: int, name: str, calls: Sequence[int], values: Sequence[float])
     return common.line(common.label(name), calls, values, PALETTE[number], dash=_DASHES[number])
 
 
-def _figure(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: object) -> Figure:
+def _figure(data: list[Figure], result: ChainResult, yaxis: Figure) -> Figure:
     xaxis = common.call_axis(len(result.calls))
     return common.figure(
         data,
@@ -30,7 +29,6 @@ def _figure(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: ob
         showlegend=True,
         xaxis=xaxis,
         yaxis=yaxis,
-        **layout,
     )
 
 
@@ -53,12 +51,3 @@ def verbatim_chart(series: Sequence[Overlay]) -> Figure:
         for number, (name, result) in enumerate(series)
     ]
     return _figure(data, series[0].result, common.amount_axis("Bytes word for word"))
-
-
-def recall_chart(recalls: Sequence[tuple[str, Recall]], result: ChainResult) -> Figure:
-    data = []
-    for number, (name, recall) in enumerate(recalls):
-        shares = [round(share, 4) for share in recall.shares]
-        data.append(_line(number, name, common.thinned([shares]), shares))
-    yaxis = common.axis("Facts still in the chain", tickformat=".0%", range=[0, 1.03])
-    return _figure(data, result, yaxis, meta={"calls": True})

@@ -1,29 +1,38 @@
-"""Imports a flow from PentAGI's database, and keeps it up to date."""
+"""Imports flows from PentAGI's database, and keeps them up to date."""
 
 import hashlib
 import threading
+from contextlib import suppress
+from datetime import timedelta
 from typing import NamedTuple
 
-from cachetools import TTLCache
+from cachetools import LRUCache
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.connectors.pentagi_database import DatabaseError, snapshot
+from dashboard.connectors.pentagi_database import DatabaseError, NotYetError, snapshot
 from dashboard.encryption import LostKeyError
 from dashboard.models import Connection, Flow
-from dashboard.models.flows import CHECK_LASTS
+from dashboard.models.flows import SILENT_AFTER
 from dashboard.storage import database
 from dashboard.storage.importing import Imported, import_flows, is_same_flow, update_flow
-from summarizer import units
+from summarizer import limits, units
 from summarizer.chains.recordings import FlowRecording
 from summarizer.errors import InputError
 from summarizer.intake.rows.flows import left_out, rebuild_flows
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row
 
-# Rows of followed flows by id and version, so that a poll fetches only those that changed.
-_rows: TTLCache[int, dict[tuple[int, str], Row]] = TTLCache(maxsize=8, ttl=120)
-_refreshing: set[int] = set()
+_NOTED_EVERY = timedelta(seconds=5)  # most reads find nothing, and need not write
+_Rows = dict[tuple[int, str], Row]
+
+
+def _size(rows: _Rows) -> int:
+    return 1 + sum(len(each.body) for row in rows.values() for each in row.messages)
+
+
+# Rows of followed flows by id and version, so that a read fetches only those that changed.
+_rows: LRUCache[int, _Rows] = LRUCache(32 * limits.MB, _size)
 _lock = threading.Lock()
 
 
@@ -40,31 +49,56 @@ def import_flow(connection: Connection, pentagi_id: int, *, follow: bool) -> tup
     assert fetched
     (imported,) = import_flows([fetched.recording], Flow.Source.DATABASE)
     flow = imported.flow
-    flow.following = follow or flow.is_live
+    flow.following = follow or (flow.following and bool(flow.connection_id))
     flow.source, flow.connection = Flow.Source.DATABASE, connection
-    flow.rows_stamp, flow.checked, flow.problem = fetched.stamp, timezone.now(), ""
-    flow.save(
-        update_fields=["source", "connection", "following", "rows_stamp", "checked", "problem"]
-    )
+    flow.rows_stamp, flow.problem = fetched.stamp, ""
+    flow.save(update_fields=["source", "connection", "following", "rows_stamp", "problem"])
     return imported, fetched.left_out
 
 
-def refresh(flow: Flow) -> None:
-    """Notes on the flow what is wrong. While one page's poll is at it, the others wait none."""
-    with _lock:
-        if flow.pk in _refreshing:
-            return
-        _refreshing.add(flow.pk)
+def newest_recording(connection: Connection) -> FlowRecording:
+    with snapshot(connection.url, connection.schema) as source:
+        ids = [each.id for each in source.flows() if each.rows]
+    if not (ids and (fetched := _fetch(connection, ids[0], "", {}))):
+        raise DatabaseError("That database has no flow yet.")
+    return fetched.recording
+
+
+def follow(connection: Connection, *, all_flows: bool = True) -> None:
+    """Picks up new flows, and refreshes those that are followed: all, or those that are active."""
+    row, now = Connection.objects.filter(pk=connection.pk), timezone.now()
     try:
-        problem = _refresh(flow)
-    except (DatabaseError, LostKeyError, InputError) as error:
-        problem = units.sentence(error)
-    finally:
-        _refreshing.discard(flow.pk)
-    now = timezone.now()
-    # Most polls find nothing, and need not write.
-    if problem != flow.problem or not flow.checked or now - flow.checked > CHECK_LASTS / 3:
-        Flow.objects.filter(pk=flow.pk).update(checked=now, problem=problem)
+        _pick_up(connection)
+    except (DatabaseError, LostKeyError) as error:
+        if units.sentence(error) != connection.problem:
+            row.update(problem=units.sentence(error))
+        return
+    flows = connection.flow_set.filter(following=True).defer("packed_log", "rows_log")
+    for flow in flows if all_flows else flows.filter(updated__gt=now - SILENT_AFTER):
+        try:
+            problem = _refresh(flow)
+        except (DatabaseError, InputError) as error:
+            problem = units.sentence(error)
+        if problem != flow.problem:
+            Flow.objects.filter(pk=flow.pk).update(problem=problem)
+    if connection.problem or not connection.checked or now - connection.checked > _NOTED_EVERY:
+        row.update(checked=timezone.now(), problem="")
+
+
+def _pick_up(connection: Connection) -> None:
+    """At the first look, only flows that are at work are new."""
+    with snapshot(connection.url, connection.schema) as source:
+        listed = source.flow_ids()
+    idle = [number for number, is_active in listed.items() if not is_active]
+    seen = listed.keys() & {*(idle if connection.seen is None else connection.seen)}
+    for number in sorted(listed.keys() - seen):
+        with suppress(NotYetError):
+            with suppress(InputError):  # one flow that cannot be read holds up no other
+                import_flow(connection, number, follow=True)
+            seen.add(number)
+    if sorted(seen) != connection.seen:
+        connection.seen = sorted(seen)
+        Connection.objects.filter(pk=connection.pk).update(seen=connection.seen)
 
 
 def forget(flow_id: int) -> None:
@@ -81,7 +115,7 @@ def _refresh(flow: Flow) -> str:
     fetched = _fetch(flow.connection, flow.pentagi_id, flow.rows_stamp, known)
     if fetched is None:
         return ""
-    with _lock:
+    with _lock, suppress(ValueError):  # too large for the cache
         _rows[flow.pk] = fetched.rows
     with transaction.atomic():
         current = database.locked(flow.pk)
@@ -113,5 +147,5 @@ def _fetch(
     deleted = left_out(rows.values(), ledger)
     if not recordings:
         why = f": {deleted}" if deleted else " yet. Try again in a moment"
-        raise DatabaseError(f"Flow {pentagi_id} has no agent's chain{why}.")
+        raise NotYetError(f"Flow {pentagi_id} has no agent's chain{why}.")
     return _Fetched(recordings[0], now, rows, deleted)

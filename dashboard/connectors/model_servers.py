@@ -18,10 +18,10 @@ _NOT_LOADED = "Not loaded, so the window being served is unknown."
 # Go prints a million and more with an exponent.
 _NUM_CTX = re.compile(r"^num_ctx\s+([0-9]+(?:\.[0-9]+)?(?:e\+[0-9]+)?)\s*$", re.MULTILINE)
 _PRICE_FIELDS = {
-    "input_price": "prompt",
-    "output_price": "completion",
-    "cache_read_price": "input_cache_read",
-    "cache_write_price": "input_cache_write",
+    "input": "prompt",
+    "output": "completion",
+    "cache_read": "input_cache_read",
+    "cache_write": "input_cache_write",
 }
 
 

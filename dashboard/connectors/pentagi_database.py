@@ -54,6 +54,14 @@ class DatabaseError(Exception):
     """In plain words, and never with the password."""
 
 
+class UnreadableError(DatabaseError, InputError):
+    """The database answered, with a row that cannot be used."""
+
+
+class NotYetError(DatabaseError):
+    """The flow has no chain so far."""
+
+
 class ListedFlow(NamedTuple):
     id: int
     title: str
@@ -124,6 +132,16 @@ class Snapshot:
         )
         return [ListedFlow(*row) for row in self.connection.execute(query, [MOST_FLOWS_LISTED])]
 
+    def flow_ids(self) -> dict[int, bool]:
+        """The newest, each with whether it may be at work. It is asked every second."""
+        has_status = "status" in self._readable.get("flows", ())
+        is_active = "status::text IN ('created', 'running')" if has_status else "false"
+        query = self._query(
+            f"SELECT id, {is_active} OR NOT EXISTS (SELECT FROM {{msgchains}} WHERE flow_id = f.id)"
+            " FROM {flows} f WHERE deleted_at IS NULL ORDER BY id DESC LIMIT %s"
+        )
+        return dict(self.connection.execute(query, [MOST_FLOWS_LISTED]).fetchall())
+
     def ledger_rows(self, flow_id: int) -> list[tuple[str, Json]]:
         """What the other tables have of a flow, as far as this role may read them."""
         query = self._query("SELECT 1 FROM {flows} WHERE id = %s AND deleted_at IS NULL")
@@ -174,7 +192,7 @@ def snapshot(url: str, schema: str) -> Iterator[Snapshot]:
     except psycopg.Error as error:
         raise DatabaseError(_query_failure(error, schema)) from None
     except InputError as error:
-        raise DatabaseError(units.sentence(error)) from None
+        raise UnreadableError(units.sentence(error)) from None
 
 
 def _connect(url: str) -> psycopg.Connection[Any]:

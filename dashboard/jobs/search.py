@@ -1,34 +1,51 @@
+"""A search for the flows and values of a page, and whether a stored one still holds."""
+
+from datetime import timedelta
+
 import msgspec
-from django.http import Http404, QueryDict
-from django.shortcuts import get_object_or_404
+from django.http import QueryDict
+from django.utils import timezone
 
 from dashboard.jobs import lifecycle
-from dashboard.jobs.snapshot import changes_since, snapshot_of, stored_snapshot
 from dashboard.models import Job
 from dashboard.state.page import Page
 from dashboard.state.query import spelled_ids
+from dashboard.storage.derived import try_writing
+from dashboard.storage.stamps import stamp_of
 from summarizer.advice.recommend import recommend
-from summarizer.advice.recommendation import EDITION, Outcome, Recommendation
-from summarizer.analysis.analysis import Analysis, analyse
-from summarizer.deployment.scenario import Scenario
-from summarizer.errors import InputError
+from summarizer.advice.recommendation import Recommendation
+from summarizer.advice.windows import WindowRow, window_table
+
+_FRESH = timedelta(minutes=2)  # a live flow has grown by the time that its search is done
 
 
 def start(page: Page) -> Job:
     ids = [flow.pk for flow in page.rows]
-    selection = None if ids == [page.flow.pk] else spelled_ids(ids)
     return lifecycle.start(
         flow=page.flow,
         kind=Job.Kind.SEARCH,
-        query=page.links.query(call=None, run=None, flow=selection),
+        query=page.links.query(call=None, run=None, flow=spelled_ids(ids) if ids[1:] else None),
         options={"flows": ids},
-        snapshot=snapshot_of(page),
+        snapshot={
+            "stamp": _stamp(page),
+            "flows": _flows_stamp(page),
+            "target": page.analysis.target,
+        },
     )
+
+
+def find(page: Page) -> Job | None:
+    """The newest for just this."""
+    alike = page.flow.jobs.filter(kind=Job.Kind.SEARCH, snapshot__stamp=_stamp(page))
+    job = alike.order_by("-pk").first()
+    is_fresh = job and (job.is_active or timezone.now() - job.heartbeat < _FRESH)
+    is_live = any(flow.is_live for flow in page.rows)
+    return job if job and (not has_grown(job, page) or (is_live and is_fresh)) else None
 
 
 def run(job: Job, progress: lifecycle.Progress) -> object:
     page = page_of(job)
-    return msgspec.to_builtins(recommend(page.flows, scenario_of(job, page), progress))
+    return msgspec.to_builtins(recommend(page.flows, page.scenario, progress))
 
 
 def page_of(job: Job) -> Page:
@@ -39,32 +56,35 @@ def page_of(job: Job) -> Page:
     return Page(job.flow, given, many=job.kind == Job.Kind.SEARCH)
 
 
-def scenario_of(job: Job, page: Page) -> Scenario:
-    """The one that it ran with."""
-    snapshot = stored_snapshot(job)
-    return snapshot.scenario if snapshot else page.scenario
+def is_outdated(job: Job, page: Page) -> bool:
+    """By a change to the installation, a preset, the choice of flows or Chaintune itself."""
+    return job.snapshot.get("stamp") != _stamp(page) or bool(page.query.errors)
 
 
-def outdated_by(job: Job, page: Page) -> list[str]:
-    """What has changed since a finished search. With any change, it hands out no file."""
-    is_recent = recommendation(job).edition == EDITION
-    return changes_since(stored_snapshot(job) if is_recent else None, page)
+def has_grown(job: Job, page: Page) -> bool:
+    return bool(job.snapshot.get("flows") != _flows_stamp(page))
 
 
 def recommendation(job: Job) -> Recommendation:
     return msgspec.convert(job.result, Recommendation)
 
 
-def current_pick(job_id: int, number: int) -> tuple[Recommendation, Outcome, Analysis]:
-    """With what the search began with. An outdated search has none to hand out."""
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
-    found, page = recommendation(job), page_of(job)
-    if number >= len(found.picks):
-        raise Http404
-    if outdated_by(job, page):
-        raise InputError("this result may no longer hold. Search again")
-    return found, found.picks[number], as_searched(job, page)
+def windows(job: Job, page: Page) -> list[WindowRow]:
+    """They take a search each, so the page asks for them last."""
+    if "table" not in job.result:
+        job.result["table"] = msgspec.to_builtins(window_table(page.flows, page.scenario))
+        try_writing(lambda: job.save(update_fields=["result"]))
+    return msgspec.convert(job.result["table"], list[WindowRow])
 
 
-def as_searched(job: Job, page: Page) -> Analysis:
-    return analyse(page.flows, scenario_of(job, page))
+def _stamp(page: Page) -> str:
+    values, tokenizer = sorted(page.query.values.items()), page.query.tokenizer
+    installed = page.installation.values, page.installation.served
+    source = page.scenario.origin.label
+    return stamp_of(
+        values, source, installed, tokenizer and tokenizer.digest, [f.pk for f in page.rows]
+    )
+
+
+def _flows_stamp(page: Page) -> str:
+    return stamp_of([(flow.revision, flow.name) for flow in page.rows])

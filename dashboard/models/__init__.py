@@ -1,31 +1,29 @@
-from dashboard.models.choices import OwnModel, RememberedWindow, SavedPreset, Tokenizer
+from dashboard.models.choices import SavedPreset, Tokenizer
 from dashboard.models.connections import Connection
 from dashboard.models.derived import DerivedValue, StoredCalibration
 from dashboard.models.flows import Chain, Flow, Message
+from dashboard.models.installations import Installation
 from dashboard.models.jobs import Answer, Job
-from dashboard.models.listed_verdicts import FlowLine
 from dashboard.models.streams import (
     ApiToken,
-    Retention,
     TracedChain,
     TracedFlow,
     TracedObservation,
     TracedText,
 )
+from dashboard.models.watching import Alert, Watch
 
 __all__ = [
+    "Alert",
     "Answer",
     "ApiToken",
     "Chain",
     "Connection",
     "DerivedValue",
     "Flow",
-    "FlowLine",
+    "Installation",
     "Job",
     "Message",
-    "OwnModel",
-    "RememberedWindow",
-    "Retention",
     "SavedPreset",
     "StoredCalibration",
     "Tokenizer",
@@ -33,4 +31,5 @@ __all__ = [
     "TracedFlow",
     "TracedObservation",
     "TracedText",
+    "Watch",
 ]

@@ -6,7 +6,7 @@ from dashboard.models.flows import Chain, Flow
 
 
 class DerivedValue(models.Model):
-    """Something slow to work out from a message's text: its facts, or its tokens."""
+    """Something slow to work out from text: a chain's look-backs, or a message's tokens."""
 
     chain = models.ForeignKey(Chain, models.CASCADE, db_index=False)
     kind = models.CharField(max_length=40)

@@ -1,20 +1,22 @@
 """Flows, their chains and their messages."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import timedelta
 
 import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from msgspec import structs
 
 from dashboard.models.connections import Connection
+from dashboard.models.installations import Installation
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.run_log import ChainLog, FlowLog
 from summarizer.flows.parsed import chain_label
 
-# A followed flow is checked only while a page of it is open.
-CHECK_LASTS = timedelta(seconds=15)
+SILENT_AFTER = timedelta(minutes=15)
 
 
 class Flow(models.Model):
@@ -45,8 +47,14 @@ class Flow(models.Model):
     connection = models.ForeignKey(Connection, models.SET_NULL, null=True)
     following = models.BooleanField(default=False)
     rows_stamp = models.CharField(max_length=64, blank=True)
-    checked = models.DateTimeField(null=True)
-    problem = models.TextField(blank=True, default="")  # of the last check
+    problem = models.TextField(blank=True, default="")  # of the last read of its rows
+    installation = models.ForeignKey(Installation, models.SET_NULL, null=True)  # if it was chosen
+    traces = models.TextField(blank=True, default="")  # the run's ids, each between spaces
+    rows_log = models.BinaryField(null=True)  # of an import, where the stream has `packed_log`
+    # What the list says of it, kept so that thousands can be sorted without a replay.
+    listed = models.JSONField(null=True)
+    listed_revision = models.UUIDField(null=True)
+    listed_under = models.CharField(max_length=32, blank=True, default="")
 
     def __str__(self) -> str:
         return self.name
@@ -56,12 +64,24 @@ class Flow(models.Model):
 
     @property
     def is_live(self) -> bool:
-        return self.source == self.Source.STREAM or (self.following and bool(self.connection_id))
+        return bool(self.stream_key) or (self.following and bool(self.connection_id))
 
     @property
-    def is_unwatched(self) -> bool:
-        """Followed, but not checked lately, so nothing is known of its database."""
-        return self.following and (not self.checked or timezone.now() - self.checked > CHECK_LASTS)
+    def is_synthetic(self) -> bool:
+        return self.source in (self.Source.SAMPLE, self.Source.BUILT_IN)
+
+    @property
+    def trouble(self) -> str:
+        """Why a followed flow is not up to date."""
+        connection = self.connection if self.following else None
+        return connection.trouble or self.problem if connection else ""
+
+    def status_now(self, status: str) -> str:
+        is_heard = self.is_live and timezone.now() - self.updated < SILENT_AFTER
+        return "silent" if status == "running" and not is_heard else status
+
+    def with_traces(self, ids: Iterable[str]) -> str:
+        return "".join(f" {each} " for each in dict.fromkeys([*self.traces.split(), *ids]))
 
     def touch(self, *changed: str) -> None:
         """Save these fields, and tell open pages that there is something new."""
@@ -75,6 +95,25 @@ class Flow(models.Model):
     @log.setter
     def log(self, log: FlowLog) -> None:
         self.packed_log = msgspec.json.encode(log)
+
+    @property
+    def whole_log(self) -> FlowLog:
+        """Of a run that both streamed and was imported, the fuller part of each."""
+        if not self.rows_log:
+            return self.log
+        rows, streamed = msgspec.json.decode(self.rows_log, type=FlowLog), self.log
+        is_older = len(rows.exchanges) < len(streamed.exchanges)
+        return structs.replace(
+            rows,
+            exchanges=max(streamed.exchanges, rows.exchanges, key=len),
+            failures=streamed.failures
+            + tuple(
+                each
+                for each in rows.failures
+                if each.sender not in {f.sender for f in streamed.failures}
+            ),
+            status="" if is_older else rows.status,
+        )
 
     @property
     def measured(self) -> Assumptions:

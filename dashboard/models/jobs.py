@@ -31,7 +31,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     query = models.TextField()  # the workbench's state when it was started
     options = models.JSONField(default=dict)
-    snapshot = models.JSONField(null=True)  # of what it ran with; format 1 has none
+    snapshot = models.JSONField(default=dict)  # of what a search ran with
     api_key = EncryptedField(blank=True)  # kept for a restart, and erased when the job ends
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)

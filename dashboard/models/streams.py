@@ -10,7 +10,7 @@ from dashboard.models.flows import Chain, Flow
 
 
 class ApiToken(models.Model):
-    """As a Langfuse secret key, it stands for one installation of PentAGI."""
+    """It is also a Langfuse secret key."""
 
     name = models.CharField(max_length=60)
     digest = models.CharField(max_length=64, unique=True)
@@ -38,20 +38,11 @@ class ApiToken(models.Model):
         return secret
 
 
-class Retention(models.Model):
-    """At most one row. With none, streamed flows are kept for good."""
-
-    days = models.PositiveIntegerField()
-
-    def __str__(self) -> str:
-        return f"{self.days} days"
-
-
 class TracedFlow(models.Model):
-    """Revoking its token deletes this and all that hangs on it, and leaves the flow."""
+    """It outlives its token, so that the run can go on under another."""
 
     flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
-    token = models.ForeignKey(ApiToken, models.CASCADE, related_name="traced")
+    token = models.ForeignKey(ApiToken, models.SET_NULL, null=True, related_name="traced")
     tally = models.BinaryField(null=True)
 
     def __str__(self) -> str:
@@ -74,7 +65,9 @@ class TracedChain(models.Model):
 
 
 class TracedObservation(models.Model):
-    token = models.ForeignKey(ApiToken, models.CASCADE, related_name="+", db_index=False)
+    token = models.ForeignKey(
+        ApiToken, models.SET_NULL, null=True, related_name="+", db_index=False
+    )
     key = models.CharField(max_length=160)
     traced = models.ForeignKey(TracedFlow, models.CASCADE, null=True, related_name="observations")
     trace = models.CharField(max_length=150, blank=True)

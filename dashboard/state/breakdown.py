@@ -8,7 +8,7 @@ from dashboard.state.links import Links
 from summarizer import units
 from summarizer.analysis import measures
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.headline import request_name
+from summarizer.analysis.headline import request_name, why_not
 from summarizer.analysis.measures import Cell
 from summarizer.analysis.totals import Totals, gravity
 from summarizer.flows.parsed import agent_title
@@ -63,9 +63,8 @@ def _misfits(analysis: Analysis, links: Links) -> Iterator[Misfit]:
         requests, chain = series.requests, series.chain
         for index in sorted(requests.misfits, key=requests.headroom_at):
             call = chain.replay.summaries[index].call if chain and series.is_exchange else index
-            over = -requests.headroom_at(index)
             yield Misfit(
                 units.sentence(request_name(analysis, series, index)).removesuffix("."),
                 links.to_call(series.flow.id, chain.chain.id if chain else None, call),
-                f"about {over:,} tokens over" if over > 0 else "refused by the guard",
+                why_not(requests, index),
             )

@@ -1,14 +1,13 @@
 """What every page of a flow has above its own contents."""
 
 from dashboard.models import Flow
-from dashboard.state.models import ModelPicker
 from dashboard.state.page import Page
 
 _MOST_OTHER_FLOWS = 30
 
 
 def flow_context(page: Page, tab: str) -> dict[str, object]:
-    """What the header and the model picker of a flow's pages need."""
+    """What the header of a flow's pages needs."""
     others = Flow.objects.exclude(pk=page.flow.pk).exclude(source=Flow.Source.BUILT_IN)
     return {
         "page": page,
@@ -17,5 +16,4 @@ def flow_context(page: Page, tab: str) -> dict[str, object]:
         "state": page.links.query(),
         "tab": tab,
         "other_flows": others.order_by("-updated").only("name")[:_MOST_OTHER_FLOWS],
-        "picker": ModelPicker(page.query, page.analysis),
     }

@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from dashboard.state.presets import INSTALLED_KEY
 from dashboard.state.query import Params
 from summarizer.deployment.query import is_scenario_param, scenario_params
 from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.sources import INSTALLATION
 
 Change = str | int | Sequence[str] | None  # None drops the name
 
@@ -41,12 +43,18 @@ class Links:
 
     def under(self, scenario: Scenario) -> "Links":
         """A run with a real model belongs to the settings that it ran with."""
+        values = scenario_params(scenario)
+        if scenario.origin.label == INSTALLATION:
+            values["preset"] = INSTALLED_KEY
+        return self.with_values(values)
+
+    def with_values(self, values: Mapping[str, str]) -> "Links":
         kept = {
             name: value
             for name, value in self.params.items()
             if not is_scenario_param(name) and name not in ("run", "preset")
         }
-        return Links(self.flow_id, {**scenario_params(scenario), **kept})
+        return Links(self.flow_id, {**values, **kept})
 
     def hidden_fields(self, *without: str) -> list[tuple[str, str]]:
         """For a form that edits part of the state and must keep the rest."""

@@ -7,8 +7,10 @@ from django.shortcuts import get_object_or_404
 
 from dashboard.models import Flow, Job
 from dashboard.state.links import Links
+from dashboard.state.picker import ModelPicker
 from dashboard.state.query import PageQuery, Params
 from dashboard.state.selection import Selection
+from dashboard.storage import installations
 from dashboard.storage.loading import load_flows
 from dashboard.storage.model_runs import Playback
 from dashboard.web.fields import whole_number
@@ -18,14 +20,15 @@ from summarizer.engine.replay import Watcher
 from summarizer.flows.parsed import ParsedFlow
 
 # Choices of one page that the others hand on, so that they are there on coming back.
-_CARRIED = ("column", "baseline", "preset")
+_CARRIED = ("column", "baseline")
 
 
 class Page:
     def __init__(self, flow: Flow, given: QueryDict, *, many: bool = False) -> None:
         """With `many`, it is about all the flows that the query selects, and plays no run back."""
         self.flow, self.many = flow, many
-        self.query = PageQuery.parse(given)
+        self.installation = installations.of(flow)
+        self.query = PageQuery.parse(given, self.installation.known)
         self.scenario = self.query.scenario
 
     @classmethod
@@ -55,6 +58,11 @@ class Page:
     @cached_property
     def analysis(self) -> Analysis:
         return analyse(self.flows, self.scenario, self.playback.replay)
+
+    @cached_property
+    def picker(self) -> ModelPicker:
+        given = {name: str(self.query.given[name]) for name in self.query.given}
+        return ModelPicker(given, self.scenario, self.query.errors, self.analysis)
 
     @property
     def run_result(self) -> ChainResult | None:

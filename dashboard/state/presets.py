@@ -1,77 +1,75 @@
-"""The presets and deployments that a page offers."""
+"""The presets that a page offers: values to try, under a name."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from django.http import QueryDict
 
 from dashboard.models import SavedPreset
+from dashboard.web.fields import whole_number
 from summarizer.advice.shipped import shipped_presets
-from summarizer.deployment.query import models_params, parse_scenario
+from summarizer.chains.assumptions import Assumptions
+from summarizer.deployment import sources
+from summarizer.deployment.installation import Installation
+from summarizer.deployment.query import is_scenario_param, preset_params, scenario_params
 from summarizer.deployment.scenario import Scenario
-from summarizer.flows.parsed import ParsedFlow
-from summarizer.pentagi.settings import DEFAULT_PRESET, Preset
+from summarizer.pentagi.settings import BY_NAME, DEFAULT_PRESET
 
 DEFAULTS = "PentAGI's defaults"
-CURRENT = "Current settings"
+CURRENT = "The workbench's values"
 AS_IT_RAN = "As it ran"
+INSTALLED = "Your installation"
 NO_SUMMARIZING = "No summarizing"
+RAN_KEY, INSTALLED_KEY = "ran", "installation"
 
 
 class NamedPreset(NamedTuple):
     key: str
     name: str
-    preset: Preset
-    models_query: str = ""  # set for a whole deployment
+    values: dict[str, str]  # named as in a query string
 
-    def applied_to(self, scenario: Scenario) -> Scenario:
-        if not self.models_query:
-            return replace(scenario, preset=self.preset)
-        its, _ = parse_scenario(QueryDict(self.models_query).dict(), scenario.lineup.shelf)
-        return replace(scenario, preset=self.preset, lineup=its.lineup, pentagi=its.pentagi)
+    @property
+    def source(self) -> str:
+        return sources.INSTALLATION if self.key == INSTALLED_KEY else self.name
 
-    def problem(self, scenario: Scenario) -> str:
-        """Why the deployment cannot be used as it was saved, such as a model that is gone."""
-        _, errors = parse_scenario(QueryDict(self.models_query).dict(), scenario.lineup.shelf)
-        return next(iter(errors.values()), "")
-
-    def is_in(self, scenario: Scenario) -> bool:
-        if self.preset != scenario.preset:
-            return False
-        return not self.models_query or QueryDict(self.models_query).dict() == models_params(
-            scenario
-        )
+    def in_place_of(self, values: dict[str, str]) -> dict[str, str]:
+        """The query that tries it. One with only settings leaves the models as they are."""
+        has_models = self.values.keys() - BY_NAME.keys() or self.key == INSTALLED_KEY
+        models = scenario_names(values) if has_models else BY_NAME
+        return {k: v for k, v in values.items() if k not in models} | {"preset": self.key}
 
 
-def built_in() -> list[NamedPreset]:
-    shipped = (NamedPreset(f"w{each.window}", each.name, each.preset) for each in shipped_presets())
-    return [NamedPreset("default", DEFAULTS, DEFAULT_PRESET), *shipped]
+def scenario_names(values: dict[str, str]) -> list[str]:
+    """All but the assumptions, which no preset holds."""
+    return [k for k in values if is_scenario_param(k) and k not in Assumptions.__dataclass_fields__]
 
 
-def saved() -> list[NamedPreset]:
-    return [
-        NamedPreset(str(s.pk), s.name, s.preset, s.models_query) for s in SavedPreset.objects.all()
-    ]
+def of_saved(saved: SavedPreset) -> NamedPreset:
+    models = {name: str(value) for name, value in QueryDict(saved.models_query).items()}
+    return NamedPreset(str(saved.pk), saved.name, preset_params(saved.preset) | models)
 
 
-def as_it_ran(flows: Sequence[ParsedFlow]) -> list[NamedPreset]:
-    """One, if the flows that tell their settings agree on them."""
-    told = (flow.calibration.as_it_ran for flow in flows)
-    presets = {Preset.from_values(values) for values in told if values is not None}
-    return [NamedPreset("ran", AS_IT_RAN, presets.pop())] if len(presets) == 1 else []
+def offered(installation: Installation) -> list[NamedPreset]:
+    ran, installed, *shipped = _built_in(installation)
+    is_known = installed.values or installation.models
+    saved = map(of_saved, SavedPreset.objects.all())
+    return [ran, *([installed] if is_known else []), *saved, *shipped]
 
 
-def offered(flows: Sequence[ParsedFlow]) -> list[NamedPreset]:
-    default, *shipped = built_in()
-    return [default, *as_it_ran(flows), *saved(), *shipped]
-
-
-def in_use(presets: Sequence[NamedPreset], scenario: Scenario, key: str = "") -> NamedPreset | None:
-    """Of several with these values, the one that was picked; else a whole deployment."""
-    matching = [each for each in presets if each.is_in(scenario)]
-    return min(matching, key=lambda each: (each.key != key, not each.models_query), default=None)
+def named(key: str, installation: Installation) -> NamedPreset | None:
+    if saved := whole_number(key) and SavedPreset.objects.filter(pk=key).first():
+        return of_saved(saved)
+    return next((each for each in _built_in(installation) if each.key == key), None)
 
 
 def is_reserved(name: str) -> bool:
-    return name in (CURRENT, AS_IT_RAN, NO_SUMMARIZING, *(each.name for each in built_in()))
+    return name in (CURRENT, NO_SUMMARIZING, *(each.name for each in _built_in(Installation())))
+
+
+def _built_in(installation: Installation) -> list[NamedPreset]:
+    installed = scenario_params(Scenario(installation=installation).as_installed)
+    return [
+        NamedPreset(RAN_KEY, AS_IT_RAN, {}),
+        NamedPreset(INSTALLED_KEY, INSTALLED, installed),
+        NamedPreset("default", DEFAULTS, preset_params(DEFAULT_PRESET)),
+        *(NamedPreset(f"w{s.window}", s.name, preset_params(s.preset)) for s in shipped_presets()),
+    ]

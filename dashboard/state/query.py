@@ -1,32 +1,32 @@
 """A page's query string, read: the scenario, and what else decides the figures."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from django.http import QueryDict
 
-from dashboard.models import OwnModel, RememberedWindow, Tokenizer
+from dashboard.models import Tokenizer
+from dashboard.state import presets
+from dashboard.state.presets import NamedPreset
 from dashboard.web.fields import whole_number
 from summarizer import limits
-from summarizer.deployment.lineup import Shelf, StatedWindow
-from summarizer.deployment.query import label_of, model_key, parse_scenario, scenario_params
+from summarizer.deployment.installation import Installation
+from summarizer.deployment.query import (
+    is_scenario_param,
+    label_of,
+    model_key,
+    overlaid,
+    parse_scenario,
+)
 from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.sources import TYPED, Origin
 from summarizer.errors import InputError
 from summarizer.tokens import tokenizer as tokenizers
 
 MOST_EXTRA_MODELS = 8
+
 Params = dict[str, str | list[str]]
-
-
-def load_shelf() -> Shelf:
-    return Shelf(
-        {model.name: model.as_model for model in OwnModel.objects.all()},
-        {
-            str(each): StatedWindow(each.window, each.guard)
-            for each in RememberedWindow.objects.all()
-        },
-    )
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,33 @@ class PageQuery:
     given: QueryDict
     scenario: Scenario
     errors: dict[str, str]
-    shelf: Shelf
+    preset: NamedPreset | None
+    typed: dict[str, str]  # the scenario's values that the query itself has
+    values: dict[str, str]  # and with them, the preset's
     tokenizer: Tokenizer | None
     also: list[str]  # models to set beside the deployment's own
     standard: bool  # and the usual windows
     flow_ids: list[int]  # the flows that Compare and Recommend take together
 
     @classmethod
-    def parse(cls, given: QueryDict) -> "PageQuery":
-        shelf = load_shelf()
-        scenario, errors = parse_scenario({name: str(given[name]) for name in given}, shelf)
+    def parse(cls, given: QueryDict, installation: Installation) -> "PageQuery":
+        texts = ((name, str(given[name]).strip()) for name in given if is_scenario_param(name))
+        typed = {name: text for name, text in texts if text}
+        preset = presets.named(key, installation) if (key := given.get("preset")) else None
+        values = overlaid(preset.values, typed) if preset else typed
+        scenario, errors = parse_scenario(values, installation)
+        if key and not preset:
+            errors["preset"] = "That preset has been deleted."
+        origin = Origin(preset.source if preset else TYPED, frozenset(typed))
         return cls(
             given,
-            scenario,
+            replace(scenario, origin=origin),
             errors,
-            shelf,
+            preset,
+            {name: text for name, text in typed.items() if name not in errors},
+            values,
             _tokenizer(given.get("tokenizer", ""), errors),
-            _extra_models(given.getlist("also"), shelf, errors),
+            _extra_models(given.getlist("also"), installation.choices, errors),
             given.get("standard", "").lower() not in ("false", "0"),
             _flow_ids(given.getlist("flow"), errors),
         )
@@ -69,14 +79,14 @@ class PageQuery:
 
     @property
     def params(self) -> Params:
-        """The shortest query that gives all this."""
         more: Params = {
+            "preset": self.preset.key if self.preset else "",
             "tokenizer": str(self.tokenizer.pk) if self.tokenizer else "",
             "also": self.also,
             "standard": "" if self.standard else "false",
             "flow": spelled_ids(self.flow_ids),
         }
-        return {**scenario_params(self.scenario), **{k: v for k, v in more.items() if v}}
+        return {**self.typed, **{k: v for k, v in more.items() if v}}
 
 
 def _tokenizer(text: str, errors: dict[str, str]) -> Tokenizer | None:
@@ -89,7 +99,7 @@ def _tokenizer(text: str, errors: dict[str, str]) -> Tokenizer | None:
     return None
 
 
-def _extra_models(names: list[str], shelf: Shelf, errors: dict[str, str]) -> list[str]:
+def _extra_models(names: list[str], choices: list[str], errors: dict[str, str]) -> list[str]:
     """One mistyped name does not drop those already chosen."""
     names = [*dict.fromkeys(filter(None, map(str.strip, names)))]
     if len(names) > MOST_EXTRA_MODELS:
@@ -97,7 +107,7 @@ def _extra_models(names: list[str], shelf: Shelf, errors: dict[str, str]) -> lis
     keys = []
     for name in names[:MOST_EXTRA_MODELS]:
         try:
-            keys.append(model_key(name, shelf))
+            keys.append(model_key(name, choices))
         except InputError as error:
             errors["also"] = str(error)
     return [*dict.fromkeys(keys)]

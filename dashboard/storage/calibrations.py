@@ -1,6 +1,5 @@
 """Each flow's calibration, kept so that neither a restart nor each poll works it out again."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,26 +10,18 @@ from django.utils import timezone
 
 from dashboard.models import Flow, StoredCalibration
 from dashboard.storage.derived import try_writing
-from summarizer.chains import messages
 from summarizer.flows.calibrating import calibrate
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.tokens.calibration import Calibration
 
-_METHOD = 1  # raise it when `calibrate` changes its answers
-_GROWTH = 0.1  # a live flow is calibrated again when it has grown by this much,
-_AGE = timedelta(seconds=30)  # or after this long
+GROWTH = 0.1  # a live flow is worked out again when it has grown by this much,
+AGE = timedelta(seconds=30)  # or after this long
 
 
 class Calibrated(NamedTuple):
     calibration: Calibration
     until: datetime | None = None  # set when it is of an earlier state of the flow
-
-
-def stamp_of(*sources: object) -> str:
-    return hashlib.blake2b(
-        repr((_METHOD, messages.METHOD, sources)).encode(), digest_size=16
-    ).hexdigest()
 
 
 def calibrations(flows: Sequence[tuple[Flow, ParsedFlow, str]]) -> list[Calibrated]:
@@ -58,8 +49,8 @@ def _reused(
 ) -> Calibrated | None:
     if stored is None:
         return None
-    until = None if stored.stamp == stamp else stored.made + _AGE
-    is_near = is_live and 0 <= extent - stored.extent < _GROWTH * stored.extent
+    until = None if stored.stamp == stamp else stored.made + AGE
+    is_near = is_live and 0 <= extent - stored.extent < GROWTH * stored.extent
     if until and not (is_near and timezone.now() < until):
         return None
     return Calibrated(msgspec.json.decode(stored.value, type=Calibration), until)

@@ -2,13 +2,22 @@
 
 from django.db import transaction
 
+from dashboard.models import Watch
 from dashboard.storage import database, loading
 
+_MOST_DELETED = 1000
 
-def delete_flow(flow_id: int) -> bool:
-    """Whether its text is off the disk already. If not, `serve` erases it as soon as it can."""
+
+def delete_flow(flow_id: int, *, is_final: bool = True) -> bool:
+    """Whether its text is off the disk already. If not, `serve` erases it as soon as it can.
+
+    Unless it is final, a run that streams again comes back.
+    """
     with transaction.atomic():
         if flow := database.locked(flow_id):
+            if is_final and flow.stream_key and flow.traces:
+                traces = [*Watch.get().deleted_traces, *flow.traces.split()]
+                Watch.change(deleted_traces=traces[-_MOST_DELETED:])
             flow.delete()
     loading.forget(flow_id)
     return database.scrub()

@@ -1,65 +1,77 @@
-"""Facts and token counts: worked out from a message's text on first use, and then kept."""
+"""Look-backs and token counts: worked out from a chain's text once, and then kept."""
 
 import json
-import threading
-import weakref
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from uuid import UUID
 
 import msgspec
-from cachetools import LRUCache
 from django.db import DatabaseError, transaction
 
-from dashboard.models import DerivedValue, Message, Tokenizer
+from dashboard.models import Chain, DerivedValue, Message, Tokenizer
 from dashboard.storage.database import waiting_at_most
 from summarizer import limits
-from summarizer.analysis.facts import facts_in_message
 from summarizer.chains.history import History
+from summarizer.chains.look_backs import Needs, needs_of
 from summarizer.chains.messages import METHOD, Json, Outline, outline_of
-from summarizer.flows.parsed import ParsedChain
 from summarizer.tokens.tokenizer import TokenCounter
 
 _TEXTS_AT_ONCE = 200
 _WAIT_MS = 100
+_NEEDS = "needs 1"  # renamed when `needs_of` changes its answers
+_QUICKLY_READ = limits.MB
 
 
-class _Facts(NamedTuple):
-    history: weakref.ref[History]  # a new object at each revision
-    facts: list[list[str]]
-
-    def weight(self) -> int:
-        """Roughly in bytes."""
-        return 100 * (len(self.facts) + sum(map(len, self.facts)))
+class StoredNeeds(msgspec.Struct, array_like=True):
+    revision: UUID
+    turns: int
+    needs: Needs
 
 
-_facts: LRUCache[int, _Facts] = LRUCache(100 * limits.MB, _Facts.weight)
-_lock = threading.Lock()
+def try_writing(write: Callable[[], object]) -> bool:
+    """For writes that only save time later. They neither fail a page nor make it wait."""
+    try:
+        with waiting_at_most(_WAIT_MS), transaction.atomic():
+            write()
+    except DatabaseError:
+        return False
+    return True
 
 
-def facts(chain: ParsedChain) -> list[list[str]]:
-    with _lock:
-        kept = _facts.get(chain.id)
-    if kept and kept.history() is chain.history:
-        return kept.facts
-    read = _derived(chain.id, chain.history.length, "facts", facts_in_message)
-    found = [each or [] for each in read]
-    with _lock, suppress(ValueError):  # too large for the cache
-        _facts[chain.id] = _Facts(weakref.ref(chain.history), found)
+def needs(
+    rows: Sequence[Chain], histories: Mapping[UUID, History], may_lag: float
+) -> dict[int, StoredNeeds]:
+    """By chain. A long one keeps what it had until it has grown by the share `may_lag`."""
+    values = DerivedValue.objects.filter(chain__in=rows, kind=_NEEDS).values_list("chain", "value")
+    found = {pk: msgspec.msgpack.decode(value, type=StoredNeeds) for pk, value in values}
+    new = []
+    for row in rows:
+        old, history = found.get(row.pk), histories[row.revision]
+        turns = len(history.turns)
+        is_near = old and row.size > _QUICKLY_READ and 0 <= turns - old.turns < may_lag * turns
+        if not (is_near or (old and old.revision == row.revision)):
+            found[row.pk] = StoredNeeds(row.revision, turns, _needs_in(row, history))
+            value = msgspec.msgpack.encode(found[row.pk])
+            new.append(DerivedValue(chain=row, kind=_NEEDS, digest=0, value=value))
+    if new:
+        replacing = partial(DerivedValue.objects.bulk_create, update_conflicts=True)
+        try_writing(
+            lambda: replacing(
+                new, unique_fields=["chain", "kind", "digest"], update_fields=["value"]
+            )
+        )
     return found
 
 
-def forget() -> None:
-    """Facts are quotes from a flow's text. Those of other flows come back from their table."""
-    with _lock:
-        _facts.clear()
+def _needs_in(row: Chain, history: History) -> Needs:
+    messages = texts_of(row.pk) if len(history.turns) > 1 else []
+    # A follow may have rewritten the chain meanwhile, and then it has a new revision.
+    return needs_of(history, messages) if messages and len(messages) >= history.length else Needs()
 
 
-def try_writing(write: Callable[[], object]) -> None:
-    """For writes that only save time later. They neither fail a page nor make it wait."""
-    with suppress(DatabaseError), waiting_at_most(_WAIT_MS), transaction.atomic():
-        write()
+def texts_of(chain_id: int) -> list[Json]:
+    bodies = Message.objects.filter(chain_id=chain_id).order_by("position").values_list("body")
+    return [json.loads(bytes(body)) for (body,) in bodies.iterator(_TEXTS_AT_ONCE)]
 
 
 def recounted(chain_id: int, outlines: Sequence[Outline]) -> list[Outline]:
@@ -77,20 +89,14 @@ def recounted(chain_id: int, outlines: Sequence[Outline]) -> list[Outline]:
     return found
 
 
-def token_counts(chain_id: int, length: int, tokenizer: Tokenizer) -> list[int]:
-    def count(stored: Json) -> list[int]:  # a list, as format 1 stored it
-        return [_counter(tokenizer.digest).count(stored)]
-
-    return [each[0] if each else 0 for each in _derived(chain_id, length, tokenizer.digest, count)]
-
-
 @lru_cache(maxsize=2)
 def _counter(digest: str) -> TokenCounter:
     return TokenCounter(bytes(Tokenizer.objects.get(digest=digest).definition))
 
 
-def _derived(chain_id: int, length: int, kind: str, read: Callable[[Json], Any]) -> list[Any]:
-    """One for each position. None where a follow has rewritten the message meanwhile."""
+def token_counts(chain_id: int, length: int, tokenizer: Tokenizer) -> list[int]:
+    """One for each position. It is 0 where a follow has rewritten the message meanwhile."""
+    kind = tokenizer.digest
     rows = Message.objects.filter(chain_id=chain_id)
     digests = dict(rows.values_list("position", "digest"))
     stored = DerivedValue.objects.filter(chain_id=chain_id, kind=kind).values_list(
@@ -102,9 +108,9 @@ def _derived(chain_id: int, length: int, kind: str, read: Callable[[Json], Any])
     for start in range(0, len(pending), _TEXTS_AT_ONCE):
         batch = rows.filter(position__in=pending[start : start + _TEXTS_AT_ONCE])
         for digest, body in batch.values_list("digest", "body"):
-            known[digest] = read(json.loads(bytes(body)))
+            known[digest] = _counter(kind).count(json.loads(bytes(body)))
             value = msgspec.json.encode(known[digest])
             new.append(DerivedValue(chain_id=chain_id, kind=kind, digest=digest, value=value))
     if new:
         try_writing(partial(DerivedValue.objects.bulk_create, new, ignore_conflicts=True))
-    return [known.get(digests.get(position, 0)) for position in range(length)]
+    return [known.get(digests.get(position, 0), 0) for position in range(length)]

@@ -1,13 +1,16 @@
 """Stores imported flows. The same flow again is an update, and no import removes a stored turn."""
 
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+import msgspec
 from django.db import transaction
 from django.db.models import Sum
 
 from dashboard.models import Chain, Flow
-from dashboard.storage import database, messages, recordings
+from dashboard.storage import database, messages, recordings, runs
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
 from summarizer.chains.run_log import FlowLog
@@ -36,7 +39,9 @@ def import_flows(
 
 
 def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) -> Imported:
-    stored = {chain.key: chain for chain in flow.chains.all()}
+    stored = _imported_chains(flow)
+    if flow.stream_key:
+        recording = replace(recording, chains=[*map(_beside_the_stream, recording.chains)])
     chains = stored.copy()
     changed, kept, reassigned = 0, [], []
     for new in recording.chains:
@@ -51,16 +56,33 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) 
         changed += is_changed
         kept += [(chain, new)] * is_shorter
     lacks_chains = bool(stored.keys() - {each.key for each in recording.chains})
-    is_behind = _is_behind(recording.log, flow.log, lacks_chains or (bool(kept) and not changed))
+    is_behind = _is_behind(
+        recording.log, _imported_log(flow), lacks_chains or (bool(kept) and not changed)
+    )
     fields = [] if is_behind else _take_measurements(flow, recording)
     fields += _take_log(flow, recording, chains.values(), is_behind)
     if is_changed := bool(changed or reassigned or fields):
         flow.touch(*fields)
-    return Imported(flow, not stored, is_changed, changed, kept, reassigned)
+    return Imported(flow, not (stored or flow.stream_key), is_changed, changed, kept, reassigned)
+
+
+def _imported_chains(flow: Flow) -> dict[str, Chain]:
+    every = flow.chains.all()
+    return {each.key: each for each in every if not (flow.stream_key and runs.is_traced(each.key))}
+
+
+def _imported_log(flow: Flow) -> FlowLog:
+    return (
+        msgspec.json.decode(flow.rows_log or b"{}", type=FlowLog) if flow.stream_key else flow.log
+    )
+
+
+def _beside_the_stream(chain: ChainRecording) -> ChainRecording:
+    return replace(chain, key=f"{chain.key}, imported") if runs.is_traced(chain.key) else chain
 
 
 def is_same_flow(flow: Flow, recording: FlowRecording, source: Flow.Source) -> bool:
-    stored = {chain.key: chain for chain in flow.chains.all()}
+    stored = _imported_chains(flow)
     common = [(stored[new.key], new) for new in recording.chains if new.key in stored]
     if any(times.differ(old.started, new.started) for old, new in common):
         return False
@@ -104,6 +126,15 @@ def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | N
 
 
 def _stored_twin(recording: FlowRecording, source: Flow.Source) -> Flow | None:
+    streamed = Flow.objects.filter(stream_key__contains=" ")  # which no key of the API has
+    ids, started = recording.log.trace_ids, recording.log.started
+    twin = (
+        runs.with_trace(streamed, ids)
+        if ids
+        else runs.begun_with(streamed, recording.flow_id, started)
+    )
+    if twin:
+        return database.locked(twin.pk)
     keys = [chain.key for chain in recording.chains[: messages.BATCH]]
     candidates = Flow.objects.filter(
         pentagi_id=recording.flow_id, stream_key=None, chains__key__in=keys
@@ -172,14 +203,21 @@ def _take_log(
     flow: Flow, recording: FlowRecording, chains: Iterable[Chain], is_behind: bool
 ) -> list[str]:
     """Returns the fields that changed. The name follows the title, unless the operator set it."""
-    old, logs = flow.log, (chain.log for chain in chains)
+    old, logs = _imported_log(flow), (chain.log for chain in chains)
     earlier, later = (recording.log, old) if is_behind else (old, recording.log)
     log, fields = merge_logs(earlier, later, logs), []
     ours = [old.title] if old.title else [f"Flow {recording.flow_id}", recording.untitled]
+    ours += (
+        [flow.name]
+        if flow.stream_key and log.title and re.match(r"Flow \d+ of ", flow.name)
+        else []
+    )
     if flow.name in ours and flow.name != (name := log.title or recording.name[:200]):
         flow.name = name
         fields.append("name")
     if log != old:
-        flow.log = log
-        fields.append("packed_log")
+        column = "rows_log" if flow.stream_key else "packed_log"
+        setattr(flow, column, msgspec.json.encode(log))
+        flow.traces = flow.with_traces(log.trace_ids)
+        fields += [column, "traces"]
     return fields

@@ -2,7 +2,8 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -13,7 +14,9 @@ from django.utils import timezone
 
 from dashboard import models
 from dashboard.storage import derived, messages
-from dashboard.storage.calibrations import calibrations, stamp_of
+from dashboard.storage.calibrations import AGE, GROWTH, calibrations
+from dashboard.storage.runs import fuller_chains
+from dashboard.storage.stamps import stamp_of
 from summarizer.chains.history import History, build_history
 from summarizer.chains.messages import Outline
 from summarizer.chains.run_log import ModelName
@@ -54,7 +57,7 @@ def load_flows(
     """In the same order, with a few queries for hundreds of flows."""
     rows = list(flows)
     batches = (rows[at : at + messages.BATCH] for at in range(0, len(rows), messages.BATCH))
-    return [flow for batch in batches for flow in _load_batch(batch, tokenizer)]
+    return [each.flow for batch in batches for each in _load_batch(batch, tokenizer)]
 
 
 def load_chains(flow: models.Flow, tokenizer: models.Tokenizer | None = None) -> list[ParsedChain]:
@@ -66,12 +69,21 @@ def forget(flow_id: int) -> None:
     with _lock:
         for key in [key for key in _loaded if key[0] == flow_id]:
             del _loaded[key]
-    derived.forget()
 
 
-def _load_batch(
-    flows: Sequence[models.Flow], tokenizer: models.Tokenizer | None
-) -> list[ParsedFlow]:
+@contextmanager
+def borrowed(flow: models.Flow) -> Iterator[tuple[ParsedFlow, bool]]:
+    """With whether all is worked out for this revision. Unless it is live, it leaves no trace."""
+    with _lock:
+        stays = flow.is_live or (flow.pk, "") in _loaded
+    (entry,) = _load_batch([flow], None)
+    yield entry.flow, entry.until is None
+    if not stays:
+        with _lock:
+            _loaded.pop((flow.pk, ""), None)
+
+
+def _load_batch(flows: Sequence[models.Flow], tokenizer: models.Tokenizer | None) -> list[_Loaded]:
     counted_by = tokenizer.digest if tokenizer else ""
     stamps = _stamps(flows)
     states = {f.pk: (stamps[f.pk], f.name, f.window, f.guard) for f in flows}
@@ -80,14 +92,17 @@ def _load_batch(
     stale = [f for f in flows if f.pk not in known or not known[f.pk].is_current(states[f.pk])]
     chains = _chains(stale)
     histories = _histories(chains, known, tokenizer)
-    parsed = [_parsed(f, chains[f.pk], histories, tokenizer is not None) for f in stale]
+    needs = _needs(stale, chains, histories)
+    parsed = [_parsed(f, chains[f.pk], histories, needs, tokenizer is not None) for f in stale]
     found = calibrations([(f, p, stamps[f.pk]) for f, p in zip(stale, parsed, strict=True)])
     for flow, (calibration, until) in zip(parsed, found, strict=True):
+        if any(needs[row.pk].revision != row.revision for row in chains[flow.id]):
+            until = until or timezone.now() + AGE
         its = {row.revision: histories[row.revision] for row in chains[flow.id]}
         entry = _Loaded(replace(flow, calibration=calibration), states[flow.id], its, until)
         with _lock:
             known[flow.id] = _loaded[flow.id, counted_by] = entry
-    return [known[flow.pk].flow for flow in flows]
+    return [known[flow.pk] for flow in flows]
 
 
 def _stamps(flows: Sequence[models.Flow]) -> dict[int, str]:
@@ -105,22 +120,40 @@ def _chains(flows: Sequence[models.Flow]) -> dict[int, list[models.Chain]]:
     chains: dict[int, list[models.Chain]] = {flow.pk: [] for flow in flows}
     for row in models.Chain.objects.filter(flow__in=flows).order_by("pk"):
         chains[row.flow_id].append(row)
-    return chains
+    return {f.pk: fuller_chains(chains[f.pk]) if f.rows_log else chains[f.pk] for f in flows}
+
+
+def _needs(
+    flows: Sequence[models.Flow],
+    chains: Mapping[int, Sequence[models.Chain]],
+    histories: Mapping[UUID, History],
+) -> dict[int, derived.StoredNeeds]:
+    found: dict[int, derived.StoredNeeds] = {}
+    now = timezone.now()
+    for is_growing in (False, True):
+        its = (f for f in flows if is_growing == (f.is_live and now - f.updated < AGE))
+        for batch in messages.in_batches([row for flow in its for row in chains[flow.pk]]):
+            found |= derived.needs(batch, histories, GROWTH * is_growing)
+    return found
 
 
 def _parsed(
     flow: models.Flow,
     rows: Sequence[models.Chain],
     histories: Mapping[UUID, History],
+    needs: Mapping[int, derived.StoredNeeds],
     tokenized: bool,
 ) -> ParsedFlow:
-    sources = [ChainSource(row, row.agent, histories[row.revision], row.pk) for row in rows]
+    sources = [
+        ChainSource(row, row.agent, histories[row.revision], needs[row.pk].needs, row.pk)
+        for row in rows
+    ]
     return ParsedFlow(
         flow.name,
         build_chains(sources, flow.measured, ModelName(flow.provider, flow.model)),
         flow.pk,
         flow.pentagi_id,
-        flow.log,
+        flow.whole_log,
         tokenized=tokenized,
         window=flow.window,
         guard=flow.guard,

@@ -4,11 +4,11 @@ import time
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
-from dashboard.models import Chain, Flow, Retention, TracedObservation
+from dashboard.models import Chain, Flow, TracedObservation, Watch
 from dashboard.storage import deleting
 
 _PURGE_SECONDS = 600
@@ -35,17 +35,6 @@ def space_used() -> Space:
     return Space(_streamed().count(), chains.aggregate(size=Sum("size"))["size"] or 0, size)
 
 
-def days_kept() -> int | None:
-    return Retention.objects.values_list("days", flat=True).first()
-
-
-@transaction.atomic
-def keep_for(days: int | None) -> None:
-    Retention.objects.all().delete()
-    if days:
-        Retention.objects.create(days=days)
-
-
 def older_than(days: int) -> QuerySet[Flow]:
     return _streamed().filter(updated__lt=timezone.now() - timedelta(days=days))
 
@@ -56,11 +45,11 @@ def purge() -> int:
     overdue = waiting.filter(received__lt=timezone.now() - _LONGEST_WAIT)
     if overdue.exists():
         overdue.delete()
-    if not (days := days_kept()):
+    if not (days := Watch.get().days):
         return 0
     old = list(older_than(days).values_list("pk", flat=True))
     for flow_id in old:  # one at a time, so that a batch need not wait for them all
-        deleting.delete_flow(flow_id)
+        deleting.delete_flow(flow_id, is_final=False)
     return len(old)
 
 
@@ -72,4 +61,5 @@ def purge_when_due() -> None:
 
 
 def _streamed() -> QuerySet[Flow]:
-    return Flow.objects.filter(source=Flow.Source.STREAM)
+    """One that was also imported is the operator's to delete."""
+    return Flow.objects.filter(source=Flow.Source.STREAM, rows_log=None)

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from dashboard.models import Chain, Flow, TracedChain
 from dashboard.storage import messages, plain_sql
+from dashboard.storage.runs import is_traced
 from dashboard.storage.traced_texts import TextStore, read_folded
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
 from summarizer.chains.run_log import ChainLog, Exchange, FlowLog
@@ -69,7 +70,7 @@ def rejoin(flow: Flow, store: TextStore) -> None:
     known = {each.rest.id: each.unfolded(store.texts) for each in folded}
     joined = JoinedFlow(known, store.texts)
     joined.take_all(known.values())
-    stored = {row.key: row for row in flow.chains.all()}
+    stored = {row.key: row for row in flow.chains.all() if is_traced(row.key)}
     for chain in joined.chains:
         row = stored.pop(chain.end.key, None) or _new_chain(flow, chain.end)
         row.log = chain.log

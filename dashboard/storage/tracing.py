@@ -9,15 +9,14 @@ from django.db import transaction
 from django.utils import timezone
 from msgspec import structs
 
-from dashboard.models import ApiToken, Flow, TracedChain, TracedFlow, TracedObservation
-from dashboard.storage import plain_sql, traced_flows
+from dashboard.models import ApiToken, Flow, TracedChain, TracedFlow, TracedObservation, Watch
+from dashboard.storage import plain_sql, traced_flows, traced_runs
 from dashboard.storage.messages import in_batches
 from dashboard.storage.traced_flows import Change
 from dashboard.storage.traced_texts import FoldedObservation, TextStore, read_folded
 from summarizer.chains.observations import FOREIGN, HELPER, Observation, Texts
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
-from summarizer.intake.traces.blocks import digest_of
-from summarizer.intake.traces.observations import trace_key
+from summarizer.intake.traces.observations import OWN_TRACE, trace_key
 from summarizer.intake.traces.sorting import ANCESTORS, is_outermost, lane_of
 from summarizer.limits import LimitError
 
@@ -50,7 +49,10 @@ class _Batch:
         strays = by_trace.pop("", [])
         by_flow: dict[int | None, list[Change]] = defaultdict(list)
         for trace, its in by_trace.items():
-            by_flow[self._flow_of(trace, its)] += its
+            if self._is_deleted(trace):  # only the ids stay, so that later events are known by them
+                by_flow[None] += [Change(None, Observation(e.id, e.kind, trace)) for _, e in its]
+            else:
+                by_flow[self._flow_of(trace, its)] += its
         running = self._running() | set(filter(None, by_flow)) if strays else set()
         for change in strays:
             by_flow[self._guess_flow(change.new, running)].append(change)
@@ -66,7 +68,13 @@ class _Batch:
             given[each.id] = given[each.id].merged(each) if each.id in given else each
         # One query does for most batches, if it also asks for what is around their events.
         around = (key for each in given.values() for key in (each.parent, trace_key(each.trace)))
-        self._load({*given, *around})
+        self._load(wanted := {*given, *around})
+        unseen = {
+            e.trace for e in given.values() if e.trace and trace_key(e.trace) not in self.rows
+        }
+        while unseen and traced_runs.take_over(self.token, unseen):
+            self.asked -= wanted
+            self._load(wanted)
         changes = {}
         for key, seen in given.items():
             old = self.known.get(key)
@@ -95,15 +103,21 @@ class _Batch:
     def _texts_of(self, flow_id: int) -> TextStore:
         return TextStore(TracedFlow(pk=flow_id), self.texts)
 
+    def _is_deleted(self, trace: str) -> bool:
+        row = self.rows.get(trace_key(trace))
+        return not (row and row.traced_id) and trace in Watch.get().deleted_traces
+
     def _flow_of(self, trace: str, changes: list[Change]) -> int | None:
         """None while the trace has nothing to show. May add to `changes`."""
         key = trace_key(trace)
-        row, number = self.rows.get(key), self.known[key].flow_id
+        row = self.rows.get(key)
         renumbered = any(old and old.flow_id != new.flow_id for old, new in changes)
         current: int | None = row.traced_id if row else None
-        if not (renumbered if current else any(_shows(each.new) for each in changes)):
+        # A run's own trace comes first, and tells its assistants' from those of an earlier run.
+        is_run = self.known[key].name == OWN_TRACE
+        if not (renumbered if current else is_run or any(_shows(each.new) for each in changes)):
             return current
-        flow_id = self._flow_called(number, trace)
+        flow_id = traced_runs.flow_of(self.token, structs.replace(self.known[key], trace=trace))
         if row:  # what came of the trace so far has waited, or is in a flow with no number
             traces = [trace, ""] if current else [trace]
             keys = TracedObservation.objects.filter(
@@ -116,22 +130,6 @@ class _Batch:
 
     def _row_id(self, key: str) -> int:
         return self.rows[key].pk
-
-    def _flow_called(self, number: int | None, trace: str) -> int:
-        # The spaces keep these keys from the API's.
-        own = f"trace {digest_of(trace.encode())}" if number is None else f"flow {number}"
-        name = f"Trace {trace[:8]}" if number is None else f"Flow {number}"
-        flow, is_new = Flow.objects.only("pk").get_or_create(
-            stream_key=f"token {self.token.pk} {own}",
-            defaults={
-                "name": f"{name} of {self.token}",
-                "source": Flow.Source.STREAM,
-                "pentagi_id": number,
-            },
-        )
-        if is_new:
-            TracedFlow.objects.create(flow=flow, token=self.token)
-        return flow.pk
 
     def _running(self) -> set[int]:
         recent = self.token.traced.filter(flow__updated__gt=timezone.now() - _RUNNING)
@@ -169,7 +167,7 @@ class _Batch:
         try:
             with transaction.atomic():
                 _save(rows)
-                if not changes and not store.traced.observations.exists():
+                if not (changes or flow.rows_log or store.traced.observations.exists()):
                     flow.delete()
                     return
                 if not changes or not self._advance(flow, store, arrivals):

@@ -1,6 +1,7 @@
 from django import template
+from django.utils.html import format_html
 
-from summarizer import units
+from summarizer import limits, units
 from summarizer.analysis.measures import Measure
 from summarizer.analysis.totals import Totals
 
@@ -27,3 +28,10 @@ def fit(totals: Totals) -> str:
 def printable(text: str) -> str:
     """HTML has no way to hold a NUL or a lone surrogate."""
     return units.encodable(text).replace("\0", "␀")
+
+
+@register.simple_tag
+def limit(name: str) -> str:
+    """For a file's field, so that the page refuses what is too large before it is sent."""
+    its = getattr(limits, name)
+    return format_html('data-most="{}" data-limit="{}"', its.most, its.amount)

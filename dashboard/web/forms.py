@@ -3,7 +3,7 @@
 from django import forms
 
 from dashboard.models import Flow
-from dashboard.web.fields import NameField, TokensField
+from dashboard.web.fields import NameField
 from summarizer.pentagi.catalogue import AGENTS
 
 
@@ -13,13 +13,6 @@ class FlowNameForm(forms.ModelForm[Flow]):
     class Meta:
         model = Flow
         fields = ["name"]
-
-
-class WindowForm(forms.Form):
-    provider = NameField(max_length=200, required=False)
-    model = NameField(max_length=200, required=False)
-    window = TokensField(required=False)
-    guard = forms.BooleanField(required=False)
 
 
 class AgentForm(forms.Form):

@@ -19,9 +19,8 @@ BODY_LOST = "CHAINTUNE_BODY_LOST"  # a header, set by the web server when it has
 FORM_OVERHEAD = 64 * limits.KB
 # Checked before the body is read, so that a .env is never spooled to disk by the form parser.
 _BODY_LIMITS = {
-    "import-env": limits.ENV_FILE,
-    "patch-env": limits.ENV_FILE,
-    "start": limits.START_FILES,
+    "patch": limits.ENV_FILE,
+    "installation-files": limits.START_FILES,
     "api-messages": limits.APPEND,
     "add-tokenizer": limits.TOKENIZER,
 }

@@ -51,8 +51,3 @@ def refuse_values(
     """Back to the page, with all that was typed."""
     messages.error(request, f"{units.sentence(error)} {outcome}")
     return go_to(request, f"{reverse(tab, args=[flow.pk])}?{request.GET.urlencode(safe='/,')}")
-
-
-def refuse_pick(request: HtmxRequest, job_id: int, error: InputError) -> HttpResponse:
-    messages.error(request, f"Nothing was exported. {units.sentence(error)}")
-    return redirect("job", job_id)

@@ -82,7 +82,7 @@ async function draw(chart) {
 
 function isInView(chart) {
   const { top, bottom } = chart.getBoundingClientRect();
-  return bottom > IN_VIEW_PIXELS && top < innerHeight - IN_VIEW_PIXELS;
+  return chart.checkVisibility() && bottom > IN_VIEW_PIXELS && top < innerHeight - IN_VIEW_PIXELS;
 }
 
 // A chart out of view waits until it is scrolled to, or the changes pause.
@@ -95,7 +95,7 @@ function drawFigures(holder) {
   for (const chart of [...waiting].filter(isInView)) draw(chart);
   for (const chart of waiting) viewer.observe(chart);
   clearTimeout(pause);
-  pause = setTimeout(() => waiting.forEach((chart) => draw(chart)), PAUSE_OF_CHANGES_MS);
+  pause = setTimeout(() => waiting.forEach((chart) => chart.checkVisibility() && draw(chart)), PAUSE_OF_CHANGES_MS);
 }
 
 function drawPage() {
@@ -127,7 +127,7 @@ function retheme() {
   for (const chart of sources.keys()) draw(chart);
 }
 
+document.addEventListener("toggle", () => waiting.forEach((chart) => chart.checkVisibility() && draw(chart)), true);
 document.addEventListener("themed", retheme);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", retheme);
-on("htmx:afterSwap", "#recall", drawFigures);
 drawPage();

@@ -12,8 +12,15 @@ const shown = () => byId("data").dataset;
 const shownQuery = () => new URL(shown().url, location.href).search;
 let pageQuery = location.search;
 
+// A setting that is as the page opened with is not typed, and keeps its source.
+function untyped() {
+  const spelled = (field) => (field.type === "checkbox" ? String(field.checked) : field.value.trim());
+  return [...controls.querySelectorAll("[data-base]")].filter((each) => spelled(each) === each.dataset.base).map(({ name }) => name);
+}
+
 function readForm() {
-  const fields = [...new FormData(controls)].filter(([name, value]) => value && name !== "zoom");
+  const left = [...untyped(), "zoom"];
+  const fields = [...new FormData(controls)].filter(([name, value]) => value && !left.includes(name));
   return `?${new URLSearchParams(fields)}`;
 }
 
@@ -122,8 +129,11 @@ function onAnswer() {
   const isValid = !byId("stale").firstElementChild;
   if (isValid) byId("also").value = ""; // it has become a chip
   markInvalidFields();
+  for (const note of controls.querySelectorAll("[data-in-use]")) {
+    byId(note.parentElement.id.replace("note-", "")).placeholder = note.dataset.inUse;
+  }
   // Options that are swapped in one by one leave the first of them chosen.
-  if (byId("preset")) byId("preset").value = byId("preset").querySelector("[selected]").value;
+  if (byId("preset")) byId("preset").value = byId("preset").querySelector("[selected]")?.value ?? "";
   stand(isValid ? "current" : "invalid");
   writeUrl();
   if (!isValid) return;
@@ -140,7 +150,6 @@ function onNoAnswer({ detail: { xhr } }) {
 
 function reach(field) {
   for (let at = field; at; at = at.parentElement) if (at.matches("details")) at.open = true;
-  field.dispatchEvent(new Event("reach", { bubbles: true }));
   field.focus();
 }
 
@@ -195,6 +204,7 @@ function wireForm() {
     if (target === part && detail.successful) part.classList.remove("behind", "failed");
   });
   document.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (detail.elt === controls) for (const name of untyped()) delete detail.parameters[name];
     if ("state" in detail.elt.dataset) detail.path += pageQuery;
     if ("shown" in detail.elt.dataset) detail.path += shownQuery();
   });
@@ -216,9 +226,6 @@ function start() {
 }
 
 if (controls) {
-  if (matchMedia("(max-width: 900px)").matches) {
-    for (const group of controls.querySelectorAll("[data-folds]")) group.open = false;
-  }
   wireForm();
   keepPlaceAcrossSwaps();
   skipUnchangedNotes();

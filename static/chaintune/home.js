@@ -1,38 +1,5 @@
-// The home page: the start form's downloads, and a selection that outlasts the list's pages.
+// The list of flows: a selection that outlasts its pages, and Back.
 "use strict";
-
-// A data: address would leave the file, with its keys, in the browser's list of downloads.
-on("click", "[data-saves]", ({ dataset }) => {
-  const bytes = Uint8Array.from(atob(dataset.bytes), (letter) => letter.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: dataset.saves }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-});
-
-// Anywhere else, a dropped file is imported as a flow.
-for (const input of document.querySelectorAll("#start [type=file]")) {
-  for (const type of ["dragover", "drop"]) input.addEventListener(type, (event) => event.stopPropagation());
-}
-
-let isEdited = false; // since the form was last sent
-
-function outdateAnswer() {
-  isEdited = true;
-  byId("answer").firstElementChild?.classList.add("outdated");
-  for (const button of byId("answer").querySelectorAll("[data-saves], [data-copy]")) button.disabled = true;
-}
-
-on("input", "#start", outdateAnswer);
-on("htmx:beforeSend", "#start", () => (isEdited = false));
-
-byId("answer").addEventListener("htmx:afterSettle", () => {
-  const answer = byId("answer").querySelector("section");
-  if (isEdited) return outdateAnswer();
-  history.replaceState(null, "", answer?.dataset.url ?? location.href);
-  const faulty = document.querySelector("#start .field:has(.error-text:not(:empty)) :is(input, select)");
-  (faulty ?? answer)?.focus({ preventScroll: !faulty });
-  answer?.scrollIntoView({ block: "nearest" });
-});
 
 if (byId("list-controls")) {
   const form = byId("list-controls");
@@ -70,6 +37,7 @@ if (byId("list-controls")) {
     const excess = count > most ? `, but at most ${most} go together` : "";
     status.textContent = count ? `${count.toLocaleString("en")} selected${excess}` : hint;
     status.classList.toggle("bad", count > most);
+    history.replaceState({ selected }, "");
     for (const button of form.querySelectorAll("[name=to]")) button.disabled = !count || count > most;
   }
 
@@ -83,27 +51,17 @@ if (byId("list-controls")) {
     else selected[tick.checked ? "add" : "delete"](Number(tick.value));
     showSelection();
   });
-  on("change", "#list-controls :is(select, #list-model, #list-window)", refresh);
+  on("change", "#list-controls select", refresh);
   on("input", "#list-text", () => {
     clearTimeout(typing);
     typing = setTimeout(refresh, 250);
   });
   form.addEventListener("submit", (event) => {
-    if (event.submitter?.name === "to") return history.replaceState({ selected }, ""); // for Back
+    if (event.submitter?.name === "to") return;
     event.preventDefault();
     refresh();
   });
   form.addEventListener("formdata", ({ formData }) => formData.set("flow", spelled(selected).join(",")));
-
-  // The release is asked once.
-  on("change", "#start-pentagi", ({ value }) => {
-    byId("list-pentagi").value = value;
-    refresh();
-  });
-  on("change", "#list-pentagi", ({ value }) => {
-    byId("start-pentagi").value = value;
-    outdateAnswer();
-  });
 
   byId("flows").addEventListener("htmx:afterSwap", ({ detail }) => {
     // Verdicts that arrive by themselves leave the address to what the operator did last.

@@ -25,17 +25,31 @@ on("submit", "[data-confirm]", (form, event) => {
   if (!confirm(form.dataset.confirm)) event.preventDefault();
 });
 
-on("click", "[data-copy]", async (button) => {
-  const source = byId(button.dataset.copy);
+async function copy(button, text) {
   if (navigator.clipboard) {
-    await navigator.clipboard.writeText(source.textContent);
+    await navigator.clipboard.writeText(text);
   } else {
     // Plain HTTP on a network has no clipboard API.
-    getSelection().selectAllChildren(source);
+    const field = Object.assign(document.createElement("textarea"), { value: text });
+    button.after(field);
+    field.select();
     document.execCommand("copy");
+    field.remove();
   }
+  button.dataset.label ??= button.textContent;
   button.textContent = "Copied";
-  setTimeout(() => (button.textContent = "Copy"), 1500);
+  setTimeout(() => (button.textContent = button.dataset.label), 1500);
+}
+on("click", "[data-copy]", (button) => copy(button, byId(button.dataset.copy).textContent));
+on("click", "[data-copy-from]", async (button) => {
+  const answer = await fetch(button.dataset.copyFrom).catch(() => null);
+  if (answer?.ok && !answer.redirected) copy(button, await answer.text());
+  else showFailure("Nothing was copied. Reload the page, and try again.");
+});
+// The same file must also count as a new choice.
+on("click", "#patch-file", (input) => {
+  input.value = "";
+  byId("patch-review").replaceChildren();
 });
 
 // Half a model's name is a search, not yet a mistake. Nor is gpt-5 on the way to gpt-5-mini.
@@ -76,6 +90,9 @@ on("input", "[name^='model.']", ({ form, name }) => {
   const isServed = !chosenModel() || chosen.startsWith("own/");
   if (isServed && name !== "model.all") form.elements["model.all"].value = chosen.replace(/^own\//, "");
   byId("model").value = "";
+});
+on("input", "#max_tokens", ({ form }) => {
+  for (const field of form.querySelectorAll("#slots [name^='max_tokens.']")) field.value = "";
 });
 on("input", "#window", ({ value, form }) => {
   const isListed = [...byId("models").options].some((each) => each.value.startsWith(byId("model").value));
@@ -133,23 +150,25 @@ document.addEventListener("htmx:responseError", onFailure);
 on("click", "#failure", () => showFailure(""));
 on("click", "#notices button", (button) => button.parentElement.remove());
 
-if (byId("upload")) {
-  const [form, files, progress] = ["upload", "files", "upload-progress"].map(byId);
-  const [bar, label] = progress.children;
-
+if (byId("files")) {
+  const files = byId("files");
   document.addEventListener("dragover", (event) => {
     event.preventDefault();
-    form.classList.add("over");
+    files.form.classList.add("over");
   });
-  document.addEventListener("dragleave", () => form.classList.remove("over"));
+  document.addEventListener("dragleave", () => files.form.classList.remove("over"));
   document.addEventListener("drop", (event) => {
     event.preventDefault();
-    form.classList.remove("over");
+    files.form.classList.remove("over");
     if (!event.dataTransfer.files.length) return;
     files.files = event.dataTransfer.files;
     files.dispatchEvent(new Event("change", { bubbles: true }));
   });
+}
 
+if (byId("upload")) {
+  const [form, files, progress] = ["upload", "files", "upload-progress"].map(byId);
+  const [bar, label] = progress.children;
   form.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
     byId("upload-error").replaceChildren();
     progress.hidden = false;

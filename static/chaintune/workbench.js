@@ -1,4 +1,4 @@
-// The workbench's own parts: sliders, presets, the roles' tabs and the inspector.
+// The workbench's own parts: sliders, presets and the inspector.
 "use strict";
 
 const SLIDER_STEPS_PER_DOUBLING = 8;
@@ -18,7 +18,7 @@ function sliderScale({ dataset }) {
 function placeSliders() {
   for (const slider of controls.querySelectorAll("[data-for]")) {
     const input = byId(slider.dataset.for);
-    const value = Number(input.value || input.dataset.default);
+    const value = Number(input.value || input.dataset.base);
     const { position } = sliderScale(slider);
     slider.min = position(slider.dataset.least);
     slider.max = position(slider.dataset.most);
@@ -27,34 +27,12 @@ function placeSliders() {
   }
 }
 
-// The default lies between two stops, so the nearer one gives it.
+// The value that it opened with lies between two stops, so the nearer one gives it.
 function slide(slider) {
   const input = byId(slider.dataset.for);
   const { position, value } = sliderScale(slider);
-  const isDefault = Number(slider.value) === position(input.dataset.default);
-  input.value = isDefault ? input.dataset.default : value(slider.value);
-}
-
-function applyPreset({ dataset }, event) {
-  // A whole deployment changes more than the 14 fields, so the page is loaded afresh.
-  if (dataset.link) {
-    event.preventDefault();
-    return location.assign(dataset.link);
-  }
-  const values = new URLSearchParams(dataset.values);
-  for (const input of controls.querySelectorAll("[data-default]")) {
-    const value = values.get(input.name) ?? input.dataset.default;
-    if (input.type === "checkbox") input.checked = value === "true";
-    else input.value = value;
-  }
-}
-
-function openTab(role) {
-  for (const part of controls.querySelectorAll("[data-role]")) {
-    const isOpen = part.dataset.role === role;
-    if (part.role === "tab") Object.assign(part, { ariaSelected: isOpen, tabIndex: isOpen ? 0 : -1 });
-    else part.hidden = !isOpen;
-  }
+  const isBase = Number(slider.value) === position(input.dataset.base);
+  input.value = isBase ? input.dataset.base : value(slider.value);
 }
 
 // Keeps the charts on a chain that this role's settings steer.
@@ -67,35 +45,20 @@ function stayWith(role) {
 function wireSettings() {
   on("edit", "input, select", (input, event) => {
     if (input.dataset.for) slide(input);
-    if (input.id === "preset") applyPreset(input.selectedOptions[0], event);
-    if (input.closest("[role=tabpanel]")) stayWith(input.closest("[role=tabpanel]").dataset.role);
+    if (input.dataset.role) stayWith(input.dataset.role);
     placeSliders();
+    if (input.id !== "preset") return;
+    // A preset changes what every field falls back to, so the page is loaded afresh.
+    event.preventDefault();
+    location.assign(input.selectedOptions[0].dataset.link);
   });
-  on("click", "[role=tab]", ({ dataset: { role } }) => {
-    openTab(role);
-    stayWith(role);
-    edited();
-  });
-  on("keydown", "[role=tab]", (tab, { key }) => {
-    if (key !== "ArrowLeft" && key !== "ArrowRight") return;
-    const other = tab.nextElementSibling ?? tab.previousElementSibling;
-    other.focus();
-    other.click();
-  });
-  on("reach", "[role=tabpanel]", ({ dataset }) => openTab(dataset.role));
   on("click", "[data-sets]", ({ dataset, value }) => {
     byId(dataset.sets).value = value;
     reach(byId(dataset.sets));
     edited();
   });
-  on("click", "[data-focuses]", ({ dataset }) => reach(byId(dataset.focuses)));
-  on("click", "[data-clicks]", ({ dataset }) => byId(dataset.clicks).click());
-  // What these dialogs held was for earlier values. The same file must also count as a new choice.
-  on("click", "[data-opens=export], #patch-env", (element) => {
-    if (element.id !== "patch-env") byId("export-preview").textContent = "Replaying…";
-    byId("patch").reset();
-    byId("patch-review").replaceChildren();
-  });
+  // What these dialogs held was for earlier values.
+  on("click", "[data-opens=export]", () => (byId("export-preview").textContent = "Replaying…"));
   on("click", "[data-opens=save-preset]", () => byId("preset-error").replaceChildren());
 }
 
@@ -143,7 +106,10 @@ function keepOpenRows() {
 function wireInspector() {
   on("input", "#scrubber", (scrubber) => showCall(scrubber.value));
   on("click", "[data-step]", ({ dataset }) => showCall(+byId("scrubber").value + +dataset.step));
-  const reveal = () => byId("inspector-card").scrollIntoView({ block: "nearest" });
+  const reveal = () => {
+    byId("inspector-card").open = true;
+    byId("inspector-card").scrollIntoView({ block: "nearest" });
+  };
   // Not at once: the click may be the first half of a double click that zooms out.
   let revealing = null;
   document.addEventListener("call-picked", ({ detail }) => {
@@ -177,11 +143,20 @@ function wireInspector() {
     if (isLinked) reveal();
   });
   document.body.addEventListener("refreshed", () => {
-    const { calls, call, role } = shown();
+    const { calls, call } = shown();
     Object.assign(byId("scrubber"), { max: calls || 1, value: call });
     markCall(Number(call), { reveal: isLinked });
     isLinked = false;
-    if (role && !controls.elements.role.value) openTab(role);
+  });
+}
+
+// The record takes hundreds of replays, so it is read only while its part is open.
+function wireFoldedParts() {
+  on("htmx:confirm", "[data-when-open]", (part, event) => part.closest("details").open || event.preventDefault());
+  byId("proof-card").addEventListener("toggle", () => htmx.trigger(byId("proof"), "retry"));
+  on("htmx:afterSwap", "#findings", (part) => {
+    byId("chart-look-backs").hidden = !part.querySelector("[data-figure]");
+    drawFigures(part);
   });
 }
 
@@ -201,5 +176,6 @@ function wireLiveFlow() {
 wireSettings();
 wireInspector();
 keepOpenRows();
+wireFoldedParts();
 wireLiveFlow();
 placeSliders();

@@ -24,7 +24,11 @@ class Change(NamedTuple):
 
 
 def changes(before: Analysis, after: Analysis) -> list[Change]:
-    return [*_of_models(before, after), *_of_settings(before, after), *_of_max_tokens(before, after)]
+    return [
+        *_of_models(before, after),
+        *_of_settings(before, after),
+        *_of_max_tokens(before, after),
+    ]
 
 
 def _of_models(before: Analysis, after: Analysis) -> Iterator[Change]:

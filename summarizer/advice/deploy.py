@@ -31,15 +31,14 @@ class Deploy:
     analysis: Analysis
     own: bytes | None = None  # the operator's YAML
     own_path: str = ""  # as their .env has it
-    searched: Analysis | None = None  # what a search began with
     name: str | None = CONFIG_NAME  # of the YAML; None where none comes with the .env
 
     @classmethod
-    def remembering(cls, analysis: Analysis, searched: Analysis | None = None) -> "Deploy":
+    def remembering(cls, analysis: Analysis) -> "Deploy":
         """With the installation's YAML, if it is for these models."""
         its = analysis.scenario.installation
         own = its.config if its.config and files.serves(its.config, analysis) else None
-        return cls(analysis, own, its.config_path, searched)
+        return cls(analysis, own, its.config_path)
 
     @cached_property
     def provider(self) -> str:
@@ -49,15 +48,21 @@ class Deploy:
     def sets_max_tokens(self) -> bool:
         return bool(files.known_max_tokens(self.analysis))
 
+    @property
+    def could_use_a_file(self) -> bool:
+        """Most hosted providers read none, and a new one would harm Bedrock's."""
+        return bool(pointing_at(self.provider, "") and (self.own or self.provider != files.BEDROCK))
+
     @cached_property
     def in_pages(self) -> bool:
         """Whether max_tokens is typed into PentAGI's pages, since no YAML would be read."""
         scenario = self.analysis.scenario
-        if not pointing_at(self.provider, "") or (self.provider == files.BEDROCK and not self.own):
+        if not self.could_use_a_file:
             return True
+        if scenario.lineup.in_pages is not None:
+            return scenario.lineup.in_pages
         ran = scenario.lead.log.provider if scenario.lead else None
-        told = scenario.lineup.in_pages, ran and ran.made_in_pages or None
-        return next((each for each in told if each is not None), bool(scenario.installation.lineup.in_pages))
+        return bool((ran and ran.made_in_pages) or scenario.installation.lineup.in_pages)
 
     @cached_property
     def config(self) -> bytes | None:
@@ -65,7 +70,7 @@ class Deploy:
 
     def any_config(self) -> bytes:
         if self.own:
-            return files.patched_config(self.analysis, self.own, self.searched)
+            return files.patched_config(self.analysis, self.own)
         return files.new_config(self.analysis)
 
     @property
@@ -100,7 +105,9 @@ class Deploy:
             alike.setdefault(value, []).append(slot)
         *others, (usual, slots) = sorted(alike.items(), key=lambda each: len(each[1]))
         said = [f"{value} for {', '.join(slots)}" for value, slots in others]
-        return "; ".join([*said, f"{usual} for {'all' if len(slots) == len(SLOTS) else 'the rest'}"])
+        return "; ".join(
+            [*said, f"{usual} for {'all' if len(slots) == len(SLOTS) else 'the rest'}"]
+        )
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -122,16 +129,17 @@ class Deploy:
             if server.flag and window:
                 how = f"start {server.label.partition(' ')[0]} with this"
                 if server is servers.OLLAMA:
-                    how = "set this for Ollama's server and restart it (a model's num_ctx overrides it)"
-                said = f"To serve {model or 'the model'} with a window of {units.window(window)}, {how}."
+                    how = "restart Ollama with this, and see that the model sets no num_ctx"
+                whose, size = model or "the model", units.window(window)
+                said = f"To serve {whose} with a window of {size}, {how}."
                 yield Step(said, server.flag.format(window))
 
     def _config_step(self) -> Step:
         table = [*files.deployed_max_tokens(self.analysis).items()]
         if self.in_pages:
             said = (
-                "No YAML sets this provider up. In PentAGI's pages, under Settings, Providers, give "
-                "each agent this “Max Tokens”."
+                "No YAML sets this provider up. In PentAGI's pages, under Settings, Providers, "
+                "give each agent this “Max Tokens”."
             )
             return Step(said, table=table)
         if not self.name:

@@ -1,6 +1,6 @@
 """The provider's YAML to deploy: the operator's own, patched, or a new one."""
 
-from summarizer.advice.max_tokens import longest_answers, servings_by_slot
+from summarizer.advice.max_tokens import servings_by_slot
 from summarizer.analysis.analysis import Analysis
 from summarizer.deployment import provider_config, servers
 from summarizer.deployment.lineup import CUSTOM
@@ -57,25 +57,17 @@ def new_config(analysis: Analysis) -> bytes:
     return provider_config.write(slots, comments, provider=provider_of(analysis)).encode()
 
 
-def patched_config(analysis: Analysis, own: bytes, searched: Analysis | None = None) -> bytes:
-    """The operator's file, with the scenario's max_tokens.
-
-    `searched` is what a search began with. A max_tokens that it did not have from this file is not
-    raised, unless the file's would cut an answer.
-    """
-    max_tokens = known_max_tokens(analysis)
-    if searched:
-        given, longest = known_max_tokens(searched), longest_answers(searched)
-        for slot, its in provider_config.read(own).slots.items():
-            if slot in max_tokens.keys() - given and (its.max_tokens or 0) >= max(1, longest[slot]):
-                max_tokens[slot] = min(max_tokens[slot], its.max_tokens or 0)
-    return provider_config.patch(own, max_tokens, provider=provider_of(analysis))
+def patched_config(analysis: Analysis, own: bytes) -> bytes:
+    """The operator's file, with the scenario's max_tokens."""
+    return provider_config.patch(own, known_max_tokens(analysis), provider=provider_of(analysis))
 
 
 def serves(own: bytes, analysis: Analysis) -> bool:
     """Whether that file's models are those that were judged."""
     slots = provider_config.read(own).slots
-    judged = ((slots.get(slot), its.worst.requests.serving) for slot, its in analysis.by_slot.items())
+    judged = (
+        (slots.get(slot), its.worst.requests.serving) for slot, its in analysis.by_slot.items()
+    )
     names = ((config.model, name_of(serving.model)) for config, serving in judged if config)
     return all(is_same_model(one, other) for one, other in names if one and other)
 

@@ -32,18 +32,18 @@ class Handover:
         cls,
         flows: Sequence[ParsedFlow],
         scenario: Scenario,
-        searched: Scenario | None = None,
         synthetic: Collection[int] = (),
     ) -> "Handover":
         """Where nothing was changed and something is wrong, it has the recommendation."""
         flows = anonymous(flows, synthetic)
         after = analyse(flows, scenario)
-        before = analyse(flows, searched) if searched else _in_force(after)
+        before = _in_force(after)
         is_wrong = verdict_of(after).state in ("fails", "close") and not after.unjudged
-        if is_wrong and not searched and not changes(before, after):
+        is_recommended = is_wrong and not changes(before, after)
+        if is_recommended:
             pick = recommend(flows, scenario, alone=True).picks[0]
-            before, after, searched = after, after.under(pick.applied_to(scenario)), scenario
-        return cls(Report(before), Report(after), bool(synthetic), bool(searched))
+            before, after = after, after.under(pick.applied_to(scenario))
+        return cls(Report(before), Report(after), bool(synthetic), is_recommended)
 
     @property
     def flow_names(self) -> list[str]:

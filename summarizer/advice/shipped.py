@@ -37,7 +37,9 @@ def shipped_presets() -> list[ShippedPreset]:
 
 def make_preset(window: int) -> ShippedPreset:
     """The recommender's pick for the built-in flows, with no guard."""
-    pick = recommend(parsed_builtin_flows(), Scenario(lineup=Lineup(window=window)), alone=True).picks[0]
+    pick = recommend(
+        parsed_builtin_flows(), Scenario(lineup=Lineup(window=window)), alone=True
+    ).picks[0]
     return ShippedPreset(window, pick.values, pick.max_tokens)
 
 

@@ -50,10 +50,7 @@ def _result(
     for each in exchanges:
         count = each.usage.input if is_billed else estimator.exchange(each)
         size = kept = each.system.size + each.prompt.size
-        if (
-            each.kind == "summarizer"
-            and each.prompt.size > limit + _CUT_MARK
-        ):
+        if each.kind == "summarizer" and each.prompt.size > limit + _CUT_MARK:
             kept = each.system.size + limit
         tokens.append(ceil(count * kept / size) if size else count)
         sizes.append(kept)

@@ -25,7 +25,9 @@ def events(analysis: Analysis) -> list[Event]:
     if not any(flow.log.failures or flow.has_died for flow in analysis.flows):
         return []
     ran = analysis.as_it_ran
-    found = [_death(ran, each, failure) for each in ran.chains if (failure := each.chain.log.failure)]
+    found = [
+        _death(ran, each, failure) for each in ran.chains if (failure := each.chain.log.failure)
+    ]
     return [*found, *_mishaps(ran)]
 
 
@@ -57,7 +59,9 @@ def told(failure: Failure, estimate: int | None = None) -> str:
             return "had its answer cut at max_tokens"
         case "rate":
             limit = f"{failure.limit:,} " if failure.limit else ""
-            return f"was refused: {tokens or 'a request'}, over the account's {limit}tokens a minute"
+            return (
+                f"was refused: {tokens or 'a request'}, over the account's {limit}tokens a minute"
+            )
     return f"failed: {units.one_line(failure.text, 300).rstrip('.')}" if failure.text else "failed"
 
 
@@ -74,8 +78,15 @@ def _is_no_better(now: ChainResult, ran: ChainResult) -> bool:
         return False
     if failure.kind == "cut":
         is_same_window = new.model.window == old.model.window
-        return is_same_window and (new.max_tokens or 0) <= (old.max_tokens or 0) and bool(new.max_tokens)
-    if now.replay.sizes[-1:] < ran.replay.sizes[-1:] or new.reasoning.is_sent < old.reasoning.is_sent:
+        return (
+            is_same_window
+            and (new.max_tokens or 0) <= (old.max_tokens or 0)
+            and bool(new.max_tokens)
+        )
+    if (
+        now.replay.sizes[-1:] < ran.replay.sizes[-1:]
+        or new.reasoning.is_sent < old.reasoning.is_sent
+    ):
         return False
     if failure.kind == "rate":
         return new.tokens_a_minute == old.tokens_a_minute and new.max_tokens == old.max_tokens

@@ -130,7 +130,8 @@ def why_not(requests: Requests, index: int) -> str:
     serving = requests.serving
     if index in requests.cut:
         limit = max(0, int(requests.answer_limit_at(index)))
-        return f"cut short: its answer has about {requests.answers[index]:,} tokens, and gets {limit:,}"
+        tokens = requests.answers[index]
+        return f"cut short: its answer has about {tokens:,} tokens, and gets {limit:,}"
     if (headroom := requests.headroom_at(index)) >= 0:
         return "refused by the guard"
     over = f"about {-headroom:,} tokens over"
@@ -139,7 +140,9 @@ def why_not(requests: Requests, index: int) -> str:
     if requests.room_at(index) <= 0 < serving.asked:
         return f"{over}, as max_tokens of {serving.asked:,} leaves no room"
     is_default = serving.asked and serving.sources.max_tokens == DEFAULT
-    return over + (f", with PentAGI's default max_tokens of {serving.asked:,}" if is_default else "")
+    return over + (
+        f", with PentAGI's default max_tokens of {serving.asked:,}" if is_default else ""
+    )
 
 
 def _crash(analysis: Analysis) -> str:

@@ -89,7 +89,9 @@ def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
         like = by_agent.get(chain.agent, usual)
         tool_bytes = like.measured.tool_bytes if like.agent == chain.agent else None
         measured = replace(like.measured, tool_bytes=tool_bytes)
-        chains.append(replace(chain, measured=measured, log=ChainLog(like.log.model), needs=Needs()))
+        chains.append(
+            replace(chain, measured=measured, log=ChainLog(like.log.model), needs=Needs())
+        )
     exchanges = [
         structs.replace(
             exchange,

@@ -13,7 +13,7 @@ from summarizer.flows.parsed import ParsedChain
 
 LIMIT = (
     "A recording shows only the look-backs that its own settings allowed, and a summary may keep "
-    "a literal: this shows what tighter settings put at risk, and understates what looser ones gain."
+    "a literal: this shows what tighter settings risk, and understates what looser ones gain."
 )
 _NEVER = sys.maxsize
 
@@ -118,6 +118,7 @@ class _View:
     def _is_asked(self, trail: Trail, use: int) -> bool:
         sections = self.history.sections
         return any(
-            sections[at].turns and sections[at].turns[0].first <= use < self.requests.get(at, _NEVER)
+            sections[at].turns
+            and sections[at].turns[0].first <= use < self.requests.get(at, _NEVER)
             for at in trail.requests
         )

@@ -20,7 +20,12 @@ _SOURCES = {
 
 
 def cautions(analysis: Analysis) -> list[str]:
-    found = [*_endings(analysis), _short_sample(analysis), lower_bound(analysis), _cut_by_server(analysis)]
+    found = [
+        *_endings(analysis),
+        _short_sample(analysis),
+        lower_bound(analysis),
+        _cut_by_server(analysis),
+    ]
     return [*filter(None, found)]
 
 

@@ -123,7 +123,10 @@ class Report:
                 return NextStep("recommend", "Get the fix")
             case "guard":
                 return NextStep("release", "Say which release of PentAGI you run")
-        if 0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case and not self.events:
+        if (
+            0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case
+            and not self.events
+        ):
             groups = (group for group in self.findings if all(each.result_cap for each in group))
             if cap := next((group[0].result_cap for group in groups), None):
                 text = f"See what happens if results were at most {units.size(cap)}"

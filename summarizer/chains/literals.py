@@ -35,7 +35,9 @@ def words_in(text: bytes) -> set[bytes]:
 
 
 def literals_in(text: bytes) -> set[bytes]:
-    plain = (w for w in words_in(text) if 3 < len(w) < _LONGEST and not (w.isalpha() and w.islower()))
+    plain = (
+        w for w in words_in(text) if 3 < len(w) < _LONGEST and not (w.isalpha() and w.islower())
+    )
     return {word for word in plain if _LITERAL.fullmatch(word)}
 
 

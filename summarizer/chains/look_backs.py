@@ -75,20 +75,25 @@ def _readable(part: Part) -> str:
     return part.text.replace("\\n", " ").replace("\\t", " ").replace("\\/", "/")
 
 
+def literals_of(ai: Json) -> set[bytes]:
+    """Those that the model wrote, in its text or its calls."""
+    parts = parts_of(ai)
+    texts = [part.text for part in parts if part.kind == "text"]
+    texts += [value for part in parts if part.kind == "call" for value in _values(_arguments(part))]
+    return literals_in(utf8("\n".join(texts).replace("\\n", " ")))
+
+
 def _written(turn: Turn, messages: Sequence[Json]) -> _Written:
     if turn.condensed:
         return _Written(set(), set())
-    texts, calls = [], set()
-    for part in parts_of(messages[turn.positions[0]]):
-        if part.kind == "call":
-            arguments = _arguments(part)
-            texts += _values(arguments)
-            steering = sorted((k, repr(v)) for k, v in arguments.items() if k not in _REMARKS)
-            calls.add(utf8(repr((part.name, steering))))
-        elif part.kind == "text":
-            texts.append(part.text)
-    text = "\n".join(texts).replace("\\n", " ")
-    return _Written(literals_in(utf8(text)), set() if turn.barrier else calls)
+    ai = messages[turn.positions[0]]
+    calls = () if turn.barrier else (part for part in parts_of(ai) if part.kind == "call")
+    return _Written(literals_of(ai), {*map(_identity, calls)})
+
+
+def _identity(call: Part) -> bytes:
+    steering = sorted((k, repr(v)) for k, v in _arguments(call).items() if k not in _REMARKS)
+    return utf8(repr((call.name, steering)))
 
 
 def _arguments(call: Part) -> Json:

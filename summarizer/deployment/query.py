@@ -60,7 +60,9 @@ class _Reader:
             return None
 
 
-def parse_scenario(values: Mapping[str, str], installation: Installation | None = None) -> ParsedQuery:
+def parse_scenario(
+    values: Mapping[str, str], installation: Installation | None = None
+) -> ParsedQuery:
     reader, installation = _Reader(values), installation or Installation()
     settings = {each.name: reader.read(each.name, each.parse) for each in VARIABLES}
     numbers = {each.name: reader.read(each.name, partial(_number, each)) for each in NUMBERS}

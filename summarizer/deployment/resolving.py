@@ -103,7 +103,7 @@ class ResolvedSlot:
         is_moved = self.given.server or (self.given.window and listed and listed.window)
         is_hosted = provider in catalogue.PROVIDERS and not is_moved
         unlisted = self._served(name, provider if is_hosted else CUSTOM)
-        return listed if listed and not self.given.window else unlisted, name and AS_IT_RAN or None
+        return listed if listed and not self.given.window else unlisted, AS_IT_RAN if name else None
 
     def _model_of(self, lineup: Lineup) -> Model | None:
         """A slot's own model counts only among those of a chosen provider."""

@@ -67,7 +67,14 @@ class Scenario:
     def as_installed(self) -> "Scenario":
         """The installation goes before each flow's record."""
         its = self.installation
-        return replace(self, preset=its.preset, lineup=its.lineup, pentagi=its.pentagi, origin=_INSTALLED, lead=None)
+        return replace(
+            self,
+            preset=its.preset,
+            lineup=its.lineup,
+            pentagi=its.pentagi,
+            origin=_INSTALLED,
+            lead=None,
+        )
 
     @property
     def release(self) -> Release:
@@ -86,12 +93,14 @@ class Scenario:
     def preset_of(self, flow: ParsedFlow) -> Preset:
         if not self.preset.unset:
             return self.preset
-        return self.preset.over(self.installation.preset.given() | self.record(flow).settings)
+        return self.preset.over(
+            self._installed | self.record(flow).settings_beside(self._installed)
+        )
 
     def source_of(self, variable: str, flow: ParsedFlow) -> str:
         if variable not in self.preset.unset:
             return self.origin.of(variable)
-        if variable in self.record(flow).settings:
+        if variable in self.record(flow).settings_beside(self._installed):
             return AS_IT_RAN
         return DEFAULT if variable in self.installation.preset.unset else INSTALLATION
 
@@ -104,6 +113,10 @@ class Scenario:
         if (flow, role) not in self._effective:
             self._effective[flow, role] = effective(self.preset_of(flow).of(role))
         return self._effective[flow, role]
+
+    @cached_property
+    def _installed(self) -> dict[str, int]:
+        return self.installation.preset.given()
 
     @cached_property
     def _records(self) -> dict[ParsedFlow, AsItRan]:
@@ -155,7 +168,9 @@ class Scenario:
         self, flow: ParsedFlow, slot: str, recorded: ModelName, sent: int | None
     ) -> Serving:
         lineup, typed, (release, _) = self.lineup, self.typed, self.release_of(flow)
-        its = ResolvedSlot(slot, recorded, lineup, self.origin, self.record(flow), self.installation)
+        its = ResolvedSlot(
+            slot, recorded, lineup, self.origin, self.record(flow), self.installation
+        )
         fit = _fit(flow, its.model)
         model = replace(
             its.model,

@@ -97,4 +97,6 @@ class Serving:
 
     def _room_beside(self, answer: int) -> int:
         window = self.model.window or 0
-        return min(window - answer, self.model.input_limit or window, self.tokens_a_minute or window)
+        return min(
+            window - answer, self.model.input_limit or window, self.tokens_a_minute or window
+        )

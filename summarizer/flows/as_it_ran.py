@@ -1,5 +1,6 @@
 """The deployment that a flow's own record shows. None is what it does not state."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from summarizer.chains.run_log import Failure, Provider
@@ -20,13 +21,23 @@ class AsItRan:
     @cached_property
     def settings(self) -> dict[str, int]:
         """A role that made no summary, and would make none by default, tells nothing."""
-        found, told = self.flow.calibration.as_it_ran or {}, {}
+        found = self.flow.calibration.as_it_ran or {}
+        told: dict[str, int] = {}
         for role in ROLES if found else ():
             variables = variables_of(role)
             acted = any(chain.log.summaries for chain in self.flow.chains if chain.role == role)
             if acted or any(found[each.name] != each.default for each in variables):
                 told |= {each.name: found[each.name] for each in variables}
         return told
+
+    def settings_beside(self, installed: Mapping[str, int]) -> dict[str, int]:
+        """Without those for which the run allows another value that is known to be installed."""
+
+        def is_open(name: str, value: int) -> bool:
+            least, most = self.flow.calibration.spans.get(name, (value, value))
+            return installed.get(name, value) != value and least <= installed[name] <= most
+
+        return {name: value for name, value in self.settings.items() if not is_open(name, value)}
 
     @cached_property
     def release(self) -> Release | None:

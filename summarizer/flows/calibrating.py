@@ -7,6 +7,7 @@ from math import ceil
 from typing import TypeVar
 
 from summarizer.chains.run_log import Bill, Exchange, Usage, total_usage
+from summarizer.engine.comparing import UNBOUNDED
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.flows.prices import prices_of
 from summarizer.flows.samples import Rerun, exchange_sample, summary_text
@@ -14,7 +15,7 @@ from summarizer.flows.settings_used.inquiry import Inquiry
 from summarizer.flows.settings_used.likeliest import likeliest
 from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.pentagi.catalogue import AGENTS
-from summarizer.pentagi.settings import ROLES, Preset, Role
+from summarizer.pentagi.settings import ROLES, Preset, Role, variables_of
 from summarizer.tokens.calibration import Calibration, ModelFit
 from summarizer.tokens.estimator import GENERAL, Estimator
 from summarizer.tokens.fitting import Fit, Sample
@@ -67,7 +68,7 @@ def calibrate(flow: ParsedFlow) -> Calibration:
         models[name] = ModelFit(
             estimator, prices, hits, is_cut, told.reasoning, told.earlier_reasoning
         )
-    return Calibration(models, tool_bytes, _as_it_ran(inquiries))
+    return Calibration(models, tool_bytes, *_as_it_ran(inquiries))
 
 
 def schemas_of(chain: ParsedChain, billed: Mapping[str, int]) -> int:
@@ -96,10 +97,20 @@ def _reasoning(accounts: Sequence[list[Sample]]) -> tuple[ModelFit, list[Sample]
     return told, accounts[misfits.index(min(misfits))]
 
 
-def _as_it_ran(inquiries: Mapping[Role, Inquiry]) -> dict[str, bool | int] | None:
+def _as_it_ran(
+    inquiries: Mapping[Role, Inquiry],
+) -> tuple[dict[str, int] | None, dict[str, tuple[int, int]]]:
     if not all(each.is_explained for each in inquiries.values()):
-        return None
-    return Preset(**{role: likeliest(each).settings for role, each in inquiries.items()}).values()
+        return None, {}
+    trials = {role: likeliest(each) for role, each in inquiries.items()}
+    spans = {}
+    for role, inquiry in inquiries.items():
+        compared = [record.replay(trials[role]).compared for record in inquiry.records]
+        for variable in variables_of(role):
+            limits = [each[variable.setting.field] for each in compared]
+            least = max((each.least for each in limits), default=0)
+            spans[variable.name] = least, min((each.most for each in limits), default=UNBOUNDED)
+    return Preset(trials["agent"].settings, trials["assistant"].settings).values(), spans
 
 
 def _accounts(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> list[tuple[str, _Account]]:

@@ -40,6 +40,12 @@ class ParsedChain:
     def role(self) -> Role:
         return AGENTS[self.agent].role
 
+    @property
+    def is_open(self) -> bool:
+        """It waits for an answer or a result."""
+        history = self.history
+        return history.has_next_call or any(turn.in_progress for turn in history.turns[-1:])
+
     @cached_property
     def gaps(self) -> str:
         """Why its peak is a lower bound. Blank when the history is whole."""
@@ -84,11 +90,8 @@ class ParsedFlow:
             agent: {chain.task_id for chain in self.chains if chain.agent == agent}
             for agent in ("generator", "reporter")
         }
-        return tasks["generator"] <= tasks["reporter"] and not any(
-            chain.history.has_next_call
-            or any(turn.in_progress for turn in chain.history.turns[-1:])
-            for chain in self.chains
-        )
+        is_reported = tasks["generator"] <= tasks["reporter"]
+        return is_reported and not any(chain.is_open for chain in self.chains)
 
     @cached_property
     def summarizer_log(self) -> ChainLog:

@@ -18,7 +18,8 @@ def parse_flow(
 ) -> ParsedFlow:
     """`agent` is for chains that do not say, and `count` is a tokenizer."""
     sources = [
-        ChainSource(each, each.agent or agent, _history(each, count), _needs(each)) for each in flow.chains
+        ChainSource(each, each.agent or agent, _history(each, count), _needs(each))
+        for each in flow.chains
     ]
     chains = build_chains(sources, flow.measured, ModelName(flow.provider, flow.model))
     parsed = ParsedFlow(

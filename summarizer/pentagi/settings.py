@@ -219,7 +219,7 @@ class Preset:
         return self.agent if role == "agent" else self.assistant
 
     def with_role(self, role: Role, settings: Settings) -> "Preset":
-        return Preset(**{"agent": self.agent, "assistant": self.assistant, role: settings})
+        return Preset(settings, self.assistant) if role == "agent" else Preset(self.agent, settings)
 
     def __getitem__(self, variable: Variable) -> int:
         value: int = getattr(self.of(variable.role), variable.setting.field)

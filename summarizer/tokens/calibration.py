@@ -21,3 +21,4 @@ class Calibration(Struct, frozen=True):
     models: dict[str, ModelFit] = {}  # by the model's name
     tool_bytes: dict[str, int] = {}  # by agent, where the bill tells the size of its schemas
     as_it_ran: dict[str, bool | int] | None = None  # the 14 variables, if any explain the run
+    spans: dict[str, tuple[int, int]] = {}  # of each variable, that would give the same run

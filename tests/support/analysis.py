@@ -3,7 +3,6 @@
 from functools import cache
 
 from summarizer.analysis.analysis import analyse
-
 from summarizer.deployment.query import parse_scenario
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.flows.parsing import parse_flow

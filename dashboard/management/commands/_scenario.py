@@ -20,7 +20,15 @@ from summarizer.pentagi import catalogue
 from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.releases import RELEASES
 
-_PASSED_ON = ("model", "server", "reasoning", "pentagi", "restore", "tokens_a_minute", *(n.name for n in NUMBERS))
+_PASSED_ON = (
+    "model",
+    "server",
+    "reasoning",
+    "pentagi",
+    "restore",
+    "tokens_a_minute",
+    *(n.name for n in NUMBERS),
+)
 
 
 class ScenarioCommand(FilesCommand):
@@ -45,7 +53,11 @@ class ScenarioCommand(FilesCommand):
             help="such as 32K. Repeatable; with no MODEL, it serves every other model",
         )
         add("--no-guard", action="store_true", help="PentAGI does not know the window")
-        add("--server", metavar="|".join(SERVERS), help="its kind (default: as it ran, or else vllm)")
+        add(
+            "--server",
+            metavar="|".join(SERVERS),
+            help="its kind (default: as it ran, or else vllm)",
+        )
         add(
             "--reasoning",
             action=BooleanOptionalAction,

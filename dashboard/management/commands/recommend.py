@@ -79,7 +79,11 @@ class Command(ScenarioCommand):
             f"{name}: {before} -> {after}. {reason}"
             for name, before, after, reason in changes(now, deploy.analysis)
         ]
-        lines += [gist, *(f"The YAML sets {each}." for each in deploy.name and deploy.config_changes or ()), ""]
+        lines += [
+            gist,
+            *(f"The YAML sets {each}." for each in (deploy.name and deploy.config_changes) or ()),
+            "",
+        ]
         for number, step in enumerate(deploy.steps, 1):
             details = [step.code, *(f"{slot}: {value}" for slot, value in step.table)]
             lines += [f"{number}. {step.text}", *(f"     {each}" for each in details if each)]

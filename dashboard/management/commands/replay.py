@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from dashboard.management.commands._scenario import ScenarioCommand
-from dashboard.pages.report.file import report_html
+from dashboard.pages.export.report import report_html
 from summarizer.advice.as_markdown import handover_markdown
 from summarizer.advice.handover import Handover
 from summarizer.analysis.analysis import analyse

@@ -1,27 +1,27 @@
-"""Presets and deployments side by side: the measures, and each one's change from the baseline."""
+"""Presets side by side: the measures, and each one's change from the baseline."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from django.http import QueryDict
+
 from dashboard.state import breakdown, presets
+from dashboard.state.beside import beside
 from dashboard.state.links import Links
-from dashboard.state.models import beside
 from dashboard.state.page import Page
-from dashboard.state.presets import NamedPreset
-from dashboard.storage import derived
+from dashboard.state.query import PageQuery
 from summarizer import units
 from summarizer.advice.shipped import shipped_presets
 from summarizer.analysis import measures
 from summarizer.analysis.analysis import Analysis, analyse
-from summarizer.analysis.facts import Memory, Recall
+from summarizer.analysis.cost import Cost
 from summarizer.analysis.measures import Cell, Measure
 from summarizer.analysis.report import Report
+from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import Totals
-from summarizer.deployment.query import label_of, models_params
 from summarizer.deployment.scenario import Scenario
-from summarizer.errors import InputError
 from summarizer.pentagi.settings import VARIABLES
 
 FEWEST, MOST = 2, 6
@@ -33,6 +33,7 @@ class Column:
     name: str
     scenario: Scenario
     page: Page
+    links: Links
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -42,25 +43,15 @@ class Column:
     def report(self) -> Report:
         return Report(self.analysis)
 
-    @cached_property
-    def recalls(self) -> list[Recall]:
-        return [
-            Memory(each.chain.history, each.replay.summaries, derived.facts(each.chain)).recall()
-            for each in self.analysis.chains
-        ]
-
-    @property
-    def mean_recall(self) -> float:
-        shares = [share for recall in self.recalls for share in recall.shares]
-        return sum(shares) / max(1, len(shares))
-
-    @cached_property
-    def links(self) -> Links:
-        return self.page.links.under(self.scenario)
-
     @property
     def env_link(self) -> str:
-        return self.page.links.to("compare-env", of=self.key)
+        return self.links.to("export-env", all=1)
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        preset = self.analysis.scenario.preset
+        models = {e.label: e.value for e in stated_values(self.analysis) if e.key != "settings"}
+        return models | {each.name: each.spell(preset[each]) for each in VARIABLES}
 
     @property
     def misfits(self) -> list[breakdown.Misfit]:
@@ -75,15 +66,17 @@ class MeasureRow(NamedTuple):
 class Comparison:
     def __init__(self, page: Page) -> None:
         self.page, given = page, page.query.given
-        default, *others = presets.offered(page.flows)
-        current = NamedPreset("current", presets.CURRENT, page.scenario.preset)
-        broken = {each.name: each.problem(page.scenario) for each in others if each.models_query}
-        self.unusable = [f"“{name}” is left out. {why}" for name, why in broken.items() if why]
-        self.available = [
-            Column(each.key, each.name, each.applied_to(page.scenario), page)
-            for each in (default, current, *others)
-            if not broken.get(each.name)
-        ]
+        self.unusable: list[str] = []
+        self.available = [Column("current", presets.CURRENT, page.scenario, page, page.links)]
+        for each in presets.offered(page.scenario.installation):
+            links = page.links.with_values(each.in_place_of(page.query.values))
+            if each.key == presets.RAN_KEY and not page.analysis.as_it_ran.unjudged:
+                links = page.links.with_values({"preset": each.key})
+            query = PageQuery.parse(QueryDict(links.query()), page.scenario.installation)
+            if why := next((query.errors[k] for k in query.errors if k in each.values), ""):
+                self.unusable.append(f"“{each.name}” is left out. {why}")
+            else:
+                self.available.append(Column(each.key, each.name, query.scenario, page, links))
         chosen = [column for column in self.available if column.key in given.getlist("column")]
         self.error = ""
         if not FEWEST <= len(chosen) <= MOST:
@@ -93,7 +86,7 @@ class Comparison:
         # The baseline is pinned to the first place.
         self.columns = sorted(chosen, key=lambda each: each.key != given.get("baseline", "ran"))
         unsummarized = replace(page.scenario, summarizing=False)
-        self.reference = Column("none", presets.NO_SUMMARIZING, unsummarized, page)
+        self.reference = Column("none", presets.NO_SUMMARIZING, unsummarized, page, page.links)
 
     def _usual(self) -> list[Column]:
         """No two alike: as it ran or the defaults, the operator's own, then one that ships."""
@@ -107,9 +100,9 @@ class Comparison:
         ]
         saved = [key for key in by_key if key.isdigit()][: MOST - 2]
         chosen: list[Column] = []
-        for key in ("ran", "default", *saved, "current", *fitting[::-1], *shipped):
+        for key in ("ran", "installation", "default", *saved, "current", *fitting[::-1], *shipped):
             is_wanted = key in by_key and (key not in shipped or len(chosen) < FEWEST)
-            if is_wanted and all(each.scenario != by_key[key].scenario for each in chosen):
+            if is_wanted and all(each.values != by_key[key].values for each in chosen):
                 chosen.append(by_key[key])
         return chosen[-MOST:]
 
@@ -124,19 +117,10 @@ class Comparison:
         chosen = {"column": keys, "baseline": keys[:1]} if is_chosen else {}
         return Links(self.page.flow.pk, {**self.page.links.params, **chosen})
 
-    def column(self, key: str) -> Column:
-        for column in self.available:
-            if column.key == key:
-                return column
-        raise InputError("that preset is gone, or names a model that is")
-
     @cached_property
     def differences(self) -> list[tuple[str, list[str]]]:
-        scenarios = [column.scenario for column in self.columns]
-        params = [models_params(each) for each in scenarios]
-        names = dict.fromkeys(name for each in params for name in each)
-        rows = [(label_of(name), [each.get(name, "–") for each in params]) for name in names]
-        rows += [(v.name, [v.spell(each.preset[v]) for each in scenarios]) for v in VARIABLES]
+        names = dict.fromkeys(name for each in self.columns for name in each.values)
+        rows = [(name, [each.values.get(name, "–") for each in self.columns]) for name in names]
         return [(name, values) for name, values in rows if len(set(values)) > 1]
 
     @cached_property
@@ -148,21 +132,11 @@ class Comparison:
         ]
 
     @cached_property
-    def recall_row(self) -> MeasureRow:
-        """It reads all the text, so the page asks for it afterwards."""
-        shares = [column.mean_recall for column in self.all_columns]
-        return MeasureRow(
-            measures.RECALL, [measures.cell(measures.RECALL, s, shares[0]) for s in shares]
-        )
-
-    @cached_property
     def grid(self) -> list[tuple[str, list[Totals]]]:
         """A row for each model, with each preset in its own replay."""
         others = [beside(self.page.query, column.scenario) for column in self.all_columns]
         own: list[Totals] = [column.analysis for column in self.all_columns]
-        rows = (
-            [("As deployed", own)] if any(each.least_headroom is not None for each in own) else []
-        )
+        rows = [("Its own", own)] if any(each.least_headroom is not None for each in own) else []
         return rows + [
             (name, [analyse(self.page.flows, each[name]) for each in others])
             for name in others[0]
@@ -175,20 +149,19 @@ class Comparison:
         return [(c, breakdown.breakdowns(c.analysis, base, c.links)) for c in self.columns]
 
     def as_table(self) -> Iterator[Sequence[object]]:
-        columns, first = self.all_columns, self.columns[0].report
+        columns = self.all_columns
         yield ["Measure", *(column.name for column in columns)]
         for name, values in self.differences:
             yield [name, *(int(v) if v.lstrip("-").isdecimal() else v for v in values), None]
-        for measure, cells in (*self.rows, self.recall_row):
-            numbers = [each.value and round(each.value, 4) for each in cells]
-            yield [_csv_label(measure, first.analysis), *numbers]
+        for measure, _ in self.rows:
+            yield from _csv_rows(measure, [measure.of(column.analysis) for column in columns])
         for name, row in self.grid:
             yield [f"Least headroom, tokens (estimate): {name}", *(t.least_headroom for t in row)]
         yield ["Verdict", *(column.report.headline for column in columns)]
         yield ["Models", *(", ".join(column.analysis.by_model) for column in columns)]
-        about = [("Flow", flow.name) for flow in self.page.flows]
-        about += [("Assumption", line) for line in (*first.assumptions, first.accuracy) if line]
-        yield from ([kind, *[units.encodable(text)] * len(columns)] for kind, text in about)
+        yield ["Accuracy", *(column.report.accuracy for column in columns)]
+        yield ["Assumptions", *(". ".join(column.report.assumptions) for column in columns)]
+        yield from (["Flow", *[units.encodable(f.name)] * len(columns)] for f in self.page.flows)
 
 
 # Spreadsheets look rows up by these, so they stay as they were first released.
@@ -197,12 +170,17 @@ _CSV_LABELS = {
     measures.PEAK: "Peak tokens (estimate)",
     measures.WINDOW_NEEDED: "Window needed, tokens (estimate)",
     measures.VERBATIM: "Verbatim, mean bytes",
-    measures.RECALL: "Facts still in the chain (lower bound)",
     measures.CUT_PROMPTS: "Cut prompts",
 }
 
 
-def _csv_label(measure: Measure, baseline: Totals) -> str:
-    if measure.unit == "cost":
-        return f"{measure.label}, {'USD' if baseline.total_cost.dollars else 'tokens'} (estimate)"
-    return _CSV_LABELS.get(measure, measure.label)
+def _csv_rows(measure: Measure, values: Sequence[measures.Value]) -> Iterator[Sequence[object]]:
+    """One unit in a row. A cost is blank in dollars where a model has no price."""
+    if costs := [each for each in values if isinstance(each, Cost)]:
+        if any(each.dollars is not None for each in costs):
+            dollars = (each.dollars and round(each.dollars, 4) for each in costs)
+            yield [f"{measure.label}, USD (estimate)", *dollars]
+        yield [f"{measure.label}, tokens (estimate)", *(each.tokens for each in costs)]
+    else:
+        numbers = (round(each, 4) if isinstance(each, float) else each for each in values)
+        yield [_CSV_LABELS.get(measure, measure.label), *numbers]

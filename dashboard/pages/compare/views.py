@@ -6,13 +6,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from dashboard.charts.common import Figure
-from dashboard.charts.overlays import Overlay, recall_chart, sent_chart, verbatim_chart
+from dashboard.charts.overlays import Overlay, sent_chart, verbatim_chart
 from dashboard.pages.compare.comparison import Comparison
 from dashboard.state.header import flow_context
-from dashboard.state.models import ModelPicker
 from dashboard.state.page import Page
-from dashboard.web.responses import HtmxRequest, download, download_env, refuse_values
-from summarizer.advice import files
+from dashboard.web.responses import HtmxRequest, download, refuse_values
 from summarizer.errors import InputError
 
 _ON_THE_PAGE = ("also", "standard", "chain", "call", "column", "baseline")
@@ -24,6 +22,7 @@ def show_comparison(request: HtmxRequest, flow_id: int) -> HttpResponse:
     comparison = Comparison(page)
     context = flow_context(page, "compare") | {
         "comparison": comparison,
+        "picker": page.picker,
         "state": comparison.links.query(),
         "kept_fields": _kept_fields(page),
     }
@@ -34,21 +33,9 @@ def show_comparison(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 def _kept_fields(page: Page) -> list[tuple[str, str]]:
     """What the form has no field for. A bad value stays, or it would turn into its default."""
-    edited = (*_ON_THE_PAGE, *ModelPicker(page.query).field_names)
+    edited = (*_ON_THE_PAGE, *page.picker.field_names)
     faulty = [(name, page.query.given.get(name, "")) for name in page.query.errors]
     return page.links.hidden_fields(*edited) + [each for each in faulty if each[0] not in edited]
-
-
-@require_safe
-def show_facts(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    page = Page.of(request, flow_id, many=True)
-    comparison, selected = Comparison(page), page.selection.result
-    figures = {}
-    if selected and selected.answered:
-        at = page.analysis.chains.index(selected)
-        recalls = [(column.name, column.recalls[at]) for column in comparison.columns]
-        figures["recall"] = recall_chart(recalls, selected)
-    return render(request, "compare.html#facts", {"comparison": comparison, "figures": figures})
 
 
 @require_safe
@@ -78,15 +65,3 @@ def _figures(comparison: Comparison) -> dict[str, Figure]:
     at = comparison.page.analysis.chains.index(selected)
     *series, reference = (Overlay(c.name, c.analysis.chains[at]) for c in comparison.all_columns)
     return {"sent": sent_chart(series, reference), "verbatim": verbatim_chart(series)}
-
-
-@require_safe
-def export_env(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    """`of` names the column."""
-    page = Page.of(request, flow_id, many=True)
-    try:
-        page.query.checked()
-        column = Comparison(page).column(request.GET.get("of", ""))
-    except InputError as error:
-        return refuse_values(request, page.flow, error, "Nothing was exported.", "compare")
-    return download_env(files.env_text(column.analysis))

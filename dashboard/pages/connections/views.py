@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -11,7 +12,7 @@ from dashboard.encryption import LostKeyError
 from dashboard.models import Connection
 from dashboard.pages.connections.forms import ConnectionForm
 from dashboard.state.import_notices import report_import
-from dashboard.storage import database
+from dashboard.storage import database, installations
 from dashboard.web.responses import HtmxRequest, go_to
 from summarizer import units
 
@@ -30,7 +31,7 @@ def connect(request: HtmxRequest) -> HttpResponse:
             # The same database again, perhaps with a new password, keeps its followed flows.
             connection, _ = Connection.objects.update_or_create(
                 label=pentagi_database.describe(url, schema),
-                defaults={"url": url, "schema": schema},
+                defaults={"url": url, "schema": schema, "checked": timezone.now(), "problem": ""},
             )
             return go_to(request, reverse("connection", args=[connection.pk]))
     return render(request, "connect.html", {"form": form, "connections": Connection.objects.all()})
@@ -58,6 +59,7 @@ def import_flow(request: HtmxRequest, connection_id: int, pentagi_id: int) -> Ht
     except (DatabaseError, LostKeyError) as error:
         messages.error(request, str(error))
         return redirect("connection", connection.pk)
+    installations.fill_blanks(installations.of(imported.flow))
     report_import(request, [imported])
     if left_out:
         messages.info(request, units.sentence(left_out))
@@ -66,7 +68,9 @@ def import_flow(request: HtmxRequest, connection_id: int, pentagi_id: int) -> Ht
 
 @require_POST
 def forget(request: HtmxRequest, connection_id: int) -> HttpResponse:
-    get_object_or_404(Connection, pk=connection_id).delete()
+    connection = get_object_or_404(Connection, pk=connection_id)
+    connection.flow_set.update(following=False, problem="")
+    connection.delete()
     database.scrub()
     messages.success(request, "Forgot the connection and its password. Its flows stay.")
     return redirect("connect")

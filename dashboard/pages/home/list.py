@@ -1,41 +1,41 @@
 """One page of the list of flows. A verdict that would hold it up is left for the next request."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from django.core.paginator import Paginator
-from django.db.models import Min, Q, Sum
+from django.db.models import Min, Sum
 
 from dashboard.models import Flow
 from dashboard.pages.home.list_query import VERDICTS, ListQuery
 from dashboard.state.query import spelled_ids
-from dashboard.storage.listed_verdicts import Judgement, Lines
-from summarizer import units
-from summarizer.deployment.lineup import ALL
-from summarizer.deployment.servers import SERVERS
+from dashboard.storage.judging import Judge, Judgement
 
 PAGE_SIZE = 50
 _AT_ONCE_SECONDS, _AT_ONCE_TURNS = 0.04, 1000
 _LATER_SECONDS = 1.0
-_BY_LINE = ("verdict", "peak", "cost")
+_JUDGED = ("status", "verdict", "peak", "cost")
 _COLUMNS = (  # and whether the first click puts the greatest on top
     ("name", "Flow", False),
-    ("verdict", "Verdict", False),
+    ("status", "How it ended", False),
+    ("verdict", "On your installation", False),
     ("peak", "Peak tokens", True),
     ("cost", "Cost", True),
     ("ran", "Ran", True),
     ("model", "Model", False),
-    ("turns", "Turns", True),
 )
 _GRAVITY = {tone: rank for rank, tone in enumerate(VERDICTS)}
+_STATUSES = ("died", "running", "waiting", "finished")
 
 
 class ListedFlow(NamedTuple):
     pk: int
     name: str
     model: str
+    pentagi_id: int | None
     updated: datetime
     started: datetime | None
     turns: int
@@ -45,6 +45,10 @@ class ListRow(NamedTuple):
     flow: Flow
     listed: ListedFlow
     judgement: Judgement | None
+
+    @property
+    def status(self) -> str:
+        return self.flow.status_now(self.judgement.status) if self.judgement else ""
 
 
 class Heading(NamedTuple):
@@ -64,7 +68,7 @@ class FlowList:
         self.count = self.all.count()
         self.judged: dict[int, Judgement] = {}
         self.waiting, self.is_stuck = 0, False
-        self.needs_all = bool(query.verdict or query.sorted_by in _BY_LINE) and not query.errors
+        self.needs_all = bool(query.verdict or query.sorted_by in _JUDGED)
 
         flows = self._found()
         self.searched = len(flows)
@@ -73,57 +77,53 @@ class FlowList:
             flows = self._by_judgement(flows)
         self.matching = flows
         self.page = Paginator(flows, PAGE_SIZE).get_page(query.page)
-        if not (self.needs_all or query.errors):
+        if not self.needs_all:
             self._judge(self.page)
 
     def _found(self) -> list[ListedFlow]:
-        flows = self.all
-        for word in self.query.text.split():
-            flows = flows.filter(Q(name__icontains=word) | Q(model__icontains=word))
-        rows = flows.values_list("pk", "name", "model", "updated").annotate(
+        rows = self.all.values_list("pk", "name", "model", "pentagi_id", "updated").annotate(
             started=Min("chains__started"), turns=Sum("chains__turns", default=0)
         )
         found = sorted(
-            map(ListedFlow._make, rows),
+            (each for each in map(ListedFlow._make, rows) if _matches(each, self.query.text)),
             key=lambda each: (each.started or each.updated, each.pk),
             reverse=self.query.sort != "ran",
         )
-        if (by := self.query.sorted_by) == "turns":
-            found.sort(key=lambda each: each.turns, reverse=self.query.is_descending)
-        elif by in ("name", "model"):
+        if (by := self.query.sorted_by) in ("name", "model"):
             found.sort(
                 key=lambda each: _naturally(getattr(each, by)), reverse=self.query.is_descending
             )
         return found
 
     def _judge(self, flows: Sequence[ListedFlow]) -> None:
-        lines = Lines(self.query.scenario)
-        self.judged = lines.kept(None if self.needs_all else _ids(flows))
+        judge = Judge()
+        self.judged = judge.kept(
+            self.all if self.needs_all else self.all.filter(pk__in=_ids(flows))
+        )
         missing = [each for each in flows if each.pk not in self.judged]
         if self.is_patient:
-            missing.sort(
-                key=lambda each: each.updated
-            )  # or one that keeps growing starves the rest
-            made = lines.replay(_ids(missing), _LATER_SECONDS)
+            made = judge.judge(_ids(missing), _LATER_SECONDS)
         else:
             small = [each for each in missing if each.turns <= _AT_ONCE_TURNS]
-            made = lines.replay(_ids(small), _AT_ONCE_SECONDS)
+            made = judge.judge(_ids(small), _AT_ONCE_SECONDS)
         self.judged |= made
         self.waiting = len(missing) - len(made)
-        self.is_stuck = lines.cannot_keep
+        self.is_stuck = judge.cannot_keep
 
     def _by_judgement(self, flows: list[ListedFlow]) -> list[ListedFlow]:
         """Those that are still waiting come last, and match no verdict."""
         query, judged = self.query, self.judged
         if query.verdict:
-            flows = [f for f in flows if f.pk in judged and judged[f.pk].tone == query.verdict]
-        if query.sorted_by not in _BY_LINE:
+            flows = [f for f in flows if f.pk in judged and query.verdict in _tones(judged[f.pk])]
+        if query.sorted_by not in _JUDGED:
             return flows
 
         def key(flow: ListedFlow) -> tuple[float, ...]:
             its = judged[flow.pk]
             if query.sorted_by == "verdict":
-                return _GRAVITY[its.tone], -its.peak_tokens
+                return _GRAVITY[_tones(its)[0]], -its.peak_tokens
+            if query.sorted_by == "status":
+                return (_STATUSES.index(its.status) if its.status in _STATUSES else 1,)
             return its.cost.order if query.sorted_by == "cost" else (its.peak_tokens,)
 
         known = sorted((f for f in flows if f.pk in judged), key=key, reverse=query.is_descending)
@@ -131,7 +131,11 @@ class FlowList:
 
     @property
     def rows(self) -> list[ListRow]:
-        stored = self.all.defer("packed_log").in_bulk(_ids(self.page))
+        stored = (
+            self.all.defer("packed_log", "rows_log")
+            .select_related("connection")
+            .in_bulk(_ids(self.page))
+        )
         return [
             ListRow(stored[each.pk], each, self.judged.get(each.pk))
             for each in self.page
@@ -183,24 +187,25 @@ class FlowList:
     def next_link(self) -> str:
         return self.query.link(page=self.page.number + 1) if self.page.has_next() else ""
 
-    @property
-    def deployment(self) -> str:
-        """In a few words."""
-        if self.query.errors:
-            return "no deployment yet"
-        scenario, preset = self.query.scenario, self.query.preset
-        lineup = scenario.lineup
-        model = lineup.choice or lineup.slot(ALL).model
-        window = lineup.window or next(iter(lineup.windows.values()), None)
-        served = [model, f"a window of {units.window(window)}" if window else ""]
-        parts = [
-            " with ".join(filter(None, served)) or "each flow's own models",
-            SERVERS[lineup.server].label.partition(",")[0] if lineup.server else "",
-            preset.name,
-        ]
-        parts = [f"the saved “{preset.name}”"] if preset.models_query else parts
-        release = f"PentAGI {scenario.release.label}" if scenario.pentagi else ""
-        return " · ".join(filter(None, [*parts, release]))
+
+def _tones(its: Judgement) -> list[str]:
+    """A flow that died is found among those that do not fit, whatever would fit now."""
+    return [its.tone.replace("so-far", "good"), *(["bad"] if its.status == "died" else [])]
+
+
+def _matches(flow: ListedFlow, text: str) -> bool:
+    """All the words are in its name, or all in its model. A number is matched whole."""
+    name = flow.name if flow.pentagi_id is None else f"{flow.name} flow {flow.pentagi_id}"
+    patterns = [
+        rf"(?<![0-9]){word}(?![0-9])" if word.isdecimal() else re.escape(word)
+        for word in _folded(text).split()
+    ]
+    held = (_folded(each) for each in (name, flow.model))
+    return not patterns or any(all(re.search(each, its) for each in patterns) for its in held)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _ids(flows: Sequence[ListedFlow]) -> list[int]:

@@ -6,21 +6,21 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from dashboard.charts.overlays import recall_chart
 from dashboard.models import Message
 from dashboard.pages.inspector import rows as inspector
 from dashboard.state.page import Page
-from dashboard.storage import derived
 from dashboard.storage.messages import load_text
 from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.analysis.facts import Memory
+from summarizer.analysis.look_backs import lost_look_backs, survived
+from summarizer.chains.literals import mark_of
+from summarizer.chains.look_backs import literals_of
 from summarizer.chains.messages import Json, parts_of
 from summarizer.condensing.transcript import Transcript
 
 _MOST_CHARACTERS = 100_000
-_MOST_FACTS = 150
+_MOST_LITERALS = 20
 
 
 @require_safe
@@ -40,6 +40,8 @@ def show_call(request: HtmxRequest, flow_id: int) -> HttpResponse:
         "is_close": call in requests.at_risk,
         "compacted": call in result.replay.compacted,
         "refused": call in result.replay.overflow,
+        "lost": _lost_at(result, call),
+        "turn": result.chain.history.requests[call].turn,
     }
     return render(request, "workbench/inspector.html#call", context)
 
@@ -62,27 +64,18 @@ def show_text(request: HtmxRequest, flow_id: int, kind: str, index: int) -> Http
     return render(request, "workbench/inspector.html#text", {"parts": parts, "is_cut": is_cut})
 
 
-@require_safe
-def show_recall(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    page = Page.of(request, flow_id)
-    result = page.selection.result
-    if not result or not result.answered:
-        return render(request, "workbench/inspector.html#recall", {})
-    recall = _memory(result).recall()
-    is_real = result is page.run_result
-    name = "With the real summaries" if is_real else "Word for word: a lower bound"
-    context = {
-        "figures": {"recall": recall_chart([(name, recall)], result)},
-        "is_real": is_real,
-        "seen": recall.seen[-1],
-        "held": recall.held[-1],
-        "mean": sum(recall.shares) / result.answered,
-    }
-    return render(request, "workbench/inspector.html#recall", context)
-
-
-def _memory(result: ChainResult) -> Memory:
-    return Memory(result.chain.history, result.replay.summaries, derived.facts(result.chain))
+def _lost_at(result: ChainResult, call: int) -> list[tuple[str, int, bool | None]]:
+    """Each literal, which shows nowhere else, with its source's turn and whether it survived."""
+    chain, turn = result.chain, result.chain.history.requests[call].turn
+    lost = [each for each in lost_look_backs(chain, result.replay) if each.turn == turn]
+    if not lost:
+        return []
+    literals = literals_of(load_text(chain.id, chain.history.turns[turn].positions[0]))
+    texts = {mark_of(each): each.decode() for each in literals}
+    both = zip(lost, survived(chain, result.replay, lost), strict=True)
+    return sorted((texts.get(each.mark, ""), each.source, has) for each, has in both)[
+        :_MOST_LITERALS
+    ]
 
 
 def _listing(
@@ -97,14 +90,11 @@ def _listing(
 
 
 def _summary(request: HtmxRequest, page: Page, result: ChainResult, index: int) -> HttpResponse:
-    summary, dropped = result.replay.summaries[index], _memory(result).dropped_by(index)
-    shown = dropped[: None if "whole" in request.GET else _MOST_FACTS]
+    summary = result.replay.summaries[index]
     context = _listing(request, page, result, inspector.replaced_rows(result, index)) | {
         "summary": summary,
         "cause": inspector.cause_of(summary),
         "is_cut": summary.prompt_size > result.release.prompt_limit,
-        "dropped": [fact.split(" ", 1) for fact in shown],
-        "dropped_count": len(dropped),
         "nested": True,
     }
     return render(request, "workbench/inspector.html#summary", context)

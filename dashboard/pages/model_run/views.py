@@ -8,11 +8,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from dashboard.jobs import lifecycle
-from dashboard.jobs.snapshot import snapshot_of
 from dashboard.models import Job
 from dashboard.pages.model_run.forms import ModelRunForm
 from dashboard.state.header import flow_context
 from dashboard.state.page import Page
+from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest, refuse_values
 from summarizer.condensing.http import Endpoint, is_this_machine
 from summarizer.errors import InputError
@@ -28,7 +28,8 @@ def start_run(request: HtmxRequest, flow_id: int) -> HttpResponse:
     result = page.selection.result
     if not result:
         raise Http404
-    latest = Job.objects.filter(kind=Job.Kind.MODEL).order_by("-pk").defer("result").first()
+    runs = Job.objects.filter(kind=Job.Kind.MODEL).order_by("-pk").defer("result")
+    latest = runs.filter(pk=whole_number(request.GET.get("like")) or 0).first() or runs.first()
     form = ModelRunForm(request.POST or None, initial=latest.options if latest else {})
     error = ""
     if form.is_valid() and "send" in request.POST:
@@ -45,7 +46,6 @@ def start_run(request: HtmxRequest, flow_id: int) -> HttpResponse:
                 kind=Job.Kind.MODEL,
                 query=page.links.query(chain=result.chain.id, call=None, run=None),
                 options=form.cleaned_data | {"plan": msgspec.to_builtins(plan)},
-                snapshot=snapshot_of(page),
                 api_key=api_key,
             )
             return redirect(job)

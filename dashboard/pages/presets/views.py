@@ -1,35 +1,32 @@
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.models import SavedPreset
 from dashboard.pages.presets.forms import PresetNameForm
+from dashboard.state import presets
 from dashboard.state.links import encoded
 from dashboard.state.page import Page
-from dashboard.state.presets import DEFAULTS
 from dashboard.storage import database
 from dashboard.web.fields import NameField, first_error
 from dashboard.web.responses import HtmxRequest, download_env, go_to, refuse_values
 from summarizer import units
-from summarizer.advice.shipped import shipped_presets
 from summarizer.deployment import envfile
 from summarizer.deployment.query import label_of, models_params, preset_params
 from summarizer.errors import InputError
+from summarizer.pentagi.settings import DEFAULT_PRESET
 
 
 @require_safe
 def show_presets(request: HtmxRequest) -> HttpResponse:
-    def models(saved: SavedPreset) -> dict[str, str]:
-        return {label_of(name): str(value) for name, value in QueryDict(saved.models_query).items()}
+    def differing(saved: SavedPreset) -> dict[str, str]:
+        values, usual = presets.of_saved(saved).values, preset_params(DEFAULT_PRESET)
+        return {label_of(name): value for name, value in values.items() if usual.get(name) != value}
 
-    context = {
-        "presets": [(s, models(s) | preset_params(s.preset)) for s in SavedPreset.objects.all()],
-        "built_in": DEFAULTS,
-        "shipped": [(each, preset_params(each.preset)) for each in shipped_presets()],
-    }
-    return render(request, "presets.html", context)
+    listed = [(each, differing(each)) for each in SavedPreset.objects.all()]
+    return render(request, "presets.html", {"presets": listed})
 
 
 @require_POST
@@ -43,17 +40,18 @@ def save(request: HtmxRequest, flow_id: int) -> HttpResponse:
                 request, "workbench/dialogs.html#preset-error", {"error": units.sentence(error)}
             )
         return refuse_values(request, page.flow, error, "The preset was not saved.")
-    messages.success(
-        request, f"Saved the {'deployment' if saved.models_query else 'preset'} “{saved}”."
+    messages.success(request, f"Saved the preset “{saved}”.")
+    return go_to(
+        request, page.links.with_values(presets.of_saved(saved).in_place_of(page.query.values)).to()
     )
-    return go_to(request, page.links.to(preset=saved.pk))
 
 
 def _saved(request: HtmxRequest, page: Page) -> SavedPreset:
     """Saving the same thing again, as a double click does, changes nothing and is no fault."""
-    scenario = page.query.checked().scenario
+    page.query.checked()
+    scenario = page.analysis.scenario
     values = scenario.preset.values()
-    models_query = encoded(models_params(scenario)) if "deployment" in request.POST else ""
+    models_query = encoded(models_params(scenario)) if "models" in request.POST else ""
     name = NameField().to_python(request.POST.get("name"))
     with database.one_at_a_time(), transaction.atomic():
         old = SavedPreset.objects.filter(name=name).first()

@@ -5,23 +5,26 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from dashboard.jobs import lifecycle, search
 from dashboard.models import Job
-from dashboard.pages.recommend.views import show_result
+from dashboard.pages.recommend.views import show_search
 from dashboard.state.header import flow_context
 from dashboard.web.responses import HtmxRequest
 
 
 @require_safe
 def show_job(request: HtmxRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=job_id)
     if request.htmx:
-        if not job.is_active:
+        # Once the job has ended or is gone, the page says so, and nothing polls any more.
+        active = Job.objects.filter(pk=job_id).first()
+        if not (active and active.is_active):
             return HttpResponseClientRefresh()
-        return render(request, "job.html#progress", {"job": job})
-    page, is_search = search.page_of(job), job.kind == Job.Kind.SEARCH
-    if job.state != Job.State.DONE:
-        context = flow_context(page, "recommend" if is_search else "workbench")
-        return render(request, "job.html", context | {"job": job})
-    return show_result(request, job, page) if is_search else redirect(page.links.to(run=job.pk))
+        return render(request, "job.html#progress", {"job": active})
+    job = get_object_or_404(Job, pk=job_id)
+    page = search.page_of(job)
+    if job.kind == Job.Kind.SEARCH:
+        return show_search(request, page, job)
+    if job.state == Job.State.DONE:
+        return redirect(page.links.to(run=job.pk))
+    return render(request, "job.html", flow_context(page, "workbench") | {"job": job})
 
 
 @require_POST

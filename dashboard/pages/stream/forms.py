@@ -2,7 +2,8 @@
 
 from django import forms
 
-from dashboard.web.fields import NameField
+from dashboard.connectors import alerting
+from dashboard.web.fields import NameField, SecretField
 
 _A_CENTURY = 36_500
 
@@ -12,7 +13,7 @@ class TokenForm(forms.Form):
         label="Name of the token",
         max_length=60,
         initial="PentAGI",
-        help_text="Make one for each installation or script. Its flows are named after it.",
+        help_text="Its flows are named after it.",
     )
 
 
@@ -25,3 +26,29 @@ class RetentionForm(forms.Form):
         widget=forms.NumberInput(attrs={"placeholder": "For good"}),
         help_text="Counted from its last change. Then it is deleted, with all its text.",
     )
+
+
+class AlertsForm(forms.Form):
+    alert_url = SecretField(
+        label="Apprise URL",
+        max_length=2000,
+        required=False,
+        help_text="Such as ntfy://host/topic, slack://… or json://host/path. It is kept encrypted, "
+        "and never shown again.",
+    )
+    dollars = forms.FloatField(
+        label="Also tell me when a flow costs more than, in dollars",
+        required=False,
+        min_value=0.001,
+    )
+    with_titles = forms.BooleanField(
+        label="With each flow's title, which may name a target", required=False
+    )
+
+    def clean_alert_url(self) -> str:
+        url: str = self.cleaned_data["alert_url"]
+        if url and not alerting.is_valid(url):
+            raise forms.ValidationError(
+                "Apprise knows no such URL. A plain webhook is json://host/path."
+            )
+        return url

@@ -1,4 +1,4 @@
-"""The page for streaming: tokens, the lines for PentAGI's .env, and how long flows are kept."""
+"""The page for live flows: databases, streaming, alerts, and how long flows are kept."""
 
 import json
 import os
@@ -16,8 +16,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseStopPolling
 
 from dashboard.api.langfuse import PROJECT_ID
-from dashboard.models import ApiToken
-from dashboard.pages.stream.forms import RetentionForm, TokenForm
+from dashboard.models import Alert, ApiToken, Connection, TracedObservation, Watch
+from dashboard.pages.stream.forms import AlertsForm, RetentionForm, TokenForm
 from dashboard.storage import database, retention
 from dashboard.web.responses import HtmxRequest, public_url
 from summarizer import units
@@ -27,6 +27,7 @@ _EXAMPLE = [
     {"role": "human", "text": "Which ports are open on 192.0.2.10?"},
     {"role": "ai", "text": "22/tcp and 443/tcp."},
 ]
+_ALERTS_LISTED = 10
 _ONLY_HERE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
@@ -42,7 +43,7 @@ def show_stream(request: HtmxRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     secret = ApiToken.issue(form.cleaned_data["name"]) if form.is_valid() else ""
     retention.purge_when_due()
-    return _page(request, form, RetentionForm(initial={"days": retention.days_kept()}), secret)
+    return _page(request, form, RetentionForm(initial={"days": Watch.get().days}), secret)
 
 
 @require_safe
@@ -59,6 +60,7 @@ def show_arrival(request: HtmxRequest, token_id: int) -> HttpResponse:
 @require_POST
 def revoke(request: HtmxRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=token_id)
+    TracedObservation.objects.filter(token=token, traced=None).delete()
     token.delete()
     database.scrub()
     messages.success(request, f"Revoked the token “{token}”. Its flows are still there.")
@@ -74,7 +76,7 @@ def set_retention(request: HtmxRequest) -> HttpResponse:
     doomed = retention.older_than(days).count() if days else 0
     if doomed and request.POST.get("confirmed") != str(days):
         return _page(request, TokenForm(), form, doomed=doomed)
-    retention.keep_for(days)
+    Watch.change(days=days)
     notice = f"Streamed flows are kept for {units.counted(days, 'day') if days else 'good'}."
     if deleted := retention.purge():
         notice += f" Deleted {units.counted(deleted, 'older flow')}."
@@ -86,7 +88,14 @@ def _page(
     request: HtmxRequest, form: TokenForm, keeping: RetentionForm, secret: str = "", doomed: int = 0
 ) -> HttpResponse:
     address, tokens = _address(request), list(ApiToken.objects.order_by("-pk"))
+    watch = Watch.get()
     context = {
+        "watch": watch,
+        "alerting": AlertsForm(
+            initial={"dollars": watch.dollars, "with_titles": watch.with_titles}
+        ),
+        "alerts": Alert.objects.select_related("flow").order_by("-pk")[:_ALERTS_LISTED],
+        "connections": Connection.objects.all(),
         "form": form,
         "secret": secret,
         "address": address,

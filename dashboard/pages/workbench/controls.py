@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from dashboard.models import Tokenizer
 from dashboard.state import presets
-from dashboard.state.links import encoded
 from dashboard.state.page import Page
 from summarizer.analysis.idle import idle_variables
 from summarizer.chains.assumptions import NUMBERS, Number
-from summarizer.deployment.query import preset_params
-from summarizer.pentagi.settings import ROLES, Role, Variable, effective, variables_of
+from summarizer.deployment.query import parse_scenario
+from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective, variables_of
 
 _TITLES = {"agent": "Agents", "assistant": "Assistant"}
+_MAIN = ("last_sec_bytes", "max_bp_bytes")
 _UNSET = {"bytes_per_token": "By the kind of text", "max_result_bytes": "No limit"}
 
 
@@ -24,22 +24,8 @@ class SettingField(NamedTuple):
     error: str
     note: str
     switched_off_by: str
-
-    @property
-    def default(self) -> str:
-        return self.variable.spell(self.variable.default)
-
-    @property
-    def is_changed(self) -> bool:
-        return self.value != self.variable.default
-
-
-class RoleTab(NamedTuple):
-    role: Role
-    title: str
-    in_use: bool
-    is_open: bool
-    fields: list[SettingField]
+    source: str
+    base: str  # the value with nothing typed
 
 
 class AssumptionField(NamedTuple):
@@ -53,29 +39,43 @@ class PresetOption(NamedTuple):
     key: str
     name: str
     is_selected: bool
-    values: str  # as a query
-    link: str  # for a whole deployment, which changes more than the 14 fields
+    link: str
 
 
 class Controls:
     def __init__(self, page: Page) -> None:
-        self.page, self.query, self.scenario = page, page.query, page.scenario
+        self.page, self.query, self.scenario = page, page.query, page.analysis.scenario
         self.selected = page.selection.result
 
     @cached_property
-    def tabs(self) -> list[RoleTab]:
-        in_use = {each.chain.role for each in self.page.analysis.chains}
-        shown = self.selected.chain.role if self.selected else ROLES[0]
-        return [
-            RoleTab(
-                role,
-                _TITLES[role],
-                role in in_use,
-                role == shown,
-                [self._setting(each) for each in variables_of(role)],
-            )
-            for role in ROLES
-        ]
+    def fields(self) -> list[SettingField]:
+        return [*map(self._setting, VARIABLES)]
+
+    @cached_property
+    def main(self) -> list[SettingField]:
+        """Those that steer the most, of the role whose chain is shown."""
+        role = self.selected.chain.role if self.selected else ROLES[0]
+        its = (each for each in self.fields if each.variable.role == role)
+        return [each for each in its if each.variable.setting.field in _MAIN]
+
+    @property
+    def others(self) -> list[tuple[str, list[SettingField]]]:
+        rest = [each for each in self.fields if each not in self.main]
+        return [(_TITLES[role], [f for f in rest if f.variable.role == role]) for role in ROLES]
+
+    @property
+    def has_folded_error(self) -> bool:
+        return any(each.error for each in self.fields if each not in self.main)
+
+    @property
+    def has_bad_assumption(self) -> bool:
+        return "tokenizer" in self.query.errors or any(each.error for each in self.assumptions)
+
+    @cached_property
+    def _untyped(self) -> Preset:
+        chosen = self.query.preset.values if self.query.preset else {}
+        scenario, _ = parse_scenario(chosen, self.scenario.installation)
+        return scenario.opened(self.page.flows).preset
 
     @cached_property
     def idle(self) -> set[str]:
@@ -96,7 +96,9 @@ class Controls:
         off = next((switch.name for switch in switches if not preset[switch]), "")
         typed = self.query.given.get(variable.name) or variable.spell(value)
         error = self.query.errors.get(variable.name, "")
-        return SettingField(variable, value, typed, used, error, note, off)
+        source = self.scenario.source_of(variable.name, self.page.flows[0])
+        base = variable.spell(self._untyped[variable])
+        return SettingField(variable, value, typed, used, error, note, off, source, base)
 
     @property
     def assumptions(self) -> list[AssumptionField]:
@@ -126,28 +128,19 @@ class Controls:
         shown = ("Off", "On")[value] if isinstance(value, bool) else round(value, 2)
         return f"{shown}, {source}."
 
-    @cached_property
+    @property
     def presets(self) -> list[PresetOption]:
-        offered = presets.offered(self.page.flows)
-        chosen = presets.in_use(offered, self.scenario, self.query.given.get("preset", ""))
-        links = self.page.links
+        chosen = self.query.preset.key if self.query.preset else presets.RAN_KEY
+        links, typed = self.page.links, self.query.typed
         return [
             PresetOption(
                 each.key,
                 each.name,
-                each is chosen,
-                encoded(preset_params(each.preset)),
-                links.under(each.applied_to(self.scenario)).to(preset=each.key)
-                if each.models_query
-                else "",
+                each.key == chosen,
+                links.with_values(each.in_place_of(typed)).to(),
             )
-            for each in offered
-            if not (each.models_query and each.problem(self.scenario))
+            for each in presets.offered(self.scenario.installation)
         ]
-
-    @property
-    def preset_name(self) -> str:
-        return next((each.name for each in self.presets if each.is_selected), "")
 
     @property
     def tokenizers(self) -> list[Tokenizer]:

@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from dashboard.connectors import following
-from dashboard.models import Chain, Flow, Job, RememberedWindow
+from dashboard.models import Chain, Flow, Installation, Job
 from dashboard.state.links import Change
 from dashboard.state.page import Page
 from dashboard.storage.deleting import delete_flow
 from dashboard.web.fields import first_error, whole_number
-from dashboard.web.forms import AgentForm, FlowNameForm, WindowForm
+from dashboard.web.forms import AgentForm, FlowNameForm
 from dashboard.web.responses import HtmxRequest, go_to
 
 
@@ -27,6 +27,8 @@ def rename(request: HtmxRequest, flow_id: int) -> HttpResponse:
     form = FlowNameForm(request.POST)
     if form.is_valid():
         Flow.objects.filter(pk=flow_id).update(name=form.cleaned_data["name"])
+        if its := Installation.objects.filter(pk=whole_number(request.POST.get("of")) or 0).first():
+            Flow.objects.filter(pk=flow_id).update(installation=its, listed_revision=None)
     else:
         messages.error(request, first_error(form))
     return redirect(_back(page))
@@ -59,27 +61,6 @@ def change_agent(request: HtmxRequest, flow_id: int, chain_id: int) -> HttpRespo
     else:
         messages.error(request, first_error(form))
     return go_to(request, _back(page, chain=chain.pk))
-
-
-@require_POST
-def remember_window(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    """For every flow on that model. A blank window is forgotten."""
-    page, form = Page.of(request, flow_id), WindowForm(request.POST)
-    if not form.is_valid():
-        messages.error(request, first_error(form))
-        return redirect(_back(page))
-    flow, given = page.flow, form.cleaned_data
-    named = given if given["model"] else {"provider": flow.provider, "model": flow.model}
-    model = {name: named[name] for name in ("provider", "model")}
-    served = {name: given[name] for name in ("window", "guard")}
-    if not model["model"] or (flow.window and model["model"] == flow.model):
-        flow.window, flow.guard = served.values()
-        flow.touch(*served)
-    elif given["window"]:
-        RememberedWindow.objects.update_or_create(served, None, **model)
-    else:
-        RememberedWindow.objects.filter(**model).delete()
-    return redirect(_back(page, model=None, window=None, guard=None))
 
 
 @require_POST

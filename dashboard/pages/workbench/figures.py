@@ -5,7 +5,7 @@ from dashboard.charts.common import Figure, calls_to_draw
 from dashboard.charts.condensed import condensed_chart
 from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
-from dashboard.state.models import beside, headroom_rows
+from dashboard.state.beside import beside, headroom_rows
 from dashboard.state.page import Page
 
 

@@ -16,7 +16,7 @@ from dashboard.web.responses import HtmxRequest
 def set_following(request: HtmxRequest, flow_id: int) -> HttpResponse:
     flow = get_object_or_404(Flow, pk=flow_id)
     follows = request.POST.get("follow") == "true"
-    Flow.objects.filter(pk=flow_id).update(following=follows, checked=None, problem="")
+    Flow.objects.filter(pk=flow_id).update(following=follows, problem="")
     following.forget(flow_id)
     return redirect(f"{flow.get_absolute_url()}?{request.GET.urlencode(safe='/')}".rstrip("?"))
 
@@ -24,17 +24,18 @@ def set_following(request: HtmxRequest, flow_id: int) -> HttpResponse:
 @require_POST
 def poll(request: HtmxRequest, flow_id: int) -> HttpResponse:
     """htmx swaps no error in, so a failure is told in a plain answer, or the badge stays green."""
-    flows = Flow.objects.filter(pk=flow_id)
+    flows = (
+        Flow.objects.filter(pk=flow_id).defer("packed_log", "rows_log").select_related("connection")
+    )
     try:
         flow = flows.first() if request.htmx else get_object_or_404(flows)
-        if flow and flow.following and flow.connection_id:
-            following.refresh(flow)
-            flow = flows.first()
     except OperationalError:
-        return _status(Flow(revision="", problem="Chaintune's own database does not answer."))
+        return _status(Flow(revision=""), "Chaintune's own database does not answer.")
     # In place of the element that polls, this ends the polling.
-    return _status(flow) if flow else reswap(_status(None), "outerHTML")
+    return _status(flow, flow.trouble) if flow else reswap(_status(None, ""), "outerHTML")
 
 
-def _status(flow: Flow | None) -> HttpResponse:
-    return HttpResponse(render_to_string("workbench/live.html", {"flow": flow}))
+def _status(flow: Flow | None, trouble: str) -> HttpResponse:
+    status = flow.status_now(flow.listed["status"]) if flow and flow.listed else ""
+    context = {"flow": flow, "trouble": trouble, "status": status}
+    return HttpResponse(render_to_string("workbench/live.html", context))

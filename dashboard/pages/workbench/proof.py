@@ -1,13 +1,13 @@
-"""A flow's proof: its bill, and the settings that it ran with beside the page's own."""
+"""How a flow ran: its deployment, its bill, and its settings beside the page's own."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
-from dashboard.state import presets
 from dashboard.state.page import Page
-from summarizer.analysis.verification import Verification
+from summarizer.analysis.stated import stated_values
+from summarizer.analysis.verification import NO_RECORD, Verification
+from summarizer.deployment.sources import AS_IT_RAN
 from summarizer.flows.settings_used.ranges import shown
-from summarizer.pentagi.settings import DEFAULT_PRESET, VARIABLES
+from summarizer.pentagi.settings import VARIABLES
 
 
 class SettingRow(NamedTuple):
@@ -19,32 +19,16 @@ class SettingRow(NamedTuple):
 
 
 class Proof:
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        self.preset = page.scenario.preset
-        self.found = Verification(page.flows)
+    no_record = NO_RECORD
 
-    @property
-    def is_edited(self) -> bool:
-        return self.preset != DEFAULT_PRESET
+    def __init__(self, page: Page) -> None:
+        self.preset = page.analysis.scenario.preset
+        self.found = Verification(page.flows)
+        self.stated = [e for e in stated_values(page.analysis.as_it_ran) if AS_IT_RAN in e.source]
 
     @property
     def answer(self) -> str:
-        name = "the current settings" if self.is_edited else presets.DEFAULTS
-        return self.found.answer(self.preset, name)
-
-    @property
-    def tone(self) -> str:
-        if not self.found.is_explained:
-            return "unsure"
-        return "good" if self.found.reproduces(self.preset) else "bad"
-
-    @property
-    def as_it_ran_link(self) -> str | None:
-        for named in presets.as_it_ran(self.page.flows):
-            scenario = replace(self.page.scenario, preset=named.preset)
-            return self.page.links.under(scenario).to(preset=named.key)
-        return None
+        return self.found.answer(self.preset, "this page's settings")
 
     @property
     def rows(self) -> list[SettingRow]:

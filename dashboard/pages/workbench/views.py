@@ -1,54 +1,94 @@
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from dashboard.models import Job, RememberedWindow
+from dashboard.charts.look_backs import look_backs_chart
+from dashboard.models import Job
 from dashboard.pages.workbench import chains
 from dashboard.pages.workbench.controls import Controls
 from dashboard.pages.workbench.figures import workbench_figures
+from dashboard.pages.workbench.proof import Proof
+from dashboard.state import deployed
 from dashboard.state.header import flow_context
-from dashboard.state.models import models_to_ask_for
 from dashboard.state.page import Page
+from dashboard.storage import installations
 from dashboard.web.responses import HtmxRequest
-from summarizer import limits
-from summarizer.analysis import measures
+from summarizer.analysis import happened, look_backs, measures
+from summarizer.analysis.forecast import forecasts
 from summarizer.analysis.report import Report
+from summarizer.analysis.status import status_of
 from summarizer.pentagi.catalogue import AGENTS
-from summarizer.pentagi.model_names import name_of
-
-_RUNS_LISTED = 3
 
 
 @require_safe
 def show_workbench(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
-    if request.GET.get("part") == "idle":
-        return render(request, "workbench/controls.html#idle-notes", {"controls": Controls(page)})
-    context = flow_context(page, "workbench") | {"controls": Controls(page)}
+    context = flow_context(page, "workbench") | {"controls": Controls(page), "picker": page.picker}
     # A bad value gets its message, and the last good charts stay.
     if not (request.htmx and page.query.errors):
         context |= _results(page)
+    if request.htmx:
+        return render(request, "workbench/update.html", context)
+    context |= {"in_force": deployed.check(page.flow, page.installation)}
     return render(
-        request, "workbench/update.html" if request.htmx else "workbench/page.html", context
+        request, "workbench/page.html", context | {"installations": installations.every()}
     )
+
+
+@require_safe
+def show_findings(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    """These take replays of their own, so after a change the page asks for them last."""
+    page = Page.of(request, flow_id)
+    analysis, selected = page.analysis, page.selection.result
+    runs = Job.objects.filter(chain=selected.chain.id if selected else 0).order_by("-pk")
+    context = flow_context(page, "workbench") | {
+        "controls": Controls(page),
+        "report": Report(analysis),
+        "analysis": analysis,
+        "chain_link": page.links.query(chain=None, call=None, role=None),
+        "limit": look_backs.LIMIT,
+        "runs": runs.defer("result"),
+        "selected": selected,
+    }
+    if selected and analysis.look_backs.total:
+        lost = look_backs.lost_look_backs(selected.chain, selected.replay)
+        known = [
+            *filter(
+                lambda each: each is not None,
+                look_backs.survived(selected.chain, selected.replay, lost),
+            )
+        ]
+        calls = {call.turn: at + 1 for at, call in enumerate(selected.chain.history.calls)}
+        context |= {
+            "figures": {"look-backs": look_backs_chart(analysis, selected.chain.role)},
+            "lost": [calls[turn] for turn in dict.fromkeys(each.turn for each in lost)],
+            "survived": (sum(map(bool, known)), len(known)),
+        }
+    return render(request, "workbench/findings.html", context)
+
+
+@require_safe
+def show_proof(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    page = Page.of(request, flow_id)
+    if not request.htmx:
+        return redirect(page.links.to())
+    return render(request, "workbench/proof.html", {"proof": Proof(page)})
 
 
 def _results(page: Page) -> dict[str, object]:
     analysis, selected = page.analysis, page.selection.result
-    report = Report(analysis)
-    runs = Job.objects.filter(chain=selected.chain.id if selected else 0).order_by("-pk")
+    report, status = Report(analysis), page.flow.status_now(status_of(page.flows[0]))
     return {
         "report": report,
         "analysis": analysis,
         "selected": selected,
+        "status": status,
+        "forecasts": forecasts(analysis.as_it_ran) if status == "running" else [],
+        "events": report.events[: happened.MOST_TOLD],
         "stats": measures.HEADLINE,
         "columns": chains.COLUMNS.items(),
         "groups": chains.agent_groups(report, selected),
-        "unknown_models": models_to_ask_for(analysis),
-        "remembered": RememberedWindow.objects.filter(model__in=[*map(name_of, analysis.models)]),
         "chain_link": page.links.query(chain=None, call=None, role=None),
-        "file_limit": limits.ENV_FILE,
         "agents": AGENTS,
-        "runs": runs.defer("result")[:_RUNS_LISTED],
         "figures": workbench_figures(page),
     }

@@ -6,7 +6,13 @@ from summarizer.analysis.findings.finding import Finding
 
 __all__ = ["Finding", "find"]
 
-_FLOW_RULES = (server.max_tokens, server.cut_answers, server.single_exchanges, history.starved_agents, fit.unlimited_results)
+_FLOW_RULES = (
+    server.max_tokens,
+    server.cut_answers,
+    server.single_exchanges,
+    history.starved_agents,
+    fit.unlimited_results,
+)
 _CHAIN_RULES = (
     fit.avoidable,
     summaries.summarizer_overflow,

@@ -1,6 +1,7 @@
 from typing import Literal, NamedTuple
 
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.deployment.serving import Serving
 from summarizer.pentagi.settings import variables_of
 
 Severity = Literal["error", "warning", "note"]
@@ -19,3 +20,9 @@ class Finding(NamedTuple):
 
 def variable_name(result: ChainResult, field: str) -> str:
     return next(v.name for v in variables_of(result.chain.role) if v.setting.field == field)
+
+
+def best_room(serving: Serving) -> str:
+    """It says so where that is more than a call has now."""
+    lowest = "even with the lowest max_tokens " if serving.best_room != serving.room else ""
+    return f"{lowest}there is room for {max(0, serving.best_room):,}"

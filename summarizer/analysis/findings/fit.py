@@ -7,7 +7,7 @@ from math import ceil
 from summarizer import units
 from summarizer.analysis.analysis import Analysis, analyse_chain
 from summarizer.analysis.chain_result import ChainResult, Unavoidable
-from summarizer.analysis.findings.finding import Finding, variable_name
+from summarizer.analysis.findings.finding import Finding, best_room, variable_name
 from summarizer.chains.history import Turn
 from summarizer.engine.guard import RESERVE_TOKENS
 from summarizer.limits import KB
@@ -56,8 +56,8 @@ def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
         "No setting can fix this overflow",
         result,
         worst.call,
-        f"{cause} With nothing else kept, the call has about {worst.tokens:,} tokens, and there "
-        f"is room for {max(0, serving.best_room):,}. "
+        f"{cause} With nothing else kept, the call has about {worst.tokens:,} tokens, and "
+        f"{best_room(serving)}. "
         f"This affects {units.counted(len(result.unavoidable), 'call')}.",
         f"Use a window of at least {least:,} tokens{now}, or {mend}.",
         worst.tokens,
@@ -112,8 +112,8 @@ def avoidable(result: ChainResult) -> Finding | None:
         result,
         worst,
         f"The chain reaches {units.size(requests.sizes[worst])}, about "
-        f"{requests.tokens[worst]:,} tokens, and there is room for "
-        f"{requests.serving.best_room:,}. {_why_it_is_sent(result, worst)} "
+        f"{requests.tokens[worst]:,} tokens, and "
+        f"{best_room(requests.serving)}. {_why_it_is_sent(result, worst)} "
         f"This affects {units.counted(len(calls), 'call')}.",
         f"{advice}. Recommend can find values.",
         len(calls),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.findings.finding import Finding, variable_name
+from summarizer.analysis.findings.finding import Finding, best_room, variable_name
 from summarizer.analysis.headline import request_name
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import crashing_early_releases
@@ -94,8 +94,8 @@ def single_exchanges(analysis: Analysis) -> Iterator[Finding]:
             None,
             0,
             units.sentence(
-                f"{name}{why} has about {requests.peak:,} tokens, and there is room for "
-                f"{max(0, serving.best_room):,}. This affects {len(requests.too_large):,} of "
+                f"{name}{why} has about {requests.peak:,} tokens, and "
+                f"{best_room(serving)}. This affects {len(requests.too_large):,} of "
                 f"the {agent_title(series.sender).lower()}'s prompts"
             ),
             f"Give the “{serving.slot}” slot a model with a window of "

@@ -6,7 +6,7 @@ from statistics import median
 
 from summarizer import units
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.analysis.findings.finding import Finding, variable_name
+from summarizer.analysis.findings.finding import Finding, best_room, variable_name
 from summarizer.engine.summaries import Step, Summary
 from summarizer.limits import KB
 
@@ -109,8 +109,8 @@ def summarizer_overflow(result: ChainResult) -> Finding | None:
         "Summarizer prompts do not fit the summarizer's model",
         result,
         _seen_at(result, worst),
-        f"A prompt has about {prompts.peak:,} tokens, and there is room for "
-        f"{max(0, serving.best_room):,}. "
+        f"A prompt has about {prompts.peak:,} tokens, and "
+        f"{best_room(serving)}. "
         f"This affects {units.counted(len(prompts.too_large), 'prompt')}.",
         f"{_shorter_prompts(result, worst)} Or give the “simple” slot a model with a window of "
         f"{prompts.highest + serving.least_answer_room:,} tokens.",

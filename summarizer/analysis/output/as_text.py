@@ -37,7 +37,8 @@ def _lines(report: Report) -> Iterator[str]:
     for measure in (measures.WINDOW_NEEDED, measures.COST):
         yield f"{measure.label}: about {measure.shown(analysis)}."
     if analysis.look_backs.total:
-        yield f"Keeps {analysis.look_backs} look-backs, with {units.counted(analysis.repeats, 'repeat')}."
+        repeats = units.counted(analysis.repeats, "repeat")
+        yield f"Keeps {analysis.look_backs} look-backs, with {repeats}."
     yield from filter(None, [*report.cost_notes, report.accuracy])
     yield ""
     rows = [(analysis.name_of(each), of_chain(each)) for each in analysis.worst_first]

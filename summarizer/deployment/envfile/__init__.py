@@ -64,6 +64,10 @@ def read(data: bytes) -> EnvFile:
     return found._replace(**setups[0]._asdict()) if setups else found
 
 
+def describes_container(data: bytes) -> bool:
+    return containers.describes_container(_decode(data)[0])
+
+
 def write(preset: Preset, comments: Iterable[str] = (), more: Mapping[str, str] = _NO_MORE) -> str:
     blocks = [[f"# {units.one_line(comment, 500)}" for comment in comments]]
     blocks += [[_assignment(each, preset) for each in variables_of(role)] for role in ROLES]

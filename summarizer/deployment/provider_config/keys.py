@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from summarizer.deployment.provider_config.document import Node, Source, parse
 
 PLACEHOLDER = "YOUR_KEY_HERE"
-_SECRET_NAME = r"[\w-]*(?:key|secret|passw(?:or)?d|authorization|bearer|credentials?|(?<![a-z]_)token(?!s))"
-_IS_SECRET = re.compile(rf"{_SECRET_NAME}|[\w-]*_token|[\w-]*(?:auth|cookie|signature)", re.IGNORECASE)
-_HARMLESS = re.compile(r"[-+]?[\d.]{1,12}(e[-+]?\d+)?|[A-Za-z_<|>/ .-]{0,16}")
+_SECRET_NAME = r"[\w-]*(?:key|secret|passw(?:or)?d|auth(?:orization)?|bearer|cookie|token)"
+_IS_SECRET = re.compile(_SECRET_NAME, re.IGNORECASE)
+_HARMLESS = re.compile(r"[-+]?[\d.]{1,12}(e[-+]?\d+)?|(?!sk-)[A-Za-z_<|>/ .-]{0,16}")
 _NAMES = ("model", "response_mime_type")  # whose values have been checked as names
 _IN_PROSE = re.compile(
     rf"""
-    (?i:\b(?:{_SECRET_NAME}|\w+_token)\b)(?:["']?[ \t]*[:=][ \t]*(?:Bearer[ \t]+)?|[ \t]+(?:is[ \t]+)?(?=\S*\d))["']?(?P<named>[^\s"']{{4,}})
+    \b(?i:{_SECRET_NAME})\b
+        (?: ["']?[ \t]*[:=][ \t]*(?:Bearer[ \t]+)? | [ \t]+(?:is[ \t]+)?(?=\S*\d) )
+        ["']?(?P<named>[^\s"']{{4,}})
     | ://(?P<user>[^\s/@]+)@
-    | (?P<alone>\b(?:sk|pk|hf|gsk|xai)[-_][\w-]{{8,}} | (?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{{20,}}[\w+/=-]*)
+    | (?P<prefixed>\b(?:sk|pk|hf|gsk|xai)[-_][\w-]{{8,}})
+    | (?P<random>\b(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{{20,}}[\w+/=-]*)
     """,
     re.VERBOSE,
 )

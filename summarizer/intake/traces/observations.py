@@ -20,6 +20,7 @@ from summarizer.pentagi.catalogue import AGENTS, BARRIER_AGENTS, BARRIER_TOOLS, 
 
 REFLECTING = "reflector"
 SUMMARIZING = "chain summarizer"
+OWN_TRACE = "run"  # a flow's, and not one of its assistants'
 RECAP = "get task primary agent chain summary"  # summarizes a chain for the refiner to read
 _EXCHANGES = {slot_of(kind): kind for kind in SINGLE_EXCHANGES}
 _ID = re.compile(r"[!-~]{1,150}")
@@ -57,6 +58,7 @@ def read_observation(
             "trace",
             found.trace,
             at=found.at,
+            name=OWN_TRACE if kind == "trace" and found.assistant_id is None else "",
             flow_id=flow_id,
             assistant_id=found.assistant_id,
         )

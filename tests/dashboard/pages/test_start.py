@@ -5,11 +5,11 @@ import html
 import re
 
 import pytest
+from dashboard.pages.home.start_form import StartForm
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from dashboard.models import Flow, OwnModel
-from dashboard.pages.home.start_form import StartForm
 from dashboard.state.query import load_shelf
 from summarizer.deployment import envfile, provider_config
 from tests.support.pages import HTMX, words

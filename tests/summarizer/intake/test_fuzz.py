@@ -6,9 +6,9 @@ import lzma
 
 from hypothesis import given
 from hypothesis import strategies as st
+from summarizer.analysis.facts import facts_in
 
 from summarizer.analysis.analysis import analyse
-from summarizer.analysis.facts import facts_in
 from summarizer.analysis.findings import find
 from summarizer.chains.messages import MARKER, outline_of
 from summarizer.deployment import envfile

@@ -1,0 +1,57 @@
+"""What `serve` does with no page open: it follows databases, and judges flows as they arrive."""
+
+import threading
+import time
+from itertools import count
+
+from django.db import close_old_connections, connections
+
+from dashboard.connectors import following
+from dashboard.jobs.chores import attempt
+from dashboard.models import Connection
+from dashboard.storage import installations
+from dashboard.storage.judging import Judge
+
+_READ_SECONDS = 0.5
+_QUIET_FLOWS_EVERY = 60  # reads
+_REST = 3  # times the work on a live flow, which leaves the rest to the stream and the pages
+
+_followers: dict[int, threading.Thread] = {}
+
+
+def follow_databases() -> None:
+    """Each in a thread of its own, so that one that hangs holds up no other."""
+    for pk in Connection.objects.values_list("pk", flat=True):
+        if pk not in _followers or not _followers[pk].is_alive():
+            _followers[pk] = threading.Thread(target=attempt, args=[lambda pk=pk: _follow(pk)])
+            _followers[pk].daemon = True
+            _followers[pk].start()
+
+
+def _follow(pk: int) -> None:
+    try:
+        for read in count():
+            close_old_connections()
+            if not (connection := Connection.objects.filter(pk=pk).first()):
+                return
+            following.follow(connection, all_flows=read % _QUIET_FLOWS_EVERY == 0)
+            time.sleep(_READ_SECONDS)
+    finally:
+        connections.close_all()
+
+
+def judge_flows(seconds: float = 2) -> bool:
+    """Live flows first, since an alert may be due. True if there is more to do."""
+    judge, deadline = Judge(), time.monotonic() + seconds
+    due = judge.due().only("stream_key", "following", "connection", "model", "installation")
+    flows = sorted(due.order_by("-pk"), key=lambda flow: not flow.is_live)
+    for flow in flows:
+        started = time.monotonic()
+        if started > deadline and not flow.is_live:
+            return not judge.cannot_keep
+        found = judge.judge([flow.pk], 0).get(flow.pk)
+        if flow.is_live:
+            time.sleep(min(1, _REST * (time.monotonic() - started)))
+        if flow.is_live and found and found.status != "running":
+            installations.fill_blanks(installations.of(flow, judge.installations))
+    return False

@@ -1,0 +1,104 @@
+"""Each flow's status and its verdict under its installation: worked out once, and then kept."""
+
+import logging
+import time
+from collections.abc import Iterable
+from functools import partial
+
+import msgspec
+from django.db.models import F, Q, QuerySet
+
+from dashboard.faults import DELETED, fault_of
+from dashboard.models import Flow
+from dashboard.storage import alerts, installations, loading
+from dashboard.storage.derived import try_writing
+from dashboard.storage.stamps import stamp_of
+from summarizer.analysis.analysis import analyse
+from summarizer.analysis.cost import Cost
+from summarizer.analysis.headline import brief
+from summarizer.analysis.status import status_of
+from summarizer.analysis.verdict import verdict_of
+from summarizer.deployment.scenario import Scenario
+
+logger = logging.getLogger(__name__)
+
+
+class Judgement(msgspec.Struct, frozen=True):
+    status: str
+    state: str
+    tone: str
+    brief: str
+    peak_tokens: int = 0
+    cost: Cost = Cost(0, None)
+
+
+_FAULTY = Judgement("silent", "unknown", "unknown", "Could not be judged: see the server's log")
+
+
+class Judge:
+    def __init__(self) -> None:
+        self.installations = installations.every()
+        self.stamp = stamp_of([(each.pk, each.values, each.served) for each in self.installations])
+        self.cannot_keep = False  # the disk is full, or an import has the database
+
+    @property
+    def is_current(self) -> Q:
+        return Q(listed_revision=F("revision"), listed_under=self.stamp)
+
+    def due(self) -> QuerySet[Flow]:
+        return Flow.objects.exclude(source=Flow.Source.BUILT_IN).filter(
+            ~self.is_current | Q(listed_revision=None)
+        )
+
+    def kept(self, flows: QuerySet[Flow]) -> dict[int, Judgement]:
+        """Those that still hold. A live flow is never quite current, so its last one stands."""
+        is_live = Q(stream_key__isnull=False) | Q(following=True)
+        rows = flows.filter(self.is_current | (is_live & Q(listed_under=self.stamp)))
+        return {pk: msgspec.convert(its, Judgement) for pk, its in rows.values_list("pk", "listed")}
+
+    def judge(self, flow_ids: Iterable[int], seconds: float) -> dict[int, Judgement]:
+        """As many as there is time for, and at least one."""
+        deadline, made = time.monotonic() + seconds, {}
+        for flow_id in flow_ids:
+            if flow := Flow.objects.filter(pk=flow_id).first():
+                made[flow_id] = self._judged_or_faulty(flow)
+            if time.monotonic() > deadline:
+                break
+        return made
+
+    def _judged_or_faulty(self, flow: Flow) -> Judgement:
+        try:
+            return self._judged(flow)
+        except Exception as error:
+            if fault_of(error) not in (None, DELETED):
+                raise  # the database's, and no one flow's
+            logger.exception("Flow %s could not be judged", flow.pk)
+        self._keep(flow, _FAULTY, [])
+        return _FAULTY
+
+    def _judged(self, flow: Flow) -> Judgement:
+        scenario = Scenario(installation=installations.of(flow, self.installations).known)
+        with loading.borrowed(flow) as (parsed, is_settled):
+            analysis = analyse([parsed], scenario.as_installed)
+            verdict = verdict_of(analysis)
+            said = verdict.state, verdict.tone, brief(verdict, analysis)
+            found = Judgement(status_of(parsed), *said, analysis.peak_tokens, analysis.total_cost)
+            changes = alerts.changes_in(analysis.as_it_ran) if flow.is_live else []
+        self._keep(flow, found, changes, is_settled)
+        return found
+
+    def _keep(
+        self, flow: Flow, found: Judgement, changes: list[alerts.Change], is_settled: bool = True
+    ) -> None:
+        self.cannot_keep = not try_writing(partial(self._store, flow, found, changes, is_settled))
+
+    def _store(
+        self, flow: Flow, found: Judgement, changes: list[alerts.Change], is_settled: bool
+    ) -> None:
+        is_there = Flow.objects.filter(pk=flow.pk).update(
+            listed=msgspec.to_builtins(found),
+            listed_revision=flow.revision if is_settled else None,
+            listed_under=self.stamp,
+        )
+        if is_there:
+            alerts.record(flow, changes)
