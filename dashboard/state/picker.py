@@ -21,9 +21,9 @@ _YES_OR_NO = {"true": "Yes", "false": "No"}
 _CHOICES = {
     "server": ("Server", {key: server.label for key, server in SERVERS.items()}),
     "pentagi": ("PentAGI's release", {key: release.label for key, release in RELEASES.items()}),
-    "guard": ("PentAGI knows a typed window (its guard)", _YES_OR_NO),
+    "guard": ("Guard: PentAGI knows the window", _YES_OR_NO),
     "reasoning": ("Reasoning is sent back", _YES_OR_NO),
-    "in_pages": ("The provider was made in PentAGI's pages", _YES_OR_NO),
+    "in_pages": ("Provider made in PentAGI's pages", _YES_OR_NO),
 }
 _TEXTS = {"tokens_a_minute": "The account's tokens a minute", "prefix": "LiteLLM's prefix"}
 _MAIN = {"model": "Model", "window": "Window", f"max_tokens.{ALL}": "max_tokens"}
@@ -149,7 +149,7 @@ class ModelPicker:
                 return "Not used: this release, server or window has no guard."
             case "max_tokens.all":
                 own = [slot for slot in SLOTS if self.given.get(f"max_tokens.{slot}")]
-                return f"Agent by agent, {units.listed(own)} have their own." if own else ""
+                return f"Not for {units.listed(own)}: see “Agent by agent”." if own else ""
         return ""
 
 

@@ -1,5 +1,6 @@
 """The presets that a page offers: values to try, under a name."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.http import QueryDict
@@ -12,11 +13,14 @@ from summarizer.deployment import sources
 from summarizer.deployment.installation import Installation
 from summarizer.deployment.query import is_scenario_param, preset_params, scenario_params
 from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.pentagi.settings import BY_NAME, DEFAULT_PRESET
 
 DEFAULTS = "PentAGI's defaults"
 CURRENT = "The workbench's values"
 AS_IT_RAN = "As it ran"
+NONE = "No preset"
 INSTALLED = "Your installation"
 NO_SUMMARIZING = "No summarizing"
 RAN_KEY, INSTALLED_KEY = "ran", "installation"
@@ -48,8 +52,10 @@ def of_saved(saved: SavedPreset) -> NamedPreset:
     return NamedPreset(str(saved.pk), saved.name, preset_params(saved.preset) | models)
 
 
-def offered(installation: Installation) -> list[NamedPreset]:
+def offered(installation: Installation, flows: Sequence[ParsedFlow]) -> list[NamedPreset]:
+    """The first has no values of its own."""
     ran, installed, *shipped = _built_in(installation)
+    ran = ran if any(map(has_record, flows)) else ran._replace(name=NONE)
     is_known = installed.values or installation.models
     saved = map(of_saved, SavedPreset.objects.all())
     return [ran, *([installed] if is_known else []), *saved, *shipped]
@@ -62,7 +68,12 @@ def named(key: str, installation: Installation) -> NamedPreset | None:
 
 
 def is_reserved(name: str) -> bool:
-    return name in (CURRENT, NO_SUMMARIZING, *(each.name for each in _built_in(Installation())))
+    return name in (
+        CURRENT,
+        NONE,
+        NO_SUMMARIZING,
+        *(each.name for each in _built_in(Installation())),
+    )
 
 
 def _built_in(installation: Installation) -> list[NamedPreset]:

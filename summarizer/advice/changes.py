@@ -9,6 +9,8 @@ from summarizer.advice.crash import crash_proof
 from summarizer.advice.max_tokens import servings_by_slot
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.stated import stated_values
+from summarizer.deployment.scenario import Scenario
+from summarizer.flows.parsed import agent_title
 from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import SLOTS
 from summarizer.pentagi.settings import Preset
@@ -43,7 +45,9 @@ def _of_settings(before: Analysis, after: Analysis) -> Iterator[Change]:
     for each in new.changes_from(old):
         preset = Preset.from_values(new.values() | {each.name: old[each]})
         without = after.under(replace(after.scenario, preset=preset))
-        reason = _reason(after, without) or (_ROOM if new[each] < old[each] else each.setting.help)
+        alone = Preset.from_values(old.values() | {each.name: new[each]})
+        reason = _reason(after, without) or _gain(before, replace(before.scenario, preset=alone))
+        reason = reason or (_ROOM if new[each] < old[each] else each.setting.help)
         if each in crash_proof(without.scenario).changes_from(preset) and new[each] < old[each]:
             reason = f"More can crash PentAGI {releases.CRASHING.label}."
         yield Change(each.name, each.spell(old[each]), each.spell(new[each]), reason)
@@ -61,6 +65,8 @@ def _of_max_tokens(before: Analysis, after: Analysis) -> Iterator[Change]:
     for (old, new), slots in alike.items():
         lineup = after.scenario.lineup.with_max_tokens(dict.fromkeys(slots, old) if old else {})
         reason = _reason(after, after.under(replace(after.scenario, lineup=lineup)))
+        alone = before.scenario.lineup.with_max_tokens(dict.fromkeys(slots, new) if new else {})
+        reason = reason or _gain(before, replace(before.scenario, lineup=alone))
         usual = _ROOM if (new or 0) < (old or 0) else "Leaves room for the longest answer."
         whose = "every agent" if len(slots) == len(SLOTS) else ", ".join(slots)
         spelled = str(old or "none"), str(new or "none")
@@ -82,3 +88,20 @@ def _reason(whole: Analysis, without: Analysis) -> str:
     if (count := without.cut_prompts - whole.cut_prompts) > 0:
         return f"Spares {units.counted(count, 'summarizer prompt')} the loss of its middle."
     return ""
+
+
+def _gain(before: Analysis, alone: Scenario) -> str:
+    """For a change that another one would stand in for: what it does by itself."""
+    after = before.under(alone)
+    if (count := before.misfits - after.misfits) > 0:
+        return f"By itself, it makes {units.counted(count, 'more call')} fit."
+    falls = {
+        agent: its.peak_tokens - after.by_sender[agent].peak_tokens
+        for agent, its in before.by_sender.items()
+        if its.chains and agent in after.by_sender
+    }
+    agent = max(falls, key=falls.__getitem__, default="")
+    if falls.get(agent, 0) < 100:
+        return ""
+    whose = agent_title(agent).lower()
+    return f"Lowers the {whose}'s peak by about {round(falls[agent], -2):,} tokens."

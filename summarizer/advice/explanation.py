@@ -65,9 +65,8 @@ def _cost_change(after: Analysis, before: Analysis) -> str:
     new, old, proviso = after.total_cost, before.total_cost, ""
     if is_assumed and new.order < old.order and old != before.cost_without_hits:
         new, old, proviso = after.cost_without_hits, before.cost_without_hits, " with no cache hits"
-    if str(new) == str(old) or (
-        abs(new.tokens - old.tokens) < old.tokens / 200 and not old.dollars
-    ):
+    is_slight = not old.dollars and abs(new.tokens - old.tokens) < old.tokens / 200
+    if is_slight or str(new) == str(old):
         return ""
     return f"It costs about {new} instead of {old}{proviso} ({new.change_from(old)})."
 

@@ -66,6 +66,8 @@ class Command(ScenarioCommand):
         deploy = Deploy(picked, self.config, self.config_path, name=out and Path(out).name)
         if out:
             Path(out).write_bytes(deploy.any_config())
+        if out and deploy.in_pages:
+            self.warn(f"{out} has the values, but no YAML reaches this provider. See the steps.")
         basis = "" if options["files"] else SYNTHETIC
         self.stdout.write(deploy.env(found.warning, basis, pick.note))
         if found.warning or not found.trials:

@@ -68,7 +68,9 @@ class Comparison:
         self.page, given = page, page.query.given
         self.unusable: list[str] = []
         self.available = [Column("current", presets.CURRENT, page.scenario, page, page.links)]
-        for each in presets.offered(page.scenario.installation):
+        for each in presets.offered(page.scenario.installation, page.flows):
+            if each.name == presets.NONE:
+                continue
             links = page.links.with_values(each.in_place_of(page.query.values))
             if each.key == presets.RAN_KEY and not page.analysis.as_it_ran.unjudged:
                 links = page.links.with_values({"preset": each.key})

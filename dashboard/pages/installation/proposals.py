@@ -45,8 +45,10 @@ def read_values(given: Mapping[str, str], known: Known) -> tuple[Known, dict[str
         values |= {"model": "", f"model.{ALL}": name}
     scenario, errors = parse_scenario(values, known)
     lineup, models = scenario.lineup, dict(known.models)
-    if lineup.window and (name := lineup.slot(ALL).model) and name not in models:
-        models[name] = Model(name, lineup.window, lineup.window if lineup.guard else None)
+    if (window := lineup.window) and (name := lineup.slot(ALL).model):
+        old = models.get(name, Model(name))
+        has_guard = lineup.guard or (old.guard_window and not given.get("guard"))
+        models[name] = replace(old, window=window, guard_window=window if has_guard else None)
         lineup = replace(lineup, window=None)
     read = replace(known, preset=scenario.preset, lineup=lineup, pentagi=scenario.pentagi)
     return replace(read, models=models), errors

@@ -26,12 +26,13 @@ def show_installation(request: HtmxRequest) -> HttpResponse:
     named = [slot.model for slot in its.known.lineup.slots.values() if not its.known.lineup.choice]
     names = dict.fromkeys([*its.known.models, *filter(None, named)])
     initial = [initial_of(name, its.known.models.get(name)) for name in names]
+    shown = _shown(its)
     if request.method != "POST":
-        # One field shows the model, whether it is the catalogue's or the operator's own.
-        given = dict(its.values)
-        given["model"] = given.get("model") or given.pop(f"model.{ALL}", "")
-        return _page(request, its, given, {}, ServedForms(initial=initial))
+        return _page(request, its, shown, {}, ServedForms(initial=initial))
     given = {name: str(request.POST[name]) for name in request.POST if is_scenario_param(name)}
+    if shown["model"] == given.get("model") and shown["model"] in its.known.models:
+        # Left as it was, the main field does not undo a change in the model's own row.
+        given = {k: v for k, v in given.items() if (k, v) != ("window", shown["window"])}
     served = ServedForms(request.POST, initial=initial)
     models = [form.model for form in served] if served.is_valid() else []
     known, errors = read_values(given, replace(its.known, models={m.label: m for m in models if m}))
@@ -43,6 +44,14 @@ def show_installation(request: HtmxRequest) -> HttpResponse:
     its.save()
     messages.success(request, "Saved.")
     return redirect(its)
+
+
+def _shown(its: Installation) -> dict[str, str]:
+    """One field has the model, be it the catalogue's or the operator's own, and one its window."""
+    values = dict(its.values)
+    values["model"] = values.get("model") or values.pop(f"model.{ALL}", "")
+    own = its.known.models.get(values["model"])
+    return values | ({"window": units.window(own.window or 0)} if own else {})
 
 
 @require_POST

@@ -74,7 +74,7 @@ class Answer:
         """To the very flows that were searched."""
         links = self.page.links.under(outcome.applied_to(self.page.scenario))
         if self.page.rows[1:]:
-            return links.to("compare", column=["current", "ran"], baseline="current")
+            return links.to("compare", column=["current", "default"], baseline="current")
         return replace(links, flow_id=self.page.rows[0].pk).to(flow=None)
 
     @property

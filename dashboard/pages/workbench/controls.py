@@ -53,10 +53,10 @@ class Controls:
 
     @cached_property
     def main(self) -> list[SettingField]:
-        """Those that steer the most, of the role whose chain is shown."""
-        role = self.selected.chain.role if self.selected else ROLES[0]
-        its = (each for each in self.fields if each.variable.role == role)
-        return [each for each in its if each.variable.setting.field in _MAIN]
+        """The two that steer the most of this flow."""
+        roles = {chain.role for chain in self.page.flows[0].chains} or {ROLES[0]}
+        its = [each for each in self.fields if each.variable.role in roles]
+        return [each for field in _MAIN for each in its if each.variable.setting.field == field][:2]
 
     @property
     def others(self) -> list[tuple[str, list[SettingField]]]:
@@ -139,7 +139,7 @@ class Controls:
                 each.key == chosen,
                 links.with_values(each.in_place_of(typed)).to(),
             )
-            for each in presets.offered(self.scenario.installation)
+            for each in presets.offered(self.scenario.installation, self.page.flows)
         ]
 
     @property

@@ -7,6 +7,7 @@ from dashboard.models import Job
 from dashboard.pages.workbench import chains
 from dashboard.pages.workbench.controls import Controls
 from dashboard.pages.workbench.figures import workbench_figures
+from dashboard.pages.workbench.losses import losses
 from dashboard.pages.workbench.proof import Proof
 from dashboard.state import deployed
 from dashboard.state.header import flow_context
@@ -51,19 +52,8 @@ def show_findings(request: HtmxRequest, flow_id: int) -> HttpResponse:
         "selected": selected,
     }
     if selected and analysis.look_backs.total:
-        lost = look_backs.lost_look_backs(selected.chain, selected.replay)
-        known = [
-            *filter(
-                lambda each: each is not None,
-                look_backs.survived(selected.chain, selected.replay, lost),
-            )
-        ]
-        calls = {call.turn: at + 1 for at, call in enumerate(selected.chain.history.calls)}
-        context |= {
-            "figures": {"look-backs": look_backs_chart(analysis, selected.chain.role)},
-            "lost": [calls[turn] for turn in dict.fromkeys(each.turn for each in lost)],
-            "survived": (sum(map(bool, known)), len(known)),
-        }
+        chart = look_backs_chart(analysis, selected.chain.role)
+        context |= {"figures": {"look-backs": chart}, "losses": losses(analysis)}
     return render(request, "workbench/findings.html", context)
 
 
