@@ -56,7 +56,7 @@ def recommend(
     # More room for answers would cost calls that fit today.
     lower = _search(_Adviser(now, present), current, lambda _: progress(0.99), alone)
     said = f"{lower.explanation} {explanation.SHORT_ANSWERS}"
-    return replace(lower, explanation=said, warning=found.warning, would_do=found.would_do)
+    return replace(lower, explanation=said)
 
 
 def _is_worse(pick: Outcome, current: Outcome) -> bool:

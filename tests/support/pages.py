@@ -8,6 +8,7 @@ from django.contrib.messages import get_messages
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dashboard.models import Flow
+from dashboard.storage import installations
 
 HTMX = {"HX-Request": "true"}
 
@@ -40,3 +41,33 @@ def words(response):
 def figures(response):
     found = re.findall(r'data-figure="(\w+)"><script[^>]*>(.*?)</script>', response.text)
     return {name: json.loads(text) for name, text in found}
+
+
+def install(served=None, **values):
+    """Stores the installation. `served` has each model's window, or all its fields."""
+    its = installations.every()[0]
+    its.values = {name.replace("__", "."): str(value) for name, value in values.items()}
+    fields = {n: m if isinstance(m, dict) else {"window": m} for n, m in (served or {}).items()}
+    its.served = {name: {"label": name} | model for name, model in fields.items()}
+    its.save()
+
+
+def installed():
+    return installations.every()[0].known
+
+
+def as_file(content, name="file"):
+    return SimpleUploadedFile(name, content if isinstance(content, bytes) else content.encode())
+
+
+def accepted(client, response):
+    """Presses Replace, where the page asks first."""
+    if response.status_code == 302:
+        return response
+    return client.post("/installation/accept/", {"proposal": response.context["proposal"]})
+
+
+def drop(client, *contents):
+    files = [as_file(each) for each in contents]
+    client.cookies.pop("messages", None)
+    return client.post("/installation/files/", {"files": files})

@@ -106,7 +106,7 @@ def test_an_end_that_went_to_the_wrong_flow_moves_when_its_start_comes(sender):
 
 def test_flows_at_once_and_two_installations_with_a_flow_1_stay_apart(sender):
     other = pentagi_with(ApiToken.issue("office"))
-    runs = [long_run(3), long_run(4, Tracer("t2", flow_id=2)), long_run(5)]
+    runs = [long_run(3), long_run(4, Tracer("t2", flow_id=2)), long_run(5, Tracer("t3"))]
     send(sender, batches([e for pair in zip(*runs[:2], strict=False) for e in pair] + runs[1], 3))
     send(other, batches(runs[2]))
     assert {flow.name: flow.chains.get().turns for flow in Flow.objects.all()} == {
@@ -242,13 +242,17 @@ def test_a_body_that_is_no_batch_is_refused(sender, body):
     assert sender.post(INGESTION, body, "application/json").status_code == 400
 
 
-def test_a_deleted_flow_leaves_nothing_and_comes_back_marked_if_it_goes_on(sender, client):
-    events = long_run(20, kept=2)
+def test_a_flow_that_is_deleted_while_it_streams_leaves_nothing_and_stays_away(sender, client):
+    events = long_run(20, kept=2, result="needle")
     send(sender, batches(events[:30]))
     client.post(f"{Flow.objects.get().get_absolute_url()}delete/")
     assert not TracedObservation.objects.exists() | TracedText.objects.exists()
-    send(sender, batches(events[30:]))
-    assert "already condensed" in words(client.get(Flow.objects.get().get_absolute_url()))
+    other = long_run(2, Tracer("t2", flow_id=2))
+    send(sender, batches(other + events[30:], 3))
+    assert stored(Flow.objects.get()) == expected(*joined(batches(other)))
+    assert not any(
+        b"needle" in bytes(each.texts or b"") for each in TracedObservation.objects.all()
+    )
 
 
 def test_a_token_from_the_shell_streams_and_a_kill_loses_nothing(server):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from dashboard.management.commands import replay
 from summarizer.deployment import envfile, provider_config
 from summarizer.pentagi.catalogue import SLOTS
 from tests.harness.data import DATA, EXPORT, as_lines, export_rows, original_path
@@ -281,3 +282,18 @@ def test_max_tokens_in_extra_body_is_refused(chaintune, tmp_path):
 
 def test_with_no_file_an_option_for_files_is_refused(chaintune):
     assert "--flow goes with a FILE" in chaintune("recommend", "--window", "64K", "--flow", 9)[2]
+
+
+def test_the_command_takes_the_server_and_reasoning_from_a_env_unless_they_are_typed(tmp_path):
+    env = tmp_path / "env"
+    env.write_text("LLM_SERVER_URL=http://gpu:11434/v1\nLLM_SERVER_PRESERVE_REASONING=true")
+
+    def lineup(*more):
+        command = replay.Command()
+        given = command.create_parser("", "replay").parse_args(["a", "--env", str(env), *more])
+        found = command.read_scenario(vars(given)).lineup
+        return found.server, found.reasoning
+
+    assert lineup("--model", "qwen3:8b", "--window", "32K") == ("ollama", True)
+    assert lineup("--no-reasoning", "--server", "vllm") == ("vllm", False)
+    assert lineup("--model", "openai") == (None, None)

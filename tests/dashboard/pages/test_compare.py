@@ -61,7 +61,7 @@ def test_the_grid_replays_each_preset_on_each_model(client, url):
 
 
 def test_a_preset_that_is_gone_is_not_exported_as_another(client, url):
-    assert "Nothing was exported" in words(client.get(f"{url}compare/env/?of=99", follow=True))
+    assert "Nothing was exported" in words(client.get(f"{url}env/?preset=99", follow=True))
 
 
 @pytest.mark.parametrize(("window", "guard_acts"), [(16384, True), (32768, False)])
@@ -86,7 +86,7 @@ def test_the_csv_has_numbers_and_no_formulas(client, url):
     assert table["Summarizer calls"] == ["9", "48", "0"]
     assert int(table["Least headroom, tokens (estimate): 64K, no guard"][0]) > 0
     assert (table["Flow"][0], table["Models"][0]) == ("chain0", "16K, no guard")
-    assert table["Assumption"][0].startswith("Tokens are estimated")
+    assert all(each.startswith("Tokens are estimated") for each in table["Accuracy"])
     assert int(table["Least headroom, tokens (estimate)"][0]) < 0
 
 
@@ -106,17 +106,27 @@ def test_the_first_comparison_has_a_preset_for_the_window(client, url):
 def test_as_it_ran_is_the_baseline_where_the_flow_tells_it(client):
     flow = flow_of(client, unzipped(DATA / "recorded/tight/msgchains.csv.gz"))
     comparison = compare(client, flow.get_absolute_url())
-    assert [column.name for column in comparison.columns] == ["As it ran", "PentAGI's defaults"]
-
-
-def test_deployments_are_compared_as_presets_are(client, url):
-    client.post(f"{url}preset/?window=16K&max_tokens.all=2048", {"name": "Lab", "deployment": "on"})
-    comparison = compare(client, url, window="64K")
-    assert comparison.differences == [
-        ("Window", ["65536", "16384"]),
-        ("max_tokens of all", ["–", "2048"]),
+    assert [column.name for column in comparison.columns][:: len(comparison.columns) - 1] == [
+        "As it ran",
+        "PentAGI's defaults",
     ]
-    assert [column.analysis.fits for column in comparison.columns] == [True, False]
+
+
+def test_one_model_at_two_windows(client, url):
+    for name in ("16K", "64K"):
+        query = f"model=qwen3:32b&window={name}&max_tokens.all=2048"
+        client.post(f"{url}preset/?{query}", {"name": f"Qwen at {name}", "models": "on"})
+    comparison = compare(client, url, column=[each.pk for each in SavedPreset.objects.all()])
+    assert comparison.differences == [("Window", ["16K", "64K"])]
+    assert [column.analysis.fits for column in comparison.columns] == [False, True]
+
+
+def test_a_row_of_the_csv_has_one_unit(client, url):
+    SavedPreset.objects.create(name="Hosted", values={}, models_query="model=openai/gpt-4o")
+    rows = csv.reader(client.get(f"{url}compare.csv", {"window": "32K"}).text.splitlines())
+    table = {row[0]: row[1:] for row in rows}
+    assert [bool(each) for each in table["Cost, USD (estimate)"]] == [False, True, False]
+    assert all(int(each) > 100_000 for each in table["Cost, tokens (estimate)"])
 
 
 def test_the_ticks_and_the_baseline_are_handed_from_tab_to_tab(client, url):
@@ -134,10 +144,3 @@ def test_a_selection_has_totals_and_each_call_that_does_not_fit_links_to_its_flo
     assert [its.misfits > 0 for its in column.analysis.by_flow.values()] == [False, True]
     assert all("(other)" in each.name for each in column.misfits)
     assert "Does not fit" in client.get(column.misfits[0].link.replace("/?", "/call/?")).text
-
-
-def test_the_facts_come_afterwards(client, url):
-    assert "recall" not in figures(client.get(f"{url}compare/"))
-    later = client.get(f"{url}compare/facts/", headers=HTMX)
-    assert "recall" in figures(later)
-    assert "%" in words(later)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import psycopg
 import pytest
 from django.db import OperationalError
-from django.db.models import F
+from django.db.models import F, QuerySet
 from msgspec import structs
 
 from dashboard.connectors import following, pentagi_database
@@ -36,12 +36,16 @@ def connect(client, url, **fields):
 
 def follow(client, pentagi, flow_id=1):
     connect(client, pentagi.url)
+    Connection.objects.update(seen=[1, 2, 3])
     client.post(f"/connections/{Connection.objects.get().pk}/flows/{flow_id}/", {"follow": ""})
     return Flow.objects.get(pentagi_id=flow_id)
 
 
 def poll(client, flow):
-    return words(client.post(f"{flow.get_absolute_url()}poll/"))
+    """One read by `serve`, and then what is wrong, if anything."""
+    for connection in Connection.objects.all():
+        following.follow(connection)
+    return Flow.objects.get(pk=flow.pk).trouble or "Live"
 
 
 def write(pentagi, *rows):
@@ -155,9 +159,9 @@ def test_following_recovers_when_the_database_comes_back(client, postgres, penta
     flow = follow(client, pentagi)
     postgres.stop()
     try:
-        assert poll(client, flow).startswith("Retrying. Nothing is listening")
+        assert poll(client, flow).startswith("Nothing is listening")
         assert "Staging review Not updating" in words(client.get("/"))
-        assert "Retrying. Nothing is listening" in words(client.get(flow.get_absolute_url()))
+        assert "The last good read was at" in words(client.get(flow.get_absolute_url()))
     finally:
         postgres.start()
     pentagi.write(WRITES[0])
@@ -253,14 +257,37 @@ def test_importing_a_followed_flow_leaves_it_followed(client, pentagi):
     assert "Staging review Followed" in words(client.get(listing))
 
 
-def test_the_list_of_flows_says_live_only_while_that_is_known(client, pentagi):
+def test_a_database_that_hangs_or_has_lost_the_flow_shows_as_such(client, pentagi):
     flow = follow(client, pentagi)
-    assert "Staging review Live" in words(client.get("/"))
-    Flow.objects.update(checked=F("checked") - timedelta(minutes=1))
-    assert "Staging review Followed" in words(client.get("/"))
+    assert "Not updating" not in words(client.get("/"))
+    Connection.objects.update(checked=F("checked") - timedelta(minutes=1))
+    assert "does not answer. The last good read" in words(
+        client.post(f"{flow.get_absolute_url()}poll/")
+    )
     pentagi.execute("UPDATE flows SET deleted_at = now()")
     assert "has been deleted" in poll(client, flow)
     assert "Staging review Not updating" in words(client.get("/"))
+
+
+def test_a_new_flow_is_picked_up_and_one_that_was_deleted_here_stays_away(client, pentagi):
+    def read_once():
+        following.follow(Connection.objects.get())
+        return [*Flow.objects.values_list("pentagi_id", flat=True)]
+
+    pentagi.execute("DELETE FROM msgchains WHERE flow_id = 1")
+    connect(client, pentagi.url)
+    assert read_once() == []
+    pentagi.write(WRITES[0])
+    assert (read_once(), Flow.objects.get().is_live) == ([1], True)
+    client.post(f"{Flow.objects.get().get_absolute_url()}delete/")
+    assert read_once() == []
+
+
+def test_forgetting_a_connection_that_is_down_ends_its_trouble(client, pentagi):
+    flow = follow(client, pentagi)
+    Flow.objects.update(problem="Down.")
+    client.post(f"/connections/{flow.connection_id}/forget/")
+    assert words(client.post(f"{flow.get_absolute_url()}poll/")) == "Not following"
 
 
 def test_a_poll_tells_of_a_failure_of_our_own_database(client, pentagi, monkeypatch):
@@ -268,6 +295,6 @@ def test_a_poll_tells_of_a_failure_of_our_own_database(client, pentagi, monkeypa
         raise OperationalError
 
     flow = follow(client, pentagi)
-    monkeypatch.setattr(following, "refresh", fail)
+    monkeypatch.setattr(QuerySet, "first", fail)
     response = client.post(f"{flow.get_absolute_url()}poll/", headers=HTMX)
-    assert words(response) == "Retrying. Chaintune's own database does not answer."
+    assert words(response) == "Not updating Chaintune's own database does not answer."

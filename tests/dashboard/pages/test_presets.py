@@ -7,7 +7,7 @@ LAST = "SUMMARIZER_LAST_SEC_BYTES"
 def test_save_rename_export_and_delete(client, url):
     client.post(f"{url}preset/?{LAST}=30000", {"name": "Tight"})
     saved = SavedPreset.objects.get()
-    assert client.get(url, {LAST: 30000}).context["controls"].preset_name == "Tight"
+    assert client.get(url, {"preset": saved.pk}).context["analysis"].scenario.preset == saved.preset
     client.post(f"/presets/{saved.pk}/rename/", {"name": "Tighter"})
     assert "Tighter" in client.get("/presets/").text
     assert f"\n{LAST}=30000\n" in client.get(f"/presets/{saved.pk}/env/").text
@@ -45,7 +45,8 @@ def test_saving_the_same_twice_is_no_fault(client, url):
     assert "not saved" not in " ".join(said)
 
 
-def test_of_two_presets_with_equal_values_the_picked_one_stays(client, url):
-    second = [SavedPreset.objects.create(name=name, values={LAST: 9}) for name in "AB"][1]
-    assert client.get(url, {LAST: 9, "preset": second.pk}).context["controls"].preset_name == "B"
-    assert client.get(url, {LAST: 8, "preset": second.pk}).context["controls"].preset_name == ""
+def test_max_tokens_for_all_takes_the_place_of_each_one_that_a_preset_has(client, sample):
+    saved = SavedPreset.objects.create(name="A", values={}, models_query="max_tokens.coder=9000")
+    query = {"preset": saved.pk, "max_tokens.all": 5000}
+    analysis = client.get(sample.get_absolute_url(), query).context["analysis"]
+    assert {each.setup.serving.max_tokens for each in analysis.chains} == {5000}

@@ -1,16 +1,13 @@
 import json
-import re
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
-from plotly import graph_objects
 
 from dashboard.models import Flow
 from dashboard.storage.importing import import_flows
 from summarizer.analysis.verification import Verification
 from tests.harness.data import DATA, EXPORT, as_lines, original_path, read, simple_chain
 from tests.harness.recorded import RECORDINGS, parsed, recording, requests, rows_path
-from tests.support.pages import figures, notices, words
+from tests.support.pages import HTMX, words
 from tests.support.rows import chain_row
 
 TIGHT_ENV = DATA / "recorded/tight/settings.env"
@@ -20,43 +17,22 @@ def proof_url(flow):
     return f"{import_flows([flow], Flow.Source.FILE)[0].flow.get_absolute_url()}proof/"
 
 
-def test_the_page_has_the_bill_the_chart_and_the_ranges(client):
-    response = client.get(proof_url(recording("refused")))
-    page, chart = words(response), figures(response)["proof"]
-    billed = sum(int(each["tokens"]) for each in requests("refused") if each["refused"] == "false")
-    assert f"PentAGI billed {billed:,} input tokens" in page
-    assert "The record agrees with PentAGI's defaults" in page
-    assert "never took effect" in page
-    assert sum(graph_objects.Figure(chart).data[0].x) == billed
-
-
-def test_a_env_is_checked_and_as_it_ran_opens_in_the_workbench(client):
+def test_a_flows_page_has_its_bill_and_the_settings_that_it_ran_with(client):
     url = proof_url(recording("tight"))
-    response = client.get(url)
-    assert "This flow did not run with PentAGI's defaults" in words(response)
-    link = re.search(r'href="([^"]*)">Open “As it ran”', response.text)[1]
-    assert "SUMMARIZER_LAST_SEC_BYTES=24576" in link
-    assert client.get(link.replace("&amp;", "&")).status_code == 200
-
-    env = SimpleUploadedFile(".env", TIGHT_ENV.read_bytes() + b"OPEN_AI_KEY=sk-secret\n")
-    response = client.post(url, {"env": env}, follow=True)
-    assert "The record agrees with the current settings" in words(response)
-    assert "sk-secret" not in response.text + response.redirect_chain[0][0]
-
-
-def test_bad_settings_get_no_answer(client):
-    url = proof_url(recording("refused"))
-    env = SimpleUploadedFile(".env", b"SUMMARIZER_USE_QA=yes")
-    assert "The .env was not used" in notices(client.post(url, {"env": env}))
-    page = words(client.get(url, {"SUMMARIZER_LAST_SEC_BYTES": "many"}))
-    assert "cannot be used" in page
-    assert "The record agrees" not in page
+    page = words(client.get(url, headers=HTMX))
+    assert (
+        f"PentAGI billed {sum(int(each['tokens']) for each in requests('tight')):,} input" in page
+    )
+    assert "The record agrees with this page's settings" in page
+    other = words(client.get(url, {"preset": "default"}, headers=HTMX))
+    assert "rule out SUMMARIZER_LAST_SEC_BYTES=51200" in other
+    assert client.get(url).url == url.removesuffix("proof/")
 
 
 def test_a_flow_with_no_record_or_no_usage_says_so(client, url):
-    assert "There is no record of a run" in words(client.get(f"{url}proof/"))
+    assert "There is no record of a run" in words(client.get(f"{url}proof/", headers=HTMX))
     row = chain_row(1, simple_chain("a"), created_at="2026-01-01 10:00:00+00")
-    assert "has no usage" in words(client.get(proof_url(read(as_lines([row]))[0])))
+    assert "has no usage" in words(client.get(proof_url(read(as_lines([row]))[0]), headers=HTMX))
 
 
 @pytest.mark.parametrize("name", RECORDINGS)

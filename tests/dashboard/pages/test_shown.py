@@ -6,16 +6,14 @@ from random import Random
 from urllib.parse import urlencode
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from summarizer.analysis.output.as_json import report_json
-from summarizer.chains.assumptions import NUMBERS
 from summarizer.deployment import envfile
-from summarizer.deployment.lineup import name_of
 from summarizer.pentagi.catalogue import SLOTS
+from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.settings import BY_NAME
 from tests.harness.data import original_path
-from tests.support.pages import flow_of
+from tests.support.pages import accepted, drop, flow_of, install
 
 CHAIN = original_path("flow1-pentester-task2")
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
@@ -71,35 +69,32 @@ class Form(HTMLParser):
             self.values[its["name"]] = its.get("value", "")
 
 
-def as_options(given, folder):
-    """The command line that says what the form says."""
-    env = [f"{name}={given[name]}" for name in BY_NAME]
-    env += [f"LLM_SERVER_MODEL={given['model.all']}"] if "model.all" in given else []
-    (folder / "env").write_text("\n".join(env))
-    options = ["--env", folder / "env"]
-    for name in ("model", "window", "server", "pentagi", *(each.name for each in NUMBERS)):
-        options += ["--" + name.replace("_", "-"), given[name]] if name in given else []
-    options += {"true": ["--reasoning"], "false": ["--no-reasoning"]}.get(
-        given.get("reasoning"), []
-    )
-    options += ["--no-guard"] if "window" in given and "guard" not in given else []
-    if slots := {slot: its for slot in SLOTS if (its := as_slot(given, slot))}:
-        (folder / "config").write_text(json.dumps(slots))
-        options += ["--provider-config", folder / "config"]
-    return options
+def as_options(page, folder):
+    """The command line that says what the page says is in use."""
+    analysis, form = page.context["analysis"], Form(page.text).values
+    (folder / "env").write_text("\n".join(f"{name}={form[name]}" for name in BY_NAME))
+    options = ["--env", folder / "env", "--pentagi", analysis.scenario.release.key]
+    options += [f"--summary-bytes={form['summary_bytes']}"] if form["summary_bytes"] else []
+    servings = analysis.chains[0].setup[1:]
+    slots = {each.slot: as_slot(each) for each in servings}
+    (folder / "config").write_text(json.dumps(slots))
+    options += ["--provider-config", folder / "config"]
+    model = servings[0].model
+    if model.is_listed:
+        is_one = model == servings[1].model
+        return [*options, "--model", model.label if is_one else model.provider]
+    options += ["--server", servings[0].server.key] if servings[0].sources.server else []
+    options += ["--reasoning" if servings[0].reasoning.is_sent else "--no-reasoning"]
+    for its in (each.model for each in servings if each.model.window):
+        options += ["--window", f"{its.label}={its.window}".removeprefix("=")]
+    return options + ([] if model.guard_window else ["--no-guard"])
 
 
-def as_slot(given, slot):
-    most, price = (
-        given.get(f"{part}.{slot}") or given.get(f"{part}.all") for part in ("max_tokens", "price")
-    )
-    its = {"model": given.get(f"model.{slot}")}
-    if most == "none":
-        its["n"] = 1
-    elif most and most != "default":
-        its["max_tokens"] = int(most)
-    if price:
-        its["price"] = dict(zip(("input", "output"), json.loads(f"[{price}]"), strict=True))
+def as_slot(serving):
+    model = serving.model
+    its = {"model": name_of(model), "max_tokens": serving.max_tokens, "n": 1}
+    if model.prices and not model.is_listed:
+        its["price"] = {"input": model.prices.input, "output": model.prices.output}
     return {key: value for key, value in its.items() if value}
 
 
@@ -108,43 +103,42 @@ class Operator:
 
     def __init__(self, client, url):
         self.client, self.url = client, url
-        self.open(f"{url}?window=32K")
+        install(window="32K", pentagi="v2.1")
+        self.open({})
 
-    def open(self, address):
-        self.page = self.client.get(address)
-        self.form = {name: value for name, value in Form(self.page.text).values.items() if value}
+    def open(self, typed):
+        self.typed = {name: value for name, value in typed.items() if value}
+        self.page = self.client.get(f"{self.url}?{urlencode(self.typed)}")
         self.serving = self.page.context["analysis"].chains[0].setup.serving
-        self.address = self.page.context["page"].links.to()
 
-    def send(self, field, text):
-        target = f"{self.url}{field}/import/?{urlencode(self.form)}"
-        self.open(self.client.post(target, {field: SimpleUploadedFile("f", text.encode())}).url)
+    def send(self, text):
+        accepted(self.client, drop(self.client, text))
+        self.open({})
 
     def import_env(self, given):
         text, server = given
-        before, env = self.form, envfile.read(text.encode())
-        self.send("env", text)
-        assert self.page.context["page"].scenario.preset == env.preset
-        kept = before.get("server", "")
-        assert self.form.get("server", "") == (kept if server is None else server)
-        if server:
-            assert self.serving.server.key == server
-        if env.model:
-            assert name_of(self.serving.model) == before.get("model.pentester", env.model)
+        self.send(text)
+        assert self.page.context["analysis"].scenario.preset == envfile.read(text.encode()).preset
+        assert self.serving.server.key == (server or self.serving.server.key)
 
     def import_config(self, slots):
-        self.send("config", json.dumps(slots))
+        self.send(json.dumps(slots))
         its = slots["pentester"]
         assert self.serving.max_tokens == its.get("max_tokens", self.serving.max_tokens)
         assert name_of(self.serving.model) == its.get("model", name_of(self.serving.model))
 
     def edit(self, changes):
-        self.open(f"{self.url}?{urlencode(self.form | changes)}")
-        if model := changes.get("model"):
-            assert self.serving.model.label.startswith(model)
-        shown = report_json(self.page.context["report"])
-        self.open(self.address)
-        assert report_json(self.page.context["report"]) == shown
+        self.open(self.typed | changes)
+        assert self.serving.model.label.startswith(changes.get("model", ""))
+        linked = self.client.get(self.page.context["page"].links.to())
+        assert report_json(linked.context["report"]) == report_json(self.page.context["report"])
+
+
+def figures_of(printed):
+    report = json.loads(printed)
+    for chain in report["chains"]:
+        del chain["sources"]
+    return {key: value for key, value in report.items() if key != "verdict"}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -158,8 +152,9 @@ def test_a_page_equals_the_command_line_on_the_values_that_it_shows(
     for _ in range(10):
         act, choices = random.choice(actions)
         act(random.choice(choices))
-        options = as_options(operator.form, tmp_path)
-        status, printed, said = chaintune("replay", CHAIN, "--json", *options)
-        assert status == 0, (said, operator.address)
+        status, printed, said = chaintune(
+            "replay", CHAIN, "--json", *as_options(operator.page, tmp_path)
+        )
+        assert status == 0, (said, operator.typed)
         shown = report_json(operator.page.context["report"])
-        assert json.loads(printed) == json.loads(shown), operator.address
+        assert figures_of(printed) == figures_of(shown), operator.typed

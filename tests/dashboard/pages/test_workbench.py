@@ -2,10 +2,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from dashboard.models import Chain, DerivedValue, Flow, Message, OwnModel
+from dashboard.models import Chain, DerivedValue, Flow, Message
 from dashboard.storage import loading
-from tests.harness.data import as_lines, export_rows, original, say, simple_chain
-from tests.support.pages import HTMX, figures, flow_of, words
+from tests.harness.data import DATA, as_lines, export_rows, original, say, simple_chain
+from tests.harness.recorded import DIED, rows_path
+from tests.support.pages import HTMX, figures, flow_of, install, words
 
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
 
@@ -18,10 +19,10 @@ def test_the_verdict_and_the_worst_chain_first(client):
     assert response.context["selected"].chain.label == "chain1"
 
 
-def test_the_state_is_the_shortest_url(client, url):
-    query = {"model": "", "window": "32,768", LAST: "30000", "SUMMARIZER_MAX_BP_BYTES": "16384"}
-    links = client.get(url, query | {"restore": "false"}).context["page"].links
-    assert links.to() == f"{url}?window=32768&{LAST}=30000&restore=false"
+def test_the_state_is_what_was_typed(client, url):
+    query = {"model": "", "window": " 32K", LAST: "30000", "restore": "false", "other": "x"}
+    links = client.get(url, query).context["page"].links
+    assert links.to() == f"{url}?window=32K&{LAST}=30000&restore=false"
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def test_an_unusual_value_is_taken_with_a_note(client, url, query, note):
 
 
 def test_a_replay_loads_no_text(client, flow, url):
+    client.get(url)  # which finds its look-backs, once
     loading.forget(flow.pk)
     with CaptureQueriesContext(connection) as queries:
         response = client.get(url, {LAST: "30000"})
@@ -87,30 +89,70 @@ def test_the_flows_own_model_is_preselected_but_never_for_a_custom_endpoint(clie
     assert lineup_of(client, ran_on("openai", 3)) == "openai/gpt-5"
     flow = ran_on("custom", 2)
     assert lineup_of(client, flow) == "gpt-5"
-    OwnModel.objects.create(name="gpt-5", window=9000)
+    install({"gpt-5": 9000})
     assert lineup_of(client, flow) == "gpt-5 at 9,000, no guard"
 
 
 def test_an_unknown_models_window_is_asked_once_and_remembered(client):
     first, second = (flow_of(client, as_lines(export_rows(n))) for n in (2, 3))
-    assert "This flow ran on qwen3-32b" in words(client.get(first.get_absolute_url()))
-    client.post(f"{first.get_absolute_url()}window/", {"window": "40K", "guard": "on"})
-    assert [lineup_of(client, each) for each in (first, second)] == [
-        "qwen3-32b at 40K, with guard"
-    ] * 2
-    client.post(f"{first.get_absolute_url()}delete/")
-    assert lineup_of(client, second) == "qwen3-32b at 40K, with guard"
+    url = first.get_absolute_url()
+    assert "What window is qwen3-32b served with?" in words(client.get(url))
+    assert client.post("/installation/answer/", {"window.qwen3-32b": "40K", "next": url}).url == url
+    client.post(f"{url}delete/")
+    assert lineup_of(client, second) == "qwen3-32b at 40K, no guard"
 
 
-def test_an_own_model_beats_a_remembered_window_which_can_be_forgotten(client):
-    flow = flow_of(client, as_lines(export_rows(2)))
-    client.post(f"{flow.get_absolute_url()}window/", {"window": "40K"})
-    own = OwnModel.objects.create(name="qwen3-32b", window=9000)
-    assert lineup_of(client, flow) == "qwen3-32b at 9,000, no guard"
-    own.delete()
-    assert lineup_of(client, flow) == "qwen3-32b at 40K, no guard"
-    client.post(f"{flow.get_absolute_url()}window/", {"window": ""})
-    assert lineup_of(client, flow) == "qwen3-32b"
+def test_a_flow_that_died_opens_on_what_happened_and_asks_nothing(client):
+    response = client.get(flow_of(client, DIED.read_bytes()).get_absolute_url())
+    page = words(response)
+    said = (
+        "The coder was refused: about 25,200 tokens and 8,192 of max_tokens, in a window of 32,768"
+    )
+    assert page.index(said) < page.index("2 of 72 calls do not fit a window of 32K")
+    assert 'id="ask"' not in response.text
+    sources = {each.name: (each.in_use, each.source) for each in response.context["picker"].main}
+    assert sources["window"] == ("32K", "as it ran")
+    assert sources["max_tokens.all"] == ("8192", "as it ran")
+
+
+def test_what_happened_stays_under_other_values_and_a_short_sample_is_judged_so_far(client):
+    url = flow_of(client, DIED.read_bytes()).get_absolute_url()
+    response = client.get(url, {"window": "40K"})
+    assert "in a window of 32,768" in words(response)
+    assert response.context["report"].verdict.tone == "so-far"
+    assert "a longer one would need a window of about" in words(response)
+
+
+def test_each_setting_names_its_source(client):
+    url = flow_of(client, rows_path("tight").read_bytes()).get_absolute_url()
+
+    def source(**query):
+        field = next(
+            f for f in client.get(url, query).context["controls"].fields if f.variable.name == LAST
+        )
+        return field.value, field.source
+
+    assert source() == (24576, "as it ran")
+    assert source(preset="default") == (51200, "PentAGI's defaults")
+    assert source(preset="default", **{LAST: 9000}) == (9000, "typed")
+    install(**{LAST: 40000})
+    assert (source(), source(preset="installation")) == (
+        (24576, "as it ran"),
+        (40000, "your installation"),
+    )
+
+
+def test_a_lost_look_back_leads_to_its_literal_which_shows_only_in_the_inspector(client):
+    url = flow_of(client, (DATA / "cases/look-backs.jsonl").read_bytes()).get_absolute_url()
+    query = {LAST: 12000, "window": "32K"}
+    findings = client.get(f"{url}findings/", query)
+    assert "Keeps 5 of 9 look-backs, with 2 repeats" in words(findings)
+    assert len(figures(findings)["look-backs"]["data"]) == 2
+    (loss,) = findings.context["losses"]
+    call = words(client.get(f"{url}call/", query | {"call": loss.calls[0]}))
+    assert "10.202.245.79 from the result of turn 2" in call
+    for page in ("", "findings/", "compare/", "compare.csv", "report.html", "report.md", "env/"):
+        assert "10.202.245.79" not in client.get(url + page, query).text
 
 
 def test_a_flow_opens_with_the_models_that_its_rows_name_chain_by_chain(client):
@@ -125,15 +167,11 @@ def test_a_flow_opens_with_the_models_that_its_rows_name_chain_by_chain(client):
     assert all("openai/" in each["text"] for each in captions)
 
 
-def test_the_tabs_follow_the_chain_and_a_role_picks_its_worst_chain(client, sample):
+def test_a_role_picks_its_worst_chain(client, sample):
     def shown(**query):
-        context = client.get(sample.get_absolute_url(), query).context
-        return context["selected"].chain.role, [
-            t.role for t in context["controls"].tabs if t.is_open
-        ]
+        return client.get(sample.get_absolute_url(), query).context["selected"].chain.role
 
-    assert shown() == ("agent", ["agent"])
-    assert shown(role="assistant") == ("assistant", ["assistant"])
+    assert (shown(), shown(role="assistant")) == ("agent", "assistant")
 
 
 def test_a_setting_that_makes_no_difference_is_dimmed_where_it_stands(client, url):
@@ -141,10 +179,10 @@ def test_a_setting_that_makes_no_difference_is_dimmed_where_it_stands(client, ur
     assert "SUMMARIZER_MAX_QA_BYTES" in idle
     assert LAST not in idle
     assert "changes nothing" not in client.get(url, headers=HTMX).text
-    assert "changes nothing" in client.get(url, {"part": "idle"}, headers=HTMX).text
+    assert "changes nothing" in client.get(f"{url}findings/", headers=HTMX).text
 
 
-@pytest.mark.parametrize("action", ["rename/", "window/", "chains/{}/agent/"])
+@pytest.mark.parametrize("action", ["rename/", "chains/{}/agent/"])
 def test_a_change_to_the_flow_keeps_a_bad_value_to_be_mended(client, flow, url, action):
     path = f"{url}{action.format(flow.chains.get().pk)}?{LAST}=40KB"
     response = client.post(path, {"name": "New", "window": "32K", "agent": "coder"})
@@ -158,11 +196,6 @@ def test_a_long_outline_keeps_its_largest_turn(client):
     shown = words(client.get(f"{url}call/", query))
     assert ("Turn 101 " in shown, "Turn 150 " in shown, "Turn 399 " in shown) == (True, False, True)
     assert "Turn 150 " in words(client.get(f"{url}call/", query | {"whole": ""}))
-
-
-def test_a_model_is_found_without_its_provider(client, url):
-    links = client.get(url, {"model": "GPT-5-mini", "also": "gpt-4o"}).context["page"].links
-    assert links.to() == f"{url}?model=openai/gpt-5-mini&also=openai/gpt-4o"
 
 
 def test_settings_carry_over_to_another_flow_and_its_chain_and_call_do_not(client, flow, url):
@@ -180,7 +213,7 @@ def test_changing_the_agent_changes_which_settings_apply(client, flow, url):
 def test_rename_and_delete(client, flow, url):
     client.post(f"{url}rename/", {"name": "Staging"})
     assert Flow.objects.get().name == "Staging"
-    client.get(f"{url}recall/")
+    client.get(url)
     assert DerivedValue.objects.exists()
     client.post(f"{url}delete/")
     assert not any(model.objects.exists() for model in (Flow, Chain, Message, DerivedValue))
@@ -195,7 +228,6 @@ def test_the_inspector_shows_a_call_and_what_each_summary_replaced(client):
     summary = words(client.get(f"{url}text/summary/0/"))
     assert "Made by oversized results, before call 3" in summary
     assert "Turn 1 terminal" in summary
-    assert "port 22" in summary
     assert "second" in words(client.get(f"{url}text/turn/1/"))
     assert client.get(f"{url}text/turn/9/").status_code == 404
 
@@ -208,7 +240,19 @@ def test_a_long_text_is_shortened_until_asked_for(client):
 
 @pytest.mark.parametrize("messages", [[say("system", "s")], [say("human", ""), say("ai", "")]])
 @pytest.mark.parametrize(
-    "page", ["", "call/", "recall/", "env/", "compare/", "compare.csv", "run/"]
+    "page",
+    [
+        "",
+        "call/",
+        "findings/",
+        "recommend/",
+        "report.html",
+        "report.md",
+        "env/",
+        "compare/",
+        "compare.csv",
+        "run/",
+    ],
 )
 def test_a_chain_with_next_to_nothing_in_it_breaks_no_page(client, messages, page):
     url = flow_of(client, messages).get_absolute_url()

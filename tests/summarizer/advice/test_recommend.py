@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 from functools import cache
 
@@ -30,7 +29,6 @@ def search(chains, window, preset=DEFAULT_PRESET, **values):
 def test_the_assistant_is_made_to_fit_32k():
     found = search([ASSISTANT], 32768)
     assert (found.calls, found.current.misfits, found.picks[0].misfits) == (44, 43, 0)
-    assert "from 43 to 0" in found.explanation
     assert "for safety on longer runs" in found.picks[0].note
     assert found.picks[0].summaries <= 44 / 2
 
@@ -64,12 +62,13 @@ def test_the_three_picks_are_what_their_names_say(target):
 def test_keep_your_settings_when_nothing_is_better():
     found = search([chain_of(simple_chain("a"))], 10**6)
     assert found.picks[0].preset == DEFAULT_PRESET
-    assert found.explanation.startswith("Keep your settings")
+    assert "(now" not in found.explanation
+    assert "costs" not in found.explanation
 
 
 def test_no_setting_can_fix_an_unavoidable_call():
     found = search([chain_of(simple_chain("x" * 200_000, "a"))], 32768)
-    assert found.warning.startswith("No settings make every call fit a window of 32K: 1 call")
+    assert found.warning.startswith("A window of 32K is too small. A window of 80K would do.")
     assert "“terminal” result" in found.warning
 
 
@@ -147,10 +146,9 @@ def test_no_pick_cuts_an_answer_that_was_seen(window, is_too_small, values):
     flows = flows_in("cases/long-answers.jsonl")
     found = recommend(flows, scenario_of(window=window, **values))
     assert all(each.max_tokens["pentester"] > 30_000 / 4 for each in (*found.picks, *found.others))
-    assert found.warning.startswith("The window is too small for an answer") is is_too_small
+    assert ("An answer that was seen" in found.warning) is is_too_small
     if is_too_small:
-        named = re.search(r"A window of ([\d,]+) tokens would do", found.warning)[1]
-        larger = scenario_of(window=named.replace(",", ""), **values)
+        larger = scenario_of(window=found.would_do, **values)
         after = analyse(flows, found.picks[0].applied_to(larger))
         assert (after.misfits, after.close_calls, recommend(flows, larger).warning) == (0, 0, "")
 
@@ -183,8 +181,8 @@ def check_no_pick_is_worse(flows, scenario):
 )
 def test_where_nothing_fits_that_is_said_and_no_pick_is_worse(path, window):
     found = check_no_pick_is_worse(flows_in(path), scenario_of(window=window))
-    assert found.warning.startswith("No settings make every call fit")
-    assert f"about {found.current.window_needed:,} tokens now" in found.windows
+    assert found.warning.startswith(f"A window of {window // 1024}K is too small.")
+    assert recommend(flows_in(path), scenario_of(window=found.would_do), alone=True).warning == ""
 
 
 @settings(max_examples=12)

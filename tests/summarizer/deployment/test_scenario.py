@@ -9,7 +9,7 @@ from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.run_log import ChainLog, ModelName
 from summarizer.deployment import envfile, provider_config, servers
 from summarizer.deployment.files import with_config, with_env
-from summarizer.deployment.lineup import Shelf, StatedWindow
+from summarizer.deployment.installation import Installation
 from summarizer.deployment.query import parse_scenario, scenario_params
 from summarizer.flows.parsed import ParsedChain
 from summarizer.pentagi.catalogue import MODELS, Model
@@ -102,7 +102,7 @@ def test_only_a_routers_name_takes_a_hosted_window_and_it_has_no_guard(name, win
     found = serving(scenario_of(model__all=name))
     assert (found.model.label, found.model.window, found.model.guard_window) == (name, window, None)
     assert found.max_tokens == 16384
-    ran = serving(parse_scenario({}, Shelf()).scenario, ran_on=("custom", name)).model
+    ran = serving(parse_scenario({}).scenario, ran_on=("custom", name)).model
     assert (ran.label, ran.window, ran.guard_window) == (name, window, None)
 
 
@@ -119,13 +119,13 @@ def test_only_a_routers_name_takes_a_hosted_window_and_it_has_no_guard(name, win
 def test_a_dotenvs_prefix_goes_before_each_name(prefix, name, window):
     text = f"LLM_SERVER_URL=http://proxy\nLLM_SERVER_PROVIDER={prefix}\nLLM_SERVER_MODEL={name}"
     scenario = with_env(scenario_of(), envfile.read(text.encode()))
-    model = serving(parse_scenario(scenario_params(scenario), Shelf()).scenario).model
+    model = serving(parse_scenario(scenario_params(scenario)).scenario).model
     assert (model.label, model.window, model.guard_window) == (name, window, None)
 
 
 def test_an_earlier_releases_default_model_has_its_window_and_never_a_guard():
     for values, window in [({}, 1_000_000), ({"window.deepseek-v4-flash": "64K"}, 65536)]:
-        scenario = parse_scenario(values | {"guard": "true"}, Shelf()).scenario
+        scenario = parse_scenario(values | {"guard": "true"}).scenario
         model = serving(scenario, ran_on=(ran := ("deepseek", "deepseek-v4-flash"))).model
         assert (model.label, model.window, model.guard_window) == ("/".join(ran), window, None)
 
@@ -151,9 +151,9 @@ def test_claude_shortens_an_answer_from_4_5_on(name, counts):
 
 
 def test_a_model_keeps_the_kind_of_server_that_it_is_known_to_be_on():
-    shelf = Shelf({"m": Model("m", 9000, 9000, server="ollama")})
+    installation = Installation(models={"m": Model("m", 9000, 9000, server="ollama")})
     ran_on_it = serving(scenario_of(window="32K", guard=True), ran_on=("ollama", "lab"))
-    for found in (serving(scenario_of(shelf, model="own/m")), ran_on_it):
+    for found in (serving(scenario_of(installation, model="own/m")), ran_on_it):
         assert (found.server.key, found.model.guard_window) == ("ollama", None)
 
 
@@ -165,13 +165,10 @@ def test_only_the_newest_release_has_the_guard(release, guard):
     assert (found.model.guard_window, found.room) == (guard, 272000)
 
 
-def test_a_chain_stays_on_its_own_model_and_an_own_model_beats_a_remembered_window():
-    shelf = Shelf(
-        {"lab": Model("lab", 9000)},
-        dict.fromkeys(["custom/lab", "custom/x"], StatedWindow(5, True)),
-    )
+def test_a_chain_stays_on_its_own_model_with_the_window_that_is_installed_for_it():
+    installation = Installation(models={"lab": Model("lab", 9000), "custom/x": Model("x", 5)})
     names = [("openai", "gpt-4o"), ("custom", "gpt-4o"), ("custom", "lab"), ("custom", "x")]
-    found = [serving(scenario_of(shelf), ran_on=name).model.window for name in names]
+    found = [serving(scenario_of(installation), ran_on=name).model.window for name in names]
     assert found == [128000, None, 9000, 5]
 
 
@@ -199,12 +196,15 @@ def test_one_models_factors_are_not_anothers(values, source):
 
 def test_typed_beats_the_model_which_beats_measured_which_beats_assumed():
     chain = ParsedChain(history_of([]), "coder", "c", measured=Assumptions(summary_bytes=900))
-    shelf, (flow,) = Shelf({"m": Model("m", 9, bytes_per_token=2.5)}), as_flow(chain)
+    installation, (flow,) = (
+        Installation(models={"m": Model("m", 9, bytes_per_token=2.5)}),
+        as_flow(chain),
+    )
     found = [
-        scenario_of(shelf, model="own/m", bytes_per_token=2).assumption(
+        scenario_of(installation, model="own/m", bytes_per_token=2).assumption(
             "bytes_per_token", flow, chain
         ),
-        scenario_of(shelf, model="own/m").assumption("bytes_per_token", flow, chain),
+        scenario_of(installation, model="own/m").assumption("bytes_per_token", flow, chain),
         scenario_of().assumption("summary_bytes", flow, chain),
         scenario_of().assumption("tool_bytes", flow, chain),
     ]
@@ -216,7 +216,7 @@ def test_the_shortest_query_gives_the_same_scenario_again():
         window="32K", window__large=9, guard=True, LAST_SEC_BYTES=5, restore=False
     )
     params = scenario_params(scenario)
-    again, errors = parse_scenario(params, Shelf())
+    again, errors = parse_scenario(params)
     assert (errors, scenario_params(again), params["max_tokens.all"]) == ({}, params, "default")
     assert all(
         serving(again, agent) == serving(scenario, agent)

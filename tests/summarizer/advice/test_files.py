@@ -6,6 +6,7 @@ from ruamel.yaml import YAML
 from summarizer.advice import files
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
+from summarizer.deployment import provider_config
 from summarizer.errors import InputError
 from summarizer.pentagi.catalogue import SLOTS
 from tests.harness.data import DATA
@@ -24,9 +25,9 @@ def stated(data):
     return {(slot, key): value for slot, keys in slots.items() for key, value in keys.items()}
 
 
-def listed(config):
-    load = YAML(typ="safe", pure=True).load
-    return {(slot, each.key): load(each.after) for each in config.changes for slot in each.slots}
+def listed(before, after):
+    load, changes = YAML(typ="safe", pure=True).load, provider_config.changes(before, after)
+    return {(slot, each.key): load(each.after) for each in changes for slot in each.slots}
 
 
 def searched(**values):
@@ -36,20 +37,13 @@ def searched(**values):
 
 @pytest.mark.parametrize("own", [OWN, OWN.replace(b"16384", b"8192"), PARTIAL], ids=len)
 def test_a_patched_file_is_the_old_one_with_the_listed_changes(own):
-    now, picked = searched(window="32K")
-    config = files.patched_config(picked, own, now)
-    assert stated(config.content) == stated(own) | listed(config)
-    assert listed(config).items().isdisjoint(stated(own).items())
-
-
-def test_a_value_that_the_search_had_to_assume_is_raised_only_for_an_answer_that_was_seen():
-    now, picked = searched(window="128K")
-    config = files.patched_config(picked, OWN.replace(b"16384", b"8192"), now)
-    assert [*map(str, config.changes)] == ["max_tokens: 16384 (was 8192) for pentester"]
+    config = files.patched_config(searched(window="32K")[1], own)
+    assert stated(config) == stated(own) | listed(own, config)
+    assert listed(own, config).items().isdisjoint(stated(own).items())
 
 
 def test_an_added_slot_keeps_the_sampling_that_it_had_while_it_was_missing():
-    after = stated(files.patched_config(searched(window="32K")[1], PARTIAL).content)
+    after = stated(files.patched_config(searched(window="32K")[1], PARTIAL))
     assert [after["coder", key] for key in ("temperature", "top_p", "n")] == [1, 1, 1]
     assert (after["pentester", "temperature"], ("pentester", "top_p") in after) == (0.2, False)
 
@@ -57,8 +51,8 @@ def test_an_added_slot_keeps_the_sampling_that_it_had_while_it_was_missing():
 @pytest.mark.parametrize(("server", "top_p"), [("vllm", [1, 1]), ("ollama", [0.9, 0.95])])
 def test_a_new_file_lists_all_that_it_states_and_keeps_pentagis_own_sampling(server, top_p):
     config = files.new_config(searched(window="32K", server=server)[1])
-    after = stated(config.content)
-    assert after == listed(config)
+    after = stated(config)
+    assert after == listed(None, config)
     assert {after[slot, "temperature"] for slot in SLOTS} == {1}
     assert [after["installer", "top_p"], after["pentester", "top_p"]] == top_p
 
@@ -69,5 +63,5 @@ def test_bedrock_gets_no_new_file_and_its_own_keeps_its_reasoning():
         files.new_config(picked)
     own = b"coder: {max_tokens: 9, reasoning: {max_tokens: 2048}}"
     config = files.patched_config(picked, own)
-    assert {each.key for each in config.changes} <= {"max_tokens", "json"}
-    assert stated(config.content)["coder", "reasoning"] == {"max_tokens": 2048}
+    assert {each.key for each in provider_config.changes(own, config)} <= {"max_tokens", "json"}
+    assert stated(config)["coder", "reasoning"] == {"max_tokens": 2048}

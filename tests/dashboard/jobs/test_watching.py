@@ -1,0 +1,179 @@
+"""Status and alerts, with no page open."""
+
+import re
+import time
+from datetime import timedelta
+
+import psycopg
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from dashboard.connectors import alerting
+from dashboard.models import Alert, ApiToken, Flow
+from dashboard.storage.judging import Judge
+from tests.harness.data import say, simple_chain, turn, unzipped
+from tests.harness.postgres import Database, new_database
+from tests.harness.recorded import DIED, MODEL
+from tests.harness.server import eventually
+from tests.support.pages import flow_of, install, notices, words
+
+SECRET = "s3cret-topic"
+
+
+@pytest.fixture
+def receiver(stand_in):
+    stand_in.routes[f"/{SECRET}"] = {}
+    stand_in.alert_url = f"{stand_in.root.replace('http', 'json')}/{SECRET}"
+    return stand_in
+
+
+def messages_at(receiver):
+    return [body["message"] for _, body in receiver.requests]
+
+
+def restored(postgres):
+    """The backup of the run that died, in a schema `past`, with its tables empty in `public`."""
+    database, dump = Database(new_database(postgres.url())), unzipped(DIED).decode()
+    with psycopg.connect(database.url) as link:
+        link.execute("CREATE SCHEMA past")
+        for create in re.findall(r"^CREATE TABLE .*", dump, re.M):
+            link.execute(create + create.replace("public.", "past."))
+        for copy, rows in re.findall(r"^(COPY [^\n]*);\n(.*?)^\\\.$", dump, re.M | re.S):
+            with link.cursor().copy(copy.replace("public.", "past.")) as table:
+                table.write(rows)
+    return database
+
+
+def rerun(database, is_caught_up):
+    """Writes the rows in their order, those of the two chains that died a turn at a time."""
+    for table in ("goose_db_version", "providers", "flows", "assistants"):
+        database.execute(f"INSERT INTO {table} SELECT * FROM past.{table}")
+    database.execute("UPDATE flows SET status = 'running'")
+    for row, kind, chain in database.execute(
+        "SELECT id, type, chain FROM past.msgchains ORDER BY id"
+    ):
+        starts = [at for at, each in enumerate(chain) if each["role"] == "ai"]
+        for end in [*(starts if kind in ("coder", "assistant") else []), len(chain)]:
+            with psycopg.connect(database.url) as link:
+                link.execute("DELETE FROM msgchains WHERE id = %s", [row])
+                link.execute(
+                    "INSERT INTO msgchains SELECT * FROM past.msgchains WHERE id = %s", [row]
+                )
+                part = psycopg.types.json.Json(chain[:end])
+                link.execute("UPDATE msgchains SET chain = %s WHERE id = %s", [part, row])
+                if end < len(chain):
+                    link.execute(
+                        "UPDATE msgchains SET usage_in = 0, usage_out = 0 WHERE id = %s", [row]
+                    )
+            if kind in ("coder", "assistant") and end >= starts[-3:][0]:
+                is_caught_up()
+        yield kind
+    database.execute("INSERT INTO toolcalls SELECT * FROM past.toolcalls")
+
+
+def test_a_followed_run_is_warned_of_and_each_death_is_told_once_across_a_kill(
+    server, postgres, receiver
+):
+    database = restored(postgres)
+    server.post("/installation/answer/", data={f"window.{MODEL}": "32K"})
+    server.post("/stream/alerts/", data={"alert_url": receiver.alert_url})
+    server.post("/connections/", data={"url": database.url})
+
+    def refusals():
+        return [each.partition(":")[0] for each in messages_at(receiver) if "refused" in each]
+
+    is_killed = False
+    for kind in rerun(database, lambda: time.sleep(0.7)):
+        if (
+            kind == "reflector"
+            and not is_killed
+            and any("outgrow" in m for m in messages_at(receiver))
+        ):
+            eventually(refusals)
+            server.kill()
+            is_killed = server.start()
+    eventually(lambda: len(refusals()) == 2)
+    server.kill()
+    assert "staging hosts Died" in eventually(lambda: words(server.start().http.get("/?wait=1")))
+    said = messages_at(receiver)
+    assert (bool(is_killed), said[0].startswith("The coder may outgrow its window")) == (True, True)
+    assert sorted(refusals()) == ["The assistant was refused", "The coder was refused"]
+    assert len(said) == len({each[:30] for each in said})
+    assert all(each.endswith("/flows/1/") and "staging" not in each for each in said)
+    assert SECRET not in server.log.read_text() + server.http.get("/stream/").text
+
+
+def streamed(client, messages, agent="pentester", **values):
+    token = {"Authorization": f"Bearer {ApiToken.issue('t')}"}
+    client.put(
+        "/api/flows/f", {"name": "Hack the bank", **values}, "application/json", headers=token
+    )
+    client.post(
+        f"/api/flows/f/chains/{agent}/messages?position=0",
+        messages,
+        "application/json",
+        headers=token,
+    )
+    return client.get("/api/flows", headers=token).json()["flows"][-1]
+
+
+@pytest.mark.parametrize(
+    ("messages", "agent", "status"),
+    [
+        (simple_chain("a"), "pentester", "running"),
+        (simple_chain("a") + turn("ok", "hack_result"), "pentester", "finished"),
+        (simple_chain("a") + turn("…", "ask"), "primary_agent", "waiting"),
+        ([*simple_chain("a"), say("ai", "Done.")], "assistant", "waiting"),
+    ],
+)
+def test_the_api_gives_the_status_and_the_state(client, messages, agent, status):
+    listed = streamed(client, messages, agent, window="1M")
+    assert (listed["status"], listed["state"]) == (status, "fits")
+
+
+def test_a_running_flow_that_is_not_heard_from_is_silent(client):
+    streamed(client, simple_chain("a"))
+    Flow.objects.update(updated=timezone.now() - timedelta(minutes=16))
+    assert "Hack the bank Silent" in words(client.get("/"))
+
+
+def test_a_cost_is_told_once_retried_while_the_receiver_is_down_and_titled_on_request(
+    client, receiver, caplog
+):
+    caplog.set_level("DEBUG")
+    client.post(
+        "/stream/alerts/", {"alert_url": receiver.alert_url, "dollars": 0.01, "with_titles": "on"}
+    )
+    streamed(client, simple_chain("x" * 9000, "y"), model="openai/gpt-4o")
+    receiver.answers = [(503, "", {})]
+    alerting.send_due()
+    assert (Alert.objects.get().sent, len(receiver.requests)) == (None, 1)
+    Alert.objects.update(due=timezone.now())
+    Flow.objects.get().touch()
+    Judge().judge([Flow.objects.get().pk], 9)
+    alerting.send_due()
+    alerting.send_due()
+    (_, (_, sent)) = receiver.requests
+    assert ("over your $0.010" in sent["message"], "Hack the bank" in sent["title"]) == (True, True)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT alert_url FROM dashboard_watch")
+        assert SECRET not in cursor.fetchone()[0] + caplog.text
+
+
+def test_nothing_is_sent_for_a_backup_or_from_before_there_was_a_receiver(client, receiver):
+    install(window="16K")
+    streamed(client, simple_chain("x" * 90_000))
+    client.post("/stream/alerts/", {"alert_url": receiver.alert_url})
+    Judge().judge([flow_of(client, DIED.read_bytes()).pk], 9)
+    alerting.send_due()
+    assert (Alert.objects.count(), receiver.requests) == (1, [])
+
+
+def test_the_test_button_and_a_url_that_apprise_does_not_know(client, receiver):
+    assert "knows no such URL" in (
+        said := notices(client.post("/stream/alerts/", {"alert_url": f"x://{SECRET}"}))
+    )
+    assert SECRET not in said
+    client.post("/stream/alerts/", {"alert_url": receiver.alert_url, "test": ""})
+    assert messages_at(receiver) == ["This is a test. Alerts will arrive here."]

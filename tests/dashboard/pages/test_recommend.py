@@ -1,0 +1,113 @@
+import plotly.graph_objects as go
+import pytest
+
+from dashboard.models import Flow, Job
+from summarizer.deployment import envfile, provider_config
+from tests.harness.data import original, simple_chain
+from tests.harness.recorded import DIED, rows_path
+from tests.support.jobs import searched, work
+from tests.support.pages import figures, flow_of, install, words
+
+
+def test_a_search_over_chosen_flows_opens_and_exports_just_those(client, flow, url):
+    other = flow_of(client, original("flow2-assistant"), names=["other"], agent="assistant")
+    response = searched(client, flow, f"window=48K&bytes_per_token=3.2&flow={flow.pk},{other.pk}")
+    answer = response.context["answer"]
+    assert "All 90 calls fit a window of 48K" in words(response)
+    assert all(each.reason for each in answer.changes)
+    figure = figures(response)["tradeoff"]
+    go.Figure(figure)
+    assert figure["data"][2]["customdata"] == [answer.open_link]
+    opened = client.get(answer.open_link).context["comparison"].columns[0]
+    assert opened.report.headline == answer.report.headline
+    assert (
+        envfile.read(client.get(f"{url}env/?{answer.files}").content).preset == answer.pick.preset
+    )
+    slots = provider_config.read(client.get(f"{url}config/?{answer.files}").content).slots
+    assert {name: slot.max_tokens for name, slot in slots.items()} == answer.pick.max_tokens
+
+
+def test_a_search_of_another_flow_opens_that_one(client, flow):
+    other = flow_of(client, simple_chain("a"), names=["other"])
+    answer = searched(client, flow, f"window=48K&flow={other.pk}").context["answer"]
+    assert answer.open_link.startswith(other.get_absolute_url())
+
+
+def test_the_same_values_are_searched_once(client, flow, url):
+    assert 'hx-trigger="load, submit"' in client.get(f"{url}recommend/?window=64K").text
+    searched(client, flow, "window=64K")
+    client.post(f"{url}recommend/?window=64K")
+    assert Job.objects.count() == 1
+
+
+def test_a_provider_made_in_pentagis_pages_gets_a_table_and_no_file(client):
+    flow = flow_of(client, DIED.read_bytes())
+    response = searched(client, flow)
+    assert ("“Max Tokens”" in words(response), "download-config" in response.text) == (True, False)
+    assert "download-config" in searched(client, flow, "in_pages=false").text
+
+
+def test_a_window_that_is_too_small_is_said_first_with_one_that_would_do(client, flow):
+    answer = searched(client, flow, "window=16K").context["answer"]
+    name, link = answer.would_do
+    assert answer.warning[0] == f"A window of 16K is too small. A window of {name} would do."
+    larger = searched(client, flow, link.partition("?")[2]).context["answer"]
+    assert larger.report.verdict.state == "fits"
+
+
+def test_the_window_table_and_the_bill(client):
+    response = searched(client, flow_of(client, rows_path("defaults").read_bytes()), "window=32K")
+    answer = response.context["answer"]
+    assert sum(each.share for each in answer.bill) == pytest.approx(1)
+    assert (answer.bill[0].agent, 0.03 < answer.movable < 0.25) == ("Pentester", True)
+    table = words(client.get(f"{answer.job.get_absolute_url()}windows/"))
+    assert "16KToo small" in table
+    assert (table.count("More buys nothing"), "--max-model-len 65536" in table) == (1, True)
+
+
+def test_the_first_answer_with_no_flow_is_the_same_view_and_the_commands(client, chaintune):
+    asked = client.post(
+        "/installation/answer/", {"model": "lab:8b", "window": "64K", "next": "/start/"}
+    )
+    url = client.get(asked.url).url
+    client.post(url)
+    work()
+    response = client.get(url)
+    assert "This rests on synthetic flows" in words(response)
+    _, printed, _ = chaintune("recommend", "--window", "64K", "--no-guard")
+    assert envfile.read(printed.encode()).preset == response.context["answer"].pick.preset
+    assert "No flow yet?" in words(client.get("/"))
+
+
+@pytest.mark.parametrize("change", ["window", "model", "flow", "turns"])
+def test_a_result_that_may_no_longer_hold_hands_out_nothing(client, change):
+    install({"lab": 49152})
+    first, other = (
+        flow_of(client, simple_chain(name), names=[name]) for name in ("first", "other")
+    )
+    job = searched(client, first, f"model=own/lab&flow={first.pk},{other.pk}").context["job"]
+    match change:
+        case "window" | "model":
+            install({"lab": 24576} if change == "window" else {})
+        case "flow":
+            client.post(f"{other.get_absolute_url()}delete/")
+        case "turns":
+            flow_of(client, simple_chain("other", "x" * 400_000), names=["other"])
+            assert Flow.objects.count() == 2
+    response = client.get(job.get_absolute_url())
+    assert "may no longer hold" in words(response)
+    assert ("verdict good" in response.text, "download-env" in response.text) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("window=32K&flow=1-1200", "takes at most 500 flows"),
+        ("window=32K&SUMMARIZER_MAX_BP_BYTES=40KB", "Write 40960"),
+        ("model=openai/gpt5", "Did you mean openai/gpt-5"),
+        ("", "What window is your model served with?"),
+    ],
+)
+def test_no_search_runs_on_a_value_that_is_bad_or_missing(client, url, query, said):
+    assert said in words(client.post(f"{url}recommend/?{query}"))
+    assert not Job.objects.exists()

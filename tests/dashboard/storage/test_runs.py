@@ -1,0 +1,63 @@
+"""One run is one flow."""
+
+import pytest
+
+from dashboard.models import ApiToken, Flow
+from dashboard.storage.loading import load_flow
+from tests.harness.recorded import recording, rows_path
+from tests.harness.tracing import Tracer, batches
+from tests.support.pages import upload
+from tests.support.sending import long_run, pentagi_with, send
+from tests.support.traces import recorded_batches
+
+ROWS = rows_path("traced").read_bytes()
+
+
+def turns_by_agent(chains):
+    return sorted((each.agent, len(each.history.turns)) for each in chains)
+
+
+def shown():
+    return load_flow(Flow.objects.get())
+
+
+@pytest.mark.parametrize("is_revoked", [False, True])
+def test_a_new_token_goes_on_with_the_same_flow(sender, client, is_revoked):
+    events = batches(long_run(12, kept=2), 3)
+    send(sender, events[:4])
+    if is_revoked:
+        client.post(f"/stream/tokens/{ApiToken.objects.get().pk}/revoke/")
+    send(pentagi_with(ApiToken.issue("new")), events[4:])
+    (chain,) = shown().chains
+    assert (len(chain.history.turns), chain.gaps) == (12, "")
+
+
+def test_the_same_token_after_a_reinstall_starts_another(sender):
+    send(sender, batches(long_run(3) + long_run(5, Tracer("again"))))
+    assert [(f.pentagi_id, f.chains.get().turns) for f in Flow.objects.order_by("pk")] == [
+        (1, 3),
+        (1, 5),
+    ]
+
+
+@pytest.mark.parametrize("rows_first", [False, True])
+def test_a_stream_and_its_export_are_one_flow(sender, client, rows_first):
+    steps = [lambda: send(sender, recorded_batches()), lambda: upload(client, ROWS)]
+    for step in reversed(steps) if rows_first else steps:
+        step()
+    upload(client, ROWS)
+    assert turns_by_agent(shown().chains) == turns_by_agent(recording("traced").chains)
+
+
+def test_rows_fill_what_the_stream_lost(sender, client):
+    send(sender, recorded_batches()[:30] + recorded_batches()[50:])
+    assert any(chain.gaps for chain in shown().chains)
+    upload(client, ROWS)
+    assert turns_by_agent(shown().chains) == turns_by_agent(recording("traced").chains)
+    assert not any(chain.gaps for chain in shown().chains)
+
+
+def test_another_run_with_the_same_number_stays_apart(sender, client):
+    send(sender, recorded_batches()[:8])
+    upload(client, rows_path("refused").read_bytes())
+    assert Flow.objects.count() == 2

@@ -1,0 +1,120 @@
+"""The order of sources, and what a flow's own record gives."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from msgspec import structs
+
+from summarizer.analysis.analysis import analyse
+from summarizer.analysis.output.as_json import report_json
+from summarizer.analysis.report import Report
+from summarizer.chains.run_log import Failure, FlowFailure, Slot
+from summarizer.deployment.installation import Installation
+from summarizer.pentagi.catalogue import Model
+from summarizer.pentagi.settings import Preset
+from tests.harness.data import chain_of, say
+from tests.harness.recorded import MODEL, requests, true_preset
+from tests.support.analysis import flows_in, recorded, replayed, scenario_of
+
+(DIED,) = flows_in("recorded/died/pentagi.sql.gz")
+LAST = "SUMMARIZER_LAST_SEC_BYTES"
+INSTALLED = Installation(
+    Preset.of_some({LAST: 30000}),
+    scenario_of(max_tokens__all=2048, server="sglang").lineup,
+    "v2.0",
+    {MODEL: Model(MODEL, 65536)},
+)
+
+
+def coder(flow, scenario):
+    chains = json.loads(report_json(Report(analyse([flow], scenario))))["chains"]
+    its = next(each for each in chains if each["type"] == "coder")
+    keys = ("window", "max_tokens", "server", "pentagi")
+    return [its["deployment"][key] for key in keys], {its["sources"][key] for key in keys}
+
+
+def test_typed_then_the_record_then_the_installation_then_the_default():
+    typed = {"window": "40K", "max_tokens__all": 99, "server": "ollama", "pentagi": "main"}
+    (plain,) = recorded("defaults")
+    assert coder(DIED, scenario_of(INSTALLED, **typed)) == (
+        [40960, 99, "ollama", "v2.2"],
+        {"typed"},
+    )
+    assert coder(DIED, scenario_of(INSTALLED)) == ([32768, 8192, "vllm", "v2.1"], {"as it ran"})
+    installed = ([65536, 2048, "sglang", "v2.0"], {"your installation"})
+    assert coder(plain, scenario_of(INSTALLED)) == installed
+    assert coder(DIED, scenario_of(INSTALLED).as_installed) == installed
+    assert coder(plain, scenario_of()) == (
+        [None, 16384, "vllm", "v2.2"],
+        {None, "PentAGI's default"},
+    )
+
+
+def test_a_refusals_own_number_wins_over_a_providers_row_that_has_changed():
+    slots = tuple(Slot(each.name, each.model, 1024) for each in DIED.log.provider.slots)
+    log = structs.replace(DIED.log, provider=structs.replace(DIED.log.provider, slots=slots))
+    servings = {
+        c.chain.agent: c.setup.serving
+        for c in analyse([replace(DIED, log=log)], scenario_of()).chains
+    }
+    assert (servings["coder"].max_tokens, servings["pentester"].max_tokens) == (8192, 1024)
+
+
+def test_tight_opens_with_its_own_settings_and_equals_its_requests_to_the_byte():
+    opened, true = (
+        analyse(recorded("tight"), replace(scenario_of(), preset=p))
+        for p in (scenario_of().preset, true_preset("tight"))
+    )
+    assert [each.replay.sizes for each in opened.chains] == [
+        each.replay.sizes for each in true.chains
+    ]
+    agents = {each.chain.agent for each in opened.chains}
+    sent = sorted(int(each["bytes"]) for each in requests("tight") if each["agent"] in agents)
+    assert sorted(size for each in opened.chains for size in each.replay.sizes) == sent
+
+
+def test_each_of_several_flows_opens_as_it_ran_itself():
+    analysis = analyse([*recorded("tight"), *recorded("defaults")], scenario_of())
+    agents = (each for each in analysis.chains if each.chain.role == "agent")
+    assert {each.setup.plan.settings.last_sec_bytes for each in agents} == {24576, 51200}
+
+
+def test_an_installed_setting_counts_where_the_run_allows_it():
+    installed = Installation(Preset.of_some({"SUMMARIZER_MAX_QA_SECTIONS": 40, LAST: 30000}))
+    settings = scenario_of(installed).preset_of(DIED).agent
+    assert (settings.max_qa_sections, settings.last_sec_bytes) == (40, 51200)
+
+
+@pytest.mark.parametrize(
+    ("server", "misfits"), [("vllm", 67), ("sglang", 67), ("vllm-0.32", 0), ("llama.cpp", 0)]
+)
+def test_a_server_that_shortens_an_answer_refuses_nothing_at_48k(server, misfits):
+    scenario = scenario_of(window="48K", server=server, pentagi="v2.1")
+    assert sum(
+        len(c.calls.misfits) for c in analyse(recorded("defaults"), scenario).chains
+    ) == pytest.approx(misfits, abs=misfits / 10)
+
+
+def test_the_record_goes_before_an_estimate_that_says_that_it_fitted():
+    report = Report(analyse([DIED], scenario_of(bytes_per_token=9)))
+    assert (report.analysis.misfits, report.verdict.state) == (0, "fails")
+    assert "would fail as it did" in report.headline
+
+
+def test_an_answer_that_would_be_cut_fails():
+    chain = chain_of([say("human", "h"), say("ai", "x" * 32_000)])
+    report = Report(replayed(chain, window="1M", max_tokens__all=4096, bytes_per_token=3.2))
+    assert report.verdict.state == "fails"
+    assert "its answer has about 10,000 tokens, and gets 4,096" in report.headline
+
+
+@pytest.mark.parametrize(
+    ("limit", "state"), [(30_000, "fails"), (50_000, "close"), (70_000, "fits")]
+)
+def test_no_request_may_pass_the_accounts_tokens_a_minute(limit, state):
+    (flow,) = recorded("defaults")
+    failure = FlowFailure(Failure("rate", limit=limit), "coder")
+    told = replace(flow, log=structs.replace(flow.log, failures=(failure,)))
+    for its, values in ((flow, {"tokens_a_minute": limit}), (told, {})):
+        assert Report(analyse([its], scenario_of(window="1M", **values))).verdict.state == state
