@@ -94,7 +94,8 @@ def _search(
     picked = now.under(picks[0].applied_to(scenario))
     said = explanation.gist(picked, now), explanation.crash_note(scenario)
     warning, would_do = "", None
-    if verdict_of(picked).state in ("fails", "close"):
+    verdict = verdict_of(picked)
+    if verdict.state in ("fails", "close") or verdict.cause == "guard":
         leanest = _with(crash_proof(scenario), [each.smallest for each in found])
         would_do = adviser.smallest_window([picks[0].preset, leanest])
         warning = explanation.why_not_green(picked, would_do)

@@ -130,7 +130,8 @@ class ResolvedSlot:
         ranked = (
             (self.given.server, self.origin.of("server")),
             (own if self._is_chosen else None, self.origin.of("model")),
-            (ran if self.is_as_recorded else None, AS_IT_RAN),
+            # The same model under another name is on another server.
+            (ran if self.name == self.recorded.name else None, AS_IT_RAN),
             (own or self.installed.server, INSTALLATION),
         )
         found = ((servers.SERVERS[key], source) for key, source in ranked if key)

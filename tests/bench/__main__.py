@@ -1,49 +1,37 @@
-"""Prints the table in docs/speed.md. Name some parts to run only those."""
+"""Prints the figures in docs/figures.md. Name some parts to run only those."""
 
 import argparse
 from contextlib import nullcontext
 
-from tests.bench import (
-    browser,
-    changes,
-    engine,
-    imports,
-    listing,
-    live,
-    memory,
-    released,
-    searching,
-    tokens,
-)
+from tests.bench import changes, imports, listing, live, memory, quality, released, searching
 
-PARTS = {
-    "engine": engine.measure,
+# These reach the product only through routes that the last release has too.
+SPEED = {
     "changes": changes.measure,
-    "browser": browser.measure,
-    "compare": changes.measure_compare,
-    "imports": imports.measure,
     "listing": listing.measure,
+    "searching": searching.measure,
+    "imports": imports.measure,
+    "refusals": imports.measure_refusals,
     "live": live.measure,
     "memory": memory.measure,
-    "searching": searching.measure,
-    "tokens": tokens.measure,
-    "unseen": searching.measure_unseen,
 }
-# These reach the product only through routes that the last release has too.
-COMPARED = {"browser", "compare", "memory", "searching"}
+PARTS = SPEED | {"tokens": quality.tokens, "forecast": quality.forecast, "unseen": quality.unseen}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    chosen = parser.parse_args().parts or PARTS
+    parser.add_argument("--alone", action="store_true", help="leave out the last release")
+    options = parser.parse_args()
+    chosen = options.parts or PARTS
     if unknown := {*chosen} - {*PARTS}:
         parser.error(f"no such part: {', '.join(unknown)}")
+    is_compared = not options.alone and SPEED.keys() & chosen
     print("| What | Target | Last release | Now |\n|---|---|---|---|")
-    with released.installed() if COMPARED & {*chosen} else nullcontext() as program:
+    with released.installed() if is_compared else nullcontext() as program:
         for name in chosen:
             before = {}
-            if program and name in COMPARED:
+            if program and name in SPEED:
                 before = released.measured_with(program, PARTS[name])
             for what, target, now in PARTS[name]():
                 print(f"| {what} | {target} | {before.get(what, '–')} | {now} |", flush=True)

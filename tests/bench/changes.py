@@ -3,65 +3,33 @@
 from collections.abc import Iterator
 from statistics import median
 
-from tests.bench.flows import many_chains
-from tests.bench.timing import Measurement, fresh_server, ms, p95, peak_mb, seconds
-from tests.harness.server import Server
-
-_TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from tests.bench.flows import long_chain, many_chains
+from tests.bench.timing import Measurement, fresh_server, ms, seconds, until_idle
+from tests.harness.data import DATA
 
 
-def _changes(server: Server, path: str, count: int, **more: int) -> list[float]:
+def _changes(content: bytes) -> str:
     """Both roles get a value never seen before, so no replay comes from the cache."""
-
-    def change(number: int) -> None:
-        size = 30_000 + 211 * number + len(more)
-        query = {f"{role}SUMMARIZER_LAST_SEC_BYTES": size for role in ("", "ASSISTANT_")}
-        query |= {"window": 32768, **more}
-        answer = server.http.get(path, params=query, headers={"HX-Request": "true"})
-        assert "data-figure" in answer.text
-
-    change(-1)
-    return [seconds(change, number) for number in range(count)]
-
-
-def _on_many_chains(chains: int) -> tuple[list[float], float]:
     with fresh_server() as server:
-        path = server.upload(many_chains(chains))
-        server.kill()  # so that the import's memory does not count
-        idle = peak_mb(server.start())
-        return _changes(server, path, 40), peak_mb(server) - idle
+        path = server.upload(content)
 
+        def change(number: int) -> None:
+            size = 30_000 + 211 * number
+            query = {f"{role}SUMMARIZER_LAST_SEC_BYTES": size for role in ("", "ASSISTANT_")}
+            query["window"] = 32768
+            answer = server.http.get(path, params=query, headers={"HX-Request": "true"})
+            assert "data-figure" in answer.text
 
-def _first_comparison(chains: int) -> float:
-    with fresh_server() as server:
-        path = server.upload(many_chains(chains))
-        server.kill()  # so that nothing is in memory
-        server.start()
-        return seconds(lambda: server.http.get(f"{path}compare/?window=32768").raise_for_status())
-
-
-def measure_compare() -> Iterator[Measurement]:
-    yield Measurement("The first Compare on 15,000 calls", "1,500 ms", ms(_first_comparison(300)))
+        change(-1)
+        until_idle(server)
+        return ms(median(seconds(change, number) for number in range(40)))
 
 
 def measure() -> Iterator[Measurement]:
-    with fresh_server() as server:
-        path = server.sample()
-        yield Measurement(
-            "A change on the sample flow", "100 ms", ms(p95(_changes(server, path, 200)))
-        )
-        server.post("/tokenizers/", data={"name": _TOKENIZER})
-        counted = _changes(server, path, 200, tokenizer=1)
-        yield Measurement("The same, with a tokenizer", "100 ms", ms(p95(counted)))
-    (times, memory), (more_times, more_memory) = map(_on_many_chains, (100, 1000))
-    yield Measurement("A change on 100 chains and 5,000 calls", "400 ms", ms(p95(times)))
-    yield Measurement(
-        "Ten times that: median time",
-        "12 ×",
-        f"{median(more_times) / median(times):.1f} × ({ms(median(more_times))})",
-    )
-    yield Measurement(
-        "Ten times that: memory above idle",
-        "12 ×",
-        f"{more_memory / memory:.1f} × ({more_memory:.0f} MB)",
-    )
+    flows = {
+        "a recorded flow of 178 calls": (DATA / "recorded/defaults/msgchains.csv.gz").read_bytes(),
+        "10,000 calls in one chain": long_chain(10_000),
+        "10,000 calls in 200 chains": many_chains(200),
+    }
+    for what, content in flows.items():
+        yield Measurement(f"A change on {what}", "100 ms", _changes(content))

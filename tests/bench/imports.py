@@ -2,22 +2,20 @@
 
 import gzip
 from collections.abc import Iterator
+from functools import partial
 
 from summarizer import limits
 from summarizer.limits import MB
 from tests.bench.flows import export_of
-from tests.bench.timing import Measurement, fresh_server, peak_mb, seconds
+from tests.bench.timing import Measurement, fresh_server, peak_mb, processor_seconds, seconds
+
+_ROW = b'{"id":%d,"type":"coder","flow_id":1,"chain":[{"role":"human","text":"a"}]}\n'
+_CHAIN = b",".join([b'{"role":"human","text":"a"}', *[b'{"role":"ai","text":"a"}'] * 9999])
 
 
-def _upload(content: bytes, status: int) -> tuple[float, float]:
+def _upload(content: bytes) -> tuple[float, float]:
     with fresh_server() as server:
-
-        def send() -> None:
-            answer = server.post("/upload/", files={"files": ("export", content)})
-            assert answer.status_code == status
-            assert status == 302 or "over the limit" in answer.text
-
-        return seconds(send), peak_mb(server)
+        return seconds(server.upload, content), peak_mb(server)
 
 
 def _past_the_limits() -> dict[str, bytes]:
@@ -25,6 +23,10 @@ def _past_the_limits() -> dict[str, bytes]:
         "1 GB of gzipped blank lines": gzip.compress(b"\n" * 64 * MB) * 16,
         "a gzipped message of 1 GB": gzip.compress(b'[{"role":"ai","text":"')
         + gzip.compress(b"x" * 64 * MB) * 16,
+        "gzipped rows with too many chains": gzip.compress(
+            b"".join(_ROW % number for number in range(1, 300_000))
+        ),
+        "gzipped chains with too many messages": gzip.compress(b"[%s]\n" % _CHAIN * 200),
         "a million levels of nesting": b"[" * 10**6,
         "twice the turns allowed": b'{"role":"human","text":"a"}\n'
         + b'{"role":"ai","text":"a"}\n' * 2 * limits.TURNS.most,
@@ -32,11 +34,33 @@ def _past_the_limits() -> dict[str, bytes]:
 
 
 def measure() -> Iterator[Measurement]:
-    (small, _), (large, memory) = (_upload(export_of(size * MB), 302) for size in (10, 100))
-    yield Measurement(
-        "Importing a 100 MB export", "10 s, 600 MB", f"{large:.1f} s, {memory:.0f} MB"
-    )
-    yield Measurement("That time, against a tenth of the rows", "12 ×", f"{large / small:.1f} ×")
-    for what, content in _past_the_limits().items():
-        duration, memory = _upload(content, 422)
-        yield Measurement(f"Refusing {what}", "–", f"{duration:.1f} s, {memory:.0f} MB")
+    (small, _), (large, memory) = (_upload(export_of(size * MB)) for size in (10, 100))
+    yield Measurement("Importing a 100 MB export", "6 s", f"{large:.1f} s, {memory:.0f} MB")
+    yield Measurement("That time, against a tenth of the rows", "11 ×", f"{large / small:.1f} ×")
+
+
+def _batches_past_the_limits() -> dict[str, bytes]:
+    return {
+        "a batch of 40 million events": gzip.compress(
+            b'{"batch":[' + b"{}," * 40 * 10**6 + b"{}]}"
+        ),
+        "a batch of 100 MB of brackets": gzip.compress(b'{"batch":' + b"[" * 100 * MB),
+        "a batch of 20 million strings": gzip.compress(b'{"batch":[' + b'"a",' * 20 * 10**6),
+    }
+
+
+def measure_refusals() -> Iterator[Measurement]:
+    with fresh_server() as server:
+        token = server.token()
+        senders = {
+            what: partial(server.post, "/upload/", files={"files": ("export", content)})
+            for what, content in _past_the_limits().items()
+        } | {
+            what: partial(server.http.post, "/api/public/ingestion", content=content, headers=token)
+            for what, content in _batches_past_the_limits().items()
+        }
+        for what, send in senders.items():
+            before = processor_seconds(server)
+            assert "over the limit" in send().text, what
+            used = processor_seconds(server) - before
+            yield Measurement(f"Refusing {what}", "2 s", f"{used:.1f} s")

@@ -1,19 +1,12 @@
 """The home page with 2,000 flows."""
 
-import subprocess
-import time
 from collections.abc import Iterator
-from statistics import median
 
-import httpx
-
-from tests.bench.timing import Measurement, fresh_server, ms, seconds
+from tests.bench.timing import Measurement, fresh_server, ms, seconds, until_idle
 from tests.harness.data import as_lines, simple_chain
 from tests.harness.server import Server
 
 FLOWS = 2000
-_UNDER = "/?window=32K"
-_BY_PEAK = f"{_UNDER}&sort=-peak"
 _AGENTS = ("primary_agent", "pentester", "coder", "searcher", "assistant")
 _AT_ONCE = 500
 
@@ -41,45 +34,11 @@ def _until_judged(server: Server, path: str) -> None:
         pass
 
 
-def _usual(server: Server, path: str) -> str:
-    return ms(median(seconds(server.http.get, path) for _ in range(21)))
-
-
-def _first_after_restart(server: Server) -> float:
-    """`Server.start` would ask for a page itself, and so warm the process."""
-    server.kill()
-    command = [*server.program, "serve", "--port", str(server.port)]
-    server.process = subprocess.Popen(
-        command, env=server.environment, stdout=subprocess.PIPE, text=True
-    )
-    assert server.process.stdout
-    server.process.stdout.readline()
-    with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as http:
-        start = time.perf_counter()
-        page = http.get(_UNDER).text
-        taken = time.perf_counter() - start
-    assert f"of {FLOWS:,}" in page
-    assert 'id="waiting"' not in page
-    return taken
-
-
 def measure() -> Iterator[Measurement]:
     with fresh_server() as server:
+        server.post("/installation/answer/", data={"window": "32K"})
         for start in range(0, FLOWS, _AT_ONCE):
             server.upload(_export(range(start, start + _AT_ONCE)), "export.jsonl")
-        first = seconds(server.http.get, _UNDER)
-        rest = seconds(_until_judged, server, _UNDER)
-        yield Measurement(
-            f"The list of {FLOWS:,} flows on a new deployment: the page, then its verdicts",
-            "200 ms",
-            f"{ms(first)}, {ms(rest)}",
-        )
-        yield Measurement("The same page again, with verdicts", "200 ms", _usual(server, _UNDER))
-        every = seconds(_until_judged, server, _BY_PEAK)
-        yield Measurement(
-            "Sorted by peak: replaying every flow once, then the page",
-            "200 ms",
-            f"{every:.0f} s, {_usual(server, _BY_PEAK)}",
-        )
-        restarted = median(_first_after_restart(server) for _ in range(5))
-        yield Measurement("The first page after a restart, with verdicts", "200 ms", ms(restarted))
+        until_idle(server)
+        first = seconds(_until_judged, server, "/?window=32K&sort=-peak")
+        yield Measurement(f"The first sort of {FLOWS:,} flows by their peak", "1 s", ms(first))

@@ -12,7 +12,7 @@ from unittest.mock import patch
 from tests.bench.timing import Measurement
 from tests.harness.server import ROOT
 
-LAST_RELEASE = "37aed8a1dabb277d275d6711394b4356f4952a06"
+LAST_RELEASE = "8cd3ebda71577f21def320c10e6bdb80cf526b8d"
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import os
 import re
 import tempfile
 import time
@@ -42,3 +43,18 @@ def peak_mb(server: Server) -> float:
     found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
     assert found
     return int(found[1]) / 1024
+
+
+def processor_seconds(server: Server) -> float:
+    assert server.process
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def until_idle(server: Server) -> float:
+    """The seconds that its work in the background takes."""
+    start, used = time.perf_counter(), -1.0
+    while (now := processor_seconds(server)) - used > 0.15:
+        used = now
+        time.sleep(1.5)
+    return time.perf_counter() - start - 1.5

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from summarizer.deployment import envfile
 from tests.browser.access import assert_accessible
 from tests.browser.charts import drawn
+from tests.browser.workbench import export
 from tests.harness.data import say, turn
 from tests.harness.server import Server, eventually
 from tests.support.stand_in import StandIn, completion
@@ -34,13 +35,13 @@ def pages(server, stand_in, postgres):
     chain = [say("system", SCRIPT), say("human", SCRIPT)]
     chain += [each for size in (200_000, 9, 9) for each in turn(SCRIPT + "x" * size, tool=MARKUP)]
     flow = server.upload(json.dumps(chain).encode(), MARKUP.replace('"', ""))
-    server.post("/models/new/", data={"name": MARKUP, "window": 32768})
+    server.post("/installation/answer/", data={"model": MARKUP, "window": 32768})
     server.post(f"{flow}preset/?SUMMARIZER_MAX_BP_BYTES=999999", data={"name": MARKUP})
     server.post("/stream/", data={"name": MARKUP})
     pentagi.execute("UPDATE flows SET title = %s, model = %s", [MARKUP, MARKUP])
     listing = server.post("/connections/", data={"url": pentagi.url}).headers["Location"]
     model = {"model": f"own/{MARKUP}"}
-    search = server.post(f"{flow}recommend/", data=model | {"flow": flow.split("/")[2]})
+    search = server.post(f"{flow}recommend/", params=model)
     stand_in.answers = [completion(SCRIPT), (401, {"error": MARKUP}, {})]
     runs = []
     for name in (MARKUP, "refuses"):
@@ -57,8 +58,8 @@ def pages(server, stand_in, postgres):
     query = str(server.http.build_request("GET", "/", params=model).url.query, "ascii")
     return {
         "with markup": [
-            *("/", "/presets/", "/models/", "/models/1/", "/stream/", listing, *jobs),
-            *(f"{flow}{page}?{query}" for page in ("", "compare/", "recommend/", "proof/", "run/")),
+            *("/", "/presets/", "/installation/", "/stream/", listing, *jobs),
+            *(f"{flow}{page}?{query}" for page in ("", "compare/", "recommend/", "run/")),
         ],
         "others": ["/connections/", "/login/", "/nowhere/", server.sample()],
         "run": runs[0],
@@ -68,6 +69,8 @@ def pages(server, stand_in, postgres):
 
 def visit(page, path):
     page.goto(path)
+    page.locator("details.part").evaluate_all("folds => folds.forEach(each => each.open = true)")
+    expect(page.locator("[hx-get] > p.muted:only-child")).to_have_count(0)
     for chart in page.locator(".chart:visible").all():
         chart.scroll_into_view_if_needed()
         drawn(page, chart.get_attribute("id").removeprefix("chart-"))
@@ -89,7 +92,7 @@ def test_markup_stays_text_in_the_inspector_and_in_exports(page, server, pages):
     assert download.value.suggested_filename == "comparison.csv"
     assert ",\"'=<a href" in download.value.path().read_text()
     env = server.http.get(pages["env"])
-    assert (MARKUP in env.text, envfile.read(env.content)[1:3]) == (True, (14, []))
+    assert (MARKUP in env.text, envfile.read(env.content).found) == (True, 14)
 
 
 @pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])
@@ -103,7 +106,7 @@ def test_pages_are_inert_and_accessible_and_fit_the_screen(page, pages, width, t
             assert is_typed or "&lt;img src=x" in page.content(), path
         assert page.locator("img[src=x], a[href=x], .chart a[*|href]").count() == 0, path
         assert_accessible(page)
-    page.get_by_role("button", name="Export .env").click()
+    export(page)
     expect(page.locator("#env-text")).to_contain_text("SUMMARIZER")
     assert_accessible(page)
 

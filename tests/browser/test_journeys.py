@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import drawn
-from tests.browser.workbench import CHAIN, LAST, open_flow, settled_on
+from tests.browser.workbench import CHAIN, LAST, export, open_flow, settled_on, unfold
 from tests.harness.server import eventually
 
 pytestmark = pytest.mark.journey
@@ -34,11 +34,12 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
     assert page.evaluate("window.samePage")
     expect(page.locator(f"#{LAST}")).to_be_focused()
 
-    page.get_by_role("button", name="Export .env").click()
+    export(page)
     expect(page.locator("#env-text")).to_contain_text(f"\n{LAST}=30000")
-    page.get_by_role("button", name="Copy").click()
+    page.get_by_text("Show its lines").click()
+    page.locator("[data-copy=env-text]").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download").click()
+        page.click("#download-env")
     download.value.save_as(env := tmp_path / "downloaded.env")
     assert f"\n{LAST}=30000\n" in env.read_text()
     assert page.evaluate("navigator.clipboard.readText()") == env.read_text()
@@ -48,7 +49,6 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
     expect(page.locator("#verdict")).to_have_text(report["verdict"])
     expect(page.locator("#peak-tokens")).to_have_text(f"{report['peak_tokens']:,}")
     expect(page.locator("#least-headroom")).to_have_text(f"{report['least_headroom']:,}")
-    expect(page.locator("#share-condensed")).to_have_text(f"{report['share_condensed']:.0%}")
     expect(page.locator("#summarizer-calls")).to_have_text(str(report["summaries"]))
     (replayed,) = report["chains"]
     calls = filter(None, [*replayed["calls"], replayed["next_call"]])
@@ -57,12 +57,12 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
 
 def test_from_a_search_to_a_comparison(page):
     page.goto("/")
-    page.get_by_role("button", name="Load the sample flow").click()
+    page.get_by_role("button", name="Load a sample").click()
     page.get_by_role("link", name="Recommend", exact=True).click()
-    page.get_by_role("button", name="Search").click()
     # One tool result is too large for the agent's call, and for the summarizer's after it.
-    expect(page.locator("#explanation")).to_contain_text("to 2.", timeout=60_000)
-    told = re.search(r"(\d+) summarizer calls instead of (\d+)", page.inner_text("#explanation"))
+    expect(page.locator("#answer #verdict")).to_contain_text("is too small", timeout=60_000)
+    told = re.search(r"(\d+) summarizer calls \(now (\d+)", page.inner_text("#explanation"))
+    unfold(page, "others")
     more = int(told[1]) - int(told[2])
     star = page.locator("#chart-tradeoff .scatterlayer .trace").nth(2).locator("path")
     star.hover(force=True)
@@ -71,39 +71,21 @@ def test_from_a_search_to_a_comparison(page):
     expect(page.locator("#verdict")).to_contain_text(f"1 of 297 calls and 1 of {told[1]} single")
     page.get_by_role("link", name="Compare").click()
     expect(page.locator("#comparison")).to_contain_text(f"+{more}, worse")
-    page.get_by_label("Baseline: Current settings").check()
+    page.get_by_label("Baseline: The workbench's values").check()
     expect(page.locator("#comparison")).to_contain_text(f"−{more}, better")
 
 
-def test_a_saved_deployment_is_in_the_picker_and_in_compare(page, chain):
+def test_a_preset_with_a_window_is_in_the_picker_and_in_compare(page, chain):
     open_flow(page, chain, "?window=16384&max_tokens.all=2048")
+    unfold(page, "group-settings")
     page.get_by_role("button", name="Save as").click()
     page.fill("#preset-name", "Lab")
-    page.get_by_label("As a whole deployment").check()
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.locator("#notices")).to_contain_text("Saved the deployment")
+    expect(page.locator("#notices")).to_contain_text("Saved the preset")
     page.fill("#window", "64K")
     page.get_by_role("link", name="Compare").click()
     expect(page.get_by_role("row", name="Window 65536 16384")).to_be_visible()
     page.get_by_role("link", name="Workbench", exact=True).click()
     page.select_option("#preset", label="Lab")
-    expect(page.locator("#window")).to_have_value("16384")
-    expect(page.locator("#note-serving")).to_have_text("max_tokens 2048")
-    expect(page.locator("#preset option:checked")).to_have_text("Lab")
-
-
-def test_a_window_is_remembered_and_forgotten(page, refused):
-    open_flow(page, refused, "")
-    page.fill("#own-window", "64K")
-    page.locator("#ask-window").get_by_label("With the guard").check()
-    page.fill(f"#ASSISTANT_{LAST}", "30000")
-    settled_on(page, "30000")
-    page.get_by_role("button", name="Remember").click()
-    expect(page.locator("#verdict")).to_contain_text("fit a window of 64K with the guard")
-    page.get_by_text("Server, release and max_tokens").click()
-    expect(page.locator("#guard")).to_be_hidden()  # it belongs to a typed window
-    expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("30000")
-    page.get_by_role("button", name="Rename or delete").click()
-    page.locator("#edit-flow").get_by_label("Window of").fill("")
-    page.get_by_role("button", name="Keep").click()
-    expect(page.locator("#own-window")).to_be_visible()
+    expect(page.locator("#verdict")).to_contain_text("a window of 16K")
+    expect(page.locator("#note-window")).to_have_text("Lab")

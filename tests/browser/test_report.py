@@ -18,7 +18,7 @@ def report(tmp_path_factory, migrated):
     folder = tmp_path_factory.mktemp("report")
     with Server(folder / "data", like=migrated) as server:
         flow = server.start().upload(json.dumps(original("flow1-pentester-task2")).encode())
-        server.post("/models/new/", data={"name": MARKUP, "window": 32768})
+        server.post("/installation/answer/", data={"model": MARKUP, "window": 32768})
         query = {"SUMMARIZER_LAST_SEC_BYTES": 30000, "max_tokens.all": 4000}
         query["model"] = f"own/{MARKUP}"
         server.post(f"{flow}preset/", params=query, data={"name": MARKUP})
@@ -48,26 +48,16 @@ def read(browser, report):
     assert faults == []
 
 
-def test_it_is_drawn_accessible_inert_and_printable(read):
+def test_it_is_drawn_accessible_and_inert(read):
     page = read(viewport={"width": 400, "height": 900}, color_scheme="dark")
-    expect(page.locator(".cartesianlayer:visible")).to_have_count(3)
-    expect(page.locator("#chart-headroom .on-screen")).to_contain_text(MARKUP[:30])
-    expect(page.locator("#changes")).to_contain_text(f"After: {MARKUP}")
+    expect(page.locator("svg")).to_be_visible()
     expect(page.locator("#verdict")).to_contain_text(MARKUP)
-    assert page.locator("img").count() == 0
+    assert page.locator("img, script").count() == 0
     assert_accessible(page)
 
-    page.emulate_media(media="print")
-    charts = page.locator(".svg-container:visible")
-    expect(charts).to_have_count(3)
-    assert {each.bounding_box()["width"] for each in charts.all()} == {680}
 
-
-def test_with_no_scripts_it_has_the_figures_and_saves_the_files(read):
+def test_it_saves_the_files(read):
     page = read(java_script_enabled=False)
-    assert "The charts need scripts" in page.locator("#charts").inner_text()
-    assert "128K, no guard: " in page.locator("#charts").inner_text()
-    expect(page.locator("#chart-sections")).to_be_hidden()
     with page.expect_download() as download:
         page.get_by_role("link", name="Save summarizer.env").click()
     saved = envfile.read(download.value.path().read_bytes())

@@ -7,11 +7,12 @@ from tests.support.traces import recorded_batches
 @pytest.mark.journey
 def test_from_a_token_to_a_flow_that_grows(page, server):
     page.goto("/stream/")
+    page.get_by_text("Or have PentAGI stream here").click()
     page.get_by_role("button", name="Make a token").click()
     keys = ("any", page.locator("#token").inner_text())
     expect(page.locator("#lines")).to_contain_text(f"LANGFUSE_SECRET_KEY={keys[1]}")
     server.http.get("/api/public/projects", auth=keys)
-    expect(page.locator("#arrival")).to_contain_text("PentAGI has connected")
+    expect(page.locator("#arrival")).to_contain_text("PentAGI has asked")
     for batch in recorded_batches()[:6]:
         server.http.post("/api/public/ingestion", json=batch, auth=keys)
     expect(page.locator("#usage dd").first).to_have_text("1")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import drawn, x_range, zoom_in
-from tests.browser.workbench import LAST, downloaded, open_flow, settled_on
+from tests.browser.workbench import LAST, downloaded, export, open_flow, settled_on, unfold
 from tests.harness.data import as_lines, simple_chain
 from tests.harness.server import eventually
 
@@ -36,6 +36,7 @@ def fail_once(page, pattern=REPLAY):
 
 
 def save_as(page, name):
+    unfold(page, "group-settings")
     page.get_by_role("button", name="Save as").click()
     page.fill("#preset-name", name)
     page.get_by_role("button", name="Save", exact=True).click()
@@ -49,9 +50,10 @@ def test_on_a_slow_line_the_export_has_what_was_typed_and_the_results_are_dimmed
     open_flow(page, chain)
     slow(page)
     page.fill(f"#{LAST}", "30000")
-    page.get_by_role("button", name="Export .env").click()
+    export(page)
     expect(page.locator("#env-text")).to_contain_text(f"\n{LAST}=30000")
-    page.get_by_role("button", name="Copy").click()
+    page.get_by_text("Show its lines").click()
+    page.locator("[data-copy=env-text]").click()
     assert f"\n{LAST}=30000\n" in page.evaluate("navigator.clipboard.readText()")
     expect(page.locator("#replaying")).to_be_visible()
     expect(page.locator("#summary")).to_have_css("opacity", "0.45")
@@ -65,8 +67,8 @@ def test_a_failed_replay_stays_marked_and_nothing_takes_the_old_values(page, ser
     expect(page.locator("#outdated")).to_be_visible()
     page.locator("#scrubber").press("Home")
     expect(page.locator("#call-facts")).to_contain_text("Call 1 ")
-    page.get_by_role("button", name="Export .env").click()
-    assert f"\n{LAST}=30000\n" in downloaded(page, "Download")
+    export(page)
+    assert f"\n{LAST}=30000\n" in downloaded(page, "Download summarizer.env")
     close_dialog(page)
     expect(page.locator("#outdated")).to_be_in_viewport()
     assert f"{LAST}=30000" in page.url
@@ -85,17 +87,17 @@ def test_a_failed_replay_stays_marked_and_nothing_takes_the_old_values(page, ser
 def test_one_bad_field_stops_saving_and_exporting_and_survives_a_reload(page, server, chain):
     open_flow(page, chain)
     page.fill(f"#{LAST}", "40KB")
+    unfold(page, "group-settings")
     page.fill(f"#{TURN}", "9000")
     settled_on(page, f"{TURN}=9000")
     save_as(page, "Bad")
     expect(page.locator("#preset-error")).to_contain_text("Nothing was saved")
     page.reload()
     expect(page.locator("#stale")).to_contain_text(LAST)
-    page.get_by_role("button", name="Export .env").click()
-    expect(page.locator("#export-preview")).to_contain_text("Mend that value first")
+    export(page)
+    expect(page.locator("#export-preview")).to_contain_text("Nothing was exported")
     expect(page.locator("#env-text")).to_have_count(0)
     close_dialog(page)
-    page.get_by_role("tab", name="Assistant").click()
     page.get_by_role("link", name="Show it").click()
     expect(page.locator(f"#{LAST}")).to_be_focused()
     assert "saved none yet" in server.http.get("/presets/").text
@@ -120,7 +122,7 @@ def test_on_a_slow_line_compare_exports_what_its_form_says(page, chain):
     assert "For a window of 64K" in table.splitlines()[0]
     for text in (table, downloaded(page, ".env of For a window of 32K")):
         assert "20,000, no guard" in text
-    assert "20,000" in downloaded(page, "Export report")
+    assert "20,000" in downloaded(page, "Report")
 
 
 def test_compare_keeps_its_ticks_and_its_baseline_is_always_ticked(page, chain):
@@ -137,36 +139,35 @@ def test_compare_keeps_its_ticks_and_its_baseline_is_always_ticked(page, chain):
     expect(page.locator("#stale")).to_contain_text("Choose 2 to 6")
 
 
-def test_a_part_that_loads_later_is_marked_and_its_failure_stays_until_it_loads(page, chain):
-    open_flow(page, chain)
-    drawn(page, "recall")
-    held = slow(page, re.compile("/recall/"))
-    with page.expect_request(re.compile("/recall/")):
+def test_a_part_that_loads_later_is_marked_and_its_failure_stays_until_it_loads(page, refused):
+    open_flow(page, refused)
+    unfold(page, "findings-card")
+    chart = page.locator("#chart-look-backs")
+    chart.scroll_into_view_if_needed()
+    drawn(page, "look-backs")
+    held = slow(page, re.compile("/findings/"))
+    with page.expect_request(re.compile("/findings/")):
         page.fill(f"#{LAST}", "30000")
-    expect(page.locator("#chart-recall")).to_have_css("opacity", "0.45")
+    expect(chart).to_have_css("opacity", "0.45")
     held.pop().abort()
     page.unroute_all()
     fail_once(page, re.compile("/text/"))
     page.get_by_text("System prompt", exact=True).click()
     page.locator("#inspector").get_by_role("button", name="Try again").click()
     expect(page.locator("#inspector pre")).to_be_visible()
-    expect(page.locator("#chart-recall")).to_be_hidden()
-    page.locator("#recall").get_by_role("button", name="Try again").click()
-    expect(page.locator("#chart-recall")).to_be_visible()
-    expect(page.locator("#chart-recall")).to_have_css("opacity", "1")
+    expect(chart).to_be_hidden()
+    page.locator("#findings").get_by_role("button", name="Try again").click()
+    expect(chart).to_be_visible()
+    expect(chart).to_have_css("opacity", "1")
 
 
-def test_a_picture_is_neither_imported_nor_patched(page, chain, tmp_path):
+def test_a_picture_is_not_patched(page, chain, tmp_path):
     open_flow(page, chain, f"?{LAST}=30000")
     page.screenshot(
         path=(picture := tmp_path / "a.png"), clip={"x": 0, "y": 0, "width": 9, "height": 9}
     )
-    page.set_input_files("#import-env", picture)
-    expect(page.locator("#notices")).to_contain_text("was not used")
-    expect(page.locator(f"#{LAST}")).to_have_value("30000")
-    page.wait_for_load_state()
-    page.get_by_role("button", name="Export .env").click()
-    page.set_input_files("#patch-env", picture)
+    export(page)
+    page.set_input_files("#patch-file", picture)
     expect(page.locator("#patch-review .error")).to_be_visible()
     expect(page.locator("#patch-review button")).to_have_count(0)
 
@@ -190,6 +191,7 @@ def test_the_inspector_rescales_its_bars_and_keeps_showing_all(page, server):
 
 def test_a_zoomed_chart_moves_to_a_linked_call(page, chain):
     open_flow(page, chain, "?window=24000")
+    unfold(page, "findings-card")
     link = page.locator("#findings [data-selects]").first
     call = int(link.inner_text().split()[-1])
     first, last = zoom_in(page, "sections")
@@ -209,7 +211,7 @@ def test_saving_twice_under_a_taken_name_and_with_equal_values(page, server, cha
     expect(page.locator("#notices .notice span")).to_have_text(["Saved the preset “Second”."])
     page.fill("#window", "32768")
     settled_on(page, "window=32768")
-    expect(page.locator("#preset option:checked")).to_have_text("Second")
+    expect(page.locator("#preset")).to_contain_text("Second")
 
 
 def test_the_last_choice_of_a_model_wins_in_the_form_the_address_and_the_verdict(page, chain):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
-from tests.browser.workbench import CHAIN, LAST, downloaded, open_flow, settled_on
+from tests.browser.workbench import CHAIN, LAST, downloaded, export, open_flow, settled_on, unfold
 from tests.harness.data import as_lines, simple_chain
 from tests.harness.server import eventually
 
@@ -63,6 +63,7 @@ def test_the_model_picker_and_models_side_by_side(page, chain):
     page.fill("#window", "64K")
     expect(page.locator("#verdict")).to_contain_text("64K")
     expect(page.locator("#model")).to_have_value("qwen3:32b")
+    unfold(page, "more-models")
     page.fill("#also", "openai/gpt-4o")
     expect(page.locator("#chart-headroom")).to_contain_text("openai/gpt-4o")
     page.get_by_label("openai/gpt-4o").click()
@@ -84,17 +85,14 @@ def test_clicking_and_scrubbing_to_a_call(page, chain):
     expect(page.locator("#call-outline pre").last).to_be_visible()
 
 
-def test_importing_and_patching_a_env(page, chain, tmp_path):
+def test_patching_a_env(page, chain, tmp_path):
     open_flow(page, chain)
     (own := tmp_path / "own.env").write_text(f"KEY=sk-1\n{LAST}=40000 # tuned\n")
-    page.set_input_files("#import-env", own)
-    expect(page.locator(f"#{LAST}")).to_have_value("40000")
-    page.wait_for_load_state()
     page.fill(f"#{LAST}", "35000")
     settled_on(page, "35000")
-    page.get_by_role("button", name="Export .env").click()
-    page.set_input_files("#patch-env", own)
-    expect(page.locator("#patch-review")).to_contain_text(f"It will set {LAST}=35000.")
+    export(page)
+    page.set_input_files("#patch-file", own)
+    expect(page.locator("#patch-review")).to_contain_text(f"{LAST}=35000")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download patched.env").click()
     assert download.value.path().read_text() == f"KEY=sk-1\n{LAST}=35000 # tuned\n"
@@ -117,25 +115,26 @@ def test_an_upload_over_the_limit_is_not_sent_and_gets_the_command_for_a_smaller
 
 
 def test_zooming_into_a_thinned_chart_brings_back_the_calls(page, server):
-    page.goto(server.upload(as_lines(simple_chain(*["x" * 900] * 3000))))
-    expect(page.locator("#call-facts")).to_be_visible()
+    open_flow(page, server.upload(as_lines(simple_chain(*["x" * 900] * 3000))), "")
     before = len(drawn(page, "sections"))
     zoomed = zoom_in(page, "sections")
     eventually(lambda: len(drawn(page, "sections")) > before)
     assert x_range(page, "sections") == zoomed
 
 
-def test_the_preset_list_names_the_values_shown(page, server, chain):
+def test_a_setting_names_its_source(page, server, chain):
     server.post(f"{chain}preset/?{LAST}=30000", data={"name": "Tight"})
     open_flow(page, chain)
-    for value, name in [("30000", "Tight"), ("30001", "Not saved"), ("", "PentAGI's defaults")]:
+    page.select_option("#preset", label="Tight")
+    expect(page.locator(f"#note-{LAST}")).to_have_text("29.3 KB: Tight")
+    for value, source in [("30001", "typed"), ("", "Tight")]:
         page.fill(f"#{LAST}", value)
-        expect(page.locator("#preset option:checked")).to_have_text(name)
+        expect(page.locator(f"#note-{LAST}")).to_have_text(f"29.3 KB: {source}")
 
 
 def test_a_slider_comes_back_to_the_default(page, chain):
     open_flow(page, chain)
-    page.get_by_role("tab", name="Assistant").click()
+    unfold(page, "group-settings")
     for key in ("ArrowLeft", "ArrowRight"):
         page.locator(f"[data-for=ASSISTANT_{LAST}]").press(key)
     expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("76800")
@@ -143,6 +142,7 @@ def test_a_slider_comes_back_to_the_default(page, chain):
 
 def test_a_name_that_begins_another_can_be_typed_through(page, chain):
     open_flow(page, chain)
+    unfold(page, "more-models")
     page.locator("#also").press_sequentially("openai/gpt-5-mini", delay=80)
     expect(page.locator(".chip")).to_have_text(["openai/gpt-5-mini"])
 
@@ -172,6 +172,7 @@ def test_a_chart_out_of_view_is_drawn_when_scrolled_to_or_after_a_pause(page, ch
 def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, sample):
     open_flow(page, sample)
     page.locator("#scrubber").press("End")
+    unfold(page, "agents")
     page.get_by_role("link", name="Installer, task 1", exact=True).click()
     expect(page.locator("#call-facts")).to_contain_text("Installer")
     assert x_range(page, "sections")[1] < 19
@@ -186,23 +187,19 @@ def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, chain):
     settled_on(page, "window=32768")
 
 
-def test_the_tabs_follow_the_chain_and_the_chain_follows_the_tabs(page, refused):
+def test_the_chain_follows_the_setting_that_is_changed(page, refused):
     open_flow(page, refused)
-    tab = page.get_by_role("tab", selected=True)
-    expect(tab).to_have_text("Assistant")
-    before = drawn(page, "sections")
+    unfold(page, "group-settings")
     page.locator(f"[data-for=ASSISTANT_{LAST}]").press("Home")
-    eventually(lambda: drawn(page, "sections") != before)
+    settled_on(page, f"ASSISTANT_{LAST}")
     expect(page.locator("#call-facts")).to_contain_text("Assistant")  # though no longer the worst
-    tab.press("ArrowLeft")
+    page.locator(f"[data-for={LAST}]").press("ArrowRight")
     expect(page.locator("#call-facts")).to_contain_text("Coder")
-    expect(page.locator(f"#{LAST}")).to_be_visible()
-    page.get_by_role("link", name="Assistant", exact=True).click()
-    expect(tab).to_have_text("Assistant")
 
 
 def test_a_setting_is_dimmed_for_as_long_as_it_makes_no_difference(page, chain):
     open_flow(page, chain)
+    unfold(page, "group-settings")
     note = page.locator("#idle-SUMMARIZER_MAX_BP_BYTES")
     page.fill("#SUMMARIZER_MAX_BP_BYTES", "900000")
     expect(note).to_have_text("Raising it changes nothing here.")
@@ -210,23 +207,18 @@ def test_a_setting_is_dimmed_for_as_long_as_it_makes_no_difference(page, chain):
     expect(note).to_be_empty()
 
 
-def test_the_yaml_is_imported_and_comes_back_patched(page, chain, tmp_path):
+def test_a_yaml_comes_back_patched(page, chain, tmp_path):
     open_flow(page, chain)
     (own := tmp_path / "provider.yml").write_text(YAML)
-    page.set_input_files("#import-config", own)
-    expect(page.locator("#verdict")).to_contain_text("not fit")
-    page.get_by_text("Server, release and max_tokens").click()
-    page.get_by_text("Agent by agent", exact=False).last.click()
+    unfold(page, "serving", "slots")
     page.get_by_label("max_tokens of pentester").fill("2000")
-    page.get_by_role("button", name="Export .env").click()
-    page.set_input_files("#patch-config", own)
-    expect(page.locator("#patch-config-review")).to_contain_text("2000 (was 16000) for pentester")
+    export(page)
+    page.set_input_files("#patch-file", own)
+    expect(page.locator("#patch-review")).to_contain_text("2000 (was 16000) for pentester")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download your YAML, patched").click()
-    page.get_by_text("If you have no YAML").click()
+        page.locator("#patch-review button").click()
     assert download.value.path().read_text().startswith(YAML.replace("16000", "2000"))
-    assert "max_tokens: 2000" in downloaded(page, "Download a new one")
-    assert "<h1" in downloaded(page, "Report to hand over")
+    assert "<h1" in downloaded(page, "Report")
 
 
 def test_the_what_if_shows_its_field_and_makes_the_verdict_conditional(page, sample):
@@ -236,15 +228,11 @@ def test_the_what_if_shows_its_field_and_makes_the_verdict_conditional(page, sam
     expect(page.locator("#verdict")).to_contain_text("If no tool result were over")
 
 
-def test_the_next_step_leads_from_no_window_to_the_export(page, chain):
+def test_the_next_step_leads_from_no_window_to_the_fix(page, chain):
     open_flow(page, chain, "")
-    step = page.locator("#next-step")
-    step.get_by_role("button", name="Give the window").click()
-    page.keyboard.type("16K")
-    expect(step.get_by_role("link", name="Search")).to_have_attribute("href", re.compile("16384"))
-    page.fill("#window", "1M")
-    step.get_by_role("button", name="Export").click()
-    expect(page.locator("#env-text")).to_contain_text("1M")
+    expect(page.locator("#ask")).to_contain_text("What window")
+    page.fill("#window", "16K")
+    expect(page.locator("#next-step a")).to_have_attribute("href", re.compile("recommend.*16384"))
 
 
 def test_at_1280_pixels_the_figures_share_a_line_and_six_presets_are_whole(page, sample):

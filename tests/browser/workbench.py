@@ -10,7 +10,17 @@ CHAIN = original_path("flow1-pentester-task2")
 
 def open_flow(page, path, query="?window=32768"):
     page.goto(path + query)
+    unfold(page, "inspector-card")
     expect(page.locator("#call-facts")).to_be_visible()
+
+
+def unfold(page, *names):
+    for name in names:
+        page.locator(f"#{name}").evaluate("fold => fold.open = true")
+
+
+def export(page):
+    page.get_by_role("button", name="Export", exact=True).click()
 
 
 def settled_on(page, text):

@@ -39,7 +39,7 @@ def words(response):
 
 
 def figures(response):
-    found = re.findall(r'data-figure="(\w+)"><script[^>]*>(.*?)</script>', response.text)
+    found = re.findall(r'data-figure="([\w-]+)"><script[^>]*>(.*?)</script>', response.text)
     return {name: json.loads(text) for name, text in found}
 
 

@@ -1,7 +1,7 @@
 """Holds the summaries of a replay against those that the recorded run made."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import accumulate
@@ -86,7 +86,20 @@ class ChainRecord:
             unseen = _replaced_unseen(replayed.summaries)
             extra = [span for span in extra if span not in unseen]
         missing = self.due.difference(made)
-        return [Miss(span, self.shape(span), span in made) for span in (*extra, *missing)]
+        misses = [Miss(span, self.shape(span), span in made) for span in (*extra, *missing)]
+        return misses or [*self._merges_out_of_turn(replayed)]
+
+    def _merges_out_of_turn(self, replayed: Replay) -> Iterator[Miss]:
+        """A merge ends its pass, so its place among the other summaries tells when it was made."""
+
+        def places(spans: Iterable[Span]) -> dict[Span, int]:
+            due = dict.fromkeys(s for s in spans if s in self.due and not s.of_requests)
+            return {span: place for place, span in enumerate(due)}
+
+        theirs = places(each.span for each in self.chain.log.summaries)
+        for span, place in places(each.span for each in replayed.summaries).items():
+            if place != theirs[span] and self.shape(span) == Shape.SECTIONS:
+                yield Miss(span, Shape.SECTIONS, place < theirs[span])
 
     def section_of(self, turn: int) -> int:
         return bisect_right(self.starts, turn, hi=len(self.starts) - 1) - 1

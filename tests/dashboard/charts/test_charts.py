@@ -20,7 +20,7 @@ def stacked_totals(figure):
     return totals
 
 
-@pytest.mark.parametrize("page", ["", "compare/", "compare/facts/", "recall/"])
+@pytest.mark.parametrize("page", ["", "compare/", "findings/"])
 @pytest.mark.parametrize(
     "query", ["window=20000&guard=true", "model=anthropic", "model=&standard=false"]
 )
@@ -67,10 +67,10 @@ def test_headroom_shows_the_standard_windows(client):
     ]
     captions = [each["text"] for each in figure["layout"]["annotations"]]
     assert [text[3:].partition("</b>")[0] for text in captions] == [
-        *("openai/gpt-4o", "16K, no guard", "32K, no guard", "32K, with guard"),
+        *("openai/gpt-4o", "16K, no guard", "32K, no guard"),
         *("64K, no guard", "128K, no guard"),
     ]
-    assert captions[3].endswith("31 calls over")
+    assert captions[2].endswith("31 calls over")
 
 
 def test_a_long_chain_is_thinned_without_hiding_a_call_that_does_not_fit(client):

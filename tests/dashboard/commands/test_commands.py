@@ -42,8 +42,9 @@ def test_check_fails_until_the_recommended_env_is_used(chaintune, tmp_path):
     status, output, _ = chaintune("replay", *given, "--check")
     assert (status, output[:25]) == (1, "31 of 44 calls do not fit")
     status, env, errors = chaintune("recommend", *given)
-    assert (status, errors, envfile.read(env.encode()).found) == (0, "", 14)
-    assert env.startswith("# PentAGI summarizer settings from Chaintune. Model: 32K, no guard")
+    assert (status, envfile.read(env.encode()).found) == (0, 14)
+    assert "LAST_SEC_BYTES: 76800 -> 24576" in errors
+    assert "--force-recreate" in errors
     (tmp_path / "new.env").write_text(env)
     assert chaintune("replay", *given, "--check", "--env", tmp_path / "new.env")[0] == 0
 
@@ -192,8 +193,8 @@ def test_recommend_needs_no_file_and_says_what_it_rests_on(chaintune, tmp_path):
         "--write-provider-config",
         tmp_path / "new.yml",
     ]
-    status, env, _ = chaintune("recommend", *arguments)
-    assert (status, "built-in synthetic flows" in env, "“Cheapest”" in env) == (0, True, True)
+    status, env, said = chaintune("recommend", *arguments)
+    assert (status, "synthetic" in env, "synthetic" in said) == (0, True, True)
     assert len(provider_config.read((tmp_path / "new.yml").read_bytes()).slots) == 13
     assert chaintune("recommend")[0] == 2
 

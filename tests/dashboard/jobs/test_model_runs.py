@@ -43,9 +43,6 @@ def test_a_model_run_shows_its_summaries_and_their_size_can_be_adopted(client, r
     query = client.get(job.get_absolute_url()).url.partition("?")[2]
     summary = words(client.get(f"{run.url}text/summary/0/?{query}"))
     assert "Port 22 is open." in summary
-    assert "It dropped 1 fact port 80" in summary
-    assert "holds 1 of 3 facts" in words(client.get(f"{run.url}recall/?{query}"))
-    assert "at least 0 of 3 facts" in words(client.get(f"{run.url}recall/"))
     adopted = client.post(f"{run.url}adopt/?{query}", {"run": job.pk}, follow=True)
     assert "30, typed." in words(adopted)
     assert "summary_bytes=30" in adopted.redirect_chain[-1][0]

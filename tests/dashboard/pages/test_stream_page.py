@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from dashboard.models import ApiToken, Flow, Message, TracedObservation
+from dashboard.models import ApiToken, Flow, Message, Watch
 from dashboard.storage import retention
 from tests.harness.tracing import Tracer, batches, user
 from tests.support.pages import flow_of, words
@@ -14,7 +14,7 @@ from tests.support.sending import long_run, pentagi_with, send
 def test_revoking_a_token_keeps_its_flows(sender, client):
     send(sender, batches(long_run(2)))
     client.post(f"/stream/tokens/{ApiToken.objects.get().pk}/revoke/")
-    assert (Message.objects.count(), TracedObservation.objects.count()) == (5, 0)
+    assert Message.objects.count() == 5
 
 
 def test_the_page_gives_the_lines_and_tells_when_events_arrive(client, monkeypatch):
@@ -28,7 +28,7 @@ def test_the_page_gives_the_lines_and_tells_when_events_arrive(client, monkeypat
     assert "Nothing from PentAGI yet" in client.get(arrival).text
     projects = sender.get("/api/public/projects").json()["data"]
     assert projects[0]["id"] == lines["LANGFUSE_PROJECT_ID"]
-    assert "has connected" in client.get(arrival).text
+    assert "has asked, and sent nothing yet" in client.get(arrival).text
     send(sender, batches(long_run(1)))
     assert "Flow 1 of lab" in client.get(arrival).text
 
@@ -48,17 +48,17 @@ def test_old_streamed_flows_go_once_the_operator_has_agreed(sender, client):
     assert (space.flows, space.text) == (2, 2 * Flow.objects.latest("pk").chains.get().size)
     assert space.database > space.text
     assert "deletes 1 flow now" in words(client.post("/stream/retention/", {"days": 7}))
-    assert (Flow.objects.count(), retention.days_kept()) == (3, None)
+    assert (Flow.objects.count(), Watch.get().days) == (3, None)
     client.post("/stream/retention/", {"days": 7, "confirmed": 7})
     assert {flow.name for flow in Flow.objects.all()} == {uploaded.name, "Flow 2 of lab"}
     client.post("/stream/retention/", {"days": ""})
-    assert retention.days_kept() is None
+    assert Watch.get().days is None
 
 
-def test_flows_expire_while_nobody_looks(sender, monkeypatch):
+def test_flows_expire_while_nobody_looks(sender, client, monkeypatch):
     send(sender, batches(long_run(2)))
-    retention.keep_for(1)
+    client.post("/stream/retention/", {"days": 1})
     Flow.objects.update(updated=timezone.now() - timedelta(days=2))
     monkeypatch.setattr(retention, "_next_purge", 0)
-    send(sender, [{"batch": []}])
+    retention.purge_when_due()
     assert not Flow.objects.exists()

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from django.db import connection as database
 
+from dashboard.connectors import following
 from dashboard.encryption import LostKeyError
 from dashboard.models import Connection, Flow, Job
 from tests.harness.data import DATA, unzipped
@@ -49,6 +50,7 @@ def test_with_a_lost_key_each_use_says_so_and_the_connection_can_be_forgotten(
     settings.SECRET_KEY = "another key"
     Flow.objects.update(connection=saved, following=True, pentagi_id=1)
     path = f"/connections/{saved.pk}/"
+    following.follow(Connection.objects.get(), all_flows=True)
     for response in (
         client.get(path),
         client.post(f"{path}flows/1/", follow=True),

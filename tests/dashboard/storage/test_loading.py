@@ -8,7 +8,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from dashboard.models import Flow, Message, StoredCalibration
-from dashboard.storage import calibrations, derived, loading
+from dashboard.storage import calibrations, loading
 from dashboard.storage.importing import import_flows
 from dashboard.storage.loading import forget, load_flow, load_flows
 from tests.harness.data import EXPORT, read, simple_chain
@@ -56,7 +56,7 @@ def test_a_restart_does_not_calibrate_again(recorded, calibrated):
 
 
 def test_a_live_flow_is_calibrated_again_only_after_a_while(recorded, calibrated, monkeypatch):
-    recorded.source = Flow.Source.STREAM
+    recorded.stream_key = "live"
     for _ in range(3):
         recorded.touch()
         load_flow(recorded)
@@ -74,7 +74,7 @@ def test_a_cache_that_cannot_be_written_fails_nothing(recorded, monkeypatch):
     monkeypatch.setattr("django.db.models.QuerySet.bulk_create", refuse)
     flow = load_flow(recorded)
     assert flow.calibration.as_it_ran
-    assert any(derived.facts(flow.chains[3]))
+    assert any(chain.needs.literals for chain in flow.chains)
     assert not StoredCalibration.objects.exists()
 
 
@@ -103,7 +103,6 @@ def test_outlines_of_an_earlier_format_are_made_again(recorded, fields):
 def test_neither_an_old_revision_nor_a_forgotten_flow_stays_in_memory():
     def history():
         (chain,) = loading.load_chains(Flow.objects.get())
-        derived.facts(chain)
         return weakref.ref(chain.history)
 
     import_flows(read(simple_chain("a")), Flow.Source.FILE)

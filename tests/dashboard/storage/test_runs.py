@@ -33,7 +33,7 @@ def test_a_new_token_goes_on_with_the_same_flow(sender, client, is_revoked):
 
 
 def test_the_same_token_after_a_reinstall_starts_another(sender):
-    send(sender, batches(long_run(3) + long_run(5, Tracer("again"))))
+    send(sender, batches(long_run(3)) + batches(long_run(5, Tracer("again"))))
     assert [(f.pentagi_id, f.chains.get().turns) for f in Flow.objects.order_by("pk")] == [
         (1, 3),
         (1, 5),

@@ -32,13 +32,13 @@ def format_2(tmp_path_factory):
     [
         ("/flows/1/", f"of {INDEX['flow2-assistant']['turns']} calls do not fit a window of 32K"),
         ("/flows/1/", "3.1, measured."),
-        ("/flows/1/?model=own/lab", "32,768 tokens, with guard."),
+        ("/flows/1/?model=own/lab", "calls do not fit lab"),
+        ("/installation/", "lab 32,768 tokens, with guard"),
         ("/flows/2/text/turn/1/", "nul ␀ lone \ufffd é"),
         ("/flows/2/?tokenizer=1", "words.json"),
-        ("/flows/2/recall/?run=2", "holds 1 of 2 facts"),
         ("/flows/2/text/summary/0/?run=2", "Port 22 is open."),
         ("/jobs/1/", "the calls that do not fit go from 32 to 0"),
-        ("/jobs/1/picks/0/env/", "Nothing was exported"),
+        ("/jobs/1/", "This result may no longer hold"),
         ("/jobs/2/", "has real summaries by tiny"),
         ("/presets/1/env/", "SUMMARIZER_LAST_SEC_BYTES=30000"),
         ("/connections/", "reader@127.0.0.1:5432/pentagidb"),
@@ -54,22 +54,20 @@ def test_a_stream_goes_on_with_its_old_token_and_knows_its_old_messages(format_1
     assert (answer.json()["added"], answer.json()["next_position"]) == (2, 8)
 
 
-def test_a_search_of_format_1_says_that_an_earlier_version_made_it(format_1):
-    assert "An earlier version of Chaintune made it" in words(format_1.http.get("/jobs/1/"))
-
-
 @pytest.mark.parametrize(
     ("path", "expected"),
     [
         ("/flows/1/", "of 44 calls do not fit a window of 32K"),
         ("/flows/1/", "fitted to the flow's own bill"),
-        ("/flows/1/?model=own/lab", "49,152 tokens, no guard."),
-        ("/flows/1/compare/?column=default&column=1", "max_tokens of assistant"),
-        ("/flows/1/proof/", "PentAGI billed"),
+        ("/flows/1/", "Window your installation"),
+        ("/flows/1/?model=own/lab", "does not fit lab"),
+        ("/installation/", "lab 49,152 tokens, no guard"),
+        ("/flows/1/compare/?column=default&column=1", "Lab baselinePentAGI's defaults"),
+        ("/presets/", "Model own/labPentAGI's release v2.1max_tokens of assistant 2048"),
         ("/flows/2/text/summary/0/?run=2", "Port 22 is open."),
         ("/flows/3/text/turn/0/", "22/tcp open"),
-        ("/jobs/1/", "When it was made: With"),
-        ("/jobs/1/picks/0/config/", "Nothing was exported"),
+        ("/jobs/1/", "it said: With 3 settings and max_tokens changed"),
+        ("/jobs/1/", "max_tokens of coder4096"),
         ("/presets/1/env/", "SUMMARIZER_LAST_SEC_BYTES=30000"),
         ("/connections/1/", "Nothing is listening at that host and port"),
     ],

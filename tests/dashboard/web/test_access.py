@@ -6,7 +6,7 @@ from django.core.checks import run_checks
 from django.test import Client
 from django.urls import get_resolver
 
-from dashboard.models import OwnModel
+from dashboard.models import Installation
 from dashboard.web import middleware
 from summarizer import limits
 from tests.support.pages import words
@@ -95,17 +95,16 @@ def expired(browser):
 
 
 def test_a_form_sent_after_the_login_expired_leads_back_to_its_page(browser, expired):
-    fields = {"name": "m", "window": 9000}
-    asked = expired.post("/models/new/", fields, Referer="http://testserver/models/?a=1")
+    asked = expired.post("/installation/another/", {"name": "m"}, Referer="http://testserver/?a=1")
     assert "send the form again" in words(asked)
-    assert not OwnModel.objects.exists()
-    assert log_in(browser, asked).wsgi_request.get_full_path() == "/models/?a=1"
+    assert not Installation.objects.filter(name="m").exists()
+    assert log_in(browser, asked).wsgi_request.get_full_path() == "/?a=1"
 
 
 def test_the_forms_of_an_older_tab_outlast_a_new_login(browser, expired):
     log_in(browser)
-    expired.post("/models/new/", {"name": "m", "window": 9000})
-    assert OwnModel.objects.exists()
+    expired.post("/installation/another/", {"name": "m"})
+    assert Installation.objects.filter(name="m").exists()
     assert expired.post("/logout/").wsgi_request.path == "/login/"
     assert browser.get("/").status_code == 302
 

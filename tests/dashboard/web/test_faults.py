@@ -49,11 +49,12 @@ def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server,
         assert "<h1>The server&#x27;s disk is full" in page.text
         assert fragment.text == api.json()["error"] == str(faults.FULL_DISK)
     assert server.post(f"{kept}delete/").status_code == 507
-    for page in ("", "recall/", "compare/"):
+    for page in ("", "findings/", "compare/"):
         assert server.http.get(kept + page).status_code == 200
     stand_in.routes["/v1/models"] = {"data": [{"id": "m"}]}
     assert (
-        "Add m" in server.post("/models/read/", data={"kind": "openai", "url": stand_in.url}).text
+        "Add m"
+        in server.post("/installation/server/", data={"kind": "openai", "url": stand_in.url}).text
     )
     limit_files(server)
     assert server.http.post(MESSAGES, json=chain, headers=token).json()["added"] == len(chain)
@@ -112,7 +113,7 @@ def test_starting_a_search_while_its_flow_is_deleted(client, flow, url, monkeypa
         return start(**fields)
 
     monkeypatch.setattr(lifecycle, "start", start_too_late)
-    response = client.post(f"{url}recommend/", {"window": 32768, "flow": flow.pk})
+    response = client.post(f"{url}recommend/?window=32768")
     assert (response.status_code, "It was deleted" in words(response)) == (404, True)
     assert not Job.objects.exists()
 

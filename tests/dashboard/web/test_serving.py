@@ -135,13 +135,13 @@ def test_a_kill_during_an_import_leaves_the_whole_flow_or_none_of_its_text(
         assert list(temporary.iterdir()) == []
         page = server.start().http.get("/").text
         is_on_disk = any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
-        assert (">10,000<" if is_on_disk else "No flows yet") in page
+        assert (">10,000<" in page, "/flows/1/" in page) == (is_on_disk, is_on_disk)
 
 
 def test_deleting_a_flow_leaves_none_of_its_text_on_disk(sqlite_server):
     server = sqlite_server
     url = server.upload(as_lines(simple_chain("/secret/word " * 2000)))
-    server.http.get(f"{url}recall/")
+    server.http.get(f"{url}findings/")
     assert any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
     server.post(f"{url}delete/")
     assert not any(b"/secret/word" in path.read_bytes() for path in server.folder.iterdir())
@@ -160,7 +160,7 @@ def stream_while_pages_replay(servers):
     def read(number):
         for count in range(4):
             query = {"window": 32768, "SUMMARIZER_LAST_SEC_BYTES": 30000 + 100 * number + count}
-            for path in (live, f"{live}recall/", sample)[count % 2 :]:
+            for path in (live, f"{live}findings/", sample)[count % 2 :]:
                 servers[number % len(servers)].http.get(path, params=query).raise_for_status()
 
     with ThreadPoolExecutor(28) as pool:

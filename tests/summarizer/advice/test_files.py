@@ -9,8 +9,8 @@ from summarizer.analysis.analysis import analyse
 from summarizer.deployment import provider_config
 from summarizer.errors import InputError
 from summarizer.pentagi.catalogue import SLOTS
-from tests.harness.data import DATA
-from tests.support.analysis import flows_in, scenario_of
+from tests.harness.data import DATA, chain_of, simple_chain
+from tests.support.analysis import flows_in, replayed, scenario_of
 
 OWN = (DATA / "cases/long-answers.yml").read_bytes()
 PARTIAL = b"pentester: {model: m, max_tokens: 32768, temperature: 0.2}\n"
@@ -50,7 +50,7 @@ def test_an_added_slot_keeps_the_sampling_that_it_had_while_it_was_missing():
 
 @pytest.mark.parametrize(("server", "top_p"), [("vllm", [1, 1]), ("ollama", [0.9, 0.95])])
 def test_a_new_file_lists_all_that_it_states_and_keeps_pentagis_own_sampling(server, top_p):
-    config = files.new_config(searched(window="32K", server=server)[1])
+    config = files.new_config(replayed(chain_of(simple_chain("a")), window="32K", server=server))
     after = stated(config)
     assert after == listed(None, config)
     assert {after[slot, "temperature"] for slot in SLOTS} == {1}

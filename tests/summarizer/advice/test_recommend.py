@@ -149,8 +149,9 @@ def test_no_pick_cuts_an_answer_that_was_seen(window, is_too_small, values):
     assert ("An answer that was seen" in found.warning) is is_too_small
     if is_too_small:
         larger = scenario_of(window=found.would_do, **values)
-        after = analyse(flows, found.picks[0].applied_to(larger))
-        assert (after.misfits, after.close_calls, recommend(flows, larger).warning) == (0, 0, "")
+        again = recommend(flows, larger)
+        after = analyse(flows, again.picks[0].applied_to(larger))
+        assert (after.misfits, after.close_calls, again.warning) == (0, 0, "")
 
 
 def peaks(analysis):

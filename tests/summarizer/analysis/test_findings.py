@@ -53,7 +53,10 @@ def test_the_estimate_passes_where_the_real_tokens_do_not():
     chain = chain_of(simple_chain(*["x" * 15_000] * 6, ""))
     found = finding("outgrow", replayed(chain, 32768, True, PRESERVE_LAST=False))
     assert "guard, counts only 26,730 tokens, and lets it through" in found.facts
-    assert "about 33,413 tokens, and there is room for 28,672" in found.facts
+    assert (
+        "about 33,413 tokens, and even with the lowest max_tokens there is room for 28,672"
+        in found.facts
+    )
 
 
 def test_calls_with_one_cause_make_one_finding():

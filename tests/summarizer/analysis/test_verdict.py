@@ -163,9 +163,8 @@ PENTESTER = chain_of(original("flow1-pentester-task2"))
 def test_the_crash_of_early_releases(release, state, severities):
     report = Report(replayed(PENTESTER, pentagi=release, **CRASHING))
     assert (report.analysis.fits, report.verdict.state) == (state == "fits", state)
-    assert ("crash after call" in report.headline) is (state == "fails")
+    assert ("crashes after call 11" in report.headline) is (state == "fails")
     assert [each.severity for each, *_ in report.findings if "crash" in each.title] == severities
-    assert any("need PentAGI v2.1.0" in line for line in report.env_comments) is (release != "v2.0")
 
 
 def test_a_verdict_that_turns_on_the_guard_asks_for_the_release():
@@ -237,7 +236,8 @@ def test_an_image_counts_by_bytes_for_the_rules_and_not_for_tokens():
 @given(strategies.chains)
 def test_the_window_needed_is_the_smallest_with_a_green_verdict(messages):
     chain, values = chain_of(messages), {"LAST_SEC_BYTES": 4000, "max_tokens__all": 700}
-    if needed := replayed(chain, **values).window_needed:
+    has_room_to_answer = verdict(chain, window="1M", **values).state == "fits"
+    if has_room_to_answer and (needed := replayed(chain, **values).window_needed):
         assert verdict(chain, window=needed, **values).state == "fits"
         assert verdict(chain, window=needed - 1, **values).state != "fits"
 

@@ -87,13 +87,13 @@ def test_an_installed_setting_counts_where_the_run_allows_it():
 
 
 @pytest.mark.parametrize(
-    ("server", "misfits"), [("vllm", 67), ("sglang", 67), ("vllm-0.32", 0), ("llama.cpp", 0)]
+    ("server", "refuses"), [("vllm", 1), ("sglang", 1), ("vllm-0.32", 0), ("llama.cpp", 0)]
 )
-def test_a_server_that_shortens_an_answer_refuses_nothing_at_48k(server, misfits):
+def test_a_server_that_shortens_an_answer_refuses_nothing_at_48k(server, refuses):
+    over = sum(int(each["tokens"]) + 16384 > 49152 for each in requests("defaults"))
     scenario = scenario_of(window="48K", server=server, pentagi="v2.1")
-    assert sum(
-        len(c.calls.misfits) for c in analyse(recorded("defaults"), scenario).chains
-    ) == pytest.approx(misfits, abs=misfits / 10)
+    assert over > 0
+    assert analyse(recorded("defaults"), scenario).misfits == refuses * over
 
 
 def test_the_record_goes_before_an_estimate_that_says_that_it_fitted():

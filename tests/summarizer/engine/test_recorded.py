@@ -36,7 +36,8 @@ def test_every_request_at_the_defaults_is_equal_to_the_byte():
 
 
 def test_summaries_of_varying_size_keep_their_recorded_size():
-    assert all(abs(ours[0] - theirs[0]) < 500 for ours, theirs in side_by_side("refused"))
+    both = side_by_side("refused")
+    assert [ours[0] for ours, _ in both] == [theirs[0] for _, theirs in both]
 
 
 @pytest.mark.parametrize("name", ["defaults", "refused"])

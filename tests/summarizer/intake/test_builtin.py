@@ -4,7 +4,7 @@ import pytest
 
 from summarizer.engine.replay import Plan, replay
 from summarizer.flows.parsing import parse_flow
-from summarizer.intake.builtin import builtin_flows, flows, sample_flow
+from summarizer.intake.builtin import builtin_flow, flows, sample_flow
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.releases import NEWEST
 from summarizer.pentagi.settings import Settings
@@ -13,12 +13,12 @@ from summarizer.tokens.estimator import GENERAL
 
 @pytest.fixture(scope="module")
 def built():
-    return builtin_flows()
+    return builtin_flow()
 
 
 @pytest.fixture(scope="module")
 def chains(built):
-    return [chain for flow in built for chain in parse_flow(flow).chains]
+    return parse_flow(built).chains
 
 
 def test_the_sample_stays_as_it_was_released():
@@ -27,14 +27,13 @@ def test_the_sample_stays_as_it_was_released():
 
 
 def test_the_same_every_time_and_called_synthetic(built):
-    assert builtin_flows() == built
-    assert all("(synthetic)" in flow.name for flow in built)
+    assert builtin_flow() == built
+    assert "(synthetic)" in built.name
 
 
-def test_light_to_heavy_and_short_enough_for_a_search(built):
-    calls = [sum(len(chain.history.calls) for chain in flow.chains) for flow in built]
-    assert calls == sorted(calls)
-    assert sum(calls) + sum(len(flow.log.exchanges) for flow in built) <= 450
+def test_short_enough_for_a_search(built):
+    calls = sum(len(chain.history.calls) for chain in built.chains)
+    assert calls + len(built.log.exchanges) <= 450
 
 
 def test_every_agent_appears_as_pentagi_runs_it(chains):
@@ -59,7 +58,7 @@ def test_no_large_result_is_placed_on_a_closing_turn():
 
 
 def test_single_exchanges_reach_the_cut_and_fit_32k(built):
-    exchanges = [each for flow in built for each in flow.log.exchanges]
+    exchanges = built.log.exchanges
     assert {each.kind for each in exchanges} == {"summarizer", "adviser", "reflector"}
     assert max(each.prompt.size for each in exchanges) == NEWEST.prompt_limit
     assert 25_000 < max(map(GENERAL.exchange, exchanges)) <= 32768 - 4096

@@ -4,13 +4,14 @@ import gzip
 import json
 import lzma
 
-from hypothesis import given
+import pytest
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
-from summarizer.analysis.facts import facts_in
 
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.findings import find
-from summarizer.chains.messages import MARKER, outline_of
+from summarizer.chains.literals import literals_in
+from summarizer.chains.messages import MARKER, outline_of, utf8
 from summarizer.deployment import envfile
 from summarizer.errors import InputError
 from summarizer.flows.parsing import parse_flow
@@ -19,7 +20,7 @@ from summarizer.pentagi.settings import Preset
 from tests.harness.data import as_lines, read, say, turn
 from tests.summarizer.intake.test_formats import ANTHROPIC, LANGFUSE, OPENAI, as_csv
 from tests.support.analysis import scenario_of
-from tests.support.rows import chain_row, summarizer_row, summary_turn
+from tests.support.rows import chain_row, pentagi_prompt, summarizer_row, summary_turn
 
 _PIECES = st.sampled_from(
     [
@@ -100,37 +101,48 @@ def misshapen(draw):
     return json.dumps(document).encode()
 
 
-_PROMPT = _ROWS[0]["chain"][1]["text"].encode()
-_PROMPTS = damaged(st.just(_PROMPT), _SOUP | st.binary(max_size=4)) | _SOUP.map(
-    b"</instructions>\n\n".__add__
-)
+_TEXTS = st.lists(_SOUP.map(bytes.decode), min_size=1, max_size=4)
 
 
-def check_prompt(prompt):
-    found = parse_prompt(prompt, 29)
-    for ai, *results in found.turns if found else []:
+def prompt_of(results):
+    return pentagi_prompt([message for each in results for message in turn(each)]).encode()
+
+
+def whole_turns(prompt):
+    """An example that is not taken for a prompt does not count."""
+    assume(found := parse_prompt(prompt, 29))
+    for ai, *results in found.turns:
         assert ai["role"] == "ai"
         assert len(outline_of(ai).tools) == len(results)
+    return found.turns
 
 
-@given(_PROMPTS)
-def test_any_prompt_gives_whole_turns_or_nothing(prompt):
-    check_prompt(prompt)
+@given(damaged(_TEXTS.map(prompt_of), _PIECES.map(str.encode) | st.binary(max_size=4)))
+def test_a_damaged_prompt_gives_whole_turns_or_nothing(prompt):
+    whole_turns(prompt)
 
 
-@given(_PROMPTS, _PROMPTS, st.integers(0, 400), st.integers(0, 400))
-def test_any_cut_prompt_gives_whole_turns_or_nothing(head, tail, keep, skip):
-    head, tail = head[: len(head) - keep % (len(head) + 1)], tail[skip:]
-    check_prompt(head.rjust(16384) + CUT_MARK + tail.rjust(16384))
+@given(_TEXTS, _TEXTS, st.integers(0, 400), st.integers(0, 400))
+def test_a_prompt_that_is_cut_anywhere_gives_whole_turns(head, tail, before, after):
+    prompt = prompt_of(["x" * (32000 - before), *head, "y" * 9000, *tail, "z" * (32600 - after)])
+    assert CUT_MARK in prompt
+    assert len(whole_turns(prompt)) >= 2
 
 
-@given(misshapen() | damaged(st.sampled_from(_FILES), st.binary(max_size=4)) | st.binary())
-def test_any_file_gives_flows_that_replay_or_a_clear_error(content):
+@pytest.mark.parametrize(
+    "contents",
+    [misshapen(), damaged(st.sampled_from(_FILES), st.binary(max_size=4))],
+    ids=["misshapen", "damaged"],
+)
+@given(st.data())
+def test_any_file_gives_flows_that_replay_or_a_clear_error(contents, data):
+    """Refusals are checked too, but only the files that are read count as examples."""
     try:
-        flows = read(content, "f")
+        flows = read(data.draw(contents), "f")
     except InputError as error:
         flows, message = [], str(error)
         assert message.encode().startswith(b"f: ")
+    assume(flows)
     for flow in flows:
         analysis = analyse([parse_flow(flow)], scenario_of(window=4000))
         assert analysis.calls <= analysis.misfits <= analysis.requests
@@ -153,10 +165,13 @@ def test_any_env_file_is_patched_to_the_preset_or_gives_a_clear_error(content):
     except InputError as error:
         message = str(error)
         assert message.encode()
+        reject()
     else:
         assert envfile.read(patched).preset == preset
 
 
-@given(st.text(st.sampled_from("a1./:-\\ v\ud800hhttps")))
-def test_any_text_gives_facts_that_can_be_shown(text):
-    assert all(len(fact.encode().split()) == 2 for fact in facts_in(text))
+@given(st.text(st.sampled_from("a1./:-\\ v\ud800é"), min_size=8))
+def test_any_text_gives_literals_that_it_holds_and_that_can_be_shown(text):
+    found = literals_in(utf8(f"{text} 10.0.0.7 {text}"))
+    assert b"10.0.0.7" in found
+    assert all(each.decode("ascii") in text for each in found - {b"10.0.0.7"})

@@ -62,7 +62,8 @@ def test_the_recorded_batches_give_what_the_table_gives():
 
     def facts(chain):
         billed = sum(bill.usage.input for bill in chain.log.bills)
-        return chain.agent, chain.task_id, shape(chain), billed, chain.log.summaries
+        summaries = [(each.span, each.size, each.cut) for each in chain.log.summaries]
+        return chain.agent, chain.task_id, shape(chain), billed, summaries
 
     def exchanges(flow):
         return [(e.kind, e.prompt, e.usage.input, e.condensed_a_chain) for e in flow.log.exchanges]

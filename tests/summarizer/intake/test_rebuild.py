@@ -164,7 +164,7 @@ def test_each_row_of_a_restored_chain_pays_for_its_own_turns():
         Bill(0, 1, Usage(100, input_dollars=0.25), ModelName(name="small")),
         Bill(2, 2, Usage(70, cache_read=30), ModelName(name="large")),
     )
-    assert chain.log.summaries == (RecordedSummary(Span(0, 1), 3),)
+    assert chain.log.summaries == (RecordedSummary(Span(0, 1), 3, marks=()),)
     assert (chain.log.model.name, chain.log.system_sizes) == ("large", ((0, 3), (2, 5)))
 
 

@@ -1,0 +1,47 @@
+"""How right the estimates, the warnings and the recommendations are."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from summarizer.tokens.calibration import Calibration
+from tests.bench.timing import Measurement, p95
+from tests.harness import forecasts
+from tests.harness.recorded import RECORDINGS, call_errors, parsed
+from tests.harness.unseen import trial_on_unseen_chains
+
+_TARGET = "5%, 10%, 0.9 ×"
+
+
+def tokens() -> Iterator[Measurement]:
+    what = "Tokens at the median, the 95th percentile and the lowest"
+    for name in RECORDINGS:
+        errors = call_errors(name, parsed(name).calibration)
+        yield Measurement(f"{what}: `{name}`", _TARGET, _figures(errors))
+    errors = call_errors("tight", parsed("defaults").calibration)
+    yield Measurement(f"{what}: `tight`, fitted to `defaults`", _TARGET, _figures(errors))
+    errors = [error for name in RECORDINGS for error in call_errors(name, Calibration())]
+    yield Measurement(f"{what}: all four, with no fit", "–", _figures(errors))
+
+
+def forecast() -> Iterator[Measurement]:
+    """The forecast was tuned on the first nine seeds."""
+    sets = {
+        "recorded": forecasts.recorded_flows(),
+        "synthetic": forecasts.synthetic_flows(range(10, 70)),
+    }
+    for name, flows in sets.items():
+        found = forecasts.trial(flows, ("32K", "40K", "48K", "64K", "128K"))
+        yield Measurement(f"Deaths warned of, {name}", "80%", f"{found.warned} of {found.deaths}")
+        yield Measurement(f"False alarms, {name}", "10%", f"{found.false_alarms} of {found.lived}")
+
+
+def unseen() -> Iterator[Measurement]:
+    for window in (32768, 49152, 65536, 131072):
+        trial = trial_on_unseen_chains(window, 200)
+        what = f"Calls of unseen chains that do not fit {window}"
+        yield Measurement(what, f"{trial.default_misfits:.1%} + 2%", f"{trial.misfits:.1%}")
+
+
+def _figures(errors: Sequence[float]) -> str:
+    sizes = [abs(error) for error in errors]
+    return f"{median(sizes):.1%}, {p95(sizes):.1%}, {1 + min(errors):.2f} ×"
