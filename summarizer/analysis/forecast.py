@@ -17,9 +17,9 @@ from summarizer.flows.parsed import agent_title
 
 _AHEAD = 8  # turns
 _FUTURES = 8
-_ALARMING = 0.5  # share of the futures
+_ALARMING = 0.375  # share of the futures
 _RECENT = 40  # turns that a future is drawn from
-_FEWEST = 3
+_FEWEST = 5
 _STEADY_AFTER = 400  # turns. Such a chain has met its settings, and each future replays them all.
 
 

@@ -41,9 +41,7 @@ def measure() -> Iterator[Measurement]:
 
 def _batches_past_the_limits() -> dict[str, bytes]:
     return {
-        "a batch of 40 million events": gzip.compress(
-            b'{"batch":[' + b"{}," * 40 * 10**6 + b"{}]}"
-        ),
+        "a batch of 40 million events": gzip.compress(b'{"batch":[' + b"0," * 40 * 10**6 + b"0]}"),
         "a batch of 100 MB of brackets": gzip.compress(b'{"batch":' + b"[" * 100 * MB),
         "a batch of 20 million strings": gzip.compress(b'{"batch":[' + b'"a",' * 20 * 10**6),
     }

@@ -24,15 +24,17 @@ def tokens() -> Iterator[Measurement]:
 
 
 def forecast() -> Iterator[Measurement]:
-    """The forecast was tuned on the first nine seeds."""
+    tuned_on = 25  # the seeds before this one
     sets = {
         "recorded": forecasts.recorded_flows(),
-        "synthetic": forecasts.synthetic_flows(range(10, 70)),
+        "synthetic": forecasts.synthetic_flows(range(tuned_on, tuned_on + 60)),
     }
     for name, flows in sets.items():
         found = forecasts.trial(flows, ("32K", "40K", "48K", "64K", "128K"))
         yield Measurement(f"Deaths warned of, {name}", "80%", f"{found.warned} of {found.deaths}")
         yield Measurement(f"False alarms, {name}", "10%", f"{found.false_alarms} of {found.lived}")
+        green = f"{found.green_alarms} of {found.green}"
+        yield Measurement(f"The same, of those with a green verdict, {name}", "10%", green)
 
 
 def unseen() -> Iterator[Measurement]:

@@ -1,8 +1,13 @@
 from axe_playwright_python.sync_playwright import Axe
 
+_WIDEST = """[...document.querySelectorAll("body *")]
+  .filter((each) => !each.closest(".scroll") && each.getBoundingClientRect().right > innerWidth)
+  .slice(0, 3).map((each) => each.outerHTML.slice(0, 120))"""
+
 
 def assert_accessible(page):
     """To axe, and with no need to scroll sideways."""
     report = Axe().run(page, options={"reporter": "no-passes"})
     assert not report.violations_count, f"{page.url}\n{report.generate_report()}"
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    is_within = page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert is_within, (page.url, page.evaluate(_WIDEST))

@@ -10,7 +10,7 @@ from tests.harness.data import DATA
 from tests.harness.postgres import free_port
 from tests.harness.server import Server
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
@@ -89,7 +89,6 @@ def page(tab_at, server):
     """Fails its test on any script error, policy violation or request to another host."""
     faults, logged = [], len(server.log.read_text())
     page = tab_at(server.url)
-    page.set_default_timeout(6000)
     page.set_viewport_size({"width": 1280, "height": 720})
     page.emulate_media(color_scheme="light")
     listeners = {

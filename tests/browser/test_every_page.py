@@ -70,7 +70,7 @@ def pages(server, stand_in, postgres):
 def visit(page, path):
     page.goto(path)
     page.locator("details.part").evaluate_all("folds => folds.forEach(each => each.open = true)")
-    expect(page.locator("[hx-get] > p.muted:only-child")).to_have_count(0)
+    expect(page.locator("[hx-get] > p.muted:only-child", has_text="…")).to_have_count(0)
     for chart in page.locator(".chart:visible").all():
         chart.scroll_into_view_if_needed()
         drawn(page, chart.get_attribute("id").removeprefix("chart-"))

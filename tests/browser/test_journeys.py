@@ -1,5 +1,6 @@
 """From page to page, through what is stored."""
 
+from summarizer import units
 import json
 import re
 
@@ -48,7 +49,7 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
     report = json.loads(server.run("replay", str(CHAIN), *options).stdout)
     expect(page.locator("#verdict")).to_have_text(report["verdict"])
     expect(page.locator("#peak-tokens")).to_have_text(f"{report['peak_tokens']:,}")
-    expect(page.locator("#least-headroom")).to_have_text(f"{report['least_headroom']:,}")
+    expect(page.locator("#least-headroom")).to_have_text(units.number(report["least_headroom"]))
     expect(page.locator("#summarizer-calls")).to_have_text(str(report["summaries"]))
     (replayed,) = report["chains"]
     calls = filter(None, [*replayed["calls"], replayed["next_call"]])
@@ -84,7 +85,7 @@ def test_a_preset_with_a_window_is_in_the_picker_and_in_compare(page, chain):
     expect(page.locator("#notices")).to_contain_text("Saved the preset")
     page.fill("#window", "64K")
     page.get_by_role("link", name="Compare").click()
-    expect(page.get_by_role("row", name="Window 65536 16384")).to_be_visible()
+    expect(page.get_by_role("row", name="Window 64K 16K")).to_be_visible()
     page.get_by_role("link", name="Workbench", exact=True).click()
     page.select_option("#preset", label="Lab")
     expect(page.locator("#verdict")).to_contain_text("a window of 16K")

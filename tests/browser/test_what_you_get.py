@@ -95,7 +95,7 @@ def test_one_bad_field_stops_saving_and_exporting_and_survives_a_reload(page, se
     page.reload()
     expect(page.locator("#stale")).to_contain_text(LAST)
     export(page)
-    expect(page.locator("#export-preview")).to_contain_text("Nothing was exported")
+    expect(page.locator("#export-preview")).to_contain_text("would not start with “40KB”")
     expect(page.locator("#env-text")).to_have_count(0)
     close_dialog(page)
     page.get_by_role("link", name="Show it").click()
@@ -120,8 +120,8 @@ def test_on_a_slow_line_compare_exports_what_its_form_says(page, chain):
     page.get_by_label("For a window of 64K", exact=True).check()
     table = downloaded(page, "Export CSV")
     assert "For a window of 64K" in table.splitlines()[0]
-    for text in (table, downloaded(page, ".env of For a window of 32K")):
-        assert "20,000, no guard" in text
+    assert "20,000, no guard" in table
+    expect(page.locator("#comparison-table a").first).to_have_css("pointer-events", "none")
     assert "20,000" in downloaded(page, "Report")
 
 

@@ -175,7 +175,8 @@ def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, sample):
     unfold(page, "agents")
     page.get_by_role("link", name="Installer, task 1", exact=True).click()
     expect(page.locator("#call-facts")).to_contain_text("Installer")
-    assert x_range(page, "sections")[1] < 19
+    page.locator("#chart-sections").scroll_into_view_if_needed()
+    assert eventually(lambda: x_range(page, "sections")[1] < 19)
 
 
 def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, chain):
@@ -222,9 +223,10 @@ def test_a_yaml_comes_back_patched(page, chain, tmp_path):
 
 
 def test_the_what_if_shows_its_field_and_makes_the_verdict_conditional(page, sample):
-    open_flow(page, sample, "?window=65536&max_tokens.all=4096&pentagi=v2.1")
+    open_flow(page, sample, "?window=49152&max_tokens.all=4096&pentagi=v2.1")
     page.locator("#next-step").get_by_role("button", name="See what happens").click()
     expect(page.locator("#max_result_bytes")).to_be_focused()
+    page.fill("#window", "56K")
     expect(page.locator("#verdict")).to_contain_text("If no tool result were over")
 
 
@@ -232,7 +234,7 @@ def test_the_next_step_leads_from_no_window_to_the_fix(page, chain):
     open_flow(page, chain, "")
     expect(page.locator("#ask")).to_contain_text("What window")
     page.fill("#window", "16K")
-    expect(page.locator("#next-step a")).to_have_attribute("href", re.compile("recommend.*16384"))
+    expect(page.locator("#next-step a")).to_have_attribute("href", re.compile("recommend.*16K"))
 
 
 def test_at_1280_pixels_the_figures_share_a_line_and_six_presets_are_whole(page, sample):

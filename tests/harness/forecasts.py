@@ -19,6 +19,8 @@ class Trial(NamedTuple):
     warned: int = 0  # at least LEAD turns before
     lived: int = 0
     false_alarms: int = 0
+    green: int = 0  # of those that lived: with more room than the estimate's error
+    green_alarms: int = 0
 
 
 def synthetic_flows(seeds):
@@ -61,5 +63,6 @@ def trial(flows, windows):
                 outcomes.append(Trial(1, _warns(dying, scenario, calls)))
             else:
                 alarm = any(_warns(each, scenario, range(len(each.calls))) for each in chains)
-                outcomes.append(Trial(0, 0, 1, alarm))
+                is_green = not analysis.close_calls
+                outcomes.append(Trial(0, 0, 1, alarm, is_green, is_green and alarm))
     return Trial(*map(sum, zip(*outcomes, strict=True)))

@@ -62,7 +62,7 @@ def patch(request: HtmxRequest, page: Page) -> HttpResponse:
     """Through htmx it lists what would change. The form then sends the file again, to download."""
     if "file" not in request.FILES:
         raise InputError("choose your .env or your YAML")
-    data, found = read_either(request.FILES.getlist("file")[0])
+    data, found = read_either(request.FILES.getlist("file")[0], may_be_bare=True)
     changes: list[str]
     if isinstance(found, envfile.EnvFile):
         deploy = Deploy.remembering(page.analysis)

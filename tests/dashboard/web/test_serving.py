@@ -171,7 +171,8 @@ def stream_while_pages_replay(servers):
     chains = servers[-1].http.get("/api/flows/f", headers=token).json()["chains"]
     assert [chain["next_position"] for chain in chains] == [4] + [41] * 8
     assert all(
-        "All 170 calls fit" in s.http.get(live, params={"window": 10**6}).text for s in servers
+        "So far, all 170 calls fit" in s.http.get(live, params={"window": 10**6}).text
+        for s in servers
     )
     assert [server.log.read_text() for server in servers] == [""] * len(servers)
 
