@@ -17,16 +17,19 @@ from dashboard.web.middleware import BODY_LOST, FORM_OVERHEAD
 from summarizer import limits
 
 _THREADS = 12
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_SWITCH_SECONDS = 0.0005  # after each query a request waits this long for a thread that replays
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 
 def web_server(listener: socket.socket) -> Any:
     _give_back_large_blocks()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     server: Any = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=_THREADS,
         max_request_body_size=limits.UPLOAD.most + FORM_OVERHEAD,
+        recv_bytes=256 * limits.KB,
         inbuf_overflow=limits.MB,  # a .env stays in memory
         outbuf_overflow=sys.maxsize,  # and so does a page, which then needs no disk
         ident="Chaintune",
@@ -41,6 +44,7 @@ def _give_back_large_blocks() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 2 * limits.MB)
         libc.mallopt(_M_TRIM_THRESHOLD, 4 * limits.MB)
+        libc.mallopt(_M_ARENA_MAX, 1)
 
 
 class _Spool(OverflowableBuffer):

@@ -4,9 +4,10 @@ import gzip
 import io
 import json
 import lzma
+import math
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -58,6 +59,21 @@ def open_text(
 
 def chunks_of(text: IO[str]) -> Iterator[str]:
     return iter(lambda: text.read(CHUNK), "")
+
+
+def occurrences(source: IO[bytes], pieces: Sequence[str], enough: float = math.inf) -> list[int]:
+    """Of each piece in the text, until one has had enough. It rewinds the source."""
+    counts, start, before = [0] * len(pieces), source.tell(), ""
+    with open_text(source) as (_, text):
+        for chunk in chunks_of(text):
+            for at, piece in enumerate(pieces):
+                seam = before[1 - len(piece) :] + chunk[: len(piece) - 1]
+                counts[at] += seam.count(piece) + (piece[0] in chunk and chunk.count(piece))
+            before = chunk
+            if max(counts) > enough:
+                break
+    source.seek(start)
+    return counts
 
 
 def parse_json(text: str) -> Any:
@@ -166,4 +182,5 @@ def _check_values(text: str) -> None:
         return sum(map(within.count, ",[{"))
 
     if len(text) > limits.RECORD_VALUES.most and count(text) > limits.RECORD_VALUES.most:
-        limits.RECORD_VALUES.check(count(_STRING.sub("", text)))
+        bare, strings = _STRING.subn("", text, count=limits.RECORD_VALUES.most + 1)
+        limits.RECORD_VALUES.check(max(count(bare), strings))

@@ -14,7 +14,8 @@ from dashboard.storage.judging import Judge
 
 _READ_SECONDS = 0.5
 _QUIET_FLOWS_EVERY = 60  # reads
-_REST = 3  # times the work on a live flow, which leaves the rest to the stream and the pages
+_LONGEST_REST = 10  # seconds
+_REST = 6  # times the work on a live flow, which leaves the rest to the stream and the pages
 
 _followers: dict[int, threading.Thread] = {}
 
@@ -50,8 +51,8 @@ def judge_flows(seconds: float = 2) -> bool:
         if started > deadline and not flow.is_live:
             return not judge.cannot_keep
         found = judge.judge([flow.pk], 0).get(flow.pk)
-        if flow.is_live:
-            time.sleep(min(1, _REST * (time.monotonic() - started)))
         if flow.is_live and found and found.status != "running":
             installations.fill_blanks(installations.of(flow, judge.installations))
+        if flow.is_live:
+            time.sleep(min(_LONGEST_REST, _REST * (time.monotonic() - started)))
     return False

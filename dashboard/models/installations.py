@@ -1,11 +1,11 @@
 """The PentAGI that the operator runs. There is one, unless they add another."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import msgspec
 from django.db import models
 from django.urls import reverse
+from propcache.api import cached_property
 
 from summarizer.deployment import installation
 from summarizer.deployment.query import parse_scenario, scenario_params

@@ -2,9 +2,9 @@
 
 import hashlib
 import secrets
-from functools import cached_property
 
 from django.db import models
+from propcache.api import cached_property
 
 from dashboard.models.flows import Chain, Flow
 

@@ -1,9 +1,8 @@
 """One of a flow's pages: its query, the analysis that it asks for, and its selection."""
 
-from functools import cached_property
-
 from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
+from propcache.api import cached_property
 
 from dashboard.models import Flow, Job
 from dashboard.state.links import Links

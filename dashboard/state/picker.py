@@ -1,8 +1,9 @@
 """The fields for a deployment's models, and what each says of the value in use."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis

@@ -1,5 +1,7 @@
 """Deletes a flow from the database, from its log and from this process's memory."""
 
+import gc
+
 from django.db import transaction
 
 from dashboard.models import Watch
@@ -20,4 +22,6 @@ def delete_flow(flow_id: int, *, is_final: bool = True) -> bool:
                 Watch.change(deleted_traces=traces[-_MOST_DELETED:])
             flow.delete()
     loading.forget(flow_id)
+    if is_final:
+        gc.collect()  # a cycle may still hold its text
     return database.scrub()

@@ -1,17 +1,18 @@
 """Brings a traced flow's chains up to date with its observations."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
-from msgspec import structs
+from msgspec import Raw, structs
 
 from dashboard.models import Chain, Flow, TracedChain
 from dashboard.storage import messages, plain_sql
 from dashboard.storage.runs import is_traced
 from dashboard.storage.traced_texts import TextStore, read_folded
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
-from summarizer.chains.run_log import ChainLog, Exchange, FlowLog
+from summarizer.chains.run_log import ChainLog, Exchange, Failure, FlowLog
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.generations import unpack_message
 from summarizer.intake.traces.joining import ChainEnd, JoinedChain
@@ -22,6 +23,8 @@ _JOINED_FIELDS = (
     *("revision", "length", "turns", "humans", "size", "task_id", "tool_bytes"),
     *("lost_messages", "inherited", "started", "packed_log"),
 )
+# A long log is extended without being decoded, which would take half of a batch's time.
+_FIELDS, _LIST = msgspec.json.Decoder(dict[str, Raw]), msgspec.json.Decoder(list[Raw])
 _TALLY = msgspec.msgpack.Decoder(Tally)
 _END = msgspec.msgpack.Decoder(ChainEnd)
 
@@ -56,7 +59,7 @@ def advance(
         (row,) = (
             plain_sql.find(Chain, id=ids[chain]) if chain in ids else [_new_chain(flow, chain.end)]
         )
-        row.log = structs.replace(_extended(row.log, chain.log), failure=chain.end.failure)
+        row.packed_log = _extended(row.packed_log, chain.log, chain.end.failure)
         _write_chain(row, chain, chain.overwritten, store)
     _finish(flow, joined, store)
     return True
@@ -99,23 +102,32 @@ def _extend_log(
     now = joined.tally.log
     if not added and not amendments and now == before:
         return True
-    newest_first = [*flow.log.exchanges, *added][::-1]
+    stored = _LIST.decode(_FIELDS.decode(flow.packed_log).get("exchanges", b"[]"))
+    newest_first = [*stored, *map(_packed, added)][::-1]
     for entry, amended in amendments:
-        if entry not in newest_first:
+        try:
+            newest_first[newest_first.index(_packed(entry))] = _packed(amended)
+        except ValueError:
             return False
-        newest_first[newest_first.index(entry)] = amended
-    flow.log = structs.replace(now, exchanges=tuple(reversed(newest_first)))
+    flow.packed_log = msgspec.json.encode(
+        {**_FIELDS.decode(msgspec.json.encode(now)), "exchanges": newest_first[::-1]}
+    )
     return True
 
 
-def _extended(log: ChainLog, addition: ChainLog) -> ChainLog:
+def _extended(packed: bytes | memoryview, addition: ChainLog, failure: Failure | None) -> bytes:
     """Lists grow by those of `addition`, and the other values that it has win."""
-    told = {
-        name: getattr(log, name) + value if isinstance(value, tuple) else value
-        for name, value in structs.asdict(addition).items()
-        if value != getattr(ChainLog(), name)
-    }
-    return structs.replace(log, **told)
+    fields: dict[str, object] = {**_FIELDS.decode(packed), "failure": failure}
+    for name, value in _FIELDS.decode(msgspec.json.encode(addition)).items():
+        if isinstance(old := fields.get(name), Raw) and isinstance(getattr(addition, name), tuple):
+            fields[name] = Raw(b"%s,%s" % (bytes(old)[:-1], bytes(value)[1:]))
+        elif getattr(addition, name) != getattr(ChainLog(), name):
+            fields[name] = value
+    return msgspec.json.encode(fields)
+
+
+def _packed(exchange: Exchange) -> Raw:
+    return Raw(msgspec.json.encode(exchange))
 
 
 def _new_chain(flow: Flow, end: ChainEnd) -> Chain:
@@ -167,4 +179,6 @@ def _finish(flow: Flow, joined: JoinedFlow, store: TextStore) -> None:
         model, measured = tally.model, tally.measured
         flow.provider, flow.model = model.provider, model.name
         flow.summary_bytes, flow.id_bytes = measured.summary_bytes, measured.id_bytes
-        flow.touch("provider", "model", "summary_bytes", "id_bytes", *["packed_log"] * has_log)
+        flow.revision = uuid.uuid4()
+        told = ("provider", "model", "summary_bytes", "id_bytes", *["packed_log"] * has_log)
+        plain_sql.update(flow, "revision", "updated", *told)

@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from operator import attrgetter
 from typing import Generic, TypeVar
 
+from cachetools import LRUCache
+
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.chains.history import History
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.comparing import FIELDS
-from summarizer.engine.replay import replay
+from summarizer.engine.replay import Plan, Replay, replay
 from summarizer.flows.capped import with_results_capped
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import Settings
 
 T = TypeVar("T")
+_Kept = LRUCache[tuple["ChainReplays", int], Replay]
+_KEPT_CALLS = 200_000  # about 60 MB
 _each_field = attrgetter(*FIELDS)
 
 
@@ -36,6 +42,45 @@ class _Coverage(dict[int, int]):
                 self[value] |= bit
 
 
+class ChainReplays:
+    """One chain's replays, which differ only in their settings."""
+
+    def __init__(self, kept: _Kept, history: History, plan: Plan, can_crash: bool) -> None:
+        self.history, self.plan, self.can_crash = history, plan, can_crash
+        self.settings: list[Settings] = []  # of each
+        self._kept = kept
+        self._coverages = [_Coverage() for _ in FIELDS]
+
+    def place_of(self, settings: Settings) -> int:
+        replays = -1
+        for coverage, value in zip(self._coverages, _each_field(settings), strict=True):
+            replays &= coverage[value]
+        return replays.bit_length() - 1 if replays else self._added(settings)
+
+    def at(self, place: int) -> Replay:
+        if not (done := self._kept.get((self, place))):
+            done = replay(self.history, replace(self.plan, settings=self.settings[place]))
+            self._kept[self, place] = done
+        return done
+
+    def _added(self, settings: Settings) -> int:
+        self.settings.append(settings)
+        done = self.at(place := len(self.settings) - 1)
+        also = done.compared_for_crash if self.can_crash else done.compared
+        both = zip(self._coverages, _each_field(done.compared), _each_field(also), strict=True)
+        for coverage, one, other in both:
+            coverage.add(max(one.least, other.least), min(one.most, other.most))
+        return place
+
+
+class Replays:
+    """With no guard a replay is the same under every window, so searches can share them."""
+
+    def __init__(self) -> None:
+        kept: _Kept = LRUCache(_KEPT_CALLS, lambda done: min(_KEPT_CALLS, len(done.sizes) + 10))
+        self.of = cache(partial(ChainReplays, kept))
+
+
 class ChainScores(Generic[T]):
     """One chain's scores under any settings."""
 
@@ -45,27 +90,19 @@ class ChainScores(Generic[T]):
         chain: ParsedChain,
         scenario: Scenario,
         score: Callable[[ChainResult], T],
+        replays: Replays,
     ) -> None:
         self.flow, self.score, self.release = flow, score, scenario.release_of(flow)[0]
         self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
         self.setup = scenario.setup(flow, self.chain)
-        self._scores: list[T] = []
-        self._coverages = [_Coverage() for _ in FIELDS]
+        can_crash = self.release.crashes_underfilled
+        self._replays = replays.of(self.chain.history, self.setup.plan, can_crash)
+        self._scores: dict[int, T] = {}
 
     def __call__(self, settings: Settings) -> T:
-        replays = -1
-        for coverage, value in zip(self._coverages, _each_field(settings), strict=True):
-            replays &= coverage[value]
-        return self._scores[replays.bit_length() - 1] if replays else self._replayed(settings)
-
-    def _replayed(self, settings: Settings) -> T:
-        setup = self.setup._replace(plan=replace(self.setup.plan, settings=settings))
-        done = replay(self.chain.history, setup.plan)
-        self._scores.append(
-            self.score(ChainResult(self.flow, self.chain, setup, self.release, done))
-        )
-        also = done.compared_for_crash if self.release.crashes_underfilled else done.compared
-        both = zip(self._coverages, _each_field(done.compared), _each_field(also), strict=True)
-        for coverage, one, other in both:
-            coverage.add(max(one.least, other.least), min(one.most, other.most))
-        return self._scores[-1]
+        place = self._replays.place_of(settings)
+        if place not in self._scores:
+            done = self._replays.at(place)
+            result = ChainResult(self.flow, self.chain, self.setup, self.release, done)
+            self._scores[place] = self.score(result)
+        return self._scores[place]

@@ -6,6 +6,7 @@ from itertools import count, product
 
 from summarizer import units
 from summarizer.advice import explanation, max_tokens
+from summarizer.advice.chain_scores import Replays
 from summarizer.advice.crash import crash_proof
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
@@ -49,14 +50,22 @@ def recommend(
         return Recommendation(now.calls, current, [kept], [], said, "", 0)
 
     least = max_tokens.least_max_tokens(now)
-    found = _search(_Adviser(now, least), current, progress, alone)
+    found = _search(_Adviser(now, least, replays := Replays()), current, progress, alone)
     present = max_tokens.at_most_as_now(least, now)
     if present == least or not any(_is_worse(pick, current) for pick in found.picks):
         return found
     # More room for answers would cost calls that fit today.
-    lower = _search(_Adviser(now, present), current, lambda _: progress(0.99), alone)
+    lower = _search(_Adviser(now, present, replays), current, lambda _: progress(0.99), alone)
     said = f"{lower.explanation} {explanation.SHORT_ANSWERS}"
     return replace(lower, explanation=said)
+
+
+def under_best_settings(now: Analysis, replays: Replays) -> Analysis:
+    """Only the recommended settings, with the least max_tokens that cuts no answer."""
+    adviser = _Adviser(now, max_tokens.least_max_tokens(now), replays)
+    benches = filter(None, map(adviser.bench, ROLES))
+    trials = [search_role(bench, lambda: None, alone=True).recommended for bench in benches]
+    return adviser.under(_with(crash_proof(now.scenario), trials), adviser.least)
 
 
 def _is_worse(pick: Outcome, current: Outcome) -> bool:
@@ -115,9 +124,9 @@ def _search(
 class _Adviser:
     """The search leaves each answer its least room. A pick then gives back what is spare."""
 
-    def __init__(self, now: Analysis, least: dict[str, int]) -> None:
+    def __init__(self, now: Analysis, least: dict[str, int], replays: Replays) -> None:
         self.now, scenario = now, now.scenario
-        self.least = least
+        self.least, self.replays = least, replays
         reserve = scenario.typed.reserve_tokens
         typed = replace(
             scenario.typed,
@@ -141,9 +150,11 @@ class _Adviser:
             sum(len(chain.history.requests) for _, chain in chains) < _SHORT_SAMPLE_CALLS[role]
         )
         stand_ins = [
-            strained(self.stand_in, each, self.lean) for each in of_role(self.stand_in) if is_short
+            strained(self.stand_in, each, self.lean, self.replays)
+            for each in of_role(self.stand_in)
+            if is_short
         ]
-        subjects = [Subject.of(flow, chain, self.lean) for flow, chain in chains]
+        subjects = [Subject.of(flow, chain, self.lean, self.replays) for flow, chain in chains]
         return Bench(role, subjects, stand_ins, self.can_be_sure) if subjects else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
@@ -177,11 +188,13 @@ class _Adviser:
     def point(self, preset: Preset) -> Outcome:
         return self._outcome(preset, self.least)
 
-    def _outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:
+    def under(self, preset: Preset, by_slot: dict[str, int]) -> Analysis:
         scenario = self.now.scenario
         lineup = scenario.lineup.with_max_tokens(by_slot)
-        analysis = self.now.under(replace(scenario, preset=preset, lineup=lineup))
-        return replace(Outcome.of(analysis), max_tokens=by_slot)
+        return self.now.under(replace(scenario, preset=preset, lineup=lineup))
+
+    def _outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:
+        return replace(Outcome.of(self.under(preset, by_slot)), max_tokens=by_slot)
 
 
 def _with(preset: Preset, trials: Sequence[Trial]) -> Preset:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import NamedTuple
 
-from summarizer.advice.chain_scores import ChainScores
+from propcache.api import cached_property
+
+from summarizer.advice.chain_scores import ChainScores, Replays
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
 from summarizer.analysis.longer_run import lengthened, with_longer_summaries
@@ -75,18 +76,24 @@ class Subject:
 
     scores: ChainScores[Score]
     scenario: Scenario
+    replays: Replays
 
     @classmethod
-    def of(cls, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> "Subject":
-        return cls(ChainScores(flow, chain, scenario, _score), scenario)
+    def of(
+        cls, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, replays: Replays
+    ) -> "Subject":
+        return cls(ChainScores(flow, chain, scenario, _score, replays), scenario, replays)
 
     @cached_property
     def longer(self) -> ChainScores[Strain]:
-        return strained(self.scores.flow, lengthened(self.scores.chain), self.scenario)
+        chain = lengthened(self.scores.chain)
+        return strained(self.scores.flow, chain, self.scenario, self.replays)
 
 
-def strained(flow: ParsedFlow, chain: ParsedChain, scenario: Scenario) -> ChainScores[Strain]:
-    return ChainScores(flow, chain, with_longer_summaries(scenario), _strain)
+def strained(
+    flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, replays: Replays
+) -> ChainScores[Strain]:
+    return ChainScores(flow, chain, with_longer_summaries(scenario), _strain, replays)
 
 
 class Bench:

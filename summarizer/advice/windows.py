@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from msgspec import Struct, structs
 
-from summarizer.advice.recommend import recommend
+from summarizer.advice.chain_scores import Replays
+from summarizer.advice.recommend import under_best_settings
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import Cost
 from summarizer.analysis.verdict import State, verdict_of
@@ -42,11 +43,10 @@ def on_window(scenario: Scenario, window: int) -> Scenario:
 
 
 def _rows(flows: Sequence[ParsedFlow], scenario: Scenario) -> Iterator[WindowRow]:
+    replays = Replays()
     for window in COMMON:
-        sized = on_window(scenario, window)
-        pick = recommend(flows, sized, alone=True).picks[0]
-        picked = analyse(flows, pick.applied_to(sized))
-        if picked.series:
+        if (now := analyse(flows, on_window(scenario, window))).series:
+            picked = under_best_settings(now, replays)
             yield WindowRow(
                 window,
                 verdict_of(picked).state,

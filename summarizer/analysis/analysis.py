@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TypeVar
+
+from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.analysis.chain_result import ChainResult, cached_replay

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
+
+from propcache.api import cached_property
 
 from summarizer.analysis.cost import Traffic
 from summarizer.analysis.look_backs import LookBacks, look_backs_of
@@ -96,7 +97,7 @@ class ChainResult:
         is_sent = self.setup.serving.reasoning.is_sent and self.chain.history.has_reasoning
         return reach_of(is_sent, keeps_earlier, self.setup.plan.restore)
 
-    @property
+    @cached_property
     def _last_billed(self) -> int:
         """The turn whose results are the first text that no bill has paid for."""
         return max((bill.last for bill in self.chain.log.bills if bill.usage.input), default=-1)
@@ -167,23 +168,30 @@ class ChainResult:
     @cached_property
     def unavoidable(self) -> list[Unavoidable]:
         """With max_tokens down to the answer reserve too."""
-        serving = self.setup.serving
-        most = (serving.model.guard_window or float("inf")) - RESERVE_TOKENS
-        if not self.calls.misfits or not self._may_be_unavoidable(most):
+        if not self.calls.misfits or not self._may_be_unavoidable():
             return []
-        return [
-            least
-            for least in map(self.least_possible, self.calls.misfits)
-            if least.tokens > serving.best_room or self.calls.estimate(least.size) > most
-        ]
+        return [*filter(self._is_over, map(self.least_possible, self.calls.misfits))]
 
-    def _may_be_unavoidable(self, most_estimate: float) -> bool:
+    @property
+    def has_avoidable(self) -> bool:
+        """Whether other settings could save a call."""
+        return not all(map(self._is_over, map(self.least_possible, self.calls.misfits)))
+
+    def _is_over(self, least: Unavoidable) -> bool:
+        is_refused = self.calls.estimate(least.size) > self._most_estimate
+        return is_refused or least.tokens > self.setup.serving.best_room
+
+    @property
+    def _most_estimate(self) -> float:
+        return (self.setup.serving.model.guard_window or float("inf")) - RESERVE_TOKENS
+
+    def _may_be_unavoidable(self) -> bool:
         """Most chains would fit even with their largest request and their largest turn together."""
         weights = self.weights
         largest = max(weights.systems) + max(weights.requests) + max(weights.turns, default=0)
         largest += weights.reasoning.most
         schemas = weights.estimator.schemas(self.setup.plan.tool_bytes)
-        is_guarded = self.calls.peak_estimate > most_estimate
+        is_guarded = self.calls.peak_estimate > self._most_estimate
         return is_guarded or largest + schemas > self.setup.serving.best_room
 
     @cached_property

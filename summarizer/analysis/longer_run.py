@@ -67,7 +67,9 @@ def _twice_over(history: History) -> History:
 def with_longer_summaries(scenario: Scenario) -> Scenario:
     """`lengthened` does this for a size that is not typed."""
     typed = scenario.typed
-    size = typed.summary_bytes and int(typed.summary_bytes * SUMMARY_GROWTH)
+    if not typed.summary_bytes:
+        return scenario
+    size = int(typed.summary_bytes * SUMMARY_GROWTH)
     return replace(scenario, typed=replace(typed, summary_bytes=size))
 
 

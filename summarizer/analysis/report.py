@@ -1,8 +1,9 @@
 """All that is said of an analysis. The page, the shell and the exports only lay it out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
+
+from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.analysis import happened, headline, notes
@@ -113,7 +114,7 @@ class Report:
 
     @cached_property
     def next_step(self) -> NextStep | None:
-        analysis, verdict = self.analysis, self.verdict
+        verdict = self.verdict
         match verdict.cause:
             case "no calls" | "what-if":
                 return None
@@ -123,10 +124,7 @@ class Report:
                 return NextStep("recommend", "Get the fix")
             case "guard":
                 return NextStep("release", "Say which release of PentAGI you run")
-        if (
-            0 < analysis.misfits <= analysis.unavoidable + self._over_in_any_case
-            and not self.events
-        ):
+        if not self.events and self._no_setting_helps:
             groups = (group for group in self.findings if all(each.result_cap for each in group))
             if cap := next((group[0].result_cap for group in groups), None):
                 text = f"See what happens if results were at most {units.size(cap)}"
@@ -137,5 +135,9 @@ class Report:
         return NextStep("recommend", "See what could be better")
 
     @property
-    def _over_in_any_case(self) -> int:
-        return sum(len(each.calls.too_large) for each in self.analysis.exchanges)
+    def _no_setting_helps(self) -> bool:
+        analysis = self.analysis
+        if not analysis.misfits or any(each.has_avoidable for each in analysis.chains):
+            return False
+        too_large = sum(len(each.calls.too_large) for each in analysis.exchanges)
+        return analysis.misfits <= analysis.unavoidable + too_large

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import repeat
 from math import ceil
+
+from propcache.api import cached_property
 
 from summarizer.deployment.serving import Serving
 from summarizer.engine.guard import BYTES_PER_TOKEN, RESERVE_TOKENS

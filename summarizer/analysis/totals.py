@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, Traffic, total_cost

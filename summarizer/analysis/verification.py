@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.analysis.analysis import analyse

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
+from propcache.api import cached_property
 
 from summarizer import limits
 from summarizer.chains.counts import TextCounts, total

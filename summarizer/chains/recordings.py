@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.history import History, build_history, check_length, check_role

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, TypeVar
+
+from propcache.api import cached_property
 
 from summarizer.chains import assumptions
 from summarizer.chains.assumptions import Assumptions

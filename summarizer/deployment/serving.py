@@ -1,7 +1,8 @@
 """One slot's model as a scenario has it: how much a request to it may hold."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from summarizer.deployment.reasoning import SentBack
 from summarizer.deployment.servers import Server

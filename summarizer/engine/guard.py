@@ -1,6 +1,6 @@
 """PentAGI's window guard, with its own estimate of four bytes to a token."""
 
-from functools import cached_property
+from propcache.api import cached_property
 
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.comparing import Limits

@@ -20,11 +20,13 @@ class Answers(NamedTuple):
 
 def longest_answer(flow: ParsedFlow, slot: str, estimator: Estimator) -> int:
     """Of all that one slot's model wrote."""
-    chains = (chain for chain in flow.chains if slot_of(chain.agent) == slot)
-    exchanges = (each for each in flow.log.exchanges if slot_of(each.kind) == slot)
-    lengths = [answers_of(chain, estimator).longest for chain in chains]
-    lengths += [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
-    return max(lengths, default=0)
+    if (slot, estimator) not in flow.longest_answers:
+        chains = (chain for chain in flow.chains if slot_of(chain.agent) == slot)
+        exchanges = (each for each in flow.log.exchanges if slot_of(each.kind) == slot)
+        lengths = [answers_of(chain, estimator).longest for chain in chains]
+        lengths += [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
+        flow.longest_answers[slot, estimator] = max(lengths, default=0)
+    return flow.longest_answers[slot, estimator]
 
 
 def answers_of(chain: ParsedChain, estimator: Estimator) -> Answers:

@@ -1,7 +1,8 @@
 """The deployment that a flow's own record shows. None is what it does not state."""
 
 from collections.abc import Mapping
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from summarizer.chains.run_log import Failure, Provider
 from summarizer.flows.parsed import ParsedFlow

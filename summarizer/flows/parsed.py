@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from msgspec import structs
+from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.chains.assumptions import Assumptions
@@ -16,6 +16,7 @@ from summarizer.chains.run_log import ChainLog, FlowLog, ModelName
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import Role
 from summarizer.tokens.calibration import Calibration
+from summarizer.tokens.estimator import Estimator
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,11 @@ class ParsedFlow:
         }
         is_reported = tasks["generator"] <= tasks["reporter"]
         return is_reported and not any(chain.is_open for chain in self.chains)
+
+    @cached_property
+    def longest_answers(self) -> dict[tuple[str, Estimator], int]:
+        """By slot, for `longest_answer` to keep them in."""
+        return {}
 
     @cached_property
     def summarizer_log(self) -> ChainLog:

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 
 from msgspec import structs
+from propcache.api import cached_property
 
 from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.run_log import Bill, Exchange, FlowLog

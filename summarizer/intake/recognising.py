@@ -13,15 +13,18 @@ from summarizer.intake.chat import stray_text
 from summarizer.intake.chat.bare_chains import BareChain
 from summarizer.intake.chat.documents import Document, find_messages
 from summarizer.intake.chat.messages import is_message
+from summarizer.intake.forecheck import check_size
 from summarizer.intake.rows import copy_text, dumps
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row, is_row, read_row
 from summarizer.intake.rows.tables import find_layout, table_items
 from summarizer.intake.traces.langfuse import TraceCollector
+from summarizer.pentagi.catalogue import AGENTS
 from summarizer.streams import JsonReader, chunks_of, open_text
 
 
 def read_file(name: str, source: IO[bytes], budget: "ImportBudget") -> "Contents":
+    check_size(source, budget.messages)
     contents = Contents(_stem(name), budget)
     contents.read(source)
     return contents
@@ -56,6 +59,7 @@ class Contents:
         self.traces = TraceCollector()
         self.chains: list[BareChain] = []
         self.by_array: dict[int | None, BareChain] = {}
+        self._row_chains: set[object] = set()  # at least so many, which refuses too many early
 
     def read(self, source: IO[bytes]) -> None:
         with open_text(source) as (start, text):
@@ -116,6 +120,10 @@ class Contents:
         if is_other or times.differ(earlier.created, row.created):
             raise InputError(f"two different rows have the id {row.id}. Give each export a file.")
         rows[row.id] = row
+        if row.messages and (row.task_id is not None or not _is_restored(row)):
+            its = row.task_id if _is_restored(row) else row.id
+            self._row_chains.add((table, row.flow_id, row.type, its))
+            limits.CHAINS.check(len(self._row_chains))
 
     def _new_chain(self, document: Document) -> BareChain:
         self.budget.spend(len(document.messages), chains=1)
@@ -123,6 +131,10 @@ class Contents:
         for raw in document.messages:
             chain.add(raw)
         return chain
+
+
+def _is_restored(row: Row) -> bool:
+    return row.type in AGENTS and AGENTS[row.type].restored
 
 
 def _check_nothing_is_unread(row: Row) -> None:

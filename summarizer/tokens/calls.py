@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from math import ceil
 from operator import add
+from typing import cast
 
 from summarizer.chains.history import Header, History
 from summarizer.engine.replay import Replay
@@ -71,6 +72,8 @@ class Weights:
 
     def _replaced(self, replay: Replay) -> list[float]:
         """The tokens that each summary took the place of."""
+        if self in replay.derived:
+            return cast(list[float], replay.derived[self])
         weights, per_byte, replaced = self.turns, self.estimator.summary_byte, []
         for summary in replay.summaries:
             tokens = 0.0
@@ -79,6 +82,7 @@ class Weights:
             if not summary.turns:
                 tokens = sum(self._request(header, replay.summaries) for header in summary.headers)
             replaced.append(tokens)
+        replay.derived[self] = replaced
         return replaced
 
     def _request(self, header: Header, made: Sequence[Summary]) -> float:

@@ -1,12 +1,12 @@
 """Fits the estimate's factors to what one model billed."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from math import log1p, sqrt
 from statistics import median
 from typing import NamedTuple
 
 from msgspec import structs
+from propcache.api import cached_property
 
 from summarizer.chains.counts import TextCounts
 from summarizer.chains.text_kinds import DOUBTS, KINDS, RATES, SPREADS, VARIES, rates_of

@@ -9,7 +9,7 @@ from summarizer.limits import MB
 from tests.bench.flows import export_of
 from tests.bench.timing import Measurement, fresh_server, peak_mb, processor_seconds, seconds
 
-_ROW = b'{"id":%d,"type":"coder","flow_id":1,"chain":[{"role":"human","text":"a"}]}\n'
+_ROW = b'{"id":%d,"type":"refiner","flow_id":1,"chain":[{"role":"human","text":"a"}]}\n'
 _CHAIN = b",".join([b'{"role":"human","text":"a"}', *[b'{"role":"ai","text":"a"}'] * 9999])
 
 
@@ -27,6 +27,7 @@ def _past_the_limits() -> dict[str, bytes]:
             b"".join(_ROW % number for number in range(1, 300_000))
         ),
         "gzipped chains with too many messages": gzip.compress(b"[%s]\n" % _CHAIN * 200),
+        "a million empty rows": gzip.compress(b'{"type":"coder","chain":[]}\n' * 1_000_001),
         "a million levels of nesting": b"[" * 10**6,
         "twice the turns allowed": b'{"role":"human","text":"a"}\n'
         + b'{"role":"ai","text":"a"}\n' * 2 * limits.TURNS.most,

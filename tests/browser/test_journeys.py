@@ -1,12 +1,12 @@
 """From page to page, through what is stored."""
 
-from summarizer import units
 import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from summarizer import units
 from tests.browser.charts import drawn
 from tests.browser.workbench import CHAIN, LAST, export, open_flow, settled_on, unfold
 from tests.harness.server import eventually

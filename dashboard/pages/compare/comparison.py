@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from django.http import QueryDict
+from propcache.api import cached_property
 
 from dashboard.state import breakdown, presets
 from dashboard.state.beside import beside

@@ -16,7 +16,6 @@ from dashboard.state.query import PageQuery
 from dashboard.storage import installations
 from dashboard.storage.built_in import stored_built_in
 from dashboard.storage.importing import import_flows
-from dashboard.web.forms import AgentForm
 from dashboard.web.responses import HtmxRequest, go_to, notify
 from summarizer import limits
 from summarizer.deployment.installation import Installation
@@ -60,8 +59,8 @@ def open_selection(request: HtmxRequest) -> HttpResponse:
 @require_POST
 def upload(request: HtmxRequest) -> HttpResponse:
     files = request.FILES.getlist("files")
-    form = AgentForm(request.POST)
-    agent = form.cleaned_data["agent"] if form.is_valid() else None
+    # A form that is not valid would keep this frame, and so the files' text, in a cycle.
+    agent = request.POST["agent"] if request.POST.get("agent") in AGENTS else None
     left_out: list[str] = []
     try:
         if not files:

@@ -1,8 +1,9 @@
 """A finished search, as its page shows it."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from dashboard.charts.common import Figure
 from dashboard.charts.tradeoff import tradeoff_chart

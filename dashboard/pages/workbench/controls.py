@@ -1,7 +1,8 @@
 """What the workbench's form says beside each field."""
 
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from dashboard.models import Tokenizer
 from dashboard.state import presets

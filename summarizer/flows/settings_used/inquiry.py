@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from heapq import heappop, heappush
 from itertools import islice, pairwise, product
 from math import ceil, log, sqrt
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from summarizer.flows.parsed import ParsedChain
 from summarizer.flows.settings_used.recorded_summaries import Miss, Shape, Trial, most_telling

@@ -15,7 +15,9 @@ def parse_deep_json(text: str) -> Any:
     """What is nested too deeply becomes text."""
     try:
         return parse_json(text)
-    except limits.LimitError:
+    except limits.LimitError as error:
+        if error.args != limits.NESTING.refusal().args:
+            raise
         return parse_json("".join(_flattened(text)))
 
 

@@ -123,7 +123,7 @@ def test_results_can_be_capped_as_a_what_if():
 
 
 def test_a_change_in_a_share_is_the_difference_of_the_figures_shown():
-    assert cell(measures.SHARE_CONDENSED, 0.515, 0.624)[1:] == ("52%", "−10 points", "better")
+    assert cell(measures.SHARE_CONDENSED, 0.515, 0.624)[1:] == ("52%", "−10 points", "")
     assert cell(measures.SHARE_CONDENSED, 0.521, 0.524)[1:] == ("52%", "", "")
     assert measures.SHARE_CONDENSED.spell(-0.12) == "grew 12%"
 

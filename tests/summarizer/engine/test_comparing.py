@@ -4,7 +4,7 @@ from math import ceil
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from summarizer.advice.chain_scores import ChainScores
+from summarizer.advice.chain_scores import ChainScores, Replays
 from summarizer.analysis.analysis import analyse_chain
 from summarizer.engine.comparing import FIELDS
 from summarizer.engine.replay import replay
@@ -54,7 +54,7 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
 
     (flow,) = as_flow(chain_of(messages, agent))
     scenario = scenario_of(pentagi=release, summary_bytes=700)
-    trials = ChainScores(flow, flow.chains[0], scenario, score)
+    trials = ChainScores(flow, flow.chains[0], scenario, score, Replays())
     fields = (
         "last_sec_bytes",
         "max_bp_bytes",

@@ -6,8 +6,9 @@ import pytest
 
 from summarizer import limits
 from summarizer.deployment import envfile
+from summarizer.intake.recognising import Contents
 from summarizer.streams import open_text
-from tests.harness.data import as_lines, read, say, turn
+from tests.harness.data import as_lines, read, say, simple_chain, turn
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 
@@ -74,3 +75,26 @@ def test_summaries_that_double_each_other_are_refused(monkeypatch):
 def test_a_large_env_file_is_refused():
     with pytest.raises(limits.LimitError, match="256 KB"):
         envfile.read(b"#" * (limits.ENV_FILE.most + 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("MESSAGES", as_lines([{"messages": simple_chain("a", "b")}] * 9)),
+        ("MESSAGES", as_lines([{"type": "coder", "chain": []}] * 21)),
+        ("TURNS", as_lines(simple_chain(*"x" * 21))),
+    ],
+    ids=["messages", "rows", "turns"],
+)
+def test_a_file_past_a_limit_is_refused_before_its_messages_are_read(monkeypatch, name, content):
+    lower(monkeypatch, name, 20)
+    monkeypatch.setattr(Contents, "read", lambda *_: pytest.fail("it was read"))
+    with pytest.raises(limits.LimitError, match=getattr(limits, name).what):
+        read(gzip.compress(content))
+
+
+def test_the_turns_of_several_chains_and_roles_in_a_text_do_not_add_up(monkeypatch):
+    lower(monkeypatch, "TURNS", 5)
+    lower(monkeypatch, "MESSAGES", 40)
+    chains = [simple_chain(*['{"role": "ai"}' * 9] * 5, human=str(number)) for number in range(3)]
+    assert len(read(as_lines(chains))[0].chains) == 3
