@@ -112,6 +112,7 @@ class Flow(models.Model):
                 for each in rows.failures
                 if each.sender not in {f.sender for f in streamed.failures}
             ),
+            lost_chains=streamed.lost_chains if is_older else 0,
             status="" if is_older else rows.status,
         )
 

@@ -64,15 +64,17 @@ def _short_sample(analysis: Analysis) -> str:
 def lower_bound(analysis: Analysis) -> str:
     """Blank when every history is whole."""
     partial = [each for each in analysis.worst_first if each.chain.gaps]
+    lost = sum(flow.log.lost_chains for flow in analysis.flows)
+    unsent = f"The trace lacks {units.counted(lost, 'whole chain')}: add a backup to fill it in."
     if not partial:
-        return ""
+        return unsent if lost else ""
     named = [f"{analysis.name_of(each)} ({each.chain.gaps})" for each in partial[:_MOST_NAMED]]
     more = f"; and {len(partial) - _MOST_NAMED} more" if len(partial) > _MOST_NAMED else ""
     missing = "; ".join(named) + more
     return (
         f"Part of the history is missing: {missing}. So the peak is a lower bound, and the verdict "
         f"allows for about {max(each.calls.missing for each in partial):,} tokens more."
-    )
+    ) + f" {unsent}" * bool(lost)
 
 
 def _cut_by_server(analysis: Analysis) -> str:

@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 
 
 def verdict_of(analysis: Analysis) -> Verdict:
-    so_far = not all(flow.has_ended for flow in analysis.flows)
+    so_far = not all(flow.has_ended and not flow.log.lost_chains for flow in analysis.flows)
     return _judged(analysis)._replace(so_far=so_far)
 
 

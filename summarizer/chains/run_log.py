@@ -142,6 +142,7 @@ class FlowLog(Struct, frozen=True, omit_defaults=True):
     started: datetime | None = None
     failures: tuple[FlowFailure, ...] = ()
     trace_ids: tuple[str, ...] = ()  # the flow's and its assistants'
+    lost_chains: int = 0  # that a trace shows to have run, and of which no call came
     # Only PentAGI's other tables have these.
     title: str = ""
     status: str = ""

@@ -22,6 +22,8 @@ REFLECTING = "reflector"
 SUMMARIZING = "chain summarizer"
 OWN_TRACE = "run"  # a flow's, and not one of its assistants'
 RECAP = "get task primary agent chain summary"  # summarizes a chain for the refiner to read
+PLANNING = "planning"  # a run that must call a model, and that no other agent's call shows
+_PLANNERS = ("subtasks generator", "subtasks refiner", "reporter agent")
 _EXCHANGES = {slot_of(kind): kind for kind in SINGLE_EXCHANGES}
 _ID = re.compile(r"[!-~]{1,150}")
 _LARGEST_ID = 2**63 - 1
@@ -71,10 +73,11 @@ def read_observation(
         said = units.encodable(str(result)) if ended else ""
         yield structs.replace(found, kind="barrier", name=name, ended=ended, result=said)
     elif kind in ("agent", "evaluator", "span") and found.id:
-        name = name if name in (REFLECTING, SUMMARIZING, RECAP) else ""
+        is_inner = name in (REFLECTING, SUMMARIZING, RECAP)
+        name = name if is_inner else PLANNING * (name in _PLANNERS)
         if name or kind == "agent" or found.task_id is not None:
             succeeded = bool(body.get("endtime")) and body.get("level") not in ("ERROR", "WARNING")
-            yield structs.replace(found, name=name, ended=succeeded and not name)
+            yield structs.replace(found, name=name, ended=succeeded and not is_inner)
 
 
 def trace_key(trace: str) -> str:

@@ -14,7 +14,13 @@ from summarizer.chains.run_log import Exchange, Failure, FlowFailure, FlowLog, M
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.alignment import Match, shared
 from summarizer.intake.traces.joining import ChainEnd, JoinedChain, Scope
-from summarizer.intake.traces.observations import RECAP, REFLECTING, SUMMARIZING, trace_key
+from summarizer.intake.traces.observations import (
+    PLANNING,
+    RECAP,
+    REFLECTING,
+    SUMMARIZING,
+    trace_key,
+)
 from summarizer.pentagi.catalogue import AGENTS, BARRIER_AGENTS
 
 OPEN_CHAINS = 16  # of one agent. An older one is not looked at, so that a call costs the same.
@@ -41,6 +47,8 @@ class Tally(Struct):
     failures: dict[FlowFailure, int] = field(default_factory=dict)  # with the count of each
     endings: dict[str, FlowFailure] = field(default_factory=dict)  # by the chain's key
     traces: set[str] = field(default_factory=set)
+    unheard: dict[str, bool] = field(default_factory=dict)  # planning with no call: has it ended?
+    heard: list[str] = field(default_factory=list)  # the latest runs that have one
 
     @property
     def log(self) -> FlowLog:
@@ -53,7 +61,8 @@ class Tally(Struct):
             )
             for each, count in counts.items()
         )
-        return FlowLog((), self.started, distinct(failures), tuple(sorted(self.traces)))
+        traces, lost = tuple(sorted(self.traces)), sum(self.unheard.values())
+        return FlowLog((), self.started, distinct(failures), traces, lost_chains=lost)
 
     def count_failure(self, call: Observation, failure: Failure) -> FlowFailure:
         sender = "" if call.caller == FOREIGN else call.caller
@@ -78,6 +87,8 @@ class Tally(Struct):
             self.started = min(seen.at, self.started or seen.at)
         if seen.trace and seen.caller in AGENTS and len(self.traces) < _SAMPLE:
             self.traces.add(seen.trace)
+        if seen.name == PLANNING and seen.id not in self.heard:
+            self.unheard[seen.id] = seen.ended
         if seen.kind != "trace":
             self.latest = max(self.latest, seen.at)
         if seen.caller == "summarizer" and seen.condenses and seen.answered.size:
@@ -150,6 +161,8 @@ class JoinedFlow:
     def _note_run(self, chain: JoinedChain, seen: Observation) -> None:
         unfinished, run = self.tally.unfinished, chain.end.scope
         unfinished.pop(run, None)
+        self.tally.unheard.pop(run, None)
+        self.tally.heard = [*dict.fromkeys([*self.tally.heard, run])][-OPEN_CHAINS:]
         if seen.caller in _LEADERS:
             self._overtaken.update(each for each in unfinished if unfinished[each] == seen.trace)
         if run and not chain.is_finished and len(unfinished) < _SAMPLE:

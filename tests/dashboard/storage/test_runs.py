@@ -61,3 +61,15 @@ def test_another_run_with_the_same_number_stays_apart(sender, client):
     send(sender, recorded_batches()[:8])
     upload(client, rows_path("refused").read_bytes())
     assert Flow.objects.count() == 2
+
+
+@pytest.mark.parametrize("lost", [11, 70, 85])
+def test_a_lost_batch_is_never_a_plain_green_until_the_rows_come(sender, client, lost):
+    def verdict():
+        page = client.get(Flow.objects.get().get_absolute_url(), {"window": "1M"})
+        return page.context["report"].verdict.so_far, "lacks 1 whole chain" in page.text
+
+    send(sender, recorded_batches()[:lost] + recorded_batches()[lost + 1 :])
+    assert verdict() == (True, lost != 85)  # the last leaves a chain that waits for its answer
+    upload(client, ROWS)
+    assert verdict() == (False, False)

@@ -110,6 +110,12 @@ def test_generations_alone_give_the_same_turns():
     )
 
 
+@pytest.mark.parametrize(("lost", "chains"), [(11, 1), (70, 1), (12, 0), (86, 0)])
+def test_a_chain_that_was_lost_whole_is_counted(lost, chains):
+    (flow,) = joined(recorded_batches()[:lost] + recorded_batches()[lost + 1 :])
+    assert (flow.log.lost_chains, len(flow.chains)) == (chains, 12 - chains)
+
+
 def test_a_lost_batch_leaves_each_chain_whole_or_marked():
     whole = {chain.key: len(chain.history.turns) for chain in recorded_flow().chains}
     for lost in (0, 4, 7, 23, 39, 47, 65):
