@@ -15,7 +15,12 @@ SPEED = {
     "live": live.measure,
     "memory": memory.measure,
 }
-PARTS = SPEED | {"tokens": quality.tokens, "forecast": quality.forecast, "unseen": quality.unseen}
+PARTS = SPEED | {
+    "tokens": quality.tokens,
+    "forecast": quality.forecast,
+    "look-backs": quality.look_backs,
+    "unseen": quality.unseen,
+}
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from statistics import median
 
 from summarizer.tokens.calibration import Calibration
 from tests.bench.timing import Measurement, p95
-from tests.harness import forecasts
+from tests.harness import forecasts, ranking
 from tests.harness.recorded import RECORDINGS, call_errors, parsed
 from tests.harness.unseen import trial_on_unseen_chains
 
@@ -35,6 +35,21 @@ def forecast() -> Iterator[Measurement]:
         yield Measurement(f"False alarms, {name}", "10%", f"{found.false_alarms} of {found.lived}")
         green = f"{found.green_alarms} of {found.green}"
         yield Measurement(f"The same, of those with a green verdict, {name}", "10%", green)
+
+
+def look_backs() -> Iterator[Measurement]:
+    for name, flows in {
+        "recorded": ranking.recordings(),
+        "synthetic": ranking.synthetic(8),
+    }.items():
+        found = ranking.trial(flows, ("32K", "48K", "64K", "128K"))
+        yield Measurement(
+            f"Look-backs kept on unseen flows, {name}",
+            f"{found.kept_by_bytes / found.total:.1%}, by bytes",
+            f"{found.kept / found.total:.1%}",
+        )
+        what = f"Their calls that do not fit, {name}"
+        yield Measurement(what, f"{found.misfits_by_bytes}, by bytes", str(found.misfits))
 
 
 def unseen() -> Iterator[Measurement]:
