@@ -1,4 +1,4 @@
-"""The HTTP API. Its routes and fields are public, and described in docs/streaming.md."""
+"""The HTTP API. Its routes and fields are public, and described in docs/api.md."""
 
 import io
 import math

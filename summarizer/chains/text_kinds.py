@@ -1,4 +1,4 @@
-"""What each kind of text costs. Measured on real text with five vocabularies: see docs/proof.md."""
+"""What each kind of text costs. Measured on real text with five vocabularies: see docs/speed.md."""
 
 from operator import attrgetter
 from typing import NamedTuple

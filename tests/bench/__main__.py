@@ -1,4 +1,4 @@
-"""Prints the figures in docs/figures.md. Name some parts to run only those."""
+"""Prints the figures in docs/speed.md. Name some parts to run only those."""
 
 import argparse
 from contextlib import nullcontext

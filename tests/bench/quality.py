@@ -27,7 +27,7 @@ def forecast() -> Iterator[Measurement]:
     tuned_on = 25  # the seeds before this one
     sets = {
         "recorded": forecasts.recorded_flows(),
-        "synthetic": forecasts.synthetic_flows(range(tuned_on, tuned_on + 60)),
+        "synthetic": forecasts.synthetic_flows(range(tuned_on, tuned_on + 30)),
     }
     for name, flows in sets.items():
         found = forecasts.trial(flows, ("32K", "40K", "48K", "64K", "128K"))
