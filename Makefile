@@ -5,10 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 
 unexport PYTHONDONTWRITEBYTECODE # many tests start a server, which would compile every file anew
 
-.PHONY: run test lint bench presets
+.PHONY: run quick test lint bench presets
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
+
+quick: .venv/installed-dev
+	EXAMPLES=25 $(MAKE) test ARGS="--quick -q $(ARGS)"
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)

@@ -11,6 +11,7 @@ from tests.harness.server import Server
 from tests.support.stand_in import StandIn
 
 DATABASE_FIXTURES = {"db", "transactional_db", "migrated", "new_server"}
+SLOW_FIXTURES = DATABASE_FIXTURES | {"playwright", "postgres", "migrated_sqlite"}
 
 settings.register_profile(
     "seeded",
@@ -28,7 +29,7 @@ if not os.environ.get("CHAINTUNE_REAL_TRANSCRIPTS"):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
-
+    parser.addoption("--quick", action="store_true", help="no browser, server or PostgreSQL")
     parser.addoption("--database", action="store_true", help="only tests that DATABASE_URL steers")
 
 
@@ -41,6 +42,8 @@ def depends_on_the_database(test):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database"):
         items[:] = filter(depends_on_the_database, items)
+    if config.getoption("--quick"):
+        items[:] = [each for each in items if SLOW_FIXTURES.isdisjoint(each.fixturenames)]
 
 
 def pytest_sessionfinish(session):

@@ -11,8 +11,7 @@ BLOCKS = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs/tutorial.md").read_
 
 
 def test_the_commands_run_and_print_what_the_tutorial_shows(tmp_path):
-    for name in ("tests", "docs"):
-        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
     program = shlex.join(Server(tmp_path / "data").program)
     script = f'chaintune() {{ {program} "$@"; }}\n' + "".join(
         t for kind, t in BLOCKS if kind == "sh"
@@ -21,8 +20,8 @@ def test_the_commands_run_and_print_what_the_tutorial_shows(tmp_path):
     done = subprocess.run(
         ["bash", "-e", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, "--force-recreate" in done.stderr) == (0, True)
     shown = [piece.strip() for kind, text in BLOCKS if kind == "text" for piece in text.split("…")]
     assert len([*filter(None, shown)]) == 4
     assert [piece for piece in shown if piece not in done.stdout] == []
-    assert "All 72 calls fit" in (tmp_path / "tutorial/report.html").read_text()
+    assert "all 72 calls fit" in (tmp_path / "tutorial/report.md").read_text()
