@@ -15,7 +15,7 @@ from dashboard.storage.judging import Judge
 _READ_SECONDS = 0.5
 _QUIET_FLOWS_EVERY = 60  # reads
 _LONGEST_REST = 10  # seconds
-_REST = 6  # times the work on a live flow, which leaves the rest to the stream and the pages
+_YIELDING = 15  # times the wait for other threads, which leaves nearly all to the stream and pages
 
 _followers: dict[int, threading.Thread] = {}
 
@@ -47,12 +47,14 @@ def judge_flows(seconds: float = 2) -> bool:
     due = judge.due().only("stream_key", "following", "connection", "model", "installation")
     flows = sorted(due.order_by("-pk"), key=lambda flow: not flow.is_live)
     for flow in flows:
-        started = time.monotonic()
+        started, worked = time.monotonic(), -time.thread_time()
         if started > deadline and not flow.is_live:
             return not judge.cannot_keep
         found = judge.judge([flow.pk], 0).get(flow.pk)
         if flow.is_live and found and found.status != "running":
             installations.fill_blanks(installations.of(flow, judge.installations))
         if flow.is_live:
-            time.sleep(min(_LONGEST_REST, _REST * (time.monotonic() - started)))
+            worked += time.thread_time()
+            waited = max(0, time.monotonic() - started - worked)
+            time.sleep(min(_LONGEST_REST, worked + _YIELDING * waited))
     return False

@@ -100,7 +100,7 @@ def _search(
         for each in (() if alone else found)
         for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
     ]
-    picked = now.under(picks[0].applied_to(scenario))
+    picked = adviser.under(picks[0].preset, picks[0].max_tokens)
     said = explanation.gist(picked, now), explanation.crash_note(scenario)
     warning, would_do = "", None
     verdict = verdict_of(picked)
@@ -139,6 +139,7 @@ class _Adviser:
         self.stand_in = longer_run.stand_in_for(largest)
         exchanges = (each for flow in now.flows for each in exchange_results(flow, self.lean))
         self.can_be_sure = all(each.calls.at_risk == each.calls.misfits for each in exchanges)
+        self._analyses: dict[tuple[object, ...], Analysis] = {}
         self._picks: dict[Preset, Outcome] = {}
 
     def bench(self, role: Role) -> Bench | None:
@@ -189,9 +190,11 @@ class _Adviser:
         return self._outcome(preset, self.least)
 
     def under(self, preset: Preset, by_slot: dict[str, int]) -> Analysis:
-        scenario = self.now.scenario
-        lineup = scenario.lineup.with_max_tokens(by_slot)
-        return self.now.under(replace(scenario, preset=preset, lineup=lineup))
+        key, scenario = (preset, *by_slot.values()), self.now.scenario
+        if key not in self._analyses:
+            lineup = scenario.lineup.with_max_tokens(by_slot)
+            self._analyses[key] = self.now.under(replace(scenario, preset=preset, lineup=lineup))
+        return self._analyses[key]
 
     def _outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:
         return replace(Outcome.of(self.under(preset, by_slot)), max_tokens=by_slot)

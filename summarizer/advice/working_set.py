@@ -18,7 +18,7 @@ def search_role(everything: Bench, tick: Callable[[], None], alone: bool) -> Pic
     working = (
         everything.subjects
         if everything.calls <= 2 * most
-        else _some(_hardest_first(everything), most)
+        else _some(_hardest_first(everything), most // 2)
     )
     for _ in range(_ROUNDS):
         if len(working) == len(everything.subjects):
