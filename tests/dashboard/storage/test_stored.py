@@ -27,6 +27,11 @@ def format_2(tmp_path_factory):
     yield from served("format-2", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
 
 
+@pytest.fixture(scope="module")
+def format_3(tmp_path_factory):
+    yield from served("format-3", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
+
+
 @pytest.mark.parametrize(
     ("path", "expected"),
     [
@@ -79,6 +84,27 @@ def test_what_format_2_stored_is_there(format_2, path, expected):
 def test_format_2_keeps_its_token_and_its_streamed_flows(format_2):
     flows = format_2.http.get("/api/flows", headers=TOKEN).json()["flows"]
     assert [each["chains"][0]["turns"] for each in flows] == [44, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/flows/1/", "and 8,192 of max_tokens, in a window of 32,768"),
+        ("/flows/1/findings/", "of 32 look-backs"),
+        ("/flows/1/env/?preset=installation", "SUMMARIZER_LAST_SEC_BYTES=30000"),
+        ("/flows/1/config/?preset=installation", "# ours"),
+        ("/flows/2/text/summary/0/?run=2", "Port 22 is open."),
+        ("/flows/3/", "The pentester was refused: 35,904 tokens"),
+        ("/installation/", "Installation 2"),
+        ("/jobs/1/", "ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS31"),
+        ("/presets/", "20000Window 65536max_tokens of all 2048"),
+        ("/stream/", "They are on."),
+        ("/stream/", "Flow 7 of test: The pentester was refused"),
+        ("/connections/1/", "Nothing is listening at that host and port"),
+    ],
+)
+def test_what_format_3_stored_is_there(format_3, path, expected):
+    assert expected in words(format_3.http.get(path, follow_redirects=True))
 
 
 def test_every_change_to_the_models_has_its_migration(db, capsys):

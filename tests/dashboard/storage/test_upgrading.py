@@ -63,3 +63,17 @@ def test_postgresql_keeps_no_clear_password_of_format_1(on_postgresql):
     assert "Nothing is listening" in words(
         server.http.get("/connections/1/", follow_redirects=True)
     )
+
+
+def test_postgresql_gathers_own_models_and_remembered_windows(on_postgresql):
+    server, database = on_postgresql, Database(on_postgresql.environment["DATABASE_URL"])
+    assert server.run("migrate", "dashboard", "0008").returncode == 0
+    database.execute("""INSERT INTO dashboard_ownmodel (name, "window") VALUES ('lab', 49152)""")
+    database.execute(
+        """INSERT INTO dashboard_rememberedwindow (provider, model, "window", guard)
+        VALUES ('custom', 'qwen', 32768, true), ('ollama', 'qwen', 8192, false)"""
+    )
+    page = words(server.start().http.get("/installation/"))
+    assert "lab 49,152 tokens, no guard" in page
+    assert "qwen 32,768 tokens, with guard" in page
+    assert "ollama/qwen 8,192 tokens, no guard" in page
