@@ -1,8 +1,8 @@
 from axe_playwright_python.sync_playwright import Axe
 
 _WIDEST = """[...document.querySelectorAll("body *")]
-  .filter((each) => !each.closest(".scroll") && each.getBoundingClientRect().right > innerWidth)
-  .slice(0, 3).map((each) => each.outerHTML.slice(0, 120))"""
+  .filter((each) => !each.closest(".scroll") && each.scrollWidth > each.clientWidth)
+  .slice(-3).map((each) => each.outerHTML.slice(0, 120))"""
 
 
 def assert_accessible(page):

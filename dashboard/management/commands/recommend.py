@@ -73,7 +73,7 @@ class Command(ScenarioCommand):
         if found.warning or not found.trials:
             self.warn(found.warning or f"{found.explanation} {question}".strip())
         if found.trials:
-            self.explain(now, deploy, found.explanation if is_first else "")
+            self.explain(now, deploy, f"{found.explanation * is_first} {basis}".strip())
 
     def explain(self, now: Analysis, deploy: Deploy, gist: str) -> None:
         """On standard error, so that the .env can be piped."""

@@ -6,7 +6,7 @@ from django.core.checks import run_checks
 from django.test import Client
 from django.urls import get_resolver
 
-from dashboard.models import Installation
+from dashboard.models import ApiToken
 from dashboard.web import middleware
 from summarizer import limits
 from tests.support.pages import words
@@ -95,16 +95,16 @@ def expired(browser):
 
 
 def test_a_form_sent_after_the_login_expired_leads_back_to_its_page(browser, expired):
-    asked = expired.post("/installation/another/", {"name": "m"}, Referer="http://testserver/?a=1")
+    asked = expired.post("/stream/", {"name": "m"}, Referer="http://testserver/?a=1")
     assert "send the form again" in words(asked)
-    assert not Installation.objects.filter(name="m").exists()
+    assert not ApiToken.objects.filter(name="m").exists()
     assert log_in(browser, asked).wsgi_request.get_full_path() == "/?a=1"
 
 
 def test_the_forms_of_an_older_tab_outlast_a_new_login(browser, expired):
     log_in(browser)
-    expired.post("/installation/another/", {"name": "m"})
-    assert Installation.objects.filter(name="m").exists()
+    expired.post("/stream/", {"name": "m"})
+    assert ApiToken.objects.filter(name="m").exists()
     assert expired.post("/logout/").wsgi_request.path == "/login/"
     assert browser.get("/").status_code == 302
 
@@ -131,9 +131,7 @@ def test_the_address_of_a_form_gets_a_page_in_words(client):
 
 def test_a_form_can_tick_ten_thousand_flows(client):
     fields = "&".join(f"flow={number}" for number in range(10_000))
-    assert (
-        client.post("/models/new/", fields, "application/x-www-form-urlencoded").status_code == 200
-    )
+    assert client.post("/stream/", fields, "application/x-www-form-urlencoded").status_code == 200
 
 
 @pytest.fixture

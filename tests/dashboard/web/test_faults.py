@@ -35,7 +35,7 @@ def is_on_disk(server):
     return any(TEXT.encode() in path.read_bytes() for path in server.folder.iterdir())
 
 
-def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server, stand_in):
+def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server):
     token, kept = server.token(), server.upload(as_lines(simple_chain("22/tcp")))
     csrf = {"X-CSRFToken": server.http.cookies["chaintune_csrf"]}
     limit_files(server, 2000)
@@ -51,11 +51,6 @@ def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server,
     assert server.post(f"{kept}delete/").status_code == 507
     for page in ("", "findings/", "compare/"):
         assert server.http.get(kept + page).status_code == 200
-    stand_in.routes["/v1/models"] = {"data": [{"id": "m"}]}
-    assert (
-        "Add m"
-        in server.post("/installation/server/", data={"kind": "openai", "url": stand_in.url}).text
-    )
     limit_files(server)
     assert server.http.post(MESSAGES, json=chain, headers=token).json()["added"] == len(chain)
 
