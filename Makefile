@@ -11,7 +11,7 @@ run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
 
 quick: .venv/installed-dev
-	EXAMPLES=25 $(MAKE) test ARGS="--quick -q $(ARGS)"
+	EXAMPLES=25 $(MAKE) test ARGS="--quick -q tests/summarizer tests/test_docs.py $(ARGS)"
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)

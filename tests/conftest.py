@@ -11,7 +11,6 @@ from tests.harness.server import Server
 from tests.support.stand_in import StandIn
 
 DATABASE_FIXTURES = {"db", "transactional_db", "migrated", "new_server"}
-SLOW_FIXTURES = DATABASE_FIXTURES | {"playwright", "postgres", "migrated_sqlite"}
 
 settings.register_profile(
     "seeded",
@@ -29,7 +28,7 @@ if not os.environ.get("CHAINTUNE_REAL_TRANSCRIPTS"):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
-    parser.addoption("--quick", action="store_true", help="no browser, server or PostgreSQL")
+    parser.addoption("--quick", action="store_true", help="leave out those that need PostgreSQL")
     parser.addoption("--database", action="store_true", help="only tests that DATABASE_URL steers")
 
 
@@ -43,7 +42,7 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--database"):
         items[:] = filter(depends_on_the_database, items)
     if config.getoption("--quick"):
-        items[:] = [each for each in items if SLOW_FIXTURES.isdisjoint(each.fixturenames)]
+        items[:] = [each for each in items if "postgres" not in each.fixturenames]
 
 
 def pytest_sessionfinish(session):

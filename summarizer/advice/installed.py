@@ -96,7 +96,7 @@ def in_force(flow: ParsedFlow, installation: Installation, deployed: datetime) -
     faults = [*_wrong_settings(found, wanted.scenario.preset), *_wrong_servings(ran, wanted)]
     if faults:
         is_early = flow.log.started and flow.log.started < deployed
-        early = ["The flow began before you said that you had deployed."] if is_early else []
+        early = ["Most likely the flow began before you deployed. Otherwise:"] if is_early else []
         said = ["The values that you deployed are not in force.", *early, *dict.fromkeys(faults)]
         return InForce("bad", " ".join(said))
     if wanted.scenario.preset != DEFAULT_PRESET and found.reproduces(DEFAULT_PRESET):
@@ -109,7 +109,7 @@ def in_force(flow: ParsedFlow, installation: Installation, deployed: datetime) -
 def _wrong_settings(found: Verification, preset: Preset) -> Iterator[str]:
     if not found.reproduces(preset):
         yield found.answer(preset, "those settings")
-        yield f"Most likely PentAGI has not read the new .env: run “{RECREATE}” beside it."
+        yield f"PentAGI may not have read the new .env: run “{RECREATE}” beside it."
 
 
 def _wrong_servings(ran: Analysis, wanted: Analysis) -> Iterator[str]:

@@ -96,7 +96,7 @@ def _close(analysis: Analysis) -> str:
     if analysis.misfits:
         return _misfits(analysis)
     doubted = [each.requests for each in analysis.series if each.requests.at_risk]
-    doubt = f"the estimate may be {units.percent(max(each.error for each in doubted))} off"
+    doubt = "the estimate may be off by more"
     if any(each.serving.tokens_a_minute for each in doubted):
         doubt += ", or max_tokens count against the tokens a minute"
     if any(each.missing for each in doubted):
