@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Raw, structs
+from msgspec import structs
 
 from dashboard.models import Chain, Flow, TracedChain
-from dashboard.storage import messages, plain_sql
+from dashboard.storage import messages, packed_logs, plain_sql
 from dashboard.storage.runs import is_traced
 from dashboard.storage.traced_texts import TextStore, read_folded
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
-from summarizer.chains.run_log import ChainLog, Exchange, Failure, FlowLog
+from summarizer.chains.run_log import Exchange, FlowLog
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.generations import unpack_message
 from summarizer.intake.traces.joining import ChainEnd, JoinedChain
@@ -23,8 +23,7 @@ _JOINED_FIELDS = (
     *("revision", "length", "turns", "humans", "size", "task_id", "tool_bytes"),
     *("lost_messages", "inherited", "started", "packed_log"),
 )
-# A long log is extended without being decoded, which would take half of a batch's time.
-_FIELDS, _LIST = msgspec.json.Decoder(dict[str, Raw]), msgspec.json.Decoder(list[Raw])
+_GROWING = ("bills", "summaries", "system_sizes")
 _TALLY = msgspec.msgpack.Decoder(Tally)
 _END = msgspec.msgpack.Decoder(ChainEnd)
 
@@ -59,7 +58,7 @@ def advance(
         (row,) = (
             plain_sql.find(Chain, id=ids[chain]) if chain in ids else [_new_chain(flow, chain.end)]
         )
-        row.packed_log = _extended(row.packed_log, chain.log, chain.end.failure)
+        row.packed_log = packed_logs.extended(row.packed_log, chain.log, *_GROWING)
         _write_chain(row, chain, chain.overwritten, store)
     _finish(flow, joined, store)
     return True
@@ -102,32 +101,12 @@ def _extend_log(
     now = joined.tally.log
     if not added and not amendments and now == before:
         return True
-    stored = _LIST.decode(_FIELDS.decode(flow.packed_log).get("exchanges", b"[]"))
-    newest_first = [*stored, *map(_packed, added)][::-1]
-    for entry, amended in amendments:
-        try:
-            newest_first[newest_first.index(_packed(entry))] = _packed(amended)
-        except ValueError:
-            return False
-    flow.packed_log = msgspec.json.encode(
-        {**_FIELDS.decode(msgspec.json.encode(now)), "exchanges": newest_first[::-1]}
-    )
-    return True
-
-
-def _extended(packed: bytes | memoryview, addition: ChainLog, failure: Failure | None) -> bytes:
-    """Lists grow by those of `addition`, and the other values that it has win."""
-    fields: dict[str, object] = {**_FIELDS.decode(packed), "failure": failure}
-    for name, value in _FIELDS.decode(msgspec.json.encode(addition)).items():
-        if isinstance(old := fields.get(name), Raw) and isinstance(getattr(addition, name), tuple):
-            fields[name] = Raw(b"%s,%s" % (bytes(old)[:-1], bytes(value)[1:]))
-        elif getattr(addition, name) != getattr(ChainLog(), name):
-            fields[name] = value
-    return msgspec.json.encode(fields)
-
-
-def _packed(exchange: Exchange) -> Raw:
-    return Raw(msgspec.json.encode(exchange))
+    addition = structs.replace(now, exchanges=tuple(added))
+    packed: bytes | None = packed_logs.extended(flow.packed_log, addition, "exchanges")
+    for amendment in amendments:
+        packed = packed and packed_logs.amended(packed, *amendment)
+    flow.packed_log = packed or flow.packed_log
+    return packed is not None
 
 
 def _new_chain(flow: Flow, end: ChainEnd) -> Chain:
