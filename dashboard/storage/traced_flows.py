@@ -16,7 +16,9 @@ from summarizer.chains.run_log import Exchange, FlowLog
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.generations import unpack_message
 from summarizer.intake.traces.joining import ChainEnd, JoinedChain
-from summarizer.intake.traces.sorting import OPEN_CHAINS, JoinedFlow, Tally, lane_of
+from summarizer.intake.traces.observations import lane_of
+from summarizer.intake.traces.sorting import OPEN_CHAINS, JoinedFlow
+from summarizer.intake.traces.tally import Tally
 
 _LATEST = f"ORDER BY at DESC, chain_id DESC LIMIT {OPEN_CHAINS}"
 _JOINED_FIELDS = (

@@ -16,8 +16,8 @@ from dashboard.storage.traced_flows import Change
 from dashboard.storage.traced_texts import FoldedObservation, TextStore, read_folded
 from summarizer.chains.observations import FOREIGN, HELPER, Observation, Texts
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
-from summarizer.intake.traces.observations import OWN_TRACE, trace_key
-from summarizer.intake.traces.sorting import ANCESTORS, is_outermost, lane_of
+from summarizer.intake.traces.observations import OWN_TRACE, lane_of, trace_key
+from summarizer.intake.traces.sorting import ANCESTORS, is_outermost
 from summarizer.limits import LimitError
 
 _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running

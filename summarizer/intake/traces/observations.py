@@ -80,6 +80,14 @@ def read_observation(
             yield structs.replace(found, name=name, ended=succeeded and not is_inner)
 
 
+def lane_of(seen: Observation) -> str:
+    """The agent whose chain it adds to. Blank for anything else."""
+    if seen.kind == "barrier":
+        # The user's answer overwrites the result of `ask`, and the next request has it.
+        return BARRIER_AGENTS[seen.name] if seen.ended and seen.name != "ask" else ""
+    return seen.caller if seen.request and seen.caller in (*AGENTS, FOREIGN) else ""
+
+
 def trace_key(trace: str) -> str:
     return f"trace {trace}"
 
