@@ -13,8 +13,8 @@ from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.errors import InputError
 from summarizer.intake.traces.langfuse import TraceCollector
-from summarizer.intake.traces.observations import trace_key
-from summarizer.intake.traces.sorting import JoinedFlow, lane_of
+from summarizer.intake.traces.observations import lane_of, trace_key
+from summarizer.intake.traces.sorting import JoinedFlow
 from summarizer.pentagi.catalogue import AGENTS
 
 
