@@ -14,7 +14,6 @@ from django.shortcuts import get_object_or_404
 
 from dashboard.api.endpoints import endpoint
 from dashboard.models import ApiToken, Chain, Flow
-from dashboard.storage import retention
 from dashboard.storage.appending import Body, append, streamed_flow
 from dashboard.storage.judging import Judge
 from dashboard.storage.runs import fuller_chains
@@ -90,7 +89,6 @@ def append_messages(
     if agent not in AGENTS:
         raise InputError(f"?agent= must be one of {', '.join(AGENTS)}")
     body = _body(_values(request))
-    retention.purge_when_due()
     flow, added, next_position = append(flow_key, chain_key, agent, position, body)
     return JsonResponse(
         {"added": added, "next_position": next_position, "url": _url(request, flow)}

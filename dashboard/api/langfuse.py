@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from dashboard.api.endpoints import endpoint
 from dashboard.models import ApiToken
-from dashboard.storage import retention
 from dashboard.storage.tracing import ingest
 from summarizer import limits
 from summarizer.intake.traces.batches import read_batch
@@ -33,7 +32,6 @@ def take_batch(request: HttpRequest, token: ApiToken) -> HttpResponse:
         batch = read_batch(text.read())
     for _, fault in batch.faults[:1]:
         logger.warning("An event from “%s” could not be read: %s", token, fault)
-    retention.purge_when_due()
     ingest(token, batch.observations, batch.texts)
     successes = [{"id": event_id, "status": 201} for event_id in batch.event_ids]
     errors = [{"id": key, "status": 400, "message": str(fault)} for key, fault in batch.faults]
