@@ -32,13 +32,16 @@ class AsItRan:
         return told
 
     def settings_beside(self, installed: Mapping[str, int]) -> dict[str, int]:
-        """Without those for which the run allows another value that is known to be installed."""
-
-        def is_open(name: str, value: int) -> bool:
-            least, most = self.flow.calibration.spans.get(name, (value, value))
-            return installed.get(name, value) != value and least <= installed[name] <= most
-
-        return {name: value for name, value in self.settings.items() if not is_open(name, value)}
+        """An installed value counts where the run allows it, and else gives way to the run's."""
+        told, calibration = dict(self.settings), self.flow.calibration
+        for name, value in (calibration.as_it_ran or {}).items():
+            if installed.get(name, value) != value:
+                least, most = calibration.spans.get(name, (value, value))
+                if least <= installed[name] <= most:
+                    told.pop(name, None)
+                else:
+                    told[name] = value
+        return told
 
     @cached_property
     def release(self) -> Release | None:

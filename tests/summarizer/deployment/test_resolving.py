@@ -80,6 +80,14 @@ def test_each_of_several_flows_opens_as_it_ran_itself():
     assert {each.setup.plan.settings.last_sec_bytes for each in agents} == {24576, 51200}
 
 
+def test_a_role_that_made_no_summary_takes_no_installed_value_that_would_have_made_one():
+    later = {f"ASSISTANT_{LAST}": 36864, "ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS": 1}
+    opened = analyse([DIED], scenario_of(Installation(Preset.of_some(later))))
+    plain = analyse([DIED], scenario_of())
+    assert [c.replay.sizes for c in opened.chains] == [c.replay.sizes for c in plain.chains]
+    assert opened.misfits == 2
+
+
 def test_an_installed_setting_counts_where_the_run_allows_it():
     installed = Installation(Preset.of_some({"SUMMARIZER_MAX_QA_SECTIONS": 40, LAST: 30000}))
     settings = scenario_of(installed).preset_of(DIED).agent
