@@ -1,7 +1,8 @@
 """Numbers and names as the pages, the commands and the exports print them."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from summarizer.limits import KB, MB
 
@@ -80,3 +81,10 @@ def change(before: float, after: float) -> str:
 def sentence(message: object) -> str:
     text = str(message)
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+
+
+def told_apart(names: Iterable[str]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"

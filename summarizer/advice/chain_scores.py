@@ -84,15 +84,13 @@ class Replays:
 class ChainScores(Generic[T]):
     """One chain's scores under any settings."""
 
+    score: Callable[[ChainResult], T]
+
     def __init__(
-        self,
-        flow: ParsedFlow,
-        chain: ParsedChain,
-        scenario: Scenario,
-        score: Callable[[ChainResult], T],
-        replays: Replays,
+        self, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, replays: Replays
     ) -> None:
-        self.flow, self.score, self.release = flow, score, scenario.release_of(flow)[0]
+        self.flow, self.scenario, self.shared = flow, scenario, replays
+        self.release = scenario.release_of(flow)[0]
         self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
         self.setup = scenario.setup(flow, self.chain)
         can_crash = self.release.crashes_underfilled

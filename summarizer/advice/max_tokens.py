@@ -27,7 +27,7 @@ def longest_answers(analysis: Analysis) -> dict[str, int]:
     answers = [
         (each.setup.serving, each.answers.longest, each.answers.error) for each in analysis.chains
     ]
-    answers += [(each.calls.serving, each.longest_answer, 0) for each in analysis.exchanges]
+    answers += [(each.serving, max(each.answers), 0) for each in analysis.exchanges]
     for each in analysis.chains:
         serving, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
         answers.append((serving, ceil(serving.estimator.summary(max(sizes, default=0))), 0))

@@ -10,12 +10,12 @@ from summarizer.advice.chain_scores import Replays
 from summarizer.advice.crash import crash_proof
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
-from summarizer.advice.trials import Bench, Subject, Trial, strained
+from summarizer.advice.trials import Bench, Strained, Subject, Trial
 from summarizer.advice.working_set import search_role
 from summarizer.analysis import longer_run
 from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
 from summarizer.analysis.cost import total_cost
-from summarizer.analysis.exchanges import exchange_results
+from summarizer.analysis.exchanges import exchange_series
 from summarizer.analysis.totals import series_of
 from summarizer.analysis.verdict import verdict_of
 from summarizer.deployment.scenario import Scenario
@@ -47,7 +47,7 @@ def recommend(
         note = explanation.crash_note(scenario)
         lead = "Keep your other settings" if note else "Keep your settings"
         said = f"{note} {lead}: {reason}, there is nothing to search for.".strip()
-        return Recommendation(now.calls, current, [kept], [], said, "", 0)
+        return Recommendation(current, [kept], [], said, "", 0)
 
     least = max_tokens.least_max_tokens(now)
     found = _search(_Adviser(now, least, replays := Replays()), current, progress, alone)
@@ -96,7 +96,7 @@ def _search(
     picks = explanation.with_cost_notes(picks, current)
     points = _POINTS_PER_ROLE if now.calls < _MANY_CALLS else 1
     others = [
-        adviser.point(_with(picks[0].preset, [trial]))
+        adviser.outcome(_with(picks[0].preset, [trial]), adviser.least)
         for each in (() if alone else found)
         for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
     ]
@@ -109,7 +109,6 @@ def _search(
         would_do = adviser.smallest_window([picks[0].preset, leanest])
         warning = explanation.why_not_green(picked, would_do)
     return Recommendation(
-        calls=now.calls,
         current=current,
         picks=picks,
         others=[each for each in others if all(each.values != pick.values for pick in picks)],
@@ -137,8 +136,8 @@ class _Adviser:
         self.lean = replace(scenario, lineup=lineup, typed=typed, unguarded=True)
         largest = max(now.by_flow, key=lambda flow: now.by_flow[flow].calls)
         self.stand_in = longer_run.stand_in_for(largest)
-        exchanges = (each for flow in now.flows for each in exchange_results(flow, self.lean))
-        self.can_be_sure = all(each.calls.at_risk == each.calls.misfits for each in exchanges)
+        exchanges = (s.requests for flow in now.flows for s in exchange_series(flow, self.lean))
+        self.can_be_sure = all(each.at_risk == each.misfits for each in exchanges)
         self._analyses: dict[tuple[object, ...], Analysis] = {}
         self._picks: dict[Preset, Outcome] = {}
 
@@ -150,12 +149,10 @@ class _Adviser:
         is_short = (
             sum(len(chain.history.requests) for _, chain in chains) < _SHORT_SAMPLE_CALLS[role]
         )
-        stand_ins = [
-            strained(self.stand_in, each, self.lean, self.replays)
-            for each in of_role(self.stand_in)
-            if is_short
-        ]
-        subjects = [Subject.of(flow, chain, self.lean, self.replays) for flow, chain in chains]
+        heavier = longer_run.with_longer_summaries(self.lean)
+        others = of_role(self.stand_in) if is_short else []
+        stand_ins = [Strained(self.stand_in, each, heavier, self.replays) for each in others]
+        subjects = [Subject(flow, chain, self.lean, self.replays) for flow, chain in chains]
         return Bench(role, subjects, stand_ins, self.can_be_sure) if subjects else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
@@ -165,12 +162,9 @@ class _Adviser:
             searched = (each.longer for trial in trials for each in trial.bench.subjects)
             heavier = longer_run.with_longer_summaries(lean)
             longer = [analyse_chain(each.flow, each.chain, heavier) for each in searched]
-            series = [
-                *analyse([*self.now.flows, self.stand_in], lean).series,
-                *series_of(longer, []),
-            ]
+            series = analyse([*self.now.flows, self.stand_in], lean).series + series_of(longer)
             safe = max_tokens.safe_max_tokens(self.now, self.least, [s.requests for s in series])
-            self._picks[preset] = self._outcome(preset, safe)
+            self._picks[preset] = self.outcome(preset, safe)
         return self._picks[preset]
 
     def smallest_window(self, presets: Sequence[Preset]) -> int | None:
@@ -186,9 +180,6 @@ class _Adviser:
         windows = ((units.common_window(max(tokens, least + 1)), p) for tokens, p in needed)
         return min((window for window, preset in windows if is_green(preset, window)), default=None)
 
-    def point(self, preset: Preset) -> Outcome:
-        return self._outcome(preset, self.least)
-
     def under(self, preset: Preset, by_slot: dict[str, int]) -> Analysis:
         key, scenario = (preset, *by_slot.values()), self.now.scenario
         if key not in self._analyses:
@@ -196,7 +187,7 @@ class _Adviser:
             self._analyses[key] = self.now.under(replace(scenario, preset=preset, lineup=lineup))
         return self._analyses[key]
 
-    def _outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:
+    def outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:
         return replace(Outcome.of(self.under(preset, by_slot)), max_tokens=by_slot)
 
 

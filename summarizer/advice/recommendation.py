@@ -18,14 +18,11 @@ class Outcome:
     misfits: int
     verbatim: int
     summaries: int
-    cut_prompts: int
     cost: Cost
     name: str = ""
     note: str = ""
     max_tokens: dict[str, int] = field(default_factory=dict)  # by slot
     peak_tokens: int | None = None
-    window_needed: int | None = None
-    crashes: bool = False
 
     @classmethod
     def of(cls, analysis: Analysis, name: str = "") -> "Outcome":
@@ -34,12 +31,9 @@ class Outcome:
             analysis.misfits,
             analysis.verbatim,
             analysis.summaries,
-            analysis.cut_prompts,
             analysis.total_cost,
             name,
             peak_tokens=analysis.peak_tokens,
-            window_needed=analysis.window_needed,
-            crashes=analysis.crashes,
         )
 
     @property
@@ -53,7 +47,6 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Recommendation:
-    calls: int
     current: Outcome
     picks: list[Outcome]  # in the order of PICKS
     others: list[Outcome]

@@ -138,7 +138,7 @@ class Search:
 
     def _starts(self) -> list[Settings]:
         """The limits work together, so one start alone gets stuck near where it began."""
-        plan, serving, _ = self.bench.chains[0].setup
+        plan, serving, _ = self.bench.subjects[0].setup
         room = (serving.room or 0) * BYTES_PER_TOKEN - plan.tool_bytes
 
         def sized(keep: int, section: float, chain: float) -> Settings:

@@ -1,17 +1,15 @@
 """One role's settings, scored on its chains and on longer runs of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import NamedTuple
 
 from propcache.api import cached_property
 
-from summarizer.advice.chain_scores import ChainScores, Replays
+from summarizer.advice.chain_scores import ChainScores
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
 from summarizer.analysis.longer_run import lengthened, with_longer_summaries
-from summarizer.deployment.scenario import Scenario
-from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import Role, Settings, effective
 
 ENOUGH_LOOK_BACKS = 20
@@ -36,12 +34,6 @@ class Score(NamedTuple):
     cost: Cost
 
 
-class Strain(NamedTuple):
-    """Of one chain on a longer run."""
-
-    failures: int
-
-
 def _score(result: ChainResult) -> Score:
     calls, prompts = result.calls, result.prompts
     return Score(
@@ -60,40 +52,29 @@ def _score(result: ChainResult) -> Score:
     )
 
 
-def _strain(result: ChainResult) -> Strain:
-    """A crash ends every call."""
+def _strain(result: ChainResult) -> int:
+    """The calls that fail. A crash ends them all."""
     if result.crashes:
-        return Strain(len(result.calls))
-    return Strain(
-        len(result.calls.misfits)
-        + (len(result.prompts.misfits) if result.may_overflow_summarizer else 0)
-    )
+        return len(result.calls)
+    prompts = result.prompts.misfits if result.may_overflow_summarizer else ()
+    return len(result.calls.misfits) + len(prompts)
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
+class Subject(ChainScores[Score]):
     """A chain that settings are tried on."""
 
-    scores: ChainScores[Score]
-    scenario: Scenario
-    replays: Replays
-
-    @classmethod
-    def of(
-        cls, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, replays: Replays
-    ) -> "Subject":
-        return cls(ChainScores(flow, chain, scenario, _score, replays), scenario, replays)
+    score = staticmethod(_score)
 
     @cached_property
-    def longer(self) -> ChainScores[Strain]:
-        chain = lengthened(self.scores.chain)
-        return strained(self.scores.flow, chain, self.scenario, self.replays)
+    def longer(self) -> "Strained":
+        scenario = with_longer_summaries(self.scenario)
+        return Strained(self.flow, lengthened(self.chain), scenario, self.shared)
 
 
-def strained(
-    flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, replays: Replays
-) -> ChainScores[Strain]:
-    return ChainScores(flow, chain, with_longer_summaries(scenario), _strain, replays)
+class Strained(ChainScores[int]):
+    """A longer run, on which only the failures count."""
+
+    score = staticmethod(_strain)
 
 
 class Bench:
@@ -103,27 +84,22 @@ class Bench:
         self,
         role: Role,
         subjects: Sequence[Subject],
-        stand_ins: Sequence[ChainScores[Strain]],
+        stand_ins: Sequence[Strained],
         can_be_sure: bool,
     ) -> None:
         """`can_be_sure` is false when a single exchange is too close to tell in any case."""
-        self.role, self.subjects, self.stand_ins, self.can_be_sure = (
-            role,
-            subjects,
-            stand_ins,
-            can_be_sure,
-        )
-        self.chains = [each.scores for each in subjects]
-        self.calls = sum(len(each.chain.history.calls) for each in self.chains)
-        look_backs = sum(each.chain.look_backs for each in self.chains)
+        self.role, self.subjects = role, subjects
+        self.stand_ins, self.can_be_sure = stand_ins, can_be_sure
+        self.calls = sum(len(each.chain.history.calls) for each in self.subjects)
+        look_backs = sum(each.chain.look_backs for each in self.subjects)
         self.look_backs = look_backs if look_backs >= ENOUGH_LOOK_BACKS else 0  # to rank by
         self.settings = effective(subjects[0].scenario.preset.of(role))
-        self.now = [chain(self.settings) for chain in self.chains]
+        self.now = [chain(self.settings) for chain in self.subjects]
         self.misfits_now = sum(each.misfits for each in self.now)
         self.peaks_now = self.peaks(self.now)
 
     @cached_property
-    def longer(self) -> list[ChainScores[Strain]]:
+    def longer(self) -> list[Strained]:
         return [*(each.longer for each in self.subjects), *self.stand_ins]
 
     def of(self, subjects: Sequence[Subject]) -> "Bench":
@@ -131,14 +107,14 @@ class Bench:
 
     def peaks(self, scores: Sequence[Score]) -> dict[str, int]:
         peaks = {"": max([max(each.peak, each.prompt_peak) for each in scores], default=0)}
-        for trials, score in zip(self.chains, scores, strict=True):
-            peaks[trials.chain.agent] = max(peaks.get(trials.chain.agent, 0), score.peak)
+        for subject, score in zip(self.subjects, scores, strict=True):
+            peaks[subject.chain.agent] = max(peaks.get(subject.chain.agent, 0), score.peak)
         return peaks
 
     def is_worse(self, scores: Sequence[Score]) -> bool:
         """Where calls still do not fit, neither their number nor the peak may go up."""
         failing = {
-            c.chain.agent for c, score in zip(self.chains, scores, strict=True) if score.misfits
+            c.chain.agent for c, score in zip(self.subjects, scores, strict=True) if score.misfits
         }
         if not failing:
             return False
@@ -152,7 +128,7 @@ class Trial:
 
     def __init__(self, settings: Settings, bench: Bench) -> None:
         self.settings, self.bench = settings, bench
-        scores = [chain(settings) for chain in bench.chains]
+        scores = [chain(settings) for chain in bench.subjects]
         *counts, windows, _, _, costs = zip(*scores, strict=True)
         crashes, misfits, at_risk, extra, verbatim, summaries, cuts, kept = map(sum, counts)
         self.look_backs: int = kept if bench.look_backs else 0
@@ -180,6 +156,6 @@ class Trial:
         """The calls that fail on longer runs. The count stops once it is over `enough`."""
         longer = self.bench.longer
         while self._strain <= enough and self._strained < len(longer):
-            self._strain += longer[self._strained](self.settings).failures
+            self._strain += longer[self._strained](self.settings)
             self._strained += 1
         return self._strain

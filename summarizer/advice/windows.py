@@ -34,7 +34,7 @@ def window_table(flows: Sequence[ParsedFlow], scenario: Scenario) -> list[Window
     green = [row for row in rows if row.state == "fits"]
     most = max((row.verbatim for row in green), default=0)
     enough = next((row for row in green[:-1] if row.verbatim * _WORTH_IT >= most), None)
-    return [_marked(row) if row is enough else row for row in rows]
+    return [structs.replace(row, is_enough=True) if row is enough else row for row in rows]
 
 
 def on_window(scenario: Scenario, window: int) -> Scenario:
@@ -56,7 +56,3 @@ def _rows(flows: Sequence[ParsedFlow], scenario: Scenario) -> Iterator[WindowRow
                 picked.total_cost,
                 picked.worst.requests.serving.server.flag.format(window),
             )
-
-
-def _marked(row: WindowRow) -> WindowRow:
-    return structs.replace(row, is_enough=True)

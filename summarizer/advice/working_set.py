@@ -38,11 +38,11 @@ def _hardest_first(bench: Bench) -> list[Subject]:
     peaks = {each: score.peak for each, score in zip(bench.subjects, bench.now, strict=True)}
     by_agent = defaultdict(list)
     for each in bench.subjects:
-        by_agent[each.scores.chain.agent].append(each)
+        by_agent[each.chain.agent].append(each)
     hardness: list[Callable[[Subject], int]] = [
         peaks.__getitem__,
-        lambda each: max((turn.size for turn in each.scores.chain.history.turns), default=0),
-        lambda each: len(each.scores.chain.history.turns),
+        lambda each: max((turn.size for turn in each.chain.history.turns), default=0),
+        lambda each: len(each.chain.history.turns),
     ]
     rankings = [sorted(its, key=key, reverse=True) for key in hardness for its in by_agent.values()]
     return [*dict.fromkeys(filter(None, chain(*zip_longest(*rankings))))]
@@ -52,10 +52,10 @@ def _some(subjects: Iterable[Subject], calls: int) -> list[Subject]:
     """The first, up to so many calls; and the first of each agent, however many that takes."""
     taken, agents = [], set()
     for each in subjects:
-        if calls > 0 or each.scores.chain.agent not in agents:
+        if calls > 0 or each.chain.agent not in agents:
             taken.append(each)
-            agents.add(each.scores.chain.agent)
-            calls -= len(each.scores.chain.history.requests)
+            agents.add(each.chain.agent)
+            calls -= len(each.chain.history.requests)
     return taken
 
 
@@ -64,7 +64,7 @@ def _missed(everything: Bench, picks: Picks) -> list[Subject]:
 
     def harm(subject: Subject) -> tuple[int, int, int]:
         def failures(settings: Settings) -> tuple[int, int, int]:
-            score = subject.scores(settings)
+            score = subject(settings)
             return score.crashes, score.misfits, score.at_risk if everything.can_be_sure else 0
 
         worst = max(failures(pick.settings) for pick in picks.offered)

@@ -1,6 +1,6 @@
 """A list of flows, replayed under one scenario."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -9,7 +9,7 @@ from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.analysis.chain_result import ChainResult, cached_replay
-from summarizer.analysis.exchanges import exchange_results
+from summarizer.analysis.exchanges import exchange_series
 from summarizer.analysis.totals import Series, Totals, gravity, series_of
 from summarizer.deployment.lineup import window_label
 from summarizer.deployment.scenario import Scenario
@@ -66,13 +66,10 @@ class Analysis(Totals):
 
     def _grouped(self, key: Callable[[Series], K]) -> dict[K, Totals]:
         groups: dict[K, Totals] = defaultdict(lambda: Totals([], []))
-        exchanges = {id(each.calls): each for each in self.exchanges}
         for each in self.series:
             group = groups[key(each)]
             group.series.append(each)
-            if not each.chain:
-                group.exchanges.append(exchanges[id(each.requests)])
-            elif not each.is_exchange:
+            if each.chain and not each.is_exchange:
                 group.chains.append(each.chain)
         return dict(groups)
 
@@ -111,12 +108,7 @@ class Analysis(Totals):
     @cached_property
     def flow_names(self) -> dict[ParsedFlow, str]:
         """Every installation has a flow 1."""
-        seen: Counter[str] = Counter()
-        names = {}
-        for flow in self.flows:
-            seen[flow.name] += 1
-            names[flow] = flow.name if seen[flow.name] == 1 else f"{flow.name} #{seen[flow.name]}"
-        return names
+        return dict(zip(self.flows, units.told_apart(f.name for f in self.flows), strict=True))
 
 
 def model_label(model: Model) -> str:
@@ -141,5 +133,5 @@ def analyse_chain(
 def analyse(flows: Sequence[ParsedFlow], scenario: Scenario, run: Runner = _cached) -> Analysis:
     scenario = scenario.opened(flows)
     chains = [analyse_chain(flow, chain, scenario, run) for flow in flows for chain in flow.chains]
-    exchanges = [each for flow in flows for each in exchange_results(flow, scenario)]
-    return Analysis(series_of(chains, exchanges), chains, exchanges, flows, scenario)
+    exchanges = [each for flow in flows for each in exchange_series(flow, scenario)]
+    return Analysis(series_of(chains) + exchanges, chains, flows, scenario)

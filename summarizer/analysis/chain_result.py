@@ -1,6 +1,6 @@
 """One chain, replayed under a scenario."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar, cast
 
@@ -19,7 +19,7 @@ from summarizer.flows.answers import Answers, answers_of
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.limits import KB
 from summarizer.pentagi.releases import Release
-from summarizer.tokens.calls import Weights
+from summarizer.tokens.calls import Weights, cacheable
 from summarizer.tokens.error import error_of
 from summarizer.tokens.estimator import Doubt, Estimator, whole
 from summarizer.tokens.reasoning import Reach, reach_of
@@ -254,17 +254,14 @@ class ChainResult:
         serving, summarizer = self.setup.serving, self.setup.summarizer
         tokens = self.calls.tokens[: self.answered]
         is_cached = serving.model.prices and serving.model.prices.cache_read is not None
+        kept = (
+            sum(cacheable(tokens, self.replay, self.setup.plan.tool_bytes)) if is_cached else None
+        )
         written = summarizer.estimator.summary(sum([each.text.size for each in self.summaries]))
         return (
-            Traffic(serving, sum(tokens), 0, self._cacheable(tokens) if is_cached else None),
+            Traffic(serving, sum(tokens), 0, kept),
             Traffic(summarizer, sum(self.prompts.tokens[: self.replay.written]), written),
         )
-
-    def _cacheable(self, tokens: Sequence[int]) -> float:
-        """The schemas come first in a request, so they are cached from the second call on."""
-        schemas, replay = self.setup.plan.tool_bytes, self.replay
-        later = zip(tokens[1:], replay.intact[1:], replay.sizes[1:], strict=False)
-        return sum([n * (intact + schemas) / (size + schemas or 1) for n, intact, size in later])
 
     @cached_property
     def answers(self) -> Answers:

@@ -1,11 +1,10 @@
 """The recorded single exchanges that are sent whatever the settings say."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from math import ceil
 
-from summarizer.analysis.cost import Traffic
 from summarizer.analysis.requests import Requests
+from summarizer.analysis.totals import Series
 from summarizer.chains.run_log import Exchange, ModelName
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.serving import Serving
@@ -15,31 +14,21 @@ from summarizer.tokens.error import exchange_error
 _CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt
 
 
-@dataclass(frozen=True, eq=False)
-class ExchangeResult:
-    """Those of one kind, on one model."""
-
-    flow: ParsedFlow
-    kind: str
-    calls: Requests
-    traffic: Traffic
-    longest_answer: int
-
-
-def exchange_results(flow: ParsedFlow, scenario: Scenario) -> list[ExchangeResult]:
+def exchange_series(flow: ParsedFlow, scenario: Scenario) -> list[Series]:
+    """One for each kind and model."""
     groups: dict[tuple[str, ModelName, int | None, bool], list[Exchange]] = defaultdict(list)
     for each in flow.log.exchanges:
         if not each.condensed_a_chain:
             groups[each.kind, each.model, each.max_tokens, each.usage.input > 0].append(each)
     return [
-        _result(flow, exchanges, scenario.serving(flow, kind, model, sent), scenario)
+        _series(flow, exchanges, scenario.serving(flow, kind, model, sent), scenario)
         for (kind, model, sent, _), exchanges in groups.items()
     ]
 
 
-def _result(
+def _series(
     flow: ParsedFlow, exchanges: list[Exchange], serving: Serving, scenario: Scenario
-) -> ExchangeResult:
+) -> Series:
     first, estimator = exchanges[0], serving.estimator
     fit = flow.calibration.models.get(first.model.name)
     is_billed = bool(
@@ -57,6 +46,4 @@ def _result(
     answers = [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
     error = 0 if is_billed else exchange_error(estimator, exchanges)
     calls = Requests(serving, tokens, sizes, error, answers=answers, answer_error=error)
-    return ExchangeResult(
-        flow, first.kind, calls, Traffic(serving, sum(tokens), sum(answers)), max(answers)
-    )
+    return Series(calls, flow, first.kind, None, True)

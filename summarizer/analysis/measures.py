@@ -133,41 +133,29 @@ def compared(*all_totals: Totals) -> list[Measure]:
 class Cell(NamedTuple):
     """A measure's value, and its change from a baseline."""
 
-    value: float | None  # for a spreadsheet
     text: str
     delta: str = ""
     judgement: Literal["better", "worse", ""] = ""
 
 
-def cell(measure: Measure, value: Value, base: Value = None, *, matters: bool = True) -> Cell:
-    text = measure.spell(value)
-    if isinstance(value, Cost):
-        plain = Cell(value.tokens if value.dollars is None else value.dollars, text)
-        if (
-            not isinstance(base, Cost)
-            or text == str(base)
-            or (base.dollars is None) != (value.dollars is None)
-        ):
-            return plain
-        delta, is_more = value.change_from(base), value.order > base.order
-    else:
-        plain = Cell(value, text)
-        if value is None or base is None or isinstance(base, Cost) or text == measure.spell(base):
-            return plain
-        delta, is_more = _difference(measure, value, base), value > base
-    if measure.better == "neither" or not matters:
-        return plain._replace(delta=delta)
-    is_better = is_more == (measure.better == "more")
-    return plain._replace(delta=delta, judgement="better" if is_better else "worse")
-
-
 def against(measure: Measure, totals: Totals, base: Totals) -> Cell:
-    is_ample = all(
-        (each.least_headroom or 0) > _AMPLE * each.peak_tokens for each in (totals, base)
-    )
-    matters = not (is_ample and measure.unit == "tokens")
-    compared = cell(measure, measure.of(totals), measure.of(base), matters=matters)
-    return compared._replace(text=measure.shown(totals))
+    value, before, text = measure.of(totals), measure.of(base), measure.shown(totals)
+    if value is None or before is None or measure.spell(value) == measure.spell(before):
+        return Cell(text)
+    if not (isinstance(value, Cost) or isinstance(before, Cost)):
+        delta, is_more = _difference(measure, value, before), value > before
+    elif (
+        isinstance(value, Cost)
+        and isinstance(before, Cost)
+        and (value.dollars is None) == (before.dollars is None)
+    ):
+        delta, is_more = value.change_from(before), value.order > before.order
+    else:
+        return Cell(text)
+    is_ample = all((t.least_headroom or 0) > _AMPLE * t.peak_tokens for t in (totals, base))
+    if measure.better == "neither" or (is_ample and measure.unit == "tokens"):
+        return Cell(text, delta)
+    return Cell(text, delta, "better" if is_more == (measure.better == "more") else "worse")
 
 
 def _difference(measure: Measure, value: float, base: float) -> str:

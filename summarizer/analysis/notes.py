@@ -1,13 +1,12 @@
 """What stands beside the verdict: the limits of the evidence, and what the figures rest on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from summarizer import units
 from summarizer.analysis import happened, longer_run, verdict
 from summarizer.analysis.analysis import Analysis
 from summarizer.chains.assumptions import NUMBERS
-from summarizer.deployment.sources import DEFAULT
-from summarizer.flows.parsed import agent_title
+from summarizer.flows.parsed import ParsedFlow
 from summarizer.pentagi import releases
 
 _MOST_NAMED = 3
@@ -20,13 +19,8 @@ _SOURCES = {
 
 
 def cautions(analysis: Analysis) -> list[str]:
-    found = [
-        *_endings(analysis),
-        _short_sample(analysis),
-        lower_bound(analysis),
-        _cut_by_server(analysis),
-    ]
-    return [*filter(None, found)]
+    found = [_short_sample(analysis), lower_bound(analysis), cut_by_server(analysis.flows)]
+    return [*_endings(analysis), *filter(None, found)]
 
 
 def release_needed(analysis: Analysis) -> str:
@@ -77,9 +71,9 @@ def lower_bound(analysis: Analysis) -> str:
     ) + f" {unsent}" * bool(lost)
 
 
-def _cut_by_server(analysis: Analysis) -> str:
-    fits = (each for flow in analysis.flows for each in flow.calibration.models.items())
-    names = [*dict.fromkeys(name for name, fit in fits if fit.cut_prompts)]
+def cut_by_server(flows: Sequence[ParsedFlow]) -> str:
+    fits = (each for flow in flows for each in flow.calibration.models.items())
+    names = [*dict.fromkeys(name or "the model" for name, fit in fits if fit.cut_prompts)]
     if not names:
         return ""
     return (
@@ -134,20 +128,3 @@ def assumptions_used(analysis: Analysis) -> list[str]:
     restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
     lines.append(f"Restore: {restore[scenario.typed.restore]}")
     return lines
-
-
-def max_tokens_advice(analysis: Analysis) -> Iterator[str]:
-    """Only where the value that is sent, or PentAGI's default, is too high."""
-    for sender, totals in analysis.by_sender.items():
-        serving, safe = totals.worst.requests.serving, totals.safe_max_tokens
-        if safe is None or not serving.counts_max_tokens or (serving.max_tokens or 0) <= safe:
-            continue
-        name = agent_title(sender).lower()
-        if safe <= 0:
-            yield f"No max_tokens is safe for the {name}: its peak alone fills the window."
-        else:
-            whose = "PentAGI's default" if serving.sources.max_tokens == DEFAULT else "Its setting"
-            yield (
-                f"Safe max_tokens for the {name}: about {safe:,}. "
-                f"{whose} of {serving.max_tokens:,} is larger."
-            )

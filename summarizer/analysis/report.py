@@ -45,12 +45,8 @@ class AgentRow(NamedTuple):
     @property
     def max_tokens_limit(self) -> str:
         """Blank where the value that is sent, or PentAGI's default, is safe."""
-        safe = self.totals.safe_max_tokens
-        if (
-            safe is None
-            or not self.serving.counts_max_tokens
-            or (self.serving.max_tokens or 0) <= safe
-        ):
+        safe, sent = self.totals.safe_max_tokens, self.serving.max_tokens or 0
+        if safe is None or not self.serving.counts_max_tokens or sent <= safe:
             return ""
         return f"at most {safe:,}" if safe > 0 else "no room"
 
@@ -139,5 +135,5 @@ class Report:
         analysis = self.analysis
         if not analysis.misfits or any(each.has_avoidable for each in analysis.chains):
             return False
-        too_large = sum(len(each.calls.too_large) for each in analysis.exchanges)
+        too_large = sum(len(each.too_large) for each in analysis.exchanges)
         return analysis.misfits <= analysis.unavoidable + too_large

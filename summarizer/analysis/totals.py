@@ -1,14 +1,13 @@
 """The measures of any set of chains and single exchanges: a chain, an agent, a flow or forty."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from propcache.api import cached_property
 
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, Traffic, total_cost
-from summarizer.analysis.exchanges import ExchangeResult
 from summarizer.analysis.look_backs import LookBacks
 from summarizer.analysis.requests import Requests
 from summarizer.flows.parsed import ParsedFlow
@@ -28,7 +27,11 @@ class Series(NamedTuple):
 class Totals:
     series: list[Series]
     chains: list[ChainResult]
-    exchanges: list[ExchangeResult] = field(default_factory=list)
+
+    @property
+    def exchanges(self) -> list[Requests]:
+        """Those that are sent whatever the settings say."""
+        return [each.requests for each in self.series if not each.chain]
 
     def _sum(self, measure: Callable[[Requests], list[int]]) -> int:
         return sum(len(measure(each.requests)) for each in self.series)
@@ -101,7 +104,7 @@ class Totals:
     @cached_property
     def window_needed(self) -> int | None:
         needed = [each.window_needed for each in self.chains]
-        needed += [each.requests.window_needed for each in self.series if not each.chain]
+        needed += [each.window_needed for each in self.exchanges]
         return max(needed, default=0) or None
 
     @property
@@ -162,19 +165,18 @@ class Totals:
         for chain in self.chains:
             yield from chain.traffic
             yield Traffic(chain.setup.serving, written=chain.answers.tokens)
-        yield from (each.traffic for each in self.exchanges)
+        yield from (Traffic(e.serving, sum(e.tokens), sum(e.answers)) for e in self.exchanges)
 
 
-def series_of(chains: list[ChainResult], exchanges: list[ExchangeResult]) -> list[Series]:
+def series_of(chains: list[ChainResult]) -> list[Series]:
     series = [Series(each.calls, each.flow, each.chain.agent, each, False) for each in chains]
     series += [Series(each.prompts, each.flow, "summarizer", each, True) for each in chains]
-    series += [Series(each.calls, each.flow, each.kind, None, True) for each in exchanges]
     return [each for each in series if each.requests.tokens]
 
 
 def of_chain(result: ChainResult) -> Totals:
     """Its summarizer's prompts go to another model, and are left out of its peak."""
-    return Totals([each for each in series_of([result], []) if not each.is_exchange], [result])
+    return Totals([each for each in series_of([result]) if not each.is_exchange], [result])
 
 
 def gravity(requests: Requests) -> tuple[bool, float, int]:

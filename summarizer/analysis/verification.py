@@ -7,6 +7,7 @@ from typing import NamedTuple
 from propcache.api import cached_property
 
 from summarizer import units
+from summarizer.analysis import notes
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import total_cost
 from summarizer.chains.run_log import total_usage
@@ -15,12 +16,11 @@ from summarizer.flows.calibrating import model_of, schemas_of
 from summarizer.flows.parsed import ParsedFlow, agent_title
 from summarizer.flows.samples import Rerun
 from summarizer.flows.settings_used.inquiry import Inquiry
-from summarizer.flows.settings_used.ranges import Range, overlap, ranges_of
+from summarizer.flows.settings_used.ranges import Range, overlap, ranges_of, shown
 from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.pentagi import releases
 from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective
-from summarizer.tokens.calibration import ModelFit
-from summarizer.tokens.estimator import GENERAL, Estimator
+from summarizer.tokens.estimator import GENERAL
 
 NO_RECORD = (
     "There is no record of a run to hold a replay against. Only PentAGI's msgchains rows and its "
@@ -44,6 +44,14 @@ class Tally(NamedTuple):
     def difference(self) -> str:
         off = round(self.replayed / self.billed - 1, 3)
         return f"{off:+.1%}".replace("-", "−") if off else "0.0%"
+
+
+class SettingRow(NamedTuple):
+    name: str
+    ran_with: str
+    is_touched: bool
+    current: str
+    is_ruled_out: bool
 
 
 class Verification:
@@ -117,13 +125,18 @@ class Verification:
             f"about {max(errors):.0%}."
         )
 
-    def told(self, variable: Variable) -> str:
-        its_range = self.ranges[variable]
-        return its_range.told(variable) if its_range else "differs between the flows"
-
-    def is_touched(self, variable: Variable) -> bool:
-        its_range = self.ranges[variable]
-        return its_range is None or its_range.is_touched
+    def settings(self, preset: Preset | None = None) -> list[SettingRow]:
+        wrong = self.ruled_out(preset) if preset else []
+        return [
+            SettingRow(
+                variable.name,
+                its.told(variable) if its else "differs between the flows",
+                its is None or its.is_touched,
+                shown(variable, preset[variable]) if preset else "",
+                variable in wrong,
+            )
+            for variable, its in self.ranges.items()
+        ]
 
     @property
     def is_explained(self) -> bool:
@@ -176,15 +189,8 @@ class Verification:
     @cached_property
     def caveats(self) -> list[str]:
         chains = [chain for flow in self.flows for chain in flow.chains]
-        fits = [pair for flow in self.flows for pair in flow.calibration.models.items()]
-        cut = sorted({name or "the model" for name, fit in fits if fit.cut_prompts})
         windows = sorted({each.closest.guard_window or 0 for each in self._all} - {0})
-        caveats = []
-        if cut:
-            caveats.append(
-                f"The server of {', '.join(cut)} cut long prompts and billed only what it read, as "
-                "Ollama does. The replay counts all that was sent."
-            )
+        caveats = [*filter(None, [notes.cut_by_server(self.flows)])]
         if partial := sum(bool(chain.gaps) for chain in chains):
             caveats.append(
                 f"{units.counted(partial, 'chain')} came back only in part, so the replay can fall "
@@ -215,19 +221,21 @@ class Verification:
                     continue
                 rerun = Rerun(chain, inquiries[chain.role].closest)
                 schemas = schemas_of(chain, flow.calibration.tool_bytes)
-                names = {model_of(bill, chain) for bill in bills}
+                fits = {
+                    name: flow.calibration.of(name) for name in {model_of(b, chain) for b in bills}
+                }
                 tokens = {
-                    name: rerun.tokens(
-                        _estimator(flow, name), schemas, rerun.reach(_fit(flow, name))
-                    )
-                    for name in names
+                    name: rerun.tokens(fit.estimator or GENERAL, schemas, rerun.reach(fit))
+                    for name, fit in fits.items()
                 }
                 for bill in bills:
                     calls = tokens[model_of(bill, chain)][rerun.calls_of(bill)]
                     yield Tally(chain.agent, len(calls), bill.usage.input, sum(calls))
             for each in flow.log.exchanges:
                 if each.usage.input:
-                    estimate = _estimator(flow, each.model.name).exchange(each)
+                    estimate = (flow.calibration.of(each.model.name).estimator or GENERAL).exchange(
+                        each
+                    )
                     yield Tally(each.kind, 1, each.usage.input, estimate)
 
 
@@ -236,18 +244,5 @@ def _how_far(billed: float, replayed: float) -> str:
     return "within 0.1%" if abs(off) < 0.001 else f"{abs(off):.1%} {'more' if off > 0 else 'less'}"
 
 
-def _fit(flow: ParsedFlow, model: str) -> ModelFit:
-    return flow.calibration.models.get(model, ModelFit())
-
-
-def _estimator(flow: ParsedFlow, model: str) -> Estimator:
-    return _fit(flow, model).estimator or GENERAL
-
-
 def _added(agent: str, tallies: Sequence[Tally]) -> Tally:
-    return Tally(
-        agent,
-        sum(each.calls for each in tallies),
-        sum(each.billed for each in tallies),
-        sum(each.replayed for each in tallies),
-    )
+    return Tally(agent, *map(sum, zip((0, 0, 0), *(each[1:] for each in tallies), strict=True)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from summarizer.chains.counts import TextCounts
-from summarizer.chains.run_log import ChainLog
+from summarizer.chains.run_log import ChainLog, turns_in
 from summarizer.chains.text_kinds import usual_tokens
 
 _LEAST_SHARE = 0.3  # of the usual; a bill that leaves less may not count reasoning as output
@@ -17,7 +17,8 @@ def lost_reasoning(
     It is what the billed output leaves over, or else as much as the other turns have.
     """
     kept = {at: usual_tokens(thought) for at, (_, thought) in answers.items() if thought}
-    lost = _summarized(log).intersection(answers).difference(kept) if kept else set()
+    spans = (each.span for each in log.summaries if kept)
+    lost = turns_in(spans).intersection(answers).difference(kept)
     if not lost:
         return {}
     usual = sum(kept.values()) / (len(answers) - len(lost))
@@ -29,14 +30,3 @@ def lost_reasoning(
             if (each := (bill.usage.output - stored) / len(its)) > _LEAST_SHARE * usual:
                 tokens |= dict.fromkeys(its, round(each))
     return tokens
-
-
-def _summarized(log: ChainLog) -> set[int]:
-    """Summaries nest, so each turn is visited only once."""
-    turns: set[int] = set()
-    stop = 0
-    spans = (each.span for each in log.summaries if not each.span.of_requests)
-    for first, last in sorted((span.first, span.last) for span in spans):
-        turns.update(range(max(first, stop), last + 1))
-        stop = max(stop, last + 1)
-    return turns

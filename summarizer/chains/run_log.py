@@ -51,6 +51,16 @@ class Span(Struct, frozen=True, array_like=True):
     again: bool = False  # all that it replaced was one summary
 
 
+def turns_in(spans: Iterable[Span]) -> set[int]:
+    """Summaries nest, so each turn is visited only once."""
+    turns: set[int] = set()
+    stop = 0
+    for first, last in sorted((s.first, s.last) for s in spans if not s.of_requests):
+        turns.update(range(max(first, stop), last + 1))
+        stop = max(stop, last + 1)
+    return turns
+
+
 class RecordedSummary(Struct, frozen=True, array_like=True):
     span: Span
     size: int  # of its text

@@ -21,7 +21,7 @@ from summarizer.flows.as_it_ran import AsItRan
 from summarizer.flows.parsed import ParsedChain, ParsedFlow, newest
 from summarizer.pentagi import catalogue, releases
 from summarizer.pentagi.catalogue import AGENTS, Model
-from summarizer.pentagi.model_names import is_same_model, name_of
+from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.releases import Release
 from summarizer.pentagi.settings import NO_PRESET, Preset, Role, Settings, effective
 from summarizer.tokens.calibration import ModelFit
@@ -172,7 +172,7 @@ class Scenario:
         its = ResolvedSlot(
             slot, recorded, lineup, self.origin, self.record(flow), self.installation
         )
-        fit = _fit(flow, its.model)
+        fit = flow.calibration.of(its.name)
         model = replace(
             its.model,
             guard_window=its.model.guard_window if release.has_guard else None,
@@ -242,16 +242,9 @@ class Scenario:
 
 def cache_hits_of(flow: ParsedFlow, model: Model) -> float | None:
     """On another model, the flow's pauses spoil the cache as they did on its own."""
-    own = _fit(flow, model).cache_hits
+    own = flow.calibration.of(name_of(model)).cache_hits
     others = (fit.cache_hits for fit in flow.calibration.models.values())
     return min(filter(None, others), default=None) if own is None else own
-
-
-def _fit(flow: ParsedFlow, model: Model) -> ModelFit:
-    """One model's factors and prices are not another's."""
-    fits, name = flow.calibration.models, name_of(model)
-    alike = (fit for other, fit in fits.items() if is_same_model(other, name))
-    return fits.get(name) or next(alike, ModelFit())
 
 
 def _first(*choices: T | None, otherwise: T) -> T:

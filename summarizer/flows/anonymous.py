@@ -1,11 +1,12 @@
 """Flows with no name that a chain could have given them, for what is handed to others."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
+from summarizer import units
 from summarizer.chains.history import History, Turn
 from summarizer.chains.run_log import Failure, FlowLog
 from summarizer.flows.parsed import ParsedChain, ParsedFlow, chain_label
@@ -14,7 +15,7 @@ from summarizer.flows.parsed import ParsedChain, ParsedFlow, chain_label
 def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> list[ParsedFlow]:
     """They replay to the same figures. `synthetic` has the ids of flows that nobody ran."""
     numbers = Counter(flow.pentagi_id for flow in flows)
-    names = _told_apart(
+    names = units.told_apart(
         _name(flow, flow.id in synthetic, is_shared=numbers[flow.pentagi_id] > 1) for flow in flows
     )
     return [
@@ -32,7 +33,9 @@ def _name(flow: ParsedFlow, is_synthetic: bool, is_shared: bool) -> str:
 
 
 def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:
-    labels = _told_apart(chain_label(each.agent, each.agent, each.task_id) for each in flow.chains)
+    labels = units.told_apart(
+        chain_label(each.agent, each.agent, each.task_id) for each in flow.chains
+    )
     for chain, label in zip(flow.chains, labels, strict=True):
         log = structs.replace(chain.log, failure=chain.log.failure and _mute(chain.log.failure))
         yield replace(chain, label=label, history=_without_tool_names(chain.history), log=log)
@@ -45,13 +48,6 @@ def _log(log: FlowLog) -> FlowLog:
 
 def _mute(failure: Failure) -> Failure:
     return structs.replace(failure, text="")
-
-
-def _told_apart(names: Iterable[str]) -> Iterator[str]:
-    seen: Counter[str] = Counter()
-    for name in names:
-        seen[name] += 1
-        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
 def _without_tool_names(history: History) -> History:

@@ -17,6 +17,7 @@ from summarizer.flows.settings_used.recorded_summaries import has_record
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import ROLES, Preset, Role, variables_of
 from summarizer.tokens.calibration import Calibration, ModelFit
+from summarizer.tokens.calls import cacheable
 from summarizer.tokens.estimator import GENERAL, Estimator
 from summarizer.tokens.fitting import Fit, Sample
 from summarizer.tokens.screening import fit_honest_bills
@@ -162,9 +163,12 @@ def _cache_hits(
     # Rows with no cost either may come from a release that had no cache columns.
     if not (billed.cache_read or billed.cache_write or billed.input_dollars):
         return None
-    read, cacheable = 0, 0.0
+    read, could_be = 0, 0.0
     for rerun, bills in account.bills.items():
-        tokens = rerun.cacheable(estimator, schemas_of(rerun.chain, tool_bytes), rerun.reach(told))
+        schemas = schemas_of(rerun.chain, tool_bytes)
+        tokens = cacheable(
+            rerun.tokens(estimator, schemas, rerun.reach(told)), rerun.replay, schemas
+        )
         read += sum(bill.usage.cache_read for bill in bills)
-        cacheable += sum(sum(tokens[rerun.calls_of(bill)]) for bill in bills)
-    return round(min(1, read / cacheable), 3) if cacheable else None
+        could_be += sum(sum(tokens[rerun.calls_of(bill)]) for bill in bills)
+    return round(min(1, read / could_be), 3) if could_be else None

@@ -54,21 +54,6 @@ class Rerun:
         weights = Weights(self.chain.history, estimator)
         return weights.at_calls(self.replay, tool_bytes, reach)
 
-    def cacheable(
-        self, estimator: Estimator, tool_bytes: int, reach: Reach = "none"
-    ) -> list[float]:
-        """The tokens of each call that the one before it also began with."""
-        calls = zip(
-            self.tokens(estimator, tool_bytes, reach),
-            self.replay.intact,
-            self.replay.sizes,
-            strict=True,
-        )
-        shares = [
-            n * (intact + tool_bytes) / max(1, size + tool_bytes) for n, intact, size in calls
-        ]
-        return [0, *shares[1:]]
-
     @cached_property
     def sound_bills(self) -> list[Bill]:
         """Those whose calls the replay has as they were sent."""

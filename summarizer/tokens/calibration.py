@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from summarizer.pentagi.catalogue import Prices
+from summarizer.pentagi.model_names import is_same_model
 from summarizer.tokens.estimator import Estimator
 
 
@@ -22,3 +23,8 @@ class Calibration(Struct, frozen=True):
     tool_bytes: dict[str, int] = {}  # by agent, where the bill tells the size of its schemas
     as_it_ran: dict[str, bool | int] | None = None  # the 14 variables, if any explain the run
     spans: dict[str, tuple[int, int]] = {}  # of each variable, that would give the same run
+
+    def of(self, name: str) -> ModelFit:
+        """One model's factors and prices are not another's."""
+        alike = (fit for other, fit in self.models.items() if is_same_model(other, name))
+        return self.models.get(name) or next(alike, ModelFit())

@@ -91,3 +91,9 @@ class Weights:
         summary = made[header.made_by]
         rest = self.requests[summary.headers[-1].last + 1 : header.last + 1]
         return self.estimator.summary(summary.size) + sum(rest)
+
+
+def cacheable(tokens: Sequence[int], replay: Replay, tool_bytes: int) -> list[float]:
+    """Of each call, the tokens that the one before it also began with. The schemas come first."""
+    later = zip(tokens[1:], replay.intact[1:], replay.sizes[1:], strict=False)
+    return [0, *[n * (intact + tool_bytes) / (size + tool_bytes or 1) for n, intact, size in later]]

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from dashboard.management.commands._files import FilesCommand
 from summarizer import units
-from summarizer.analysis.output.as_text import aligned
+from summarizer.analysis.output.as_text import table
 from summarizer.pentagi import model_names as lookup
 from summarizer.pentagi.catalogue import MODELS, Model
 
@@ -29,7 +29,7 @@ class Command(BaseCommand):
         if not found or lookup.looks_self_hosted(text):
             self.stderr.write(f"error: {_not_found(text)}")
             sys.exit(2)
-        self.stdout.write("\n".join(aligned([_HEADINGS, *map(_row, found)])))
+        self.stdout.write(table([_HEADINGS, *map(_row, found)]))
         self.stdout.write(f"\n{_LEGEND}")
 
 

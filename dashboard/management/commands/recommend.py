@@ -17,7 +17,7 @@ from summarizer.advice.recommendation import PICKS
 from summarizer.advice.windows import WindowRow, window_table
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.longer_run import parsed_builtin_flows
-from summarizer.analysis.output.as_text import aligned
+from summarizer.analysis.output.as_text import table
 from summarizer.errors import InputError
 
 
@@ -121,4 +121,4 @@ def _windows_text(rows: Sequence[WindowRow]) -> str:
         for row in rows
     ]
     enough = (units.window(row.window) for row in rows if row.is_enough)
-    return "\n".join([*aligned([heads, *cells]), *(f"More than {w} buys nothing." for w in enough)])
+    return "\n".join([table([heads, *cells]), *(f"More than {w} buys nothing." for w in enough)])

@@ -8,7 +8,6 @@ from dashboard.pages.workbench import chains
 from dashboard.pages.workbench.controls import Controls
 from dashboard.pages.workbench.figures import workbench_figures
 from dashboard.pages.workbench.losses import losses
-from dashboard.pages.workbench.proof import Proof
 from dashboard.state import deployed
 from dashboard.state.header import flow_context
 from dashboard.state.page import Page
@@ -17,7 +16,10 @@ from dashboard.web.responses import HtmxRequest
 from summarizer.analysis import happened, look_backs, measures
 from summarizer.analysis.forecast import forecasts
 from summarizer.analysis.report import Report
+from summarizer.analysis.stated import stated_values
 from summarizer.analysis.status import status_of
+from summarizer.analysis.verification import NO_RECORD, Verification
+from summarizer.deployment.sources import AS_IT_RAN
 from summarizer.pentagi.catalogue import AGENTS
 
 
@@ -62,7 +64,15 @@ def show_proof(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     if not request.htmx:
         return redirect(page.links.to())
-    return render(request, "workbench/proof.html", {"proof": Proof(page)})
+    found, preset = Verification(page.flows), page.analysis.scenario.preset
+    context = {
+        "found": found,
+        "no_record": NO_RECORD,
+        "stated": [e for e in stated_values(page.analysis.as_it_ran) if AS_IT_RAN in e.source],
+        "rows": found.settings(preset),
+        "answer": found.answer(preset, "this page's settings"),
+    }
+    return render(request, "workbench/proof.html", context)
 
 
 def _results(page: Page) -> dict[str, object]:

@@ -47,7 +47,7 @@ def _more_history(now: Totals) -> str:
     settings = now.chains[0].setup.plan.settings
     for size in (each for each in SIZES if settings and each > settings.last_sec_bytes):
         chains = [with_recent_section(each, size) for each in now.chains]
-        more = Totals(series_of(chains, []), chains)
+        more = Totals(series_of(chains), chains)
         if more.look_backs.kept >= _ENOUGH * more.look_backs.total:
             window = units.common_window(more.window_needed or 0)
             return (

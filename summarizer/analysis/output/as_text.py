@@ -1,13 +1,13 @@
 """What `replay` prints."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from summarizer import units
-from summarizer.analysis import measures, notes
+from summarizer.analysis import measures
 from summarizer.analysis.report import Report
 from summarizer.analysis.stated import stated_values
-from summarizer.analysis.totals import Totals, of_chain
+from summarizer.analysis.totals import of_chain
 
 _WIDTH = 100
 _COLUMNS = {
@@ -32,7 +32,9 @@ def _lines(report: Report) -> Iterator[str]:
     if not analysis.series:
         return
     yield from report.cautions
-    yield from notes.max_tokens_advice(analysis)
+    for row in report.agents:
+        if limit := row.max_tokens_limit:
+            yield f"max_tokens of the {row.title.lower()} is {row.max_tokens}. Safe: {limit}."
     yield ""
     for measure in (measures.WINDOW_NEEDED, measures.COST):
         yield f"{measure.label}: about {measure.shown(analysis)}."
@@ -43,7 +45,8 @@ def _lines(report: Report) -> Iterator[str]:
     yield ""
     rows = [(analysis.name_of(each), of_chain(each)) for each in analysis.worst_first]
     rows += [(row.title, row.totals) for row in report.agents if not row.totals.chains]
-    yield from _table(rows)
+    cells = [[name, *(each.shown(totals) for each in _COLUMNS)] for name, totals in rows]
+    yield table([["Chain", *_COLUMNS.values()], *cells])
     for finding, *others in report.findings:
         result, places = finding.result, [f"and {len(others)} more"] if others else []
         if result:
@@ -58,14 +61,8 @@ def _lines(report: Report) -> Iterator[str]:
     yield from (f"  {line}" for line in report.assumptions)
 
 
-def _table(named: Sequence[tuple[str, Totals]]) -> Iterator[str]:
-    rows = [["Chain", *_COLUMNS.values()]]
-    rows += [[name, *(each.shown(totals) for each in _COLUMNS)] for name, totals in named]
-    return aligned(rows)
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """The first column to the left, and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for label, *cells in rows:
-        yield "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+def table(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.rjust) -> str:
+    """The first column is to the left, and `pad` aligns the others."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([label.ljust(first), *map(pad, cells, widths)]) for label, *cells in rows)
+    return "\n".join(map(str.rstrip, lines))

@@ -1,15 +1,16 @@
 """What `verify` prints."""
 
 import json
-from collections.abc import Sequence
 
-from summarizer.analysis.verification import Verification
+from summarizer import units
+from summarizer.analysis.output.as_text import table
+from summarizer.analysis.verification import SettingRow, Verification
 from summarizer.flows.settings_used.ranges import Range
-from summarizer.pentagi.settings import VARIABLES, Preset
+from summarizer.pentagi.settings import BY_NAME, Preset
 
 
 def verification_json(found: Verification, preset: Preset | None) -> str:
-    ranges = {v: found.ranges[v] or Range() for v in VARIABLES if not v.setting.is_switch}
+    ranges = {v.name: its or Range(is_touched=True) for v, its in found.ranges.items()}
     document = {
         "reproduced": None if preset is None else found.reproduces(preset),
         "billed_tokens": found.total.billed,
@@ -25,8 +26,9 @@ def verification_json(found: Verification, preset: Preset | None) -> str:
             for tally in found.tallies
         },
         "settings": {
-            v.name: {"least": each.least, "most": each.most, "touched": found.is_touched(v)}
-            for v, each in ranges.items()
+            name: {"least": each.least, "most": each.most, "touched": each.is_touched}
+            for name, each in ranges.items()
+            if not BY_NAME[name].setting.is_switch
         },
         "notes": found.caveats,
     }
@@ -38,36 +40,18 @@ def verification_text(found: Verification, preset: Preset | None, name: str) -> 
     answer = found.answer(preset, name) if preset else ""
     parts = ["\n".join(filter(None, [answer, found.headline, found.cost_line]))]
     if found.tallies:
-        rows = [
-            (
-                each.label,
-                f"{each.calls:,}",
-                f"{each.billed:,}",
-                f"{each.replayed:,}",
-                each.difference,
-            )
-            for each in found.tallies
+        rows = [(t.label, *map(units.number, t[1:]), t.difference) for t in found.tallies]
+        parts += [
+            table([("Input tokens", "Calls", "Billed", "Replayed", ""), *rows]),
+            found.accuracy,
         ]
-        parts.append(_table([("Input tokens", "Calls", "Billed", "Replayed", ""), *rows], ">"))
-        parts.append(found.accuracy)
     if found.is_explained:
-        parts.append(_table(_settings(found, preset), "<"))
+        rows = [(each.name, each.ran_with, _remark(each)) for each in found.settings(preset)]
+        parts.append(table([("Setting", "It ran with", ""), *rows], str.ljust))
     return "\n\n".join([*parts, *found.caveats])
 
 
-def _settings(found: Verification, preset: Preset | None) -> list[Sequence[str]]:
-    wrong = found.ruled_out(preset) if preset else []
-    rows: list[Sequence[str]] = [("Setting", "It ran with", "")]
-    for variable in VARIABLES:
-        remark = "" if found.is_touched(variable) else "never took effect"
-        if preset and variable in wrong:
-            remark = f"not {variable.spell(preset[variable])}"
-        rows.append((variable.name, found.told(variable), remark))
-    return rows
-
-
-def _table(rows: Sequence[Sequence[str]], align: str) -> str:
-    """The first column is aligned to the left, and the others as `align` says."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    forms = [f"{align if at else '<'}{width}" for at, width in enumerate(widths)]
-    return "\n".join("  ".join(map(format, row, forms)).rstrip() for row in rows)
+def _remark(row: SettingRow) -> str:
+    return (
+        f"not {row.current}" if row.is_ruled_out else "" if row.is_touched else "never took effect"
+    )

@@ -16,6 +16,7 @@ from summarizer.chains.messages import (
     result_message,
 )
 from summarizer.chains.recordings import ChainRecording
+from summarizer.chains.run_log import turns_in
 
 _LONG = 4000  # characters; the tail of a cut prompt is never shorter
 _TAGS = 200  # a cut that falls between two texts leaves at most this much of their tags
@@ -96,12 +97,7 @@ class Pieces:
         spans = [each.span for each in self.chain.log.summaries if each.cut]
         if self.chain.cut_prompts and not spans:  # it was stored before chains had a log
             return range(len(self.chain.messages))
-        turns: set[int] = set()
-        reached = 0
-        for first, last in sorted((s.first, s.last) for s in spans if not s.of_requests):
-            turns.update(range(max(first, reached), last + 1))
-            reached = max(reached, last + 1)
-        return turns
+        return turns_in(spans)
 
     @cached_property
     def long_texts(self) -> list[str]:

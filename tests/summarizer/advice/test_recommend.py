@@ -28,7 +28,7 @@ def search(chains, window, preset=DEFAULT_PRESET, **values):
 
 def test_the_assistant_is_made_to_fit_32k():
     found = search([ASSISTANT], 32768)
-    assert (found.calls, found.current.misfits, found.picks[0].misfits) == (44, 43, 0)
+    assert (found.current.misfits, found.picks[0].misfits) == (43, 0)
     assert "for safety on longer runs" in found.picks[0].note
     assert found.picks[0].summaries <= 44 / 2
 

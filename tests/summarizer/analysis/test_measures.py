@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 
 from summarizer.analysis import measures, notes
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import Cost
-from summarizer.analysis.measures import cell
+from summarizer.analysis.output.as_text import report_text
+from summarizer.analysis.report import Report
 from summarizer.analysis.totals import of_chain
 from tests.harness.data import chain_of, original, say, simple_chain
 from tests.support.analysis import BARE, recorded, replayed, scenario_of
@@ -98,9 +101,8 @@ def test_bedrock_is_not_priced_as_cached_and_a_tiered_price_says_so():
 
 def test_safe_max_tokens_is_held_against_the_providers_default():
     chain = chain_of([say("human", "x" * 28000), say("ai", "a")], "coder")
-    assert [*notes.max_tokens_advice(replayed(chain, model="qwen/qwen-max", **BARE))] == [
-        "Safe max_tokens for the coder: about 4,768. PentAGI's default of 8,192 is larger."
-    ]
+    report = Report(replayed(chain, model="qwen/qwen-max", **BARE))
+    assert "max_tokens of the coder is 8,192. Safe: at most 4,768." in report_text(report)
 
 
 def test_an_already_condensed_chain_is_a_lower_bound():
@@ -123,8 +125,15 @@ def test_results_can_be_capped_as_a_what_if():
 
 
 def test_a_change_in_a_share_is_the_difference_of_the_figures_shown():
-    assert cell(measures.SHARE_CONDENSED, 0.515, 0.624)[1:] == ("52%", "−10 points", "")
-    assert cell(measures.SHARE_CONDENSED, 0.521, 0.524)[1:] == ("52%", "", "")
+    def cell(*shares):
+        both = (
+            SimpleNamespace(share_condensed=each, least_headroom=0, peak_tokens=1)
+            for each in shares
+        )
+        return measures.against(measures.SHARE_CONDENSED, *both)
+
+    assert cell(0.515, 0.624) == ("52%", "−10 points", "")
+    assert cell(0.521, 0.524) == ("52%", "", "")
     assert measures.SHARE_CONDENSED.spell(-0.12) == "grew 12%"
 
 

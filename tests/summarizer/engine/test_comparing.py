@@ -54,7 +54,8 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
 
     (flow,) = as_flow(chain_of(messages, agent))
     scenario = scenario_of(pentagi=release, summary_bytes=700)
-    trials = ChainScores(flow, flow.chains[0], scenario, score, Replays())
+    trials = ChainScores(flow, flow.chains[0], scenario, Replays())
+    trials.score = score
     fields = (
         "last_sec_bytes",
         "max_bp_bytes",
