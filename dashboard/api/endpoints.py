@@ -11,7 +11,6 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from dashboard.models import ApiToken
-from dashboard.storage import plain_sql
 from dashboard.storage.appending import ConflictError
 from summarizer import limits, units
 from summarizer.errors import InputError
@@ -65,7 +64,7 @@ def _token(request: HttpRequest, scheme: Scheme) -> ApiToken | None:
             secret = base64.b64decode(secret).decode().rpartition(":")[2]
         except ValueError:
             return None
-    return next(iter(plain_sql.find(ApiToken, digest=ApiToken.digest_of(secret.strip()))), None)
+    return ApiToken.objects.filter(digest=ApiToken.digest_of(secret.strip())).first()
 
 
 def _refusal(status: int, message: object, **more: object) -> JsonResponse:

@@ -39,13 +39,13 @@ class _FlowForm(forms.Form):
 
 @endpoint("GET")
 def list_flows(request: HttpRequest, token: ApiToken) -> HttpResponse:
+    judge = Judge()
+    made = judge.judge([*judge.due().values_list("pk", flat=True)], math.inf)
     chains = defaultdict(list)
     rows = Chain.objects.order_by(F("started").asc(nulls_last=True), "pk")
     for row in rows.only("flow", "key", "agent", "turns", "lost_messages"):
         chains[row.flow_id].append(row)
     flows = Flow.objects.exclude(source=Flow.Source.BUILT_IN).defer("packed_log").order_by("pk")
-    judge = Judge()
-    made = judge.judge([*judge.due().values_list("pk", flat=True)], math.inf)
     judged = judge.kept(flows) | made
     listed = [
         {
@@ -125,8 +125,7 @@ def _put_flow(key: str, values: list[Any]) -> tuple[Flow, bool]:
     given = {name: form.cleaned_data[name] for name in values[0]}
     if given.get("model"):
         given |= _catalogued(flow, given["model"], given.get("provider"))
-    for name, value in given.items():
-        setattr(flow, name, value)
+    flow.assign(given)
     flow.name = flow.name or key
     flow.touch(*given)
     return flow, is_new

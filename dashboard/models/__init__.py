@@ -4,13 +4,7 @@ from dashboard.models.derived import DerivedValue, StoredCalibration
 from dashboard.models.flows import Chain, Flow, Message
 from dashboard.models.installations import Installation
 from dashboard.models.jobs import Answer, Job
-from dashboard.models.streams import (
-    ApiToken,
-    TracedChain,
-    TracedFlow,
-    TracedObservation,
-    TracedText,
-)
+from dashboard.models.streams import ApiToken, TracedFlow, TracedObservation, TracedText
 from dashboard.models.watching import Alert, Watch
 
 __all__ = [
@@ -27,7 +21,6 @@ __all__ = [
     "SavedPreset",
     "StoredCalibration",
     "Tokenizer",
-    "TracedChain",
     "TracedFlow",
     "TracedObservation",
     "TracedText",

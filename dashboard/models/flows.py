@@ -1,7 +1,7 @@
 """Flows, their chains and their messages."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 import msgspec
@@ -19,7 +19,16 @@ from summarizer.flows.parsed import chain_label
 SILENT_AFTER = timedelta(minutes=15)
 
 
-class Flow(models.Model):
+class _Assignable:
+    def assign(self, values: Mapping[str, object]) -> list[str]:
+        """The names of those that this changes."""
+        changed = [name for name, value in values.items() if getattr(self, name) != value]
+        for name in changed:
+            setattr(self, name, values[name])
+        return changed
+
+
+class Flow(_Assignable, models.Model):
     class Source(models.TextChoices):
         FILE = "file"
         SAMPLE = "sample", "Synthetic sample"
@@ -51,6 +60,7 @@ class Flow(models.Model):
     installation = models.ForeignKey(Installation, models.SET_NULL, null=True)  # if it was chosen
     traces = models.TextField(blank=True, default="")  # the run's ids, each between spaces
     rows_log = models.BinaryField(null=True)  # of an import, where the stream has `packed_log`
+    is_behind = models.BooleanField(default=False)  # its chains lack its newest traced events
     # What the list says of it, kept so that thousands can be sorted without a replay.
     listed = models.JSONField(null=True)
     listed_revision = models.UUIDField(null=True)
@@ -121,7 +131,7 @@ class Flow(models.Model):
         return Assumptions(self.summary_bytes, self.bytes_per_token, id_bytes=self.id_bytes)
 
 
-class Chain(models.Model):
+class Chain(_Assignable, models.Model):
     flow = models.ForeignKey(Flow, models.CASCADE, related_name="chains")
     key = models.CharField(max_length=250)
     agent = models.CharField(max_length=30)

@@ -1,4 +1,4 @@
-"""Who may stream flows in, and what is kept to join PentAGI's next events to them."""
+"""Who may stream flows in, and the events that a traced flow is joined from."""
 
 import hashlib
 import secrets
@@ -6,7 +6,7 @@ import secrets
 from django.db import models
 from propcache.api import cached_property
 
-from dashboard.models.flows import Chain, Flow
+from dashboard.models.flows import Flow
 
 
 class ApiToken(models.Model):
@@ -43,25 +43,9 @@ class TracedFlow(models.Model):
 
     flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
     token = models.ForeignKey(ApiToken, models.SET_NULL, null=True, related_name="traced")
-    tally = models.BinaryField(null=True)
 
     def __str__(self) -> str:
         return str(self.flow)
-
-
-class TracedChain(models.Model):
-    chain = models.OneToOneField(Chain, models.CASCADE, primary_key=True, related_name="+")
-    traced = models.ForeignKey(TracedFlow, models.CASCADE, related_name="ends", db_index=False)
-    caller = models.CharField(max_length=30)
-    at = models.DateTimeField()  # of its latest generation
-    system = models.BigIntegerField(null=True)  # the key of its system prompt
-    end = models.BinaryField()
-
-    class Meta:
-        indexes = [models.Index(fields=["traced", "caller", "at"], name="latest_chains")]
-
-    def __str__(self) -> str:
-        return str(self.chain)
 
 
 class TracedObservation(models.Model):

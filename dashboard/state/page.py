@@ -12,6 +12,7 @@ from dashboard.state.selection import Selection
 from dashboard.storage import installations
 from dashboard.storage.loading import load_flows
 from dashboard.storage.model_runs import Playback
+from dashboard.storage.traced_flows import catch_up
 from dashboard.web.fields import whole_number
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.chain_result import ChainResult
@@ -25,7 +26,7 @@ _CARRIED = ("column", "baseline")
 class Page:
     def __init__(self, flow: Flow, given: QueryDict, *, many: bool = False) -> None:
         """With `many`, it is about all the flows that the query selects, and plays no run back."""
-        self.flow, self.many = flow, many
+        self.flow, self.many = catch_up(flow), many
         self.installation = installations.of(flow)
         self.query = PageQuery.parse(given, self.installation.known)
         self.scenario = self.query.scenario
@@ -37,7 +38,7 @@ class Page:
     @cached_property
     def rows(self) -> list[Flow]:
         chosen = Flow.objects.filter(pk__in=self.query.flow_ids if self.many else [])
-        return [*chosen.order_by("pk")] or [self.flow]
+        return [*map(catch_up, chosen.order_by("pk"))] or [self.flow]
 
     @cached_property
     def flows(self) -> list[ParsedFlow]:

@@ -8,8 +8,7 @@ from django.db import transaction
 from dashboard.models import Chain, Flow
 from dashboard.storage import messages
 from summarizer import limits
-from summarizer.chains.history import check_length
-from summarizer.chains.messages import PackedMessage
+from summarizer.chains.messages import PackedMessage, digest_of
 from summarizer.chains.recordings import checked_message, numbered
 from summarizer.errors import InputError, located
 from summarizer.intake.chat.messages import ChatReader, is_message, role_of
@@ -56,11 +55,8 @@ def append(flow_key: str, chain_key: str, agent: str, position: int, body: Body)
         _check_repeats(chain, repeated)
     if fresh or body.tool_bytes not in (None, chain.tool_bytes):
         chain.tool_bytes = chain.tool_bytes if body.tool_bytes is None else body.tool_bytes
-        messages.add_to_totals(chain, (message for _, message in fresh))
-        check_length(chain.turns, chain.humans)
-        limits.MESSAGES.check(chain.length)
-        messages.insert(chain, fresh)
-        chain.save()
+        limits.MESSAGES.check(chain.length + len(fresh))
+        messages.write(chain, [], fresh)
         flow.touch()
     return Appended(flow, len(fresh), chain.length)
 
@@ -101,5 +97,5 @@ def _check_repeats(chain: Chain, repeated: list[tuple[int, PackedMessage]]) -> N
     rows = chain.messages.filter(position__range=(repeated[0][0], repeated[-1][0]))
     stored = dict(rows.values_list("position", "digest"))
     for position, message in repeated:
-        if stored[position] != messages.digest_of(message):
+        if stored[position] != digest_of(message.body):
             raise ConflictError(f"Position {position} holds another message.", chain.length)

@@ -9,6 +9,7 @@ import msgspec
 from django.utils import timezone
 
 from dashboard.models import Flow, StoredCalibration
+from dashboard.storage.database import upsert
 from dashboard.storage.derived import try_writing
 from summarizer.flows.calibrating import calibrate
 from summarizer.flows.parsed import ParsedFlow
@@ -40,7 +41,7 @@ def calibrations(flows: Sequence[tuple[Flow, ParsedFlow, str]]) -> list[Calibrat
                 )
         found.append(calibrated)
     if new:
-        try_writing(partial(_store, new))
+        try_writing(partial(upsert, new, "flow"))
     return found
 
 
@@ -54,12 +55,3 @@ def _reused(
     if until and not (is_near and timezone.now() < until):
         return None
     return Calibrated(msgspec.json.decode(stored.value, type=Calibration), until)
-
-
-def _store(rows: Sequence[StoredCalibration]) -> None:
-    StoredCalibration.objects.bulk_create(
-        rows,
-        update_conflicts=True,
-        unique_fields=["flow"],
-        update_fields=["stamp", "extent", "made", "value"],
-    )

@@ -1,10 +1,11 @@
 """The few things that SQLite and PostgreSQL do differently."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import OperationalError, connection
+from django.db.models import Model
 
 from dashboard.models import Flow
 
@@ -68,3 +69,13 @@ def scrub_if_due() -> None:
 def locked(flow_id: int) -> Flow | None:
     """Every writer of a flow's chains takes this lock first, inside its transaction."""
     return Flow.objects.select_for_update().filter(pk=flow_id).first()
+
+
+def upsert(rows: Sequence[Model], *key: str) -> None:
+    """Each takes the place of any row that has its key."""
+    if rows:
+        meta = rows[0]._meta
+        others = [f.name for f in meta.concrete_fields if not f.primary_key and f.name not in key]
+        type(rows[0])._default_manager.bulk_create(
+            rows, update_conflicts=True, unique_fields=key, update_fields=others
+        )

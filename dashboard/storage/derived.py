@@ -9,11 +9,11 @@ import msgspec
 from django.db import DatabaseError, transaction
 
 from dashboard.models import Chain, DerivedValue, Message, Tokenizer
-from dashboard.storage.database import waiting_at_most
+from dashboard.storage.database import upsert, waiting_at_most
 from summarizer import limits
 from summarizer.chains.history import History
 from summarizer.chains.look_backs import Needs, needs_of
-from summarizer.chains.messages import METHOD, Json, Outline, outline_of
+from summarizer.chains.messages import Json
 from summarizer.tokens.tokenizer import TokenCounter
 
 _TEXTS_AT_ONCE = 200
@@ -28,10 +28,10 @@ class StoredNeeds(msgspec.Struct, array_like=True):
     needs: Needs
 
 
-def try_writing(write: Callable[[], object]) -> bool:
-    """For writes that only save time later. They neither fail a page nor make it wait."""
+def try_writing(write: Callable[[], object], wait_ms: int = _WAIT_MS) -> bool:
+    """For writes that can be made later. They do not fail a page, and hardly make it wait."""
     try:
-        with waiting_at_most(_WAIT_MS), transaction.atomic():
+        with waiting_at_most(wait_ms), transaction.atomic():
             write()
     except DatabaseError:
         return False
@@ -54,12 +54,7 @@ def needs(
             value = msgspec.msgpack.encode(found[row.pk])
             new.append(DerivedValue(chain=row, kind=_NEEDS, digest=0, value=value))
     if new:
-        replacing = partial(DerivedValue.objects.bulk_create, update_conflicts=True)
-        try_writing(
-            lambda: replacing(
-                new, unique_fields=["chain", "kind", "digest"], update_fields=["value"]
-            )
-        )
+        try_writing(partial(upsert, new, "chain", "kind", "digest"))
     return found
 
 
@@ -72,21 +67,6 @@ def _needs_in(row: Chain, history: History) -> Needs:
 def texts_of(chain_id: int) -> list[Json]:
     bodies = Message.objects.filter(chain_id=chain_id).order_by("position").values_list("body")
     return [json.loads(bytes(body)) for (body,) in bodies.iterator(_TEXTS_AT_ONCE)]
-
-
-def recounted(chain_id: int, outlines: Sequence[Outline]) -> list[Outline]:
-    """Those that an earlier release made are made again, once."""
-    found = list(outlines)
-    outdated = [at for at, outline in enumerate(outlines) if outline.method != METHOD]
-    for start in range(0, len(outdated), _TEXTS_AT_ONCE):
-        positions = outdated[start : start + _TEXTS_AT_ONCE]
-        batch = Message.objects.filter(chain_id=chain_id, position__in=positions)
-        changed = []
-        for pk, position, body in batch.values_list("pk", "position", "body"):
-            found[position] = outline_of(json.loads(bytes(body)))
-            changed.append(Message(pk=pk, outline=msgspec.json.encode(found[position])))
-        try_writing(partial(Message.objects.bulk_update, changed, ["outline"]))
-    return found
 
 
 @lru_cache(maxsize=2)

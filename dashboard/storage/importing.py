@@ -11,6 +11,7 @@ from django.db.models import Sum
 
 from dashboard.models import Chain, Flow
 from dashboard.storage import database, messages, recordings, runs
+from dashboard.storage.traced_flows import catch_up
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
 from summarizer.chains.run_log import FlowLog
@@ -127,6 +128,8 @@ def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | N
 
 def _stored_twin(recording: FlowRecording, source: Flow.Source) -> Flow | None:
     streamed = Flow.objects.filter(stream_key__contains=" ")  # which no key of the API has
+    for flow in streamed.filter(pentagi_id=recording.flow_id, is_behind=True):
+        catch_up(flow)
     ids, started = recording.log.trace_ids, recording.log.started
     twin = (
         runs.with_trace(streamed, ids)
@@ -165,7 +168,7 @@ def _take_agent(chain: Chain, new: ChainRecording, named: str | None) -> bool:
 
 def _take_chain(chain: Chain, new: ChainRecording, *, is_merged: bool) -> tuple[bool, bool]:
     """Whether the stored chain changed, and whether the new one was shorter."""
-    digest = recordings.digest_of(new)
+    digest = recordings.fingerprint(new)
     if digest == chain.imported_digest:
         return False, False
     is_shorter = False
@@ -193,10 +196,7 @@ def _take_measurements(flow: Flow, recording: FlowRecording) -> list[str]:
         told |= {"provider": recording.provider, "model": recording.model}
         if flow.model and flow.model != recording.model:  # its window was the other model's
             told |= {"window": None, "guard": False}
-    fields = [name for name, value in told.items() if getattr(flow, name) != value]
-    for name in fields:
-        setattr(flow, name, told[name])
-    return fields
+    return flow.assign(told)
 
 
 def _take_log(

@@ -13,6 +13,7 @@ from dashboard.models import Flow
 from dashboard.storage import alerts, installations, loading
 from dashboard.storage.derived import try_writing
 from dashboard.storage.stamps import stamp_of
+from dashboard.storage.traced_flows import catch_up
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import Cost
 from summarizer.analysis.headline import brief
@@ -68,7 +69,7 @@ class Judge:
 
     def _judged_or_faulty(self, flow: Flow) -> Judgement:
         try:
-            return self._judged(flow)
+            return self._judged(catch_up(flow))
         except Exception as error:
             if fault_of(error) not in (None, DELETED):
                 raise  # the database's, and no one flow's
@@ -84,7 +85,7 @@ class Judge:
             said = verdict.state, verdict.tone, brief(verdict, analysis)
             found = Judgement(status_of(parsed), *said, analysis.peak_tokens, analysis.total_cost)
             changes = alerts.changes_in(analysis.as_it_ran) if flow.is_live else []
-        self._keep(flow, found, changes, is_settled)
+        self._keep(flow, found, changes, is_settled and not flow.is_behind)
         return found
 
     def _keep(

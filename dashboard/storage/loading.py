@@ -112,7 +112,8 @@ def _stamps(flows: Sequence[models.Flow]) -> dict[int, str]:
     for flow_id, revision, agent in rows.values_list("flow", "revision", "agent"):
         chains[flow_id].append((revision.int, agent))
     return {
-        f.pk: stamp_of(f.revision, f.provider, f.model, f.measured, chains[f.pk]) for f in flows
+        f.pk: stamp_of(f.revision, f.is_behind, f.provider, f.model, f.measured, chains[f.pk])
+        for f in flows
     }
 
 
@@ -173,7 +174,7 @@ def _histories(
         batch = missing[start : start + messages.BATCH]
         outlines = _outlines(batch)
         for row in batch:
-            its = derived.recounted(row.pk, outlines[row.pk][: row.length])
+            its = outlines[row.pk][: row.length]
             tokens = derived.token_counts(row.pk, len(its), tokenizer) if tokenizer else None
             found[row.revision] = build_history(
                 its, running=row.running, tokens=tokens, log=row.log

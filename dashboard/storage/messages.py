@@ -1,16 +1,16 @@
-"""Message rows, in both directions."""
+"""Message rows, in both directions. Imports, appends and traces all write through `write`."""
 
 import json
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 import msgspec
 
 from dashboard import models
-from dashboard.storage import plain_sql
-from summarizer.chains.messages import Json, Outline, PackedMessage
-from summarizer.intake.traces import blocks as requests
+from summarizer.chains.history import check_length
+from summarizer.chains.messages import Json, Outline, PackedMessage, digest_of
 
 T = TypeVar("T")
 
@@ -23,33 +23,46 @@ def in_batches(values: Sequence[T]) -> Iterator[list[T]]:
     return (list(values[start : start + BATCH]) for start in range(0, len(values), BATCH))
 
 
-def digest_of(message: PackedMessage) -> int:
-    return requests.digest_of(message.body)
+def differences(chain: models.Chain, digests: Sequence[int]) -> tuple[list[int], list[int]]:
+    """The positions to remove, and those to write, for the chain to hold those messages."""
+    rows = chain.messages.order_by("position").values_list("digest", flat=True)
+    pairs = enumerate(zip_longest(rows if chain.length else (), digests))
+    differing = [at for at, (old, new) in pairs if old != new]
+    return [at for at in differing if at < chain.length], [
+        at for at in differing if at < len(digests)
+    ]
 
 
-def insert(chain: models.Chain, messages: Sequence[tuple[int, PackedMessage]]) -> None:
-    for batch in in_batches(messages):
-        rows = [
-            models.Message(
-                chain_id=chain.pk,
-                position=position,
-                role=message.outline.role,
-                digest=digest_of(message),
-                outline=msgspec.json.encode(message.outline),
-                body=message.body,
-            )
-            for position, message in batch
-        ]
-        plain_sql.put(rows)
-
-
-def add_to_totals(chain: models.Chain, messages: Iterable[PackedMessage]) -> None:
-    for message in messages:
-        count(chain, message.outline, 1)
+def write(
+    chain: models.Chain, stale: Sequence[int], fresh: Sequence[tuple[int, PackedMessage]]
+) -> None:
+    """Inside a transaction. It saves the chain, with new totals and a new revision."""
+    for positions in in_batches(stale):
+        doomed = chain.messages.filter(position__in=positions)
+        for outline in doomed.values_list("outline", flat=True):
+            _count(chain, read_outline(outline), -1)
+        doomed.delete()
+    for _, message in fresh:
+        _count(chain, message.outline, 1)
+    check_length(chain.turns, chain.humans)
+    for batch in in_batches(fresh):
+        models.Message.objects.bulk_create(_row(chain, *each) for each in batch)
     chain.revision = uuid.uuid4()
+    chain.save()
 
 
-def count(chain: models.Chain, outline: Outline, sign: int) -> None:
+def _row(chain: models.Chain, position: int, message: PackedMessage) -> models.Message:
+    return models.Message(
+        chain_id=chain.pk,
+        position=position,
+        role=message.outline.role,
+        digest=digest_of(message.body),
+        outline=msgspec.json.encode(message.outline),
+        body=message.body,
+    )
+
+
+def _count(chain: models.Chain, outline: Outline, sign: int) -> None:
     chain.length += sign
     chain.turns += sign * (outline.role == "ai")
     chain.humans += sign * (outline.role == "human")

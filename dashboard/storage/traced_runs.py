@@ -9,8 +9,8 @@ from dashboard.models.flows import SILENT_AFTER
 from dashboard.storage import runs
 from dashboard.storage.messages import in_batches
 from dashboard.storage.traced_texts import read_folded
+from summarizer.chains.messages import digest_of
 from summarizer.chains.observations import UNKNOWN_TIME, Observation
-from summarizer.intake.traces.blocks import digest_of
 from summarizer.intake.traces.observations import OWN_TRACE, trace_key
 
 

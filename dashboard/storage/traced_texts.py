@@ -1,15 +1,15 @@
 """Keeps each message of a traced flow once: in its chain if it stands in one, and else aside."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Mapping, Set
 
 import msgspec
 from msgspec import Struct, structs
 
-from dashboard.models import Message, TracedFlow, TracedText
-from dashboard.storage import plain_sql
+from dashboard.models import Message, TracedText
+from dashboard.storage.database import upsert
 from dashboard.storage.messages import in_batches
+from summarizer.chains.messages import digest_of
 from summarizer.chains.observations import Block, Observation, Texts
-from summarizer.intake.traces.blocks import digest_of
 
 _RUN = 16
 
@@ -39,44 +39,24 @@ _BLOCKS = msgspec.msgpack.Decoder(list[Block])
 read_folded = msgspec.msgpack.Decoder(FoldedObservation).decode
 
 
-class TextStore:
-    """For one transaction. `texts` has what came with the batch, and gains what is fetched."""
+def fetch(flow_id: int, digests: Iterable[int], texts: Texts) -> Texts:
+    """Adds those that `texts` lacks."""
+    wanted = set(digests)
+    aside = TracedText.objects.filter(traced=flow_id).exclude(body=None)
+    for rows in (aside, Message.objects.filter(chain__flow=flow_id)):
+        for batch in in_batches([*wanted.difference(texts)]):
+            found = rows.filter(digest__in=batch).values_list("digest", "body")
+            texts.update((digest, bytes(body or b"")) for digest, body in found)
+    return texts
 
-    def __init__(self, traced: TracedFlow, texts: Texts) -> None:
-        self.traced = traced
-        self.texts = texts
-        self.named: set[int] = set()
-        self.placed: set[int] = set()
-        self.displaced: set[int] = set()
 
-    def fetch(self, digests: Iterable[int]) -> None:
-        if not (wanted := {digest for digest in digests if digest not in self.texts}):
-            return
-        aside = self.traced.texts.exclude(body=None)
-        in_chains = Message.objects.filter(chain__flow=self.traced.pk)
-        for rows in (aside, in_chains):
-            for batch in in_batches([digest for digest in wanted if digest not in self.texts]):
-                found = rows.filter(digest__in=batch).values_list("digest", "body")
-                self.texts.update((digest, bytes(body or b"")) for digest, body in found)
+def add_new(flow_id: int, digests: Set[int], texts: Texts) -> None:
+    rows = TracedText.objects.filter(traced=flow_id).values_list("digest", flat=True)
+    known = (each for batch in in_batches([*digests]) for each in rows.filter(digest__in=batch))
+    put(flow_id, {digest: texts[digest] for digest in digests - {*known}})
 
-    def displace(self, digest: int, body: bytes) -> None:
-        """Called before a chain loses a message, since a late event may put it back."""
-        self.texts[digest] = body
-        self.displaced.add(digest)
 
-    def save(self) -> None:
-        changed = self.named.difference(self._known(self.named)) | self.placed | self.displaced
-        rows = [
-            TracedText(
-                traced_id=self.traced.pk,
-                digest=digest,
-                body=None if digest in self.placed else self.texts[digest],
-            )
-            for digest in changed
-        ]
-        plain_sql.put(rows, "traced", "digest")
-
-    def _known(self, digests: Collection[int]) -> Iterator[int]:
-        for batch in in_batches(list(digests)):
-            rows = plain_sql.values(TracedText, ["digest"], traced=self.traced.pk, digest=batch)
-            yield from (digest for (digest,) in rows)
+def put(flow_id: int, bodies: Mapping[int, bytes | None]) -> None:
+    """None is for one that stands in a chain."""
+    rows = [TracedText(traced_id=flow_id, digest=key, body=body) for key, body in bodies.items()]
+    upsert(rows, "traced", "digest")

@@ -1,34 +1,45 @@
 """Stores a batch of PentAGI's Langfuse events: finds each one's flow, and keeps what is new."""
 
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 import msgspec
 from django.db import transaction
+from django.db.models import Exists
 from django.utils import timezone
 from msgspec import structs
 
-from dashboard.models import ApiToken, Flow, TracedChain, TracedFlow, TracedObservation, Watch
-from dashboard.storage import plain_sql, traced_flows, traced_runs
+from dashboard.models import (
+    ApiToken,
+    Flow,
+    TracedObservation,
+    TracedText,
+    Watch,
+)
+from dashboard.storage import traced_runs, traced_texts
+from dashboard.storage.database import upsert
 from dashboard.storage.messages import in_batches
-from dashboard.storage.traced_flows import Change
-from dashboard.storage.traced_texts import FoldedObservation, TextStore, read_folded
+from dashboard.storage.traced_texts import FoldedObservation, read_folded
 from summarizer.chains.observations import FOREIGN, HELPER, Observation, Texts
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.observations import OWN_TRACE, lane_of, trace_key
-from summarizer.intake.traces.sorting import ANCESTORS, is_outermost
-from summarizer.limits import LimitError
 
 _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running
 _TEXTS = msgspec.msgpack.Decoder(Texts)
 
 
+class Change(NamedTuple):
+    old: Observation | None
+    new: Observation
+
+
 @transaction.atomic
 def ingest(token: ApiToken, observations: Iterable[Observation], texts: Texts) -> None:
     # The update also locks the token's row, so an installation's batches take turns.
-    token.last_event = timezone.now()
-    if plain_sql.update(token, "last_event"):
+    if ApiToken.objects.filter(pk=token.pk).update(last_event=timezone.now()):
         _Batch(token, texts).store(observations)
 
 
@@ -56,19 +67,19 @@ class _Batch:
         running = self._running() | set(filter(None, by_flow)) if strays else set()
         for change in strays:
             by_flow[self._guess_flow(change.new, running)].append(change)
-        self._hold(by_flow.pop(None, []))
         for flow_id, its in by_flow.items():
-            self._join(flow_id or 0, its)
+            self._keep(flow_id, [each.new for each in its])
         for flow_id in self.left:
-            self._join(flow_id, [])
+            self._keep(flow_id, [])
+            Flow.objects.filter(pk=flow_id, rows_log=None).exclude(
+                Exists(TracedObservation.objects.filter(traced=flow_id))
+            ).delete()
 
     def _changes(self, observations: Iterable[Observation]) -> list[Change]:
         given: dict[str, Observation] = {}
         for each in observations:
             given[each.id] = given[each.id].merged(each) if each.id in given else each
-        # One query does for most batches, if it also asks for what is around their events.
-        around = (key for each in given.values() for key in (each.parent, trace_key(each.trace)))
-        self._load(wanted := {*given, *around})
+        self._load(wanted := {*given, *(trace_key(each.trace) for each in given.values())})
         unseen = {
             e.trace for e in given.values() if e.trace and trace_key(e.trace) not in self.rows
         }
@@ -92,16 +103,13 @@ class _Batch:
         wanted = [key for key in keys if key not in self.asked and key not in self.known]
         self.asked.update(wanted)
         for batch in in_batches(wanted):
-            for row in plain_sql.find(TracedObservation, token=self.token.pk, key=batch):
+            for row in TracedObservation.objects.filter(token=self.token.pk, key__in=batch):
                 folded = read_folded(row.packed)
                 if row.texts:
                     self.texts.update(_TEXTS.decode(row.texts))
                 elif row.traced_id and folded.runs:
-                    self._texts_of(row.traced_id).fetch(folded.runs)
+                    traced_texts.fetch(row.traced_id, folded.runs, self.texts)
                 self.rows[row.key], self.known[row.key] = row, folded.unfolded(self.texts)
-
-    def _texts_of(self, flow_id: int) -> TextStore:
-        return TextStore(TracedFlow(pk=flow_id), self.texts)
 
     def _is_deleted(self, trace: str) -> bool:
         row = self.rows.get(trace_key(trace))
@@ -125,11 +133,11 @@ class _Batch:
             ).values_list("key")
             others = {key for (key,) in keys} - {each.new.id for each in changes}
             self._load(others)
-            changes += [Change(None, self.known[key]) for key in sorted(others, key=self._row_id)]
+            changes += [
+                Change(None, self.known[key])
+                for key in sorted(others, key=lambda key: self.rows[key].pk)
+            ]
         return flow_id
-
-    def _row_id(self, key: str) -> int:
-        return self.rows[key].pk
 
     def _running(self) -> set[int]:
         recent = self.token.traced.filter(flow__updated__gt=timezone.now() - _RUNNING)
@@ -140,67 +148,33 @@ class _Batch:
         if not _shows(seen):
             return None
         if len(running) > 1 and seen.system:
-            alike = TracedChain.objects.filter(traced__in=running, system=seen.system.key)
+            alike = TracedText.objects.filter(traced__in=running, digest__in=seen.system.digests)
             running = set(alike.values_list("traced", flat=True))
         return next(iter(running)) if len(running) == 1 else None
 
-    def _hold(self, changes: Sequence[Change]) -> None:
-        rows = []
-        for _, new in changes:
-            row, digests = self._row(new, None)
-            row.texts = msgspec.msgpack.encode({each: self.texts[each] for each in digests})
+    def _keep(self, flow_id: int | None, observations: Sequence[Observation]) -> None:
+        """With no flow yet, each waits with its own texts."""
+        touched = {"is_behind": True, "revision": uuid.uuid4(), "updated": timezone.now()}
+        if flow_id and not Flow.objects.filter(pk=flow_id).update(**touched):
+            return  # deleted this moment
+        rows, named = [], set()
+        for seen in observations:
+            folded = FoldedObservation.of(seen, self.texts)
+            named |= (digests := {*folded.runs, *seen.digests()})
+            if (stored := self.rows.get(seen.id)) and stored.traced_id not in (None, flow_id):
+                traced_texts.fetch(stored.traced_id, digests, self.texts)
+                self.left.add(stored.traced_id)
+            row = TracedObservation(
+                token=self.token, key=seen.id, traced_id=flow_id, trace=seen.trace
+            )
+            row.packed = msgspec.msgpack.encode(folded)
+            row.texts = (
+                None if flow_id else msgspec.msgpack.encode({d: self.texts[d] for d in digests})
+            )
             rows.append(row)
-        _save(rows)
-
-    def _join(self, flow_id: int, changes: Sequence[Change]) -> None:
-        flows = plain_sql.find(Flow, id=flow_id, without="packed_log", lock=True)
-        if not flows:  # deleted this moment
-            return
-        flow, store = flows[0], TextStore(plain_sql.find(TracedFlow, flow=flow_id)[0], self.texts)
-        rows, arrivals = [], []
-        for old, new in changes:
-            was_here = new.id in self.rows and self.rows[new.id].traced_id == flow_id
-            arrivals.append(Change(old if was_here else None, new))
-            row, digests = self._row(new, flow_id)
-            rows.append(row)
-            store.named |= digests
-        try:
-            with transaction.atomic():
-                _save(rows)
-                if not (changes or flow.rows_log or store.traced.observations.exists()):
-                    flow.delete()
-                    return
-                if not changes or not self._advance(flow, store, arrivals):
-                    traced_flows.rejoin(flow, store)
-                store.save()
-        except LimitError:
-            flow.chains.filter(lost_messages=0).update(lost_messages=1)
-            flow.touch()
-
-    def _advance(self, flow: Flow, store: TextStore, changes: Sequence[Change]) -> bool:
-        parents = {new.parent for _, new in changes if _shows(new)}
-        for _ in range(ANCESTORS):
-            self._load(parents)
-            found = filter(None, map(self.known.get, parents))
-            parents = {each.parent for each in found if not is_outermost(each)}
-        return traced_flows.advance(flow, store, changes, self.known)
-
-    def _row(self, seen: Observation, flow_id: int | None) -> tuple[TracedObservation, set[int]]:
-        """The row to save, and the digests of the texts that it needs."""
-        folded = FoldedObservation.of(seen, self.texts)
-        digests = {*folded.runs, *seen.digests()}
-        if (stored := self.rows.get(seen.id)) and stored.traced_id not in (None, flow_id):
-            self._texts_of(stored.traced_id).fetch(digests)
-            self.left.add(stored.traced_id)
-        packed = msgspec.msgpack.encode(folded)
-        row = TracedObservation(
-            token_id=self.token.pk, key=seen.id, traced_id=flow_id, trace=seen.trace, packed=packed
-        )
-        return row, digests
-
-
-def _save(rows: list[TracedObservation]) -> None:
-    plain_sql.put(rows, "token", "key")
+        upsert(rows, "token", "key")
+        if flow_id:
+            traced_texts.add_new(flow_id, named, self.texts)
 
 
 def _shows(seen: Observation) -> bool:

@@ -1,9 +1,12 @@
 """What a replay cannot know. Typed beats measured, which beats assumed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import median, mode
 from typing import NamedTuple
 
 from summarizer import limits
+from summarizer.chains.messages import size_of
 
 SUMMARY_BYTES = 4096
 BYTES_PER_TOKEN = 3.2
@@ -101,3 +104,9 @@ NUMBERS = (
         "A what-if: longer results count as cut to this size. PentAGI has no such setting.",
     ),
 )
+
+
+def measured(summary_sizes: Iterable[int], call_ids: Iterable[str]) -> Assumptions:
+    sizes = [*filter(None, summary_sizes)]
+    ids = [size_of(each) for each in call_ids if 0 < len(each) <= 256]
+    return Assumptions(int(median(sizes)) if sizes else None, id_bytes=mode(ids) if ids else None)

@@ -1,6 +1,7 @@
 """One message in PentAGI's stored form: its parts, and the outline that a replay needs."""
 
 import base64
+import hashlib
 import json
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -23,7 +24,6 @@ REBUFFS = (
     f"tool call '{SUMMARY_TOOL}' is repeating, please try another tool",
     f"<enhanced_response>\n<original_result>\n{_NO_SUCH_TOOL}",
 )
-METHOD = 3  # raise it when an outline changes, and those that are stored are made again
 _MEDIA = ("image", "binary")
 _MARKS = {"text": (MARKER,), "result": REBUFFS}
 
@@ -40,7 +40,7 @@ class Part(Struct, frozen=True):
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):
-    """What a replay needs of a message. It is stored, so new fields go last, with defaults."""
+    """What a replay needs of a message. It is stored, so a change takes a migration."""
 
     role: str
     size: int
@@ -51,7 +51,6 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
     signed: bool  # a tool call has reasoning
     counts: TextCounts | None = None
     reasoning: TextCounts | None = None  # which is in no size and not in `counts`
-    method: int = 0  # of counting
 
 
 def is_summary(ai: Outline, *results: Outline) -> bool:
@@ -169,7 +168,6 @@ def outline_of(stored: Json, *, counted: bool = True) -> Outline:
         signed=any(part.reasoning for part in parts if part.kind == "call"),
         counts=count_text(utf8(text_of(parts)), images) if counted else None,
         reasoning=_reasoning_in(parts) if counted and role == "ai" else None,
-        method=METHOD if counted else 0,
     )
 
 
@@ -234,3 +232,7 @@ def _decoded_size(data: str) -> int:
         return len(base64.b64decode(data))
     except ValueError:
         raise InputError("a binary part's “data” is not base64") from None
+
+
+def digest_of(data: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)

@@ -16,13 +16,14 @@ from tests.harness.tracing import Tracer, batches, step, summary, system, user
 _FLOWS = 20
 
 
-def _another_task(number: int) -> list[bytes]:
-    """The recorded batches as a later stretch of the same flow, with ids and texts of its own."""
+def _another_task(number: int, is_same_run: bool = True) -> list[bytes]:
+    """The recorded batches as a later stretch, with ids and texts of its own."""
     with lzma.open(DATA / "recorded/traced/ingestion.jsonl.xz") as file:
         text = file.read()
-    text = re.sub(
-        rb'((?:"id"|traceId"|ObservationId"): ?")(?=[0-9a-f]{16})', rb"\g<1>%d-" % number, text
-    )
+    # A trace of its own would make each stretch another run.
+    kept = {*re.findall(rb'traceId": ?"([0-9a-f]+)', text)} if is_same_run else [b"-"]
+    ours = rb'((?:"id"|traceId"|ObservationId"): ?")(?=[0-9a-f]{16})(?!%s)' % b"|".join(kept)
+    text = re.sub(ours, rb"\g<1>%d-" % number, text)
     text = re.sub(rb'("(?:task_id|assistant_id)": ?)1\b', rb"\g<1>%d" % (number + 1), text)
     text = text.replace(b"Ref ", b"%03d " % number)
     return re.sub(rb'"2026(?=-\d\d-\d\dT)', b'"%d' % (2026 + number), text).splitlines()
@@ -62,7 +63,7 @@ def _pages_while_streaming() -> str:
 
         def stream(number: int) -> None:
             time.sleep(number / _FLOWS)
-            for body in _another_task(number)[:30]:
+            for body in _another_task(number, is_same_run=False)[:30]:
                 body = re.sub(rb'("flow_id": ?)1\b', rb"\g<1>%d" % (number + 1), body)
                 server.http.post("/api/public/ingestion", content=body, headers=token)
                 time.sleep(1)

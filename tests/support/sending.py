@@ -5,6 +5,8 @@ import json
 
 from django.test import Client
 
+from dashboard.models import Flow
+from dashboard.storage.traced_flows import catch_up
 from tests.harness.tracing import Tracer, step, summary, system, user
 
 INGESTION = "/api/public/ingestion"
@@ -16,8 +18,13 @@ def pentagi_with(secret, public="any:key"):
 
 
 def send(sender, bodies):
-    for body in bodies:
+    """The flows are joined now and then, and at the end, as `serve` would have them."""
+    bodies = list(bodies)
+    for number, body in enumerate(bodies, 1):
         assert sender.post(INGESTION, json.dumps(body), "application/json").status_code == 207
+        if number % 3 == 0 or number == len(bodies):
+            for flow in Flow.objects.filter(is_behind=True):
+                catch_up(flow)
 
 
 def long_run(turns, tracer=None, result="ok", kept=None):

@@ -1,17 +1,16 @@
 """Groups msgchains rows into flows and histories, and measures the assumptions from them."""
 
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Optional
 
 from msgspec import structs
 
 from summarizer import limits, units
+from summarizer.chains import assumptions
 from summarizer.chains.assumptions import ID_BYTES, RATIO, Assumptions
-from summarizer.chains.messages import size_of
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.chains.run_log import FlowLog, ModelName, Provider
 from summarizer.errors import located
@@ -186,17 +185,9 @@ def _bytes_per_token(rows: list[Row]) -> float:
 
 
 def _measure(rows: list[Row]) -> Assumptions:
-    summaries = [len(row.summary) for row in rows if row.summary]
-    ratio = _bytes_per_token(rows)
-    ids = [
-        size_of(call_id)
-        for row in rows
-        for message in row.messages
-        for call_id, _, _ in message.outline.tools
-        if 0 < len(call_id) <= 256
-    ]
-    return Assumptions(
-        summary_bytes=int(statistics.median(summaries)) if summaries else None,
-        bytes_per_token=ratio if RATIO.least <= ratio <= RATIO.most else None,
-        id_bytes=statistics.mode(ids) if ids else None,
+    ids = (each[0] for row in rows for message in row.messages for each in message.outline.tools)
+    found, ratio = (
+        assumptions.measured((len(row.summary) for row in rows), ids),
+        _bytes_per_token(rows),
     )
+    return replace(found, bytes_per_token=ratio if RATIO.least <= ratio <= RATIO.most else None)

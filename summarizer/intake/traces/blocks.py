@@ -1,6 +1,5 @@
 """A generation's request and answer, as blocks that can be compared without their text."""
 
-import hashlib
 import json
 import marshal
 from collections.abc import Iterable, Iterator
@@ -20,6 +19,7 @@ from summarizer.chains.messages import (
     Json,
     Part,
     compact,
+    digest_of,
     message,
     outline_of,
     parts_of,
@@ -145,10 +145,6 @@ def keep(stored: Json, texts: Texts) -> int:
     body = utf8(compact(stored))
     texts.setdefault(digest := digest_of(body), body)
     return digest
-
-
-def digest_of(data: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
 
 
 def _as_request(request: Any) -> Any:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from summarizer import limits
 from summarizer.chains.messages import PackedMessage, outline_of
-from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation
+from summarizer.chains.observations import FOREIGN, Observation
 from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.errors import InputError
 from summarizer.intake.traces.langfuse import TraceCollector
@@ -35,8 +35,7 @@ def traced_flows(collector: TraceCollector, name: str) -> list[FlowRecording]:
         observations.reverse()  # Langfuse lists the newest first, also within a second
     flows = []
     for flow_id, its in _by_flow(observations, known).items():
-        joined = JoinedFlow(known, collector.reader.texts)
-        joined.take_all(its)
+        joined = JoinedFlow(its, known, collector.reader.texts)
         if joined.chains:
             flow_name = name if flow_id is None else f"Flow {flow_id}"
             flows.append(_recording(joined, flow_name, flow_id, name, running=not as_they_are))
@@ -82,24 +81,22 @@ def _recording(
     message_at = cache(lambda digest: unpack_message(joined.texts[digest]))
     chains = []
     for chain in joined.chains:
-        end = chain.end
-        messages = [message_at(chain.written[position]) for position in range(end.length)]
-        own_key = file_name if end.number == 1 else f"{file_name} #{end.number}"
+        messages = [*map(message_at, chain.digests)]
+        own_key = file_name if chain.number == 1 else f"{file_name} #{chain.number}"
         chains.append(
             ChainRecording(
-                key=end.key if running and end.caller in AGENTS else own_key,
+                key=chain.key if running and chain.caller in AGENTS else own_key,
                 messages=messages,
-                agent=end.caller if end.caller in AGENTS else None,
-                task_id=end.task_id,
+                agent=chain.caller if chain.caller in AGENTS else None,
+                task_id=chain.task_id,
                 running=running,
-                started=None if end.started == UNKNOWN_TIME else end.started.replace(microsecond=0),
+                started=chain.started and chain.started.replace(microsecond=0),
                 opening=opening_of(messages),
-                tool_bytes=end.tool_bytes,
-                lost_messages=end.lost_messages,
-                inherited=end.inherited,
+                tool_bytes=chain.tool_bytes,
+                lost_messages=chain.lost_messages,
+                inherited=chain.inherited,
                 log=chain.log,
             )
         )
-    tally = joined.tally
-    model, log = tally.model, joined.log
-    return FlowRecording(name, chains, flow_id, model.provider, model.name, tally.measured, log)
+    model, log = joined.model, joined.log
+    return FlowRecording(name, chains, flow_id, model.provider, model.name, joined.measured, log)

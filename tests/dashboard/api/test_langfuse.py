@@ -8,8 +8,10 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from dashboard.models import ApiToken, Flow, Message, TracedObservation, TracedText
-from dashboard.storage import traced_flows
+from dashboard.models import ApiToken, Chain, Flow, Message, TracedObservation, TracedText
+from dashboard.storage.importing import import_flows
+from dashboard.storage.traced_flows import catch_up
+from summarizer import limits
 from tests.harness.tracing import Tracer, batches, calling, step, summary, system, user
 from tests.support.pages import figures, words
 from tests.support.sending import INGESTION, long_run, pentagi_with, send
@@ -51,14 +53,11 @@ def test_the_project_is_listed_for_any_public_key_and_a_right_token(sender, clie
         assert stranger.post(INGESTION, {"batch": []}, "application/json").status_code == 401
 
 
-def test_the_recording_gives_what_it_gives_as_a_file_and_is_never_joined_twice(sender, monkeypatch):
-    rejoined, rejoin = [], traced_flows.rejoin
-    monkeypatch.setattr(traced_flows, "rejoin", lambda *both: rejoined.append(rejoin(*both)))
+def test_the_recording_gives_what_it_gives_as_a_file(sender):
     send(sender, recorded_batches())
     flow = Flow.objects.get()
     assert (flow.name, flow.source, flow.pentagi_id) == ("Flow 1 of lab", "stream", 1)
     assert stored(flow) == expected(recorded_flow())
-    assert len(rejoined) == 1  # the first batch
     send(sender, recorded_batches()[20:40])
     assert Flow.objects.get().revision == flow.revision
 
@@ -80,6 +79,42 @@ def test_a_summary_is_known_to_stand_in_its_chain_however_batches_fall(sender, s
     flow = Flow.objects.get()
     assert stored(flow) == expected(*joined(batches(events)))
     assert [each.condensed_a_chain for each in flow.log.exchanges] == [True] * 3
+
+
+@pytest.mark.parametrize("reader", ["page", "api", "import"])
+def test_whoever_reads_a_flow_joins_what_has_come(sender, client, reader):
+    for body in batches(long_run(5), 3):
+        sender.post(INGESTION, json.dumps(body), "application/json")
+    flow = Flow.objects.get()
+    assert (flow.is_behind, flow.chains.count()) == (True, 0)
+    if reader == "page":
+        assert "5 calls" in words(client.get(flow.get_absolute_url(), {"window": "128K"}))
+    elif reader == "api":
+        token = {"Authorization": f"Bearer {ApiToken.issue('script')}"}
+        (listed,) = client.get("/api/flows", headers=token).json()["flows"]
+        assert listed["chains"] == [{"agent": "pentester", "turns": 5}]
+    else:
+        import_flows(joined(batches(long_run(5))), Flow.Source.FILE)
+    assert (
+        stored(Flow.objects.get())[0].items() >= expected(*joined(batches(long_run(5))))[0].items()
+    )
+
+
+def test_joining_again_rewrites_only_the_chain_that_grew(sender):
+    send(sender, recorded_batches()[:-8])
+    before = dict(Chain.objects.values_list("key", "revision"))
+    send(sender, recorded_batches()[-8:])
+    after = dict(Chain.objects.values_list("key", "revision"))
+    assert len(before.items() & after.items()) >= len(before) - 2 > 0
+
+
+def test_a_flow_past_a_limit_keeps_its_turns_and_is_marked(sender, monkeypatch):
+    events = long_run(6)
+    send(sender, batches(events[:8]))
+    turns = Chain.objects.get().turns
+    monkeypatch.setattr(limits, "TURNS", limits.TURNS._replace(most=turns + 1))
+    send(sender, batches(events[8:], 100))
+    assert Chain.objects.values_list("turns", "lost_messages").get() == (turns, 1)
 
 
 def test_a_gap_is_marked_until_its_events_come(sender, client):
@@ -143,7 +178,7 @@ def test_a_message_is_stored_once_and_what_is_not_used_never(sender):
 def test_a_batch_takes_the_same_queries_in_a_long_flow(sender):
     def queries(events):
         with CaptureQueriesContext(connection) as made:
-            send(sender, [{"batch": events}])
+            sender.post(INGESTION, json.dumps({"batch": events}), "application/json")
         return [query["sql"].split()[0] for query in made]
 
     events = long_run(90, kept=2)
@@ -176,7 +211,7 @@ def test_an_event_that_cannot_be_used_fails_no_batch(sender, event):
     answer = sender.post(INGESTION, json.dumps({"batch": [event, *events]}), "application/json")
     assert answer.status_code == 207
     assert answer.json()["successes"][-1] == {"id": events[-1]["id"], "status": 201}
-    assert Flow.objects.get().chains.get().turns == 2
+    assert catch_up(Flow.objects.get()).chains.get().turns == 2
 
 
 def jumble(rng):
@@ -207,7 +242,7 @@ def test_no_jumble_of_events_fails_a_batch_or_tears_a_chain(sender, seed):
 def test_a_result_that_is_nested_without_end_is_kept(sender):
     body = json.dumps({"batch": long_run(2, result="DEEP")})
     sender.post(INGESTION, body.replace('"DEEP 0"', "[" * 5000 + "]" * 5000), "application/json")
-    assert Flow.objects.get().chains.get().size > 10_000
+    assert catch_up(Flow.objects.get()).chains.get().size > 10_000
 
 
 @pytest.mark.parametrize("field", ["input", "metadata"])

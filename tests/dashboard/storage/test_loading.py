@@ -1,9 +1,11 @@
 import gc
 import weakref
 from datetime import timedelta
+from importlib import import_module
 
 import msgspec
 import pytest
+from django.apps import apps
 from django.db import OperationalError
 from django.utils import timezone
 
@@ -95,6 +97,7 @@ def test_outlines_of_an_earlier_format_are_made_again(recorded, fields):
         for pk, outline in outlines.items()
     ]
     Message.objects.bulk_update(old, ["outline"])
+    import_module("dashboard.migrations.0011_joined_when_read").recount(apps, None)
     forget(recorded.pk)
     assert [chain.history.turns for chain in load_flow(recorded).chains] == wanted
     assert dict(Message.objects.values_list("pk", "outline")) == outlines
