@@ -25,8 +25,8 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.bench $(ARGS)
 
-presets: .venv/installed
-	$(BIN)/python -m summarizer.advice.shipped
+presets: .venv/installed-dev
+	$(BIN)/python -m tests.harness.presets
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,7 +16,7 @@ class Fault(NamedTuple):
     advice: str
 
     def __str__(self) -> str:
-        return f"{self.title}. {self.advice}"
+        return f"{self.title}. {self.advice}".strip()
 
 
 FULL_DISK = Fault(

@@ -69,7 +69,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "dashboard.web.middleware.never_stored",
+    "django.views.decorators.cache.never_cache",  # pages hold the text of chains
     "dashboard.web.middleware.FaultsMiddleware",
     "dashboard.web.middleware.LimitsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -44,7 +44,7 @@ ENV_FILE = Limit("the size of a .env file", 256 * KB, "bytes")
 PROVIDER_CONFIG = Limit("the size of a provider's configuration", 256 * KB, "bytes")
 START_FILES = Limit("the size of a .env and a configuration together", 512 * KB, "bytes")
 PROVIDER_ALIASES = Limit("the size of YAML with its aliases written out", 512 * KB, "bytes")
-PROVIDER_NESTING = Limit("the nesting of a provider's configuration", 32, "levels")
+PROVIDER_NESTING = Limit("the nesting of YAML", 32, "levels")
 FLOWS = Limit("the number of flows in one search or comparison", 500, "")
 NUMBER = Limit("the value of a setting", 2**31 - 1, "")
 APPEND = Limit("the size of an API request", 128 * MB, "bytes")
@@ -53,3 +53,18 @@ ANSWER = Limit("the size of an endpoint's answer", 16 * MB, "bytes")
 TOKENIZER = Limit("the size of a tokenizer.json", 64 * MB, "bytes")
 REQUESTS = Limit("the rate of requests from one client", 12_000, "a minute")
 LOGINS = Limit("the rate of login attempts from one client", 20, "a minute")
+
+
+class Budget:
+    """What one import has taken so far."""
+
+    def __init__(self) -> None:
+        self.messages = self.chains = self.size = 0
+
+    def spend(self, messages: int = 0, chains: int = 0, size: int = 0) -> None:
+        self.messages += messages
+        self.chains += chains
+        self.size += size
+        MESSAGES.check(self.messages)
+        CHAINS.check(self.chains)
+        UNZIPPED.check(self.size)

@@ -83,8 +83,8 @@ def sentence(message: object) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
-def told_apart(names: Iterable[str]) -> Iterator[str]:
+def told_apart(names: Iterable[str], form: str = "{} ({})") -> Iterator[str]:
     seen: Counter[str] = Counter()
     for name in names:
         seen[name] += 1
-        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+        yield name if seen[name] == 1 else form.format(name, seen[name])

@@ -20,11 +20,4 @@ def billed_chart(result: ChainResult, zoom: range) -> Figure | None:
         common.line("Billed, as it ran", [call for call in calls if billed[call]], billed, TEXT)
         | {"mode": "markers", "marker": {"size": 5, "color": TEXT}},
     ]
-    return common.figure(
-        data,
-        result.chain.id,
-        hovermode="x unified",
-        xaxis=common.call_axis(len(result.calls)),
-        yaxis=common.amount_axis("Tokens"),
-        meta={"calls": True},
-    )
+    return common.by_call(data, result, common.amount_axis("Tokens"))

@@ -1,7 +1,7 @@
 """Colours are the stylesheet's variables, which charts.js fills in for the current theme."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from statistics import median_low
 from typing import Any
@@ -32,11 +32,6 @@ def axis(title: str = "", **more: Any) -> Figure:
     } | more
 
 
-def call_axis(calls: int) -> Figure:
-    ticks = {"dtick": 1} if calls < 8 else {}
-    return axis("Model call", showgrid=False, zeroline=False, tickformat=",d", **ticks)
-
-
 def amount_axis(title: str, **more: Any) -> Figure:
     # With only zeros to draw, the ticks would be thousandths of a byte.
     span = {"rangemode": "tozero", "autorangeoptions": {"include": 10}}
@@ -60,18 +55,12 @@ def figure(data: list[Figure], view: object, **layout: Any) -> Figure:
 
 
 def line(
-    name: str, calls: Sequence[int], values: Iterable[float], color: str, **style: Any
+    name: str, calls: Sequence[int], series: Sequence[float], color: str, **style: Any
 ) -> Figure:
     """One point for each of `calls`, from a series that has them all."""
-    series = values if isinstance(values, Sequence) else list(values)
-    return {
-        "type": "scatter",
-        "mode": "lines" if len(calls) > 1 else "markers",
-        "name": name,
-        "x": [call + 1 for call in calls],
-        "y": [series[call] for call in calls],
-        "line": {"color": color, "width": 1.8} | style,
-    }
+    x, y = [call + 1 for call in calls], [series[call] for call in calls]
+    mode = "lines" if len(calls) > 1 else "markers"
+    return points(name, x, y, mode=mode, line={"color": color, "width": 1.8} | style)
 
 
 def thinned(
@@ -119,3 +108,15 @@ def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
     if min(sizes) > 4 * max(result.replay.sizes):
         return [trace | {"name": f"{name}, far above", "x": [None], "y": [None]}]
     return [trace | {"y": sizes, "hoverinfo": "skip"}]
+
+
+def by_call(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: Any) -> Figure:
+    """Of one chain. With `meta.calls`, a click selects the call."""
+    usual = {"hovermode": "x unified", "meta": {"calls": True}}
+    ticks = {"dtick": 1} if len(result.calls) < 8 else {}
+    xaxis = axis("Model call", showgrid=False, zeroline=False, tickformat=",d", **ticks)
+    return figure(data, result.chain.id, xaxis=xaxis, yaxis=yaxis, **usual | layout)
+
+
+def points(name: str, x: Sequence[object], y: Sequence[object], **more: Any) -> Figure:
+    return {"type": "scatter", "mode": "markers", "name": name, "x": x, "y": y} | more

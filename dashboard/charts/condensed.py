@@ -20,17 +20,14 @@ def condensed_chart(result: ChainResult, calls: list[int]) -> Figure:
     whole = [call.size for call in result.chain.history.requests]
     removed = {STEP_NAMES[step]: size for step, size in result.removed.items() if size}
     rows = _STEP_ROW * len(removed)
-    figure = common.figure(
+    figure = common.by_call(
         [
             common.line("Sent", calls, result.replay.sizes, PALETTE[0]),
             common.line("With no summarizing", calls, whole, MUTED, dash="dot")
             | {"fill": "tonexty", "fillcolor": "var(--wash)"},
         ],
-        result.chain.id,
-        hovermode="x unified",
-        xaxis=common.call_axis(len(result.calls)),
-        yaxis=common.amount_axis("Bytes", domain=[rows + _CALL_AXIS if removed else 0, 1]),
-        meta={"calls": True},
+        result,
+        common.amount_axis("Bytes", domain=[rows + _CALL_AXIS if removed else 0, 1]),
     )
     if not removed:
         figure["data"][0]["name"] = "Sent: nothing was removed"

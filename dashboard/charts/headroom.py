@@ -8,29 +8,21 @@ from summarizer import units
 from summarizer.analysis.totals import Totals
 
 _ROW_PIXELS = 46
+_OUTLINE = {"color": TEXT, "width": 1.5}
 
 
 def headroom_chart(named: Mapping[str, Totals]) -> Figure:
-    names = [name for name, each in named.items() if each.least_headroom is not None]
-    rows = [named[name] for name in names]
-    places = list(range(len(rows)))
+    names, rows = [*named], [*named.values()]
     data = [
         _bars("Fits", GOOD, "", {at: row for at, row in enumerate(rows) if not row.misfits}),
         _bars("Does not fit", BAD, "x", {at: row for at, row in enumerate(rows) if row.misfits}),
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": "By PentAGI's rough count",
-            "x": [row.least_estimated_headroom for row in rows],
-            "y": places,
-            "marker": {
-                "symbol": "diamond",
-                "size": 9,
-                "color": PAPER,
-                "line": {"color": TEXT, "width": 1.5},
-            },
-            "hovertemplate": "By PentAGI's rough count: %{x:,} tokens<extra></extra>",
-        },
+        common.points(
+            "By PentAGI's rough count",
+            [row.least_estimated_headroom for row in rows],
+            [*range(len(rows))],
+            marker={"symbol": "diamond", "size": 9, "color": PAPER, "line": _OUTLINE},
+            hovertemplate="By PentAGI's rough count: %{x:,} tokens<extra></extra>",
+        ),
     ]
     return common.figure(
         data,

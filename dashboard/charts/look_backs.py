@@ -17,21 +17,16 @@ def look_backs_chart(analysis: Analysis, role: Role) -> Figure:
         )
 
     def points(name: str, totals: dict[str, Totals], **style: object) -> Figure:
-        return {
-            "type": "scatter",
-            "name": name,
-            "x": [each.verbatim for each in totals.values()],
-            "y": [each.look_backs.kept for each in totals.values()],
-            "text": [f"{label}: keeps {each.look_backs}" for label, each in totals.items()],
-            "hoverinfo": "text",
-        } | style
+        x, y = [t.verbatim for t in totals.values()], [t.look_backs.kept for t in totals.values()]
+        text = [f"{label}: keeps {each.look_backs}" for label, each in totals.items()]
+        return common.points(name, x, y, text=text, hoverinfo="text", **style)
 
     curve = {f"Recent section of {units.size(size)}": sized(size) for size in SIZES}
     marker = {"size": 13, "symbol": "circle-open", "color": TEXT, "line": {"width": 2}}
     return common.figure(
         [
             points("By recent section", curve, mode="lines+markers", line={"color": PALETTE[0]}),
-            points("These settings", {"Now": analysis}, mode="markers", marker=marker),
+            points("These settings", {"Now": analysis}, marker=marker),
         ],
         role,
         hovermode="closest",

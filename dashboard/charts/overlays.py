@@ -10,6 +10,9 @@ from summarizer.analysis.chain_result import ChainResult
 _DASHES = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot")
 
 
+_LAYOUT = {"showlegend": True, "meta": {}}
+
+
 class Overlay(NamedTuple):
     name: str
     result: ChainResult
@@ -18,18 +21,6 @@ class Overlay(NamedTuple):
 def _line(number: int, name: str, calls: Sequence[int], values: Sequence[float]) -> Figure:
     """Dashes as well as colours, since presets often run along the same line."""
     return common.line(common.label(name), calls, values, PALETTE[number], dash=_DASHES[number])
-
-
-def _figure(data: list[Figure], result: ChainResult, yaxis: Figure) -> Figure:
-    xaxis = common.call_axis(len(result.calls))
-    return common.figure(
-        data,
-        result.chain.id,
-        hovermode="x unified",
-        showlegend=True,
-        xaxis=xaxis,
-        yaxis=yaxis,
-    )
 
 
 def sent_chart(series: Sequence[Overlay], reference: Overlay) -> Figure:
@@ -42,7 +33,7 @@ def sent_chart(series: Sequence[Overlay], reference: Overlay) -> Figure:
         common.line(reference.name, calls, reference.result.replay.sizes, MUTED, dash="dot")
     )
     room = common.room_line(first, common.calls_to_draw(first))
-    return _figure(data + room, first, common.amount_axis("Bytes sent"))
+    return common.by_call(data + room, first, common.amount_axis("Bytes sent"), **_LAYOUT)
 
 
 def verbatim_chart(series: Sequence[Overlay]) -> Figure:
@@ -50,4 +41,6 @@ def verbatim_chart(series: Sequence[Overlay]) -> Figure:
         _line(number, name, common.thinned([result.replay.verbatim]), result.replay.verbatim)
         for number, (name, result) in enumerate(series)
     ]
-    return _figure(data, series[0].result, common.amount_axis("Bytes word for word"))
+    return common.by_call(
+        data, series[0].result, common.amount_axis("Bytes word for word"), **_LAYOUT
+    )

@@ -47,14 +47,14 @@ def sections_chart(
     # A legend gives every entry the width of its longest, so these have their own.
     signs = [*common.room_line(result, calls), *_marks(result, calls)]
     data += [each | {"legend": "legend2"} for each in signs]
-    return common.figure(
+    return common.by_call(
         data,
-        result.chain.id,
+        result,
+        common.amount_axis("Bytes"),
+        hovermode="x",
         legend2={"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container"},
         barmode="stack",
         bargap=0.12,
-        xaxis=common.call_axis(len(result.calls)),
-        yaxis=common.amount_axis("Bytes"),
         meta={"calls": True, "thinned": len(calls) < len(result.calls)},
     )
 
@@ -198,12 +198,7 @@ def _misfit_strip(misfits: list[int], count: int) -> Figure:
     if len(runs) > common.BUCKETS:
         runs = _runs(misfits, count // common.BUCKETS)
     ends = [end for first, last in runs for end in (first + 0.5, last + 1.5, None)]
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "Do not fit",
-        "x": ends,
-        "y": [0] * len(ends),
-        "line": {"color": BAD, "width": 8, "simplify": False},
-        "hoverinfo": "skip",
-    }
+    style = {"color": BAD, "width": 8, "simplify": False}
+    return common.points(
+        "Do not fit", ends, [0] * len(ends), mode="lines", line=style, hoverinfo="skip"
+    )

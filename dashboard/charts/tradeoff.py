@@ -14,17 +14,15 @@ def tradeoff_chart(found: Recommendation, link: Callable[[Outcome], str]) -> Fig
     priced = bool(found.current.cost.dollars)
 
     def points(name: str, outcomes: list[Outcome], **marker: object) -> Figure:
-        return {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": [each.cost.dollars if priced else each.cost.tokens for each in outcomes],
-            "y": [each.verbatim for each in outcomes],
-            "customdata": [link(each) for each in outcomes],
-            "text": [_tooltip(each) for each in outcomes],
-            "hoverinfo": "text",
-            "marker": marker,
-        }
+        return common.points(
+            name,
+            [each.cost.dollars if priced else each.cost.tokens for each in outcomes],
+            [each.verbatim for each in outcomes],
+            customdata=[*map(link, outcomes)],
+            text=[*map(_tooltip, outcomes)],
+            hoverinfo="text",
+            marker=marker,
+        )
 
     data = [
         points("Others that fit as well on these chains", found.others, color=MUTED, size=7),

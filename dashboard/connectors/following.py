@@ -1,12 +1,10 @@
 """Imports flows from PentAGI's database, and keeps them up to date."""
 
 import hashlib
-import threading
 from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
-from cachetools import LRUCache
 from django.db import transaction
 from django.utils import timezone
 
@@ -17,6 +15,7 @@ from dashboard.models.flows import SILENT_AFTER
 from dashboard.storage import database
 from dashboard.storage.importing import Imported, import_flows, is_same_flow, update_flow
 from summarizer import limits, units
+from summarizer.caching import Cache
 from summarizer.chains.recordings import FlowRecording
 from summarizer.errors import InputError
 from summarizer.intake.rows.flows import left_out, rebuild_flows
@@ -32,8 +31,7 @@ def _size(rows: _Rows) -> int:
 
 
 # Rows of followed flows by id and version, so that a read fetches only those that changed.
-_rows: LRUCache[int, _Rows] = LRUCache(32 * limits.MB, _size)
-_lock = threading.Lock()
+_rows = Cache[int, _Rows](32 * limits.MB, _size)
 
 
 class _Fetched(NamedTuple):
@@ -102,21 +100,17 @@ def _pick_up(connection: Connection) -> None:
 
 
 def forget(flow_id: int) -> None:
-    with _lock:
-        _rows.pop(flow_id, None)
+    _rows.drop(lambda key: key == flow_id)
 
 
 def _refresh(flow: Flow) -> str:
     """The whole rebuild runs again, which finds the turns that were condensed between polls."""
     assert flow.connection
     assert flow.pentagi_id is not None
-    with _lock:
-        known = _rows.get(flow.pk, {})
-    fetched = _fetch(flow.connection, flow.pentagi_id, flow.rows_stamp, known)
+    fetched = _fetch(flow.connection, flow.pentagi_id, flow.rows_stamp, _rows.get(flow.pk) or {})
     if fetched is None:
         return ""
-    with _lock, suppress(ValueError):  # too large for the cache
-        _rows[flow.pk] = fetched.rows
+    _rows.put(flow.pk, fetched.rows)
     with transaction.atomic():
         current = database.locked(flow.pk)
         if current is None:

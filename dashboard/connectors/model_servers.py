@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from summarizer import limits, units
 from summarizer.condensing.http import Endpoint, UnreachableError, checked_url
 from summarizer.errors import InputError
+from summarizer.pentagi.catalogue import Prices
 
 _SECONDS = 5
 _MOST_MODELS = 1000
@@ -17,20 +19,13 @@ _WINDOW_FIELDS = ("max_input_tokens", "max_model_len", "context_window", "contex
 _NOT_LOADED = "Not loaded, so the window being served is unknown."
 # Go prints a million and more with an exponent.
 _NUM_CTX = re.compile(r"^num_ctx\s+([0-9]+(?:\.[0-9]+)?(?:e\+[0-9]+)?)\s*$", re.MULTILINE)
-_PRICE_FIELDS = {
-    "input": "prompt",
-    "output": "completion",
-    "cache_read": "input_cache_read",
-    "cache_write": "input_cache_write",
-}
 
 
 class Found(NamedTuple):
     name: str
     window: int | None
     guard_window: int | None = None
-    trained: int | None = None
-    prices: tuple[tuple[str, float], ...] = ()
+    prices: Prices | None = None
     note: str = ""
 
 
@@ -84,15 +79,19 @@ def _stated_window(entry: Any) -> int | None:
     return next(filter(None, (_window(_at(entry, field)) for field in _WINDOW_FIELDS)), None)
 
 
-def _prices(entry: Any) -> Iterator[tuple[str, float]]:
+def _prices(entry: Any) -> Prices | None:
     """OpenRouter gives dollars per token, as text."""
-    for ours, theirs in _PRICE_FIELDS.items():
-        try:
-            price = float(_at(entry, "pricing", theirs)) * 1_000_000
-        except (TypeError, ValueError, OverflowError):
-            continue
-        if 0 <= price < math.inf:
-            yield ours, round(price, 6)
+
+    def price(kind: str) -> float | None:
+        with suppress(TypeError, ValueError, OverflowError):
+            if 0 <= (dollars := float(_at(entry, "pricing", kind)) * 1_000_000) < math.inf:
+                return round(dollars, 6)
+        return None
+
+    read, written, *cache = map(
+        price, ("prompt", "completion", "input_cache_read", "input_cache_write")
+    )
+    return None if read is None or written is None else Prices(read, written, *cache)
 
 
 def _openai(endpoint: Endpoint) -> Iterator[Found]:
@@ -102,7 +101,7 @@ def _openai(endpoint: Endpoint) -> Iterator[Found]:
         earlier = found.get(name)
         if not earlier or (window or math.inf) < (earlier.window or math.inf):
             note = "" if window else "It states no window, so PentAGI has no guard for it."
-            found[name] = Found(name, window, window, None, tuple(_prices(entry)), note)
+            found[name] = Found(name, window, window, _prices(entry), note)
     yield from found.values()
 
 
@@ -122,7 +121,7 @@ def _ollama(endpoint: Endpoint) -> Iterator[Found]:
             served, note = trained, "A cloud model, which Ollama serves at its maximum."
         else:
             served, note = _local_window(loaded.get(name), _num_ctx(shown, trained))
-        yield Found(name, served, None, trained, note=note)
+        yield Found(name, served, note=note)
 
 
 def _is_in_the_cloud(endpoint: Endpoint, name: str, shown: Any) -> bool:
@@ -157,8 +156,7 @@ def _llama_cpp(endpoint: Endpoint) -> Iterator[Found]:
         if _at(props, "role") == "router" and number < _MOST_LOOKUPS:
             its_props = _routed_props(endpoint, name, _at(entry, "status", "value"))
         served = _window(_at(its_props, "default_generation_settings", "n_ctx"))
-        trained = _window(_at(entry, "meta", "n_ctx_train"))
-        yield Found(name, served, _stated_window(entry), trained, (), "" if served else _NOT_LOADED)
+        yield Found(name, served, _stated_window(entry), note="" if served else _NOT_LOADED)
 
 
 def _routed_props(endpoint: Endpoint, name: str, status: Any) -> Any:
@@ -174,9 +172,7 @@ def _lm_studio(endpoint: Endpoint) -> Iterator[Found]:
             instances = _entries(entry, "loaded_instances")
             windows = (_window(_at(each, "config", "context_length")) for each in instances)
             served = min(filter(None, windows), default=None)
-            note = "" if served else _NOT_LOADED
-            trained = _window(_at(entry, "max_context_length"))
-            yield Found(_name(entry, "key"), served, None, trained, note=note)
+            yield Found(_name(entry, "key"), served, note="" if served else _NOT_LOADED)
 
 
 SERVERS: dict[str, tuple[str, Callable[[Endpoint], Iterator[Found]]]] = {

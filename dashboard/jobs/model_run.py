@@ -11,7 +11,7 @@ import msgspec
 
 from dashboard.jobs.lifecycle import Progress
 from dashboard.models import Answer, Job
-from dashboard.storage.loading import load_chains
+from dashboard.storage.loading import load_flow
 from dashboard.storage.messages import load_text
 from dashboard.storage.model_runs import span_of
 from summarizer.chains.history import Header, Turn
@@ -29,7 +29,7 @@ _REFUSALS_IN_A_ROW = 3
 
 def run(job: Job, progress: Progress) -> Any:
     """After a restart it starts over, and the stored answers bring it back to where it was."""
-    chain = next(each for each in load_chains(job.flow) if each.id == job.chain_id)
+    chain = next(each for each in load_flow(job.flow).chains if each.id == job.chain_id)
     plan = msgspec.convert(job.options["plan"], Plan)
     model = _Model(job, chain.id, progress)
     transcript = Transcript(chain.history, partial(load_text, chain.id), plan.id_bytes)

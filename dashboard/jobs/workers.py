@@ -9,13 +9,13 @@ from dashboard.connectors.alerting import send_due
 from dashboard.jobs import lifecycle, watching
 from dashboard.jobs.chores import keep_going
 from dashboard.storage.database import scrub_if_due
-from dashboard.storage.retention import purge_when_due
+from dashboard.storage.retention import purge
 
 _BEAT_SECONDS = 2
 _CHORES = (
     (lifecycle.beat, _BEAT_SECONDS),
     (scrub_if_due, _BEAT_SECONDS),
-    (purge_when_due, _BEAT_SECONDS),
+    (purge, 600),
     (watching.follow_databases, 1),
     (watching.judge_flows, 0.5),
     (send_due, 0.5),

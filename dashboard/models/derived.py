@@ -17,9 +17,6 @@ class DerivedValue(models.Model):
         db_table = "dashboard_reading"
         constraints = [models.UniqueConstraint("chain", "kind", "digest", name="one_reading")]
 
-    def __str__(self) -> str:
-        return self.kind
-
 
 class StoredCalibration(models.Model):
     """What a flow's own record told, when it was last asked."""
@@ -29,6 +26,3 @@ class StoredCalibration(models.Model):
     extent = models.PositiveBigIntegerField()  # the turns and single exchanges by then
     made = models.DateTimeField()
     value = models.BinaryField()
-
-    def __str__(self) -> str:
-        return self.stamp

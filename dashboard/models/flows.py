@@ -183,6 +183,3 @@ class Message(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("chain", "position", name="one_message_per_place")]
-
-    def __str__(self) -> str:
-        return f"{self.role} message {self.position}"

@@ -36,9 +36,6 @@ class Job(models.Model):
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
 
-    def __str__(self) -> str:
-        return f"{self.kind} job {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
 
@@ -61,6 +58,3 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("chain", "digest", name="one_answer_per_prompt")]
-
-    def __str__(self) -> str:
-        return f"answer {self.pk}"

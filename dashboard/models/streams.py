@@ -44,9 +44,6 @@ class TracedFlow(models.Model):
     flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
     token = models.ForeignKey(ApiToken, models.SET_NULL, null=True, related_name="traced")
 
-    def __str__(self) -> str:
-        return str(self.flow)
-
 
 class TracedObservation(models.Model):
     token = models.ForeignKey(
@@ -62,9 +59,6 @@ class TracedObservation(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("token", "key", name="one_observation_per_key")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class TracedText(models.Model):
     """A message that a flow's observations name. One that stands in a chain has its body there."""
@@ -75,6 +69,3 @@ class TracedText(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("traced", "digest", name="one_text_per_digest")]
-
-    def __str__(self) -> str:
-        return str(self.digest)

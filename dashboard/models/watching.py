@@ -16,9 +16,6 @@ class Watch(models.Model):
     address = models.CharField(max_length=500, blank=True, default="")  # ours, for an alert's link
     deleted_traces = models.JSONField(default=list)  # whose later events are dropped
 
-    def __str__(self) -> str:
-        return "watch"
-
     @classmethod
     def get(cls) -> "Watch":
         return cls.objects.order_by("pk").first() or cls()
@@ -45,6 +42,3 @@ class Alert(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("flow", "key", name="one_alert_per_change")]
-
-    def __str__(self) -> str:
-        return self.text

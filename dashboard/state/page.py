@@ -1,5 +1,6 @@
 """One of a flow's pages: its query, the analysis that it asks for, and its selection."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 from propcache.api import cached_property
@@ -10,7 +11,7 @@ from dashboard.state.picker import ModelPicker
 from dashboard.state.query import PageQuery, Params
 from dashboard.state.selection import Selection
 from dashboard.storage import installations
-from dashboard.storage.loading import load_flows
+from dashboard.storage.loading import load_flow
 from dashboard.storage.model_runs import Playback
 from dashboard.storage.traced_flows import catch_up
 from dashboard.web.fields import whole_number
@@ -21,6 +22,7 @@ from summarizer.flows.parsed import ParsedFlow
 
 # Choices of one page that the others hand on, so that they are there on coming back.
 _CARRIED = ("column", "baseline")
+_MOST_OTHER_FLOWS = 30
 
 
 class Page:
@@ -42,7 +44,7 @@ class Page:
 
     @cached_property
     def flows(self) -> list[ParsedFlow]:
-        return load_flows(self.rows, self.query.tokenizer)
+        return [load_flow(each, self.query.tokenizer) for each in self.rows]
 
     @cached_property
     def run(self) -> Job | None:
@@ -63,6 +65,21 @@ class Page:
     def picker(self) -> ModelPicker:
         given = {name: str(self.query.given[name]) for name in self.query.given}
         return ModelPicker(given, self.scenario, self.query.errors, self.analysis)
+
+    def context(self, tab: str) -> dict[str, object]:
+        """What the header of a flow's pages needs."""
+        return {
+            "page": self,
+            "flow": self.flow,
+            "query": self.query,
+            "state": self.links.query(),
+            "tab": tab,
+        }
+
+    @property
+    def other_flows(self) -> QuerySet[Flow]:
+        others = Flow.objects.exclude(pk=self.flow.pk).exclude(source=Flow.Source.BUILT_IN)
+        return others.order_by("-updated").only("name")[:_MOST_OTHER_FLOWS]
 
     @property
     def run_result(self) -> ChainResult | None:

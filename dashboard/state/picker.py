@@ -117,10 +117,8 @@ class ModelPicker:
         return {each.key: (each.value, each.source) for each in stated}
 
     def _entry(self, name: str, label: str) -> Entry:
-        in_use, source = (
-            self._stated.get(name.removesuffix(f".{ALL}"), ("", ""))
-            if name != f"model.{ALL}"
-            else ("", "")
+        in_use, source = self._stated.get(
+            name.partition(".")[0] if name in _MAIN else name, ("", "")
         )
         typed = self.given.get(name, "")
         return Entry(

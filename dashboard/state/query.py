@@ -67,12 +67,6 @@ class PageQuery:
             _flow_ids(given.getlist("flow"), errors),
         )
 
-    def checked(self) -> "PageQuery":
-        """For whatever is saved or exported, which must never take a default for a bad value."""
-        for name, error in self.errors.items():
-            raise InputError(f"{label_of(name)}: {error}")
-        return self
-
     @property
     def faulty_labels(self) -> list[str]:
         return [*map(label_of, self.errors)]

@@ -1,6 +1,6 @@
 """Appends streamed messages. Each carries its position, which makes a retry harmless."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -9,7 +9,7 @@ from dashboard.models import Chain, Flow
 from dashboard.storage import messages
 from summarizer import limits
 from summarizer.chains.messages import PackedMessage, digest_of
-from summarizer.chains.recordings import checked_message, numbered
+from summarizer.chains.recordings import checked_message, in_message
 from summarizer.errors import InputError, located
 from summarizer.intake.chat.messages import ChatReader, is_message, role_of
 
@@ -63,7 +63,7 @@ def append(flow_key: str, chain_key: str, agent: str, position: int, body: Body)
 
 def _with_system(chain: Chain, position: int, body: Body) -> list[PackedMessage]:
     """`system` is the chain's first message, so later appends can only repeat it."""
-    read = _read(chain, position, body.messages)
+    read = [*_read(chain, position, body.messages)]
     if not body.system:
         return read
     with located("in “system”"):
@@ -77,20 +77,16 @@ def _with_system(chain: Chain, position: int, body: Body) -> list[PackedMessage]
     return read
 
 
-def _read(chain: Chain, position: int, raw: Sequence[Any]) -> list[PackedMessage]:
+def _read(chain: Chain, position: int, raw: Sequence[Any]) -> Iterator[PackedMessage]:
     reader = ChatReader()
-    read: list[PackedMessage] = []
-    try:
-        if raw and is_message(raw[0]) and role_of(raw[0]) == "tool":
-            # In OpenAI's format a result takes its name from the call, in an earlier append.
-            before = chain.messages.filter(position__lt=position).exclude(role="tool")
-            for at in before.order_by("-position").values_list("position", flat=True)[:1]:
-                reader.read(messages.load_text(chain.pk, at))
-        for each in raw:
-            read.append(checked_message(reader.read_one(each), position + len(read)))
-    except InputError as error:
-        raise numbered(error, len(read)) from None
-    return read
+    for number, each in enumerate(raw):
+        with in_message(number):
+            if not number and is_message(each) and role_of(each) == "tool":
+                # In OpenAI's format a result takes its name from the call, in an earlier append.
+                before = chain.messages.filter(position__lt=position).exclude(role="tool")
+                for at in before.order_by("-position").values_list("position", flat=True)[:1]:
+                    reader.read(messages.load_text(chain.pk, at))
+            yield checked_message(reader.read_one(each), position + number)
 
 
 def _check_repeats(chain: Chain, repeated: list[tuple[int, PackedMessage]]) -> None:

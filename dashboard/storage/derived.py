@@ -8,12 +8,12 @@ from uuid import UUID
 import msgspec
 from django.db import DatabaseError, transaction
 
-from dashboard.models import Chain, DerivedValue, Message, Tokenizer
+from dashboard.models import Chain, DerivedValue, Flow, Message, Tokenizer
 from dashboard.storage.database import upsert, waiting_at_most
+from dashboard.storage.messages import in_batches
 from summarizer import limits
 from summarizer.chains.history import History
 from summarizer.chains.look_backs import Needs, needs_of
-from summarizer.chains.messages import Json
 from summarizer.tokens.tokenizer import TokenCounter
 
 _TEXTS_AT_ONCE = 200
@@ -39,10 +39,12 @@ def try_writing(write: Callable[[], object], wait_ms: int = _WAIT_MS) -> bool:
 
 
 def needs(
-    rows: Sequence[Chain], histories: Mapping[UUID, History], may_lag: float
+    flow: Flow, rows: Sequence[Chain], histories: Mapping[UUID, History], may_lag: float
 ) -> dict[int, StoredNeeds]:
     """By chain. A long one keeps what it had until it has grown by the share `may_lag`."""
-    values = DerivedValue.objects.filter(chain__in=rows, kind=_NEEDS).values_list("chain", "value")
+    values = DerivedValue.objects.filter(chain__flow=flow, kind=_NEEDS).values_list(
+        "chain", "value"
+    )
     found = {pk: msgspec.msgpack.decode(value, type=StoredNeeds) for pk, value in values}
     new = []
     for row in rows:
@@ -59,14 +61,10 @@ def needs(
 
 
 def _needs_in(row: Chain, history: History) -> Needs:
-    messages = texts_of(row.pk) if len(history.turns) > 1 else []
+    bodies = row.messages.order_by("position").values_list("body").iterator(_TEXTS_AT_ONCE)
+    messages = [json.loads(bytes(body)) for (body,) in bodies] if len(history.turns) > 1 else []
     # A follow may have rewritten the chain meanwhile, and then it has a new revision.
     return needs_of(history, messages) if messages and len(messages) >= history.length else Needs()
-
-
-def texts_of(chain_id: int) -> list[Json]:
-    bodies = Message.objects.filter(chain_id=chain_id).order_by("position").values_list("body")
-    return [json.loads(bytes(body)) for (body,) in bodies.iterator(_TEXTS_AT_ONCE)]
 
 
 @lru_cache(maxsize=2)
@@ -85,9 +83,8 @@ def token_counts(chain_id: int, length: int, tokenizer: Tokenizer) -> list[int]:
     known = {digest: msgspec.json.decode(value) for digest, value in stored}
     pending = list({digest: at for at, digest in digests.items() if digest not in known}.values())
     new = []
-    for start in range(0, len(pending), _TEXTS_AT_ONCE):
-        batch = rows.filter(position__in=pending[start : start + _TEXTS_AT_ONCE])
-        for digest, body in batch.values_list("digest", "body"):
+    for batch in in_batches(pending):
+        for digest, body in rows.filter(position__in=batch).values_list("digest", "body"):
             known[digest] = _counter(kind).count(json.loads(bytes(body)))
             value = msgspec.json.encode(known[digest])
             new.append(DerivedValue(chain_id=chain_id, kind=kind, digest=digest, value=value))

@@ -8,7 +8,8 @@ from django.db.models import Min
 from dashboard.models import Flow, Installation
 from dashboard.storage import database
 from dashboard.storage.loading import load_flow
-from summarizer.advice.installed import stated_by
+from dashboard.storage.traced_flows import catch_up
+from summarizer.advice.installed import InForce, in_force, stated_by
 from summarizer.analysis.analysis import analyse
 from summarizer.deployment import installation
 from summarizer.deployment.merging import with_blanks_filled
@@ -50,3 +51,10 @@ def fill_blanks(its: Installation) -> None:
         current = next((each for each in every() if each.pk == its.pk), every()[0])
         current.take(with_blanks_filled(current.known, recorded))
         current.save()
+
+
+def is_deployed_in(flow: Flow, its: Installation) -> InForce | None:
+    """None unless the flow arrived after they said that they had deployed."""
+    if not its.deployed or flow.pk <= its.last_flow_before or flow.is_synthetic:
+        return None
+    return in_force(load_flow(catch_up(flow)), its.known, its.deployed)

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterable
-from functools import partial
 
 import msgspec
 from django.db.models import F, Q, QuerySet
@@ -74,7 +73,7 @@ class Judge:
             if fault_of(error) not in (None, DELETED):
                 raise  # the database's, and no one flow's
             logger.exception("Flow %s could not be judged", flow.pk)
-        self._keep(flow, _FAULTY, [])
+        self._keep(flow, _FAULTY, {}, is_settled=True)
         return _FAULTY
 
     def _judged(self, flow: Flow) -> Judgement:
@@ -84,22 +83,19 @@ class Judge:
             verdict = verdict_of(analysis)
             said = verdict.state, verdict.tone, brief(verdict, analysis)
             found = Judgement(status_of(parsed), *said, analysis.peak_tokens, analysis.total_cost)
-            changes = alerts.changes_in(analysis.as_it_ran) if flow.is_live else []
+            changes = alerts.changes_in(analysis.as_it_ran) if flow.is_live else {}
         self._keep(flow, found, changes, is_settled and not flow.is_behind)
         return found
 
     def _keep(
-        self, flow: Flow, found: Judgement, changes: list[alerts.Change], is_settled: bool = True
+        self, flow: Flow, found: Judgement, changes: dict[str, str], is_settled: bool
     ) -> None:
-        self.cannot_keep = not try_writing(partial(self._store, flow, found, changes, is_settled))
+        def store() -> None:
+            listed = msgspec.to_builtins(found)
+            revision = flow.revision if is_settled else None
+            if Flow.objects.filter(pk=flow.pk).update(
+                listed=listed, listed_revision=revision, listed_under=self.stamp
+            ):
+                alerts.record(flow, changes)
 
-    def _store(
-        self, flow: Flow, found: Judgement, changes: list[alerts.Change], is_settled: bool
-    ) -> None:
-        is_there = Flow.objects.filter(pk=flow.pk).update(
-            listed=msgspec.to_builtins(found),
-            listed_revision=flow.revision if is_settled else None,
-            listed_under=self.stamp,
-        )
-        if is_there:
-            alerts.record(flow, changes)
+        self.cannot_keep = not try_writing(store)

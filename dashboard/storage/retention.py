@@ -1,6 +1,5 @@
 """How much room streamed flows take, and deleting those that are older than the operator wants."""
 
-import time
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,14 +10,12 @@ from django.utils import timezone
 from dashboard.models import Chain, Flow, TracedObservation, Watch
 from dashboard.storage import deleting
 
-_PURGE_SECONDS = 600
 _LONGEST_WAIT = timedelta(days=1)  # for the event that says which flow an observation is of
 _DATABASE_SIZE = {
     "postgresql": "SELECT pg_database_size(current_database())",
     "sqlite": "SELECT (page_count - freelist_count) * page_size "
     "FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
 }
-_next_purge = 0.0
 
 
 class Space(NamedTuple):
@@ -51,13 +48,6 @@ def purge() -> int:
     for flow_id in old:  # one at a time, so that a batch need not wait for them all
         deleting.delete_flow(flow_id, is_final=False)
     return len(old)
-
-
-def purge_when_due() -> None:
-    global _next_purge
-    if time.monotonic() >= _next_purge:
-        _next_purge = time.monotonic() + _PURGE_SECONDS
-        purge()
 
 
 def _streamed() -> QuerySet[Flow]:

@@ -6,24 +6,21 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
 from dashboard import faults
+from dashboard.faults import Fault
 from dashboard.storage import database
 from dashboard.web.access import is_logging_out
 
 logger = logging.getLogger(__name__)
 
 
-def _error(request: HttpRequest | None, status: int, title: str, text: str) -> HttpResponse:
-    if request and request.path.startswith("/api/"):
-        return JsonResponse({"error": f"{title}."}, status=status)
-    if request and "HX-Request" in request.headers:
-        return HttpResponse(f"{title}. {text}", "text/plain; charset=utf-8", status)
-    return render(None, "error.html", {"title": title, "text": text}, status=status)
-
-
-def explain(request: HttpRequest, fault: faults.Fault) -> HttpResponse:
+def explain(request: HttpRequest, fault: Fault) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"error": str(fault)}, status=fault.status)
-    return _error(request, *fault)
+    if "HX-Request" in request.headers:
+        return HttpResponse(str(fault), "text/plain; charset=utf-8", fault.status)
+    return render(
+        None, "error.html", {"title": fault.title, "text": fault.advice}, status=fault.status
+    )
 
 
 def explain_failure(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
@@ -39,7 +36,7 @@ def explain_failure(request: HttpRequest, error: BaseException | None) -> HttpRe
 
 def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
     text = "Nothing was changed. Go back to the page, and use its buttons."
-    response = _error(request, 405, "This address cannot be used that way", text)
+    response = explain(request, Fault(405, "This address cannot be used that way", text))
     response["Allow"] = allowed
     return response
 
@@ -49,7 +46,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         "It is malformed, has too many files or fields, or names a host that this server does not "
         "answer to. Behind a proxy, set CHAINTUNE_PUBLIC_URL."
     )
-    return _error(request, 400, "The request was refused", text)
+    return explain(request, Fault(400, "The request was refused", text))
 
 
 def refuse_forgery(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -59,14 +56,18 @@ def refuse_forgery(request: HttpRequest, reason: str = "") -> HttpResponse:
         logout(request)
         return redirect("login")
     text = "It could not be told from one sent by another site. Reload the page and try again."
-    return _error(request, 403, "The request was refused", text)
+    return explain(request, Fault(403, "The request was refused", text))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _error(request, 404, "There is nothing at this address", "It may have been deleted.")
+    return explain(
+        request, Fault(404, "There is nothing at this address", "It may have been deleted.")
+    )
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     # A fault gets here when it is raised outside a view, as in reading an upload.
     explained = explain_failure(request, sys.exception())
-    return explained or _error(request, 500, "Something broke", "The server's log says what.")
+    return explained or explain(
+        request, Fault(500, "Something broke", "The server's log says what.")
+    )

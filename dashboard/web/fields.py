@@ -1,24 +1,21 @@
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django import forms
 
-from summarizer import limits, units
+from summarizer import units
 from summarizer.condensing.http import checked_url
+from summarizer.deployment.query import parse_window
 from summarizer.errors import InputError
 
+T = TypeVar("T")
 
-class TokensField(forms.IntegerField):
-    """Also takes 32K and 32,768, as model cards write them."""
 
+class TokensField(forms.Field):
     widget = forms.TextInput(attrs={"inputmode": "numeric"})
-    default_error_messages = {"invalid": "Give a number of tokens, such as 32768 or 32K."}
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=1, max_value=limits.NUMBER.most, **options)
 
     def to_python(self, value: Any) -> int | None:
-        text = "" if value is None else str(value).strip()
-        return super().to_python(units.parse_tokens(text) or text)
+        return _parsed(parse_window, value)
 
 
 class NameField(forms.CharField):
@@ -26,13 +23,17 @@ class NameField(forms.CharField):
         return units.one_line(super().to_python(value) or "", 1000)
 
 
-class EndpointField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        text = super().to_python(value)
-        try:
-            return checked_url(text) if text else ""
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
+class EndpointField(forms.Field):
+    def to_python(self, value: Any) -> str | None:
+        return _parsed(checked_url, value)
+
+
+def _parsed(parse: Callable[[str], T], value: Any) -> T | None:
+    text = "" if value is None else str(value).strip()
+    try:
+        return parse(text) if text else None
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from None
 
 
 class SecretField(forms.CharField):

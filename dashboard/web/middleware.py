@@ -4,7 +4,7 @@ from collections.abc import Callable
 from time import time
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
@@ -24,17 +24,6 @@ _BODY_LIMITS = {
     "api-messages": limits.APPEND,
     "add-tokenizer": limits.TOKENIZER,
 }
-
-
-def never_stored(get_response: Handler) -> Handler:
-    """Pages hold the text of chains, which has no place in a browser's or a proxy's cache."""
-
-    def respond(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
-        response["Cache-Control"] = "no-store"
-        return response
-
-    return respond
 
 
 class FaultsMiddleware(MiddlewareMixin):
@@ -80,9 +69,7 @@ class LimitsMiddleware(MiddlewareMixin):
 
 
 def _refusal(request: HttpRequest, limit: limits.Limit, status: int) -> HttpResponse:
-    message = units.sentence(limit.refusal())
-    if limit is limits.UPLOAD and request.path == reverse("upload"):
-        message += f" {HOW_TO_DUMP}"
-    if request.path.startswith("/api/"):
-        return JsonResponse({"error": message}, status=status)
-    return HttpResponse(message, "text/plain; charset=utf-8", status)
+    advice = HOW_TO_DUMP if limit is limits.UPLOAD and request.path == reverse("upload") else ""
+    return errors.explain(
+        request, faults.Fault(status, units.sentence(limit.refusal())[:-1], advice)
+    )

@@ -4,13 +4,10 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from dashboard.models import Flow
 from summarizer import units
-from summarizer.errors import InputError
 
 _MOST_NOTICES = 5  # they travel in a cookie
 
@@ -33,21 +30,8 @@ def download(content: str | bytes, name: str, content_type: str = "text/plain") 
     return HttpResponse(content, f"{content_type}; charset=utf-8", headers=headers)
 
 
-def download_env(text: str) -> HttpResponse:
-    # Browsers take the dot off a file named just ".env".
-    return download(text, "summarizer.env")
-
-
 def notify(request: HttpRequest, level: int, notices: Sequence[str]) -> None:
     for notice in notices[:_MOST_NOTICES]:
         messages.add_message(request, level, units.one_line(notice, 400))
     if len(notices) > _MOST_NOTICES:
         messages.add_message(request, level, f"And {len(notices) - _MOST_NOTICES} more like it.")
-
-
-def refuse_values(
-    request: HtmxRequest, flow: Flow, error: InputError, outcome: str, tab: str = "workbench"
-) -> HttpResponse:
-    """Back to the page, with all that was typed."""
-    messages.error(request, f"{units.sentence(error)} {outcome}")
-    return go_to(request, f"{reverse(tab, args=[flow.pk])}?{request.GET.urlencode(safe='/,')}")

@@ -6,9 +6,8 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from cachetools import LRUCache
-
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.caching import Cache
 from summarizer.chains.history import History
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.comparing import FIELDS
@@ -18,7 +17,7 @@ from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import Settings
 
 T = TypeVar("T")
-_Kept = LRUCache[tuple["ChainReplays", int], Replay]
+_Kept = Cache[tuple["ChainReplays", int], Replay]
 _KEPT_CALLS = 200_000  # about 60 MB
 _each_field = attrgetter(*FIELDS)
 
@@ -60,7 +59,7 @@ class ChainReplays:
     def at(self, place: int) -> Replay:
         if not (done := self._kept.get((self, place))):
             done = replay(self.history, replace(self.plan, settings=self.settings[place]))
-            self._kept[self, place] = done
+            self._kept.put((self, place), done)
         return done
 
     def _added(self, settings: Settings) -> int:
@@ -77,7 +76,7 @@ class Replays:
     """With no guard a replay is the same under every window, so searches can share them."""
 
     def __init__(self) -> None:
-        kept: _Kept = LRUCache(_KEPT_CALLS, lambda done: min(_KEPT_CALLS, len(done.sizes) + 10))
+        kept: _Kept = Cache(_KEPT_CALLS, lambda done: min(_KEPT_CALLS, len(done.sizes) + 10))
         self.of = cache(partial(ChainReplays, kept))
 
 

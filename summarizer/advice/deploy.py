@@ -16,7 +16,7 @@ from summarizer.deployment.envfile.provider import is_on_the_host, pointing_at
 from summarizer.deployment.provider_config.keys import PLACEHOLDER
 from summarizer.pentagi.catalogue import SLOTS
 
-ENV_NAME, CONFIG_NAME = "summarizer.env", "chaintune.provider.yml"
+ENV_NAME, CONFIG_NAME = "summarizer.env", "chaintune.provider.yml"  # browsers rename a ".env"
 RECREATE = "docker compose up -d --force-recreate pentagi"
 
 
@@ -45,9 +45,12 @@ class Deploy:
     def provider(self) -> str:
         return files.provider_of(self.analysis)
 
-    @property
-    def sets_max_tokens(self) -> bool:
-        return bool(files.known_max_tokens(self.analysis))
+    @cached_property
+    def max_tokens(self) -> dict[str, int]:
+        """By slot, where the scenario gives a number."""
+        lineup = self.analysis.scenario.lineup
+        given = {slot: lineup.slot(slot).max_tokens for slot in SLOTS if self.analysis.chains}
+        return {slot: value for slot, value in given.items() if isinstance(value, int)}
 
     @property
     def could_use_a_file(self) -> bool:
@@ -67,11 +70,11 @@ class Deploy:
 
     @cached_property
     def config(self) -> bytes | None:
-        return self.any_config() if self.sets_max_tokens and not self.in_pages else None
+        return self.any_config() if self.max_tokens and not self.in_pages else None
 
     def any_config(self) -> bytes:
         if self.own:
-            return files.patched_config(self.analysis, self.own)
+            return provider_config.patch(self.own, self.max_tokens, provider=self.provider)
         return files.new_config(self.analysis)
 
     @property
@@ -94,7 +97,7 @@ class Deploy:
         analysis = self.analysis
         comments = [*first, f"Chaintune's estimate: {Report(analysis).headline}"]
         comments += [notes.lower_bound(analysis), notes.release_needed(analysis)]
-        if self.sets_max_tokens and not (self.config and self.name):
+        if self.max_tokens and not (self.config and self.name):
             where = "PentAGI's pages" if self.in_pages else "the provider's YAML"
             comments.append(f"Set max_tokens in {where} too: {self._max_tokens_in_brief}.")
         return envfile.write(analysis.scenario.preset, filter(None, comments), self.pointing)
@@ -118,7 +121,7 @@ class Deploy:
         )
         return [
             *self._serving_steps(),
-            *([self._config_step()] if self.sets_max_tokens else []),
+            *([self._config_step()] if self.max_tokens else []),
             Step(env, file="env"),
             Step("In that folder, start PentAGI anew. This stops its running flows.", RECREATE),
         ]

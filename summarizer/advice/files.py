@@ -13,15 +13,6 @@ from summarizer.pentagi.model_names import is_same_model, name_of
 BEDROCK = "bedrock"
 
 
-def known_max_tokens(analysis: Analysis) -> dict[str, int]:
-    """By slot, where the scenario gives a number."""
-    if not analysis.chains:
-        return {}
-    lineup = analysis.scenario.lineup
-    given = {slot: lineup.slot(slot).max_tokens for slot in SLOTS}
-    return {slot: value for slot, value in given.items() if isinstance(value, int)}
-
-
 def provider_of(analysis: Analysis) -> str:
     """PentAGI's name for what serves these flows. Bedrock's file is the most easily harmed."""
 
@@ -55,11 +46,6 @@ def new_config(analysis: Analysis) -> bytes:
     slots = {slot: _slot(analysis, slot, servings[slot].model, n) for slot, n in max_tokens.items()}
     comments = [f"PentAGI provider configuration from Chaintune, for {analysis.target}."]
     return provider_config.write(slots, comments, provider=provider_of(analysis)).encode()
-
-
-def patched_config(analysis: Analysis, own: bytes) -> bytes:
-    """The operator's file, with the scenario's max_tokens."""
-    return provider_config.patch(own, known_max_tokens(analysis), provider=provider_of(analysis))
 
 
 def serves(own: bytes, analysis: Analysis) -> bool:

@@ -68,7 +68,7 @@ def safe_max_tokens(
     found = {}
     for slot, serving in servings_by_slot(now).items():
         wanted = serving.max_tokens or serving.default_max_tokens
-        if (serving.counts_max_tokens or serving.tokens_a_minute) and serving.model.window:
+        if (serving.server.counts_max_tokens or serving.tokens_a_minute) and serving.model.window:
             own = [each for each in all_requests if each.serving.slot == slot]
             wanted = min(wanted, _spare(serving, own or all_requests))
         found[slot] = max(least[slot], wanted)

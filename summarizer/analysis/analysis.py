@@ -108,7 +108,8 @@ class Analysis(Totals):
     @cached_property
     def flow_names(self) -> dict[ParsedFlow, str]:
         """Every installation has a flow 1."""
-        return dict(zip(self.flows, units.told_apart(f.name for f in self.flows), strict=True))
+        names = units.told_apart((flow.name for flow in self.flows), "{} #{}")
+        return dict(zip(self.flows, names, strict=True))
 
 
 def model_label(model: Model) -> str:

@@ -38,7 +38,7 @@ class AgentRow(NamedTuple):
 
     @property
     def max_tokens(self) -> str:
-        if not self.serving.counts_max_tokens:
+        if not self.serving.server.counts_max_tokens:
             return "not counted"
         return units.number(self.serving.max_tokens) if self.serving.max_tokens else "not sent"
 
@@ -46,7 +46,7 @@ class AgentRow(NamedTuple):
     def max_tokens_limit(self) -> str:
         """Blank where the value that is sent, or PentAGI's default, is safe."""
         safe, sent = self.totals.safe_max_tokens, self.serving.max_tokens or 0
-        if safe is None or not self.serving.counts_max_tokens or sent <= safe:
+        if safe is None or not self.serving.server.counts_max_tokens or sent <= safe:
             return ""
         return f"at most {safe:,}" if safe > 0 else "no room"
 

@@ -1,8 +1,8 @@
 """A history: a chain parsed once, with PentAGI's repairs, into turns that know their size."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
@@ -128,6 +128,10 @@ class History:
         """The bytes that all its calls would send with no summarizing."""
         return sum(call.size for call in self.calls)
 
+    def with_turns(self, changed: Callable[[Turn], Turn]) -> "History":
+        sections = (each._replace(turns=tuple(map(changed, each.turns))) for each in self.sections)
+        return replace(self, sections=tuple(sections))
+
     def system_size_in(self, section: int) -> int:
         return self.system_sizes[section] if self.system_sizes else self.system_size
 
@@ -184,8 +188,8 @@ def build_history(
             turns.append(_turn(outlines, counts, group, place, is_open))
             place += 1
         sections.append(Section(header, tuple(turns), tuple(humans)))
-    return History(
-        tuple(_with_lost_reasoning(sections, log) if log and log.summaries else sections),
+    history = History(
+        tuple(sections),
         has_system,
         counts_at([0] if has_system else []),
         len(outlines),
@@ -193,17 +197,18 @@ def build_history(
         {each.span: each.size for each in log.summaries} if log else {},
         _system_sizes(sections, log) if log and has_system else (),
     )
+    return _with_lost_reasoning(history, log) if log and log.summaries else history
 
 
-def _with_lost_reasoning(sections: Sequence[Section], log: ChainLog) -> Sequence[Section]:
-    written = (turn for section in sections for turn in section.turns if not turn.condensed)
+def _with_lost_reasoning(history: History, log: ChainLog) -> History:
+    written = (turn for turn in history.turns if not turn.condensed)
     lost = lost_reasoning({turn.first: (turn.answer, turn.reasoning) for turn in written}, log)
 
     def mended(turn: Turn) -> Turn:
         tokens = lost.get(turn.first)
         return structs.replace(turn, reasoning=TextCounts(lost=tokens)) if tokens else turn
 
-    return [each._replace(turns=tuple(map(mended, each.turns))) for each in sections]
+    return history.with_turns(mended)
 
 
 def _system_sizes(sections: Sequence[Section], log: ChainLog) -> list[int]:

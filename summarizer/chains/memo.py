@@ -1,39 +1,28 @@
 """Results kept for as long as their history lives, and there is room."""
 
-import threading
 import weakref
 from collections.abc import Callable, Hashable
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from cachetools import LRUCache
-
+from summarizer.caching import Cache
 from summarizer.chains.history import History
 
 T = TypeVar("T")
 
 _MOST_TURNS = 800_000  # about 100 MB
-_kept: LRUCache[tuple[weakref.ref[History], Hashable], tuple[Any, int]] = LRUCache(
-    _MOST_TURNS, lambda entry: entry[1]
-)
-_lock = threading.Lock()
+_kept = Cache[tuple[weakref.ref[History], Hashable], tuple[Any, int]](_MOST_TURNS, itemgetter(1))
 _gone: list[object] = []  # the collector may call at any moment, so it only leaves a note
 
 
 def remembered(history: History, key: Hashable, make: Callable[[], T]) -> T:
     """What `make` gives must not hold on to the history."""
-    with _lock:
-        entry = _kept.get((weakref.ref(history), key))
-    if entry is None:
-        entry = make(), len(history.turns) + 20
-        with _lock:
-            _sweep()
-            _kept[weakref.ref(history, _gone.append), key] = entry
+    if (entry := _kept.get((weakref.ref(history), key))) is None:
+        if _gone:
+            _gone.clear()
+            _kept.drop(lambda each: each[0]() is None)
+        entry = _kept.put(
+            (weakref.ref(history, _gone.append), key), (make(), len(history.turns) + 20)
+        )
     found: T = entry[0]
     return found
-
-
-def _sweep() -> None:
-    if _gone:
-        _gone.clear()
-        for key in [key for key in _kept if key[0]() is None]:
-            del _kept[key]

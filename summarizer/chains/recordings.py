@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -11,7 +12,7 @@ from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.history import History, build_history, check_length, check_role
 from summarizer.chains.messages import Json, PackedMessage, parts_of, utf8
 from summarizer.chains.run_log import ChainLog, FlowLog
-from summarizer.errors import InputError
+from summarizer.errors import located
 
 _DIGEST_BYTES = 8
 
@@ -54,14 +55,14 @@ class FlowRecording:
     untitled: str = ""  # its name in an export that has no titles
 
 
+def in_message(position: int) -> AbstractContextManager[None]:
+    return located(f"message {position + 1}")
+
+
 def checked_message(stored: Json, position: int) -> PackedMessage:
     message = PackedMessage.of(stored)
     check_role(message.outline.role, position)
     return message
-
-
-def numbered(error: InputError, position: int) -> InputError:
-    return type(error)(f"message {position + 1}: {error}")
 
 
 def opening_of(messages: Sequence[PackedMessage]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from summarizer.chains.assumptions import ID_BYTES
 from summarizer.chains.history import build_history, check_role
 from summarizer.chains.messages import Json, Outline, outline_of
-from summarizer.chains.recordings import numbered
+from summarizer.chains.recordings import in_message
 from summarizer.condensing.prompt import prompting
 from summarizer.condensing.transcript import Transcript
 from summarizer.engine.chain import LiveChain
@@ -91,12 +91,10 @@ def _read(messages: Sequence[Mapping[str, Any]]) -> tuple[list[Json], list[Outli
     stored: list[Json] = []
     outlines: list[Outline] = []
     for position, raw in enumerate(messages):
-        try:
+        with in_message(position):
             stored.append(reader.read_one(dict(raw) if isinstance(raw, Mapping) else raw))
             outlines.append(outline_of(stored[-1], counted=False))
             check_role(outlines[-1].role, position)
-        except InputError as error:
-            raise numbered(error, position) from None
     return stored, outlines
 
 

@@ -1,7 +1,8 @@
 """The question that a replay answers: this deployment, under these assumptions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from propcache.api import cached_property
@@ -105,10 +106,9 @@ class Scenario:
             return AS_IT_RAN
         return DEFAULT if variable in self.installation.preset.unset else INSTALLATION
 
-    def record(self, flow: ParsedFlow) -> AsItRan:
-        if flow not in self._records:
-            self._records[flow] = AsItRan(flow)
-        return self._records[flow]
+    @cached_property
+    def record(self) -> Callable[[ParsedFlow], AsItRan]:
+        return cache(AsItRan)
 
     def _settings(self, flow: ParsedFlow, role: Role) -> Settings:
         if (flow, role) not in self._effective:
@@ -118,10 +118,6 @@ class Scenario:
     @cached_property
     def _installed(self) -> dict[str, int]:
         return self.installation.preset.given()
-
-    @cached_property
-    def _records(self) -> dict[ParsedFlow, AsItRan]:
-        return {}
 
     @cached_property
     def _effective(self) -> dict[tuple[ParsedFlow, Role], Settings]:

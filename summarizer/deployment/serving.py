@@ -29,10 +29,6 @@ class Serving:
     tokens_a_minute: int | None = None  # the account's, which no single request may pass
 
     @property
-    def counts_max_tokens(self) -> bool:
-        return self.server.counts_max_tokens
-
-    @property
     def _is_reserve_alone(self) -> bool:
         """A typed reserve stands in for a max_tokens that the operator has not given."""
         return self.reserve_is_typed and self.sources.max_tokens in (AS_IT_RAN, DEFAULT)
@@ -40,7 +36,7 @@ class Serving:
     @cached_property
     def asked(self) -> int:
         """The max_tokens that counts against the window, or 0."""
-        counts = self.counts_max_tokens and not self._is_reserve_alone
+        counts = self.server.counts_max_tokens and not self._is_reserve_alone
         return self.max_tokens or 0 if counts else 0
 
     @cached_property

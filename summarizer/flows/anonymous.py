@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from summarizer import units
-from summarizer.chains.history import History, Turn
+from summarizer.chains.history import Turn
 from summarizer.chains.run_log import Failure, FlowLog
 from summarizer.flows.parsed import ParsedChain, ParsedFlow, chain_label
 
@@ -38,7 +38,7 @@ def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:
     )
     for chain, label in zip(flow.chains, labels, strict=True):
         log = structs.replace(chain.log, failure=chain.log.failure and _mute(chain.log.failure))
-        yield replace(chain, label=label, history=_without_tool_names(chain.history), log=log)
+        yield replace(chain, label=label, history=chain.history.with_turns(_unnamed), log=log)
 
 
 def _log(log: FlowLog) -> FlowLog:
@@ -50,11 +50,6 @@ def _mute(failure: Failure) -> Failure:
     return structs.replace(failure, text="")
 
 
-def _without_tool_names(history: History) -> History:
+def _unnamed(turn: Turn) -> Turn:
     """Findings quote the tool of a turn's largest result. The other names only count as sizes."""
-
-    def unnamed(turn: Turn) -> Turn:
-        return structs.replace(turn, largest_result=(turn.largest_result[0], ""))
-
-    sections = (each._replace(turns=tuple(map(unnamed, each.turns))) for each in history.sections)
-    return replace(history, sections=tuple(sections))
+    return structs.replace(turn, largest_result=(turn.largest_result[0], ""))

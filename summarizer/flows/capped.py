@@ -1,11 +1,12 @@
 """A what-if: the chain as it would be if no tool result were over some size."""
 
 from dataclasses import replace
+from functools import partial
 
 from msgspec import structs
 
 from summarizer.chains.counts import TextCounts
-from summarizer.chains.history import History, Turn
+from summarizer.chains.history import Turn
 from summarizer.chains.memo import remembered
 from summarizer.flows.parsed import ParsedChain
 
@@ -14,15 +15,8 @@ def with_results_capped(chain: ParsedChain, most: int | None) -> ParsedChain:
     history = chain.history
     if not most or all(turn.condensed or turn.largest_result[0] <= most for turn in history.turns):
         return chain
-    return replace(chain, history=remembered(history, most, lambda: _capped(history, most)))
-
-
-def _capped(history: History, most: int) -> History:
-    sections = (
-        section._replace(turns=tuple(_capped_turn(turn, most) for turn in section.turns))
-        for section in history.sections
-    )
-    return replace(history, sections=tuple(sections))
+    capped = partial(history.with_turns, partial(_capped_turn, most=most))
+    return replace(chain, history=remembered(history, most, capped))
 
 
 def _capped_turn(turn: Turn, most: int) -> Turn:

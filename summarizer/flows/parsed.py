@@ -1,6 +1,5 @@
 """Flows as a replay takes them: sizes and counts, and no text."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
@@ -115,20 +114,13 @@ def newest(flows: Sequence[ParsedFlow]) -> ParsedFlow | None:
 class ChainFacts(Protocol):
     """What a file and the database both know of a chain."""
 
-    @property
-    def key(self) -> str: ...
-    @property
-    def task_id(self) -> int | None: ...
-    @property
-    def tool_bytes(self) -> int | None: ...
-    @property
-    def cut_prompts(self) -> int: ...
-    @property
-    def lost_messages(self) -> int: ...
-    @property
-    def inherited(self) -> int: ...
-    @property
-    def log(self) -> ChainLog: ...
+    key: str
+    task_id: int | None
+    tool_bytes: int | None
+    cut_prompts: int
+    lost_messages: int
+    inherited: int
+    log: ChainLog
 
 
 class ChainSource(NamedTuple):
@@ -143,27 +135,23 @@ def build_chains(
     sources: Sequence[ChainSource], measured: Assumptions, model: ModelName
 ) -> tuple[ParsedChain, ...]:
     """`measured` and `model` are the flow's, and serve each chain that has none of its own."""
-    seen: Counter[str] = Counter()
-    chains = []
-    for facts, agent, history, needs, chain_id in sources:
-        label = chain_label(facts.key, agent, facts.task_id)
-        seen[label] += 1
-        chains.append(
-            ParsedChain(
-                history,
-                agent,
-                label if seen[label] == 1 else f"{label} ({seen[label]})",
-                chain_id,
-                facts.task_id,
-                replace(measured, tool_bytes=facts.tool_bytes),
-                facts.log if facts.log.model.name else structs.replace(facts.log, model=model),
-                facts.cut_prompts,
-                facts.lost_messages,
-                facts.inherited,
-                needs,
-            )
+    labels = units.told_apart(chain_label(s.facts.key, s.agent, s.facts.task_id) for s in sources)
+    return tuple(
+        ParsedChain(
+            history,
+            agent,
+            label,
+            chain_id,
+            facts.task_id,
+            replace(measured, tool_bytes=facts.tool_bytes),
+            facts.log if facts.log.model.name else structs.replace(facts.log, model=model),
+            facts.cut_prompts,
+            facts.lost_messages,
+            facts.inherited,
+            needs,
         )
-    return tuple(chains)
+        for (facts, agent, history, needs, chain_id), label in zip(sources, labels, strict=True)
+    )
 
 
 def chain_label(key: str, agent: str, task_id: int | None) -> str:

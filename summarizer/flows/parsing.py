@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from summarizer.chains.history import History, build_history
-from summarizer.chains.look_backs import Needs, needs_of
+from summarizer.chains.history import build_history
+from summarizer.chains.look_backs import needs_of
 from summarizer.chains.messages import Json
 from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.chains.run_log import ModelName
@@ -17,10 +17,7 @@ def parse_flow(
     flow: FlowRecording, agent: str = DEFAULT_AGENT, count: Callable[[Json], int] | None = None
 ) -> ParsedFlow:
     """`agent` is for chains that do not say, and `count` is a tokenizer."""
-    sources = [
-        ChainSource(each, each.agent or agent, _history(each, count), _needs(each))
-        for each in flow.chains
-    ]
+    sources = [_source(each, each.agent or agent, count) for each in flow.chains]
     chains = build_chains(sources, flow.measured, ModelName(flow.provider, flow.model))
     parsed = ParsedFlow(
         flow.name, chains, pentagi_id=flow.flow_id, log=flow.log, tokenized=count is not None
@@ -28,16 +25,9 @@ def parse_flow(
     return replace(parsed, calibration=calibrate(parsed))
 
 
-def _history(chain: ChainRecording, count: Callable[[Json], int] | None) -> History:
-    if count is None:
-        return chain.history
-    return build_history(
-        [message.outline for message in chain.messages],
-        running=chain.running,
-        tokens=[count(message.stored()) for message in chain.messages],
-        log=chain.log,
-    )
-
-
-def _needs(chain: ChainRecording) -> Needs:
-    return needs_of(chain.history, [message.stored() for message in chain.messages])
+def _source(chain: ChainRecording, agent: str, count: Callable[[Json], int] | None) -> ChainSource:
+    stored, history = [each.stored() for each in chain.messages], chain.history
+    if count:
+        outlines, tokens = [each.outline for each in chain.messages], [*map(count, stored)]
+        history = build_history(outlines, running=chain.running, tokens=tokens, log=chain.log)
+    return ChainSource(chain, agent, history, needs_of(history, stored))

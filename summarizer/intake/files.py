@@ -8,11 +8,12 @@ from typing import IO, NamedTuple
 
 from msgspec import structs
 
-from summarizer import units
+from summarizer import limits, units
 from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.chains.run_log import distinct
 from summarizer.errors import InputError, located
-from summarizer.intake.recognising import Contents, ImportBudget, read_file
+from summarizer.intake.forecheck import check_size
+from summarizer.intake.recognising import Contents
 from summarizer.intake.rows.flows import left_out, rebuild_flows
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row
@@ -38,11 +39,13 @@ def read_files(
     exports: list[_Export] = []
     traced: list[FlowRecording] = []
     unnumbered: list[FlowRecording] = []
-    budget = ImportBudget()
+    budget = limits.Budget()
     for name, source in files:
         name = units.one_line(name)
         with located(name):
-            contents = read_file(name, source, budget)
+            check_size(source, budget.messages)
+            contents = Contents(name, budget)
+            contents.read(source)
             for flow in traced_flows(contents.traces, contents.name) if contents.traces else []:
                 budget.spend(sum(len(each.messages) for each in flow.chains), len(flow.chains))
                 (unnumbered if flow.flow_id is None else traced).append(flow)

@@ -7,13 +7,12 @@ from typing import IO, Any
 
 from summarizer import limits
 from summarizer.chains import times
-from summarizer.chains.recordings import ChainRecording, numbered
+from summarizer.chains.recordings import ChainRecording, in_message
 from summarizer.errors import InputError, located
 from summarizer.intake.chat import stray_text
 from summarizer.intake.chat.bare_chains import BareChain
 from summarizer.intake.chat.documents import Document, find_messages
 from summarizer.intake.chat.messages import is_message
-from summarizer.intake.forecheck import check_size
 from summarizer.intake.rows import copy_text, dumps
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row, is_row, read_row
@@ -23,13 +22,6 @@ from summarizer.pentagi.catalogue import AGENTS
 from summarizer.streams import JsonReader, chunks_of, open_text
 
 
-def read_file(name: str, source: IO[bytes], budget: "ImportBudget") -> "Contents":
-    check_size(source, budget.messages)
-    contents = Contents(_stem(name), budget)
-    contents.read(source)
-    return contents
-
-
 def _stem(name: str) -> str:
     base = re.split(r"[/\\]", name)[-1]
     return (
@@ -37,22 +29,11 @@ def _stem(name: str) -> str:
     )
 
 
-class ImportBudget:
-    def __init__(self) -> None:
-        self.messages = self.chains = 0
-
-    def spend(self, messages: int = 0, chains: int = 0) -> None:
-        self.messages += messages
-        self.chains += chains
-        limits.MESSAGES.check(self.messages)
-        limits.CHAINS.check(self.chains)
-
-
 class Contents:
     """The rows, the traces and the bare chains of one file."""
 
-    def __init__(self, name: str, budget: ImportBudget) -> None:
-        self.name = name
+    def __init__(self, name: str, budget: limits.Budget) -> None:
+        self.name = _stem(name)
         self.budget = budget
         self.tables: dict[dumps.DumpedTable | None, dict[int, Row]] = {}
         self.ledgers: dict[str, Ledger] = defaultdict(Ledger)  # by schema
@@ -139,11 +120,9 @@ def _is_restored(row: Row) -> bool:
 
 def _check_nothing_is_unread(row: Row) -> None:
     for position, message in enumerate(row.messages):
-        try:
-            if not message.outline.size:
+        if not message.outline.size:
+            with in_message(position):
                 stray_text.check_stored(message.stored())
-        except InputError as error:
-            raise numbered(error, position) from None
 
 
 def _rows_in(value: Any) -> list[Any]:

@@ -1,7 +1,9 @@
 """Real token counts, with the optional `tokenizers` package."""
 
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from summarizer import limits, units
 from summarizer.chains.messages import Json, parts_of, text_of
@@ -28,12 +30,9 @@ def read_definition(name_or_path: str) -> bytes:
 
 
 def download_definition(model: str) -> bytes:
-    if not is_available():
-        raise InputError(MISSING)
-    from tokenizers import Tokenizer
-
+    library = _library()
     try:
-        definition: str = Tokenizer.from_pretrained(model).to_str()
+        definition: str = library.from_pretrained(model).to_str()
     except Exception as error:  # the hub's client has many errors, and no common base
         raise InputError(
             f"Could not get a tokenizer for “{units.one_line(model, 80)}” from Hugging Face "
@@ -44,12 +43,9 @@ def download_definition(model: str) -> bytes:
 
 class TokenCounter:
     def __init__(self, definition: bytes) -> None:
-        if not is_available():
-            raise InputError(MISSING)
-        from tokenizers import Tokenizer
-
+        library = _library()
         try:
-            self._tokenizer = Tokenizer.from_str(definition.decode("utf-8-sig")).compile()
+            self._tokenizer = library.from_str(definition.decode("utf-8-sig")).compile()
         except ValueError:
             raise InputError("This is not a tokenizer.json.") from None
 
@@ -62,3 +58,9 @@ class TokenCounter:
 
     def count(self, stored: Json) -> int:
         return self.tokens_in(text_of(parts_of(stored)))
+
+
+def _library() -> Any:
+    if not is_available():
+        raise InputError(MISSING)
+    return import_module("tokenizers").Tokenizer

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -62,14 +61,13 @@ class FilesCommand(BaseCommand):
                 count = TokenCounter(read_definition(options["tokenizer"])).count
         return [parse_flow(flow, agent or catalogue.DEFAULT_AGENT, count) for flow in chosen]
 
-    @contextmanager
-    def refusing_bad_input(self) -> Iterator[None]:
+    def execute(self, *args: Any, **options: Any) -> None:
         try:
-            yield
+            super().execute(*args, **options)
         except InputError as error:
             self.refuse(str(error))
         except OSError as error:
-            self.refuse(f"{units.one_line(str(error.filename))}: {error.strerror}")
+            self.refuse(f"{units.one_line(str(error.filename or 'output'))}: {error.strerror}")
 
     def warn(self, message: str) -> None:
         self.stderr.write(f"warning: {message}")

@@ -1,7 +1,6 @@
-import sys
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from dashboard.management.commands._files import FilesCommand
 from summarizer import units
@@ -16,10 +15,8 @@ _LEGEND = (
 )
 
 
-class Command(BaseCommand):
+class Command(FilesCommand):
     help = "List the catalogue's models, with their windows and prices."
-    requires_system_checks = []
-    suppressed_base_arguments = FilesCommand.suppressed_base_arguments
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("text", nargs="?", default="", metavar="TEXT", help="part of a name")
@@ -27,8 +24,7 @@ class Command(BaseCommand):
     def handle(self, *_: Any, text: str, **options: Any) -> None:
         found = [model for key, model in MODELS.items() if text.strip().lower() in key.lower()]
         if not found or lookup.looks_self_hosted(text):
-            self.stderr.write(f"error: {_not_found(text)}")
-            sys.exit(2)
+            self.refuse(_not_found(text))
         self.stdout.write(table([_HEADINGS, *map(_row, found)]))
         self.stdout.write(f"\n{_LEGEND}")
 

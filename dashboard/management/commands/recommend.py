@@ -43,15 +43,14 @@ class Command(ScenarioCommand):
         add("--json", action="store_true", help="with --windows, print it as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with self.refusing_bad_input():
-            scenario = self.read_scenario(options)
-            _check(options)
-            flows = self.read_flows(options) if options["files"] else parsed_builtin_flows()
-            if options["windows"]:
-                write = _windows_json if options["json"] else _windows_text
-                self.stdout.write(write(window_table(flows, scenario)))
-            else:
-                self.recommend(analyse(flows, scenario), options)
+        scenario = self.read_scenario(options)
+        _check(options)
+        flows = self.read_flows(options) if options["files"] else parsed_builtin_flows()
+        if options["windows"]:
+            write = _windows_json if options["json"] else _windows_text
+            self.stdout.write(write(window_table(flows, scenario)))
+        else:
+            self.recommend(analyse(flows, scenario), options)
 
     def recommend(self, now: Analysis, options: Options) -> None:
         question, out = self.ask_for_windows(now), options["write_provider_config"]

@@ -30,9 +30,8 @@ class Command(ScenarioCommand):
         )
 
     def handle(self, *_: Any, **options: Any) -> None:
-        with self.refusing_bad_input():
-            scenario = self.read_scenario(options)
-            analysis = analyse(self.read_flows(options), scenario)
+        scenario = self.read_scenario(options)
+        analysis = analyse(self.read_flows(options), scenario)
         question = self.ask_for_windows(analysis)
         report = Report(analysis)
         if options["html"] or options["markdown"]:

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import DatabaseError
 
 from dashboard.models import ApiToken
 from dashboard.pages.stream.forms import TokenForm
@@ -19,8 +18,5 @@ class Command(BaseCommand):
         form = TokenForm({"name": name})
         if not form.is_valid():
             raise CommandError(first_error(form), returncode=2)
-        try:
-            migrate()
-            self.stdout.write(ApiToken.issue(form.cleaned_data["name"]))
-        except DatabaseError as error:
-            raise CommandError(f"Cannot use the database: {error}", returncode=2) from None
+        migrate()
+        self.stdout.write(ApiToken.issue(form.cleaned_data["name"]))

@@ -20,9 +20,8 @@ class Command(FilesCommand):
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *_: Any, **options: Any) -> None:
-        with self.refusing_bad_input():
-            env = self.read_env(options)
-            flows = self.read_flows(options)
+        env = self.read_env(options)
+        flows = self.read_flows(options)
         found = Verification(flows)
         if not found.flows:
             self.refuse(NO_RECORD)

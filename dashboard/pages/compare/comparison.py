@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from django.http import QueryDict
 from propcache.api import cached_property
@@ -58,11 +57,6 @@ class Column:
         return breakdown.misfits(self.analysis, self.links)
 
 
-class MeasureRow(NamedTuple):
-    measure: Measure
-    cells: list[Cell]
-
-
 class Comparison:
     def __init__(self, page: Page) -> None:
         self.page, given = page, page.query.given
@@ -94,12 +88,8 @@ class Comparison:
         """No two alike: as it ran or the defaults, the operator's own, then one that ships."""
         by_key = {column.key: column for column in self.available}
         windows = [model.window for model in self.page.analysis.models if model.window]
-        shipped = [f"w{each.window}" for each in shipped_presets()]
-        fitting = [
-            f"w{each.window}"
-            for each in shipped_presets()
-            if each.window <= min(windows, default=0)
-        ]
+        shipped = {f"w{each.window}": each.window for each in shipped_presets()}
+        fitting = [key for key, window in shipped.items() if window <= min(windows, default=0)]
         saved = [key for key in by_key if key.isdigit()][: MOST - 2]
         chosen: list[Column] = []
         for key in ("ran", "installation", "default", *saved, "current", *fitting[::-1], *shipped):
@@ -126,10 +116,10 @@ class Comparison:
         return [(name, values) for name, values in rows if len(set(values)) > 1]
 
     @cached_property
-    def rows(self) -> list[MeasureRow]:
+    def rows(self) -> list[tuple[Measure, list[Cell]]]:
         totals = [column.analysis for column in self.all_columns]
         return [
-            MeasureRow(measure, [measures.against(measure, each, totals[0]) for each in totals])
+            (measure, [measures.against(measure, each, totals[0]) for each in totals])
             for measure in measures.compared(*totals)
         ]
 

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_safe
 from dashboard.charts.common import Figure
 from dashboard.charts.overlays import Overlay, sent_chart, verbatim_chart
 from dashboard.pages.compare.comparison import Comparison
-from dashboard.state.header import flow_context
+from dashboard.state.acting import on_checked_values
 from dashboard.state.page import Page
-from dashboard.web.responses import HtmxRequest, download, refuse_values
+from dashboard.web.responses import HtmxRequest, download
 from summarizer.errors import InputError
 
 _ON_THE_PAGE = ("also", "standard", "chain", "call", "column", "baseline")
@@ -20,7 +20,7 @@ _ON_THE_PAGE = ("also", "standard", "chain", "call", "column", "baseline")
 def show_comparison(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id, many=True)
     comparison = Comparison(page)
-    context = flow_context(page, "compare") | {
+    context = page.context("compare") | {
         "comparison": comparison,
         "picker": page.picker,
         "state": comparison.links.query(),
@@ -39,15 +39,11 @@ def _kept_fields(page: Page) -> list[tuple[str, str]]:
 
 
 @require_safe
-def export_csv(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    page = Page.of(request, flow_id, many=True)
-    try:
-        page.query.checked()
-        comparison = Comparison(page)
-        if comparison.error:
-            raise InputError(comparison.error)
-    except InputError as error:
-        return refuse_values(request, page.flow, error, "Nothing was exported.", "compare")
+@on_checked_values("Nothing was exported.", tab="compare")
+def export_csv(request: HtmxRequest, page: Page) -> HttpResponse:
+    comparison = Comparison(page)
+    if comparison.error:
+        raise InputError(comparison.error)
     text = io.StringIO()
     csv.writer(text).writerows(map(_inert, row) for row in comparison.as_table())
     return download(text.getvalue(), "comparison.csv", "text/csv")

@@ -1,39 +1,22 @@
 """The files for the values in the query string. Each is made from a replay of just those."""
 
-from collections.abc import Callable
-from functools import wraps
-
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.pages.export.report import report_html
+from dashboard.state.acting import on_checked_values
 from dashboard.state.page import Page
 from dashboard.state.uploads import read_either
-from dashboard.web.responses import HtmxRequest, download, download_env, refuse_values
+from dashboard.web.responses import HtmxRequest, download
 from summarizer import units
 from summarizer.advice.as_markdown import handover_markdown
-from summarizer.advice.deploy import CONFIG_NAME, Deploy
+from summarizer.advice.deploy import CONFIG_NAME, ENV_NAME, Deploy
 from summarizer.advice.handover import SYNTHETIC, Handover
 from summarizer.deployment import envfile, provider_config
 from summarizer.errors import InputError
 
-
-def _exporting(
-    export: Callable[[HtmxRequest, Page], HttpResponse],
-) -> Callable[[HtmxRequest, int], HttpResponse]:
-    @wraps(export)
-    def view(request: HtmxRequest, flow_id: int) -> HttpResponse:
-        page = Page.of(request, flow_id, many="all" in request.GET)
-        try:
-            page.query.checked()
-            return export(request, page)
-        except InputError as error:
-            if request.htmx:
-                return render(request, "parts/deploy.html#review", {"error": units.sentence(error)})
-            return refuse_values(request, page.flow, error, "Nothing was exported.")
-
-    return view
+_exporting = on_checked_values("Nothing was exported.", "parts/deploy.html#review")
 
 
 @require_safe
@@ -44,14 +27,14 @@ def export_env(request: HtmxRequest, page: Page) -> HttpResponse:
     if request.htmx:
         context = {"deploy": deploy, "flow": page.flow, "files": page.links.query(flow=None)}
         return render(request, "parts/deploy.html", context)
-    return download_env(deploy.env(SYNTHETIC if page.flow.is_synthetic else ""))
+    return download(deploy.env(SYNTHETIC if page.flow.is_synthetic else ""), ENV_NAME)
 
 
 @require_safe
 @_exporting
 def export_config(request: HtmxRequest, page: Page) -> HttpResponse:
     deploy = Deploy.remembering(page.analysis)
-    if not deploy.sets_max_tokens:
+    if not deploy.max_tokens:
         raise InputError("no max_tokens is set. Type one, or get a recommendation")
     return download(deploy.any_config(), CONFIG_NAME)
 

@@ -13,6 +13,7 @@ from dashboard.models import Flow
 from dashboard.pages.home.list_query import VERDICTS, ListQuery
 from dashboard.state.query import spelled_ids
 from dashboard.storage.judging import Judge, Judgement
+from summarizer import limits
 
 PAGE_SIZE = 50
 _AT_ONCE_SECONDS, _AT_ONCE_TURNS = 0.04, 1000
@@ -59,7 +60,7 @@ class Heading(NamedTuple):
 
 
 class FlowList:
-    verdicts = VERDICTS
+    verdicts, limit = VERDICTS, limits.FLOWS
 
     def __init__(self, query: ListQuery, *, is_patient: bool = False) -> None:
         """A patient request is one for the verdicts, made when the page is already there."""
@@ -174,18 +175,6 @@ class FlowList:
     @property
     def link(self) -> str:
         return self.query.link(page=self.query.page if self.waiting else self.page.number)
-
-    @property
-    def patient_link(self) -> str:
-        return self.query.link(page=self.query.page, wait=1)
-
-    @property
-    def previous_link(self) -> str:
-        return self.query.link(page=self.page.number - 1) if self.page.has_previous() else ""
-
-    @property
-    def next_link(self) -> str:
-        return self.query.link(page=self.page.number + 1) if self.page.has_next() else ""
 
 
 def _tones(its: Judgement) -> list[str]:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.models import Flow
 from dashboard.pages.home.list import FlowList
 from dashboard.pages.home.list_query import ListQuery
-from dashboard.state import deployed, presets
+from dashboard.state import presets
 from dashboard.state.import_notices import report_import
 from dashboard.state.links import Links
 from dashboard.state.picker import ModelPicker
@@ -33,7 +33,7 @@ BACKUP_COMMAND = "docker exec pgvector pg_dump -U postgres pentagidb | gzip > pe
 def show_home(request: HtmxRequest) -> HttpResponse:
     flows = FlowList(ListQuery(request), is_patient="wait" in request.GET)
     if request.htmx:
-        return render(request, "home/list.html#table", _list_context(flows))
+        return render(request, "home/list.html#table", {"flows": flows})
     return render(request, "home.html", _home_context(flows))
 
 
@@ -90,21 +90,18 @@ def load_sample(request: HtmxRequest) -> HttpResponse:
 def _home_context(flows: FlowList) -> dict[str, object]:
     newest = Flow.objects.exclude(source=Flow.Source.BUILT_IN).order_by("-pk").first()
     its = installations.of(newest) if newest else installations.every()[0]
-    return _list_context(flows) | {
+    return {
+        "flows": flows,
         "picker": ModelPicker({}, Scenario(installation=its.known), {}),
         "installation": its,
         "newest": newest,
-        "in_force": newest and deployed.check(newest, its),
+        "in_force": newest and installations.is_deployed_in(newest, its),
         "agents": AGENTS,
         "default_agent": DEFAULT_AGENT,
         "limit": limits.UPLOAD,
         "how_to_dump": HOW_TO_DUMP,
         "backup_command": BACKUP_COMMAND,
     }
-
-
-def _list_context(flows: FlowList) -> dict[str, object]:
-    return {"flows": flows, "asked": flows.query, "flow_limit": limits.FLOWS}
 
 
 def _refuse_upload(request: HtmxRequest, error: InputError) -> HttpResponse:

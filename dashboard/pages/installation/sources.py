@@ -14,16 +14,17 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from dashboard.connectors import following
-from dashboard.connectors.model_servers import Found, discover
+from dashboard.connectors.model_servers import discover
 from dashboard.connectors.pentagi_database import DatabaseError
 from dashboard.models import Connection, Flow, Installation
 from dashboard.pages.installation.forms import DiscoverForm
 from dashboard.pages.installation.proposals import Known, asked_for, propose, read_values
+from dashboard.state.acting import on_checked_values
 from dashboard.state.page import Page
 from dashboard.state.uploads import read_either
 from dashboard.storage import installations
 from dashboard.web.fields import first_error, whole_number
-from dashboard.web.responses import HtmxRequest, notify, refuse_values
+from dashboard.web.responses import HtmxRequest, notify
 from summarizer import units
 from summarizer.advice.deploy import CONFIG_NAME, Deploy
 from summarizer.advice.installed import stated_by
@@ -38,7 +39,7 @@ from summarizer.deployment.query import is_scenario_param, label_of
 from summarizer.deployment.scenario import Scenario
 from summarizer.errors import InputError
 from summarizer.flows.parsing import parse_flow
-from summarizer.pentagi.catalogue import Model, Prices
+from summarizer.pentagi.catalogue import Model
 
 _MOST_TAKEN = 30
 _Source = Callable[[HtmxRequest, Installation], tuple[Known, list[str]]]
@@ -118,25 +119,15 @@ def from_server(request: HtmxRequest, its: Installation) -> tuple[Known, list[st
         named = {*known.models, *(slot.model for slot in known.lineup.slots.values())}
         if not (found := [each for each in found if each.name in named]):
             raise InputError("that server lists too many models. Name yours first, and ask again")
-    models = {each.name: _model(each, server) for each in found if each.window}
+    models = {each.name: Model(*each[:4], server=server) for each in found if each.window}
     notes = [f"{each.name}: {each.note}" for each in found if each.note]
     return merged(known, Known(models=models)), notes
 
 
-def _model(found: Found, server: str | None) -> Model:
-    prices = dict(found.prices)
-    priced = Prices(**prices) if {"input", "output"} <= prices.keys() else None
-    return Model(found.name, found.window, found.guard_window, priced, server=server)
-
-
 @require_POST
-def mark_deployed(request: HtmxRequest, flow_id: int) -> HttpResponse:
+@on_checked_values("Nothing was saved.")
+def mark_deployed(request: HtmxRequest, page: Page) -> HttpResponse:
     """The page has listed what changes, so this asks no more."""
-    page = Page.of(request, flow_id, many="all" in request.GET)
-    try:
-        page.query.checked()
-    except InputError as error:
-        return refuse_values(request, page.flow, error, "Nothing was saved.")
     its, deploy = page.installation, Deploy.remembering(page.analysis)
     whole = replace(page.analysis.scenario.preset, unset=frozenset())
     new = replace(merged(its.known, stated_by(page.analysis)), preset=whole)

@@ -10,21 +10,17 @@ from django.views.decorators.http import require_http_methods
 from dashboard.jobs import lifecycle
 from dashboard.models import Job
 from dashboard.pages.model_run.forms import ModelRunForm
-from dashboard.state.header import flow_context
+from dashboard.state.acting import on_checked_values
 from dashboard.state.page import Page
 from dashboard.web.fields import whole_number
-from dashboard.web.responses import HtmxRequest, refuse_values
+from dashboard.web.responses import HtmxRequest
 from summarizer.condensing.http import Endpoint, is_this_machine
 from summarizer.errors import InputError
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def start_run(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    page = Page.of(request, flow_id)
-    try:
-        page.query.checked()
-    except InputError as fault:
-        return refuse_values(request, page.flow, fault, "Nothing was sent.")
+@on_checked_values("Nothing was sent.")
+def start_run(request: HtmxRequest, page: Page) -> HttpResponse:
     result = page.selection.result
     if not result:
         raise Http404
@@ -50,7 +46,7 @@ def start_run(request: HtmxRequest, flow_id: int) -> HttpResponse:
             )
             return redirect(job)
     prompts = result.prompts.tokens[: result.replay.written]
-    context = flow_context(page, "workbench") | {
+    context = page.context("workbench") | {
         "form": form,
         "error": error,
         "selected": result,

@@ -7,12 +7,13 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.models import SavedPreset
 from dashboard.pages.presets.forms import PresetNameForm
 from dashboard.state import presets
+from dashboard.state.acting import on_checked_values
 from dashboard.state.links import encoded
 from dashboard.state.page import Page
 from dashboard.storage import database
 from dashboard.web.fields import NameField, first_error
-from dashboard.web.responses import HtmxRequest, download_env, go_to, refuse_values
-from summarizer import units
+from dashboard.web.responses import HtmxRequest, download, go_to
+from summarizer.advice.deploy import ENV_NAME
 from summarizer.deployment import envfile
 from summarizer.deployment.query import label_of, models_params, preset_params
 from summarizer.errors import InputError
@@ -30,16 +31,9 @@ def show_presets(request: HtmxRequest) -> HttpResponse:
 
 
 @require_POST
-def save(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    page = Page.of(request, flow_id)
-    try:
-        saved = _saved(request, page)
-    except InputError as error:
-        if request.htmx:
-            return render(
-                request, "workbench/dialogs.html#preset-error", {"error": units.sentence(error)}
-            )
-        return refuse_values(request, page.flow, error, "The preset was not saved.")
+@on_checked_values("The preset was not saved.", "workbench/dialogs.html#preset-error")
+def save(request: HtmxRequest, page: Page) -> HttpResponse:
+    saved = _saved(request, page)
     messages.success(request, f"Saved the preset “{saved}”.")
     return go_to(
         request, page.links.with_values(presets.of_saved(saved).in_place_of(page.query.values)).to()
@@ -48,7 +42,6 @@ def save(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 def _saved(request: HtmxRequest, page: Page) -> SavedPreset:
     """Saving the same thing again, as a double click does, changes nothing and is no fault."""
-    page.query.checked()
     scenario = page.analysis.scenario
     values = scenario.preset.values()
     models_query = encoded(models_params(scenario)) if "models" in request.POST else ""
@@ -86,4 +79,4 @@ def delete(request: HtmxRequest, preset_id: int) -> HttpResponse:
 @require_safe
 def export(request: HtmxRequest, preset_id: int) -> HttpResponse:
     saved = get_object_or_404(SavedPreset, pk=preset_id)
-    return download_env(envfile.write(saved.preset, [f"Chaintune preset: {saved}"]))
+    return download(envfile.write(saved.preset, [f"Chaintune preset: {saved}"]), ENV_NAME)

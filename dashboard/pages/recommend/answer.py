@@ -1,7 +1,6 @@
 """A finished search, as its page shows it."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from propcache.api import cached_property
 
@@ -15,18 +14,11 @@ from summarizer import units
 from summarizer.advice.changes import Change, changes
 from summarizer.advice.deploy import Deploy
 from summarizer.advice.recommendation import Outcome
-from summarizer.advice.windows import WindowRow
 from summarizer.analysis.cost import Cost
 from summarizer.analysis.report import Report
 from summarizer.deployment.files import is_hosted
 from summarizer.deployment.query import overlaid
 from summarizer.flows.parsed import agent_title
-
-
-class Share(NamedTuple):
-    agent: str
-    cost: Cost
-    share: float
 
 
 class Answer:
@@ -36,7 +28,7 @@ class Answer:
         self.picked = page.analysis.under(self.pick.applied_to(page.scenario))
         self.report = Report(self.picked)
         self.links = page.links.under(self.picked.scenario)
-        self.deploy = Deploy.remembering(self.picked)
+        self.deploy, self.open_link = Deploy.remembering(self.picked), self.link(self.pick)
 
     @cached_property
     def is_outdated(self) -> bool:
@@ -79,20 +71,16 @@ class Answer:
         return replace(links, flow_id=self.page.rows[0].pk).to(flow=None)
 
     @property
-    def open_link(self) -> str:
-        return self.link(self.pick)
-
-    @property
     def would_do(self) -> tuple[str, str] | None:
         window = self.found.would_do
         return (units.window(window), window_link(self.page, window)) if window else None
 
     @property
-    def bill(self) -> list[Share]:
-        costs = {agent: its.total_cost for agent, its in self.picked.by_sender.items()}
-        whole = self.picked.total_cost
-        shares = (Share(agent_title(k), its, _share(its, whole)) for k, its in costs.items())
-        return sorted(shares, key=lambda each: -each.share)
+    def bill(self) -> list[tuple[str, Cost, float]]:
+        """Each agent's cost and share, the largest first."""
+        costs = ((agent_title(k), its.total_cost) for k, its in self.picked.by_sender.items())
+        shares = [(agent, cost, _share(cost, self.picked.total_cost)) for agent, cost in costs]
+        return sorted(shares, key=lambda each: -each[2])
 
     @property
     def movable(self) -> float:
@@ -118,11 +106,6 @@ def window_link(page: Page, window: int) -> str:
     if is_hosted(page.scenario.lineup):
         values.pop("model", None)
     return page.links.with_values(values).to("recommend")
-
-
-def window_rows(job: Job, page: Page) -> list[tuple[WindowRow, str, str]]:
-    rows = search.windows(job, page)
-    return [(row, units.window(row.window), window_link(page, row.window)) for row in rows]
 
 
 def _share(part: Cost, whole: Cost) -> float:

@@ -6,7 +6,6 @@ from django_htmx.http import HttpResponseClientRefresh
 from dashboard.jobs import lifecycle, search
 from dashboard.models import Job
 from dashboard.pages.recommend.views import show_search
-from dashboard.state.header import flow_context
 from dashboard.web.responses import HtmxRequest
 
 
@@ -24,7 +23,7 @@ def show_job(request: HtmxRequest, job_id: int) -> HttpResponse:
         return show_search(request, page, job)
     if job.state == Job.State.DONE:
         return redirect(page.links.to(run=job.pk))
-    return render(request, "job.html", flow_context(page, "workbench") | {"job": job})
+    return render(request, "job.html", page.context("workbench") | {"job": job})
 
 
 @require_POST

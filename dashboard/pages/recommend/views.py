@@ -4,13 +4,13 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from dashboard.jobs import search
 from dashboard.models import Job
-from dashboard.pages.recommend.answer import Answer, window_rows
-from dashboard.state.header import flow_context
+from dashboard.pages.recommend.answer import Answer, window_link
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest
 from summarizer import units
 from summarizer.advice.handover import SYNTHETIC
 from summarizer.analysis.report import Report
+from summarizer.deployment.query import label_of
 
 _SEARCHES_LISTED = 20
 
@@ -34,7 +34,7 @@ def show_search(
     request: HtmxRequest, page: Page, job: Job | None, obstacle: str = ""
 ) -> HttpResponse:
     searches = page.flow.jobs.filter(kind=Job.Kind.SEARCH, state=Job.State.DONE).defer("result")
-    context = flow_context(page, "recommend") | {
+    context = page.context("recommend") | {
         "job": job,
         "obstacle": obstacle,
         "analysis": page.analysis,
@@ -52,16 +52,16 @@ def show_search(
 def show_windows(request: HtmxRequest, job_id: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
     page = search.page_of(job)
-    context = {"rows": window_rows(job, page), "total": page.analysis.look_backs.total}
+    rows = [
+        (r, units.window(r.window), window_link(page, r.window)) for r in search.windows(job, page)
+    ]
+    context = {"rows": rows, "total": page.analysis.look_backs.total}
     return render(request, "recommend.html#windows", context)
 
 
 def _obstacle(page: Page) -> str:
     if errors := page.query.errors:
-        return " ".join(
-            f"{label}: {errors[name]}"
-            for name, label in zip(errors, page.query.faulty_labels, strict=True)
-        )
+        return " ".join(f"{label_of(name)}: {error}" for name, error in errors.items())
     if not page.analysis.series:
         return "There are no model calls to search on yet."
     if page.analysis.unjudged:

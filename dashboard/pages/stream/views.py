@@ -42,7 +42,6 @@ class Address(NamedTuple):
 def show_stream(request: HtmxRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     secret = ApiToken.issue(form.cleaned_data["name"]) if form.is_valid() else ""
-    retention.purge_when_due()
     return _page(request, form, RetentionForm(initial={"days": Watch.get().days}), secret)
 
 

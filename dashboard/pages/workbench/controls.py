@@ -36,13 +36,6 @@ class AssumptionField(NamedTuple):
     error: str
 
 
-class PresetOption(NamedTuple):
-    key: str
-    name: str
-    is_selected: bool
-    link: str
-
-
 class Controls:
     def __init__(self, page: Page) -> None:
         self.page, self.query, self.scenario = page, page.query, page.analysis.scenario
@@ -130,18 +123,11 @@ class Controls:
         return f"{shown}, {source}."
 
     @property
-    def presets(self) -> list[PresetOption]:
-        chosen = self.query.preset.key if self.query.preset else presets.RAN_KEY
+    def presets(self) -> list[tuple[presets.NamedPreset, str]]:
+        """Each with its link."""
+        offered = presets.offered(self.scenario.installation, self.page.flows)
         links, typed = self.page.links, self.query.typed
-        return [
-            PresetOption(
-                each.key,
-                each.name,
-                each.key == chosen,
-                links.with_values(each.in_place_of(typed)).to(),
-            )
-            for each in presets.offered(self.scenario.installation, self.page.flows)
-        ]
+        return [(each, links.with_values(each.in_place_of(typed)).to()) for each in offered]
 
     @property
     def tokenizers(self) -> list[Tokenizer]:

@@ -1,6 +1,7 @@
 """Changes to a flow, from the header of its pages."""
 
 from django.contrib import messages
+from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -10,9 +11,9 @@ from dashboard.models import Chain, Flow, Installation, Job
 from dashboard.state.links import Change
 from dashboard.state.page import Page
 from dashboard.storage.deleting import delete_flow
-from dashboard.web.fields import first_error, whole_number
-from dashboard.web.forms import AgentForm, FlowNameForm
+from dashboard.web.fields import NameField, whole_number
 from dashboard.web.responses import HtmxRequest, go_to
+from summarizer.pentagi.catalogue import AGENTS
 
 
 def _back(page: Page, **changes: Change) -> str:
@@ -24,13 +25,13 @@ def _back(page: Page, **changes: Change) -> str:
 @require_POST
 def rename(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
-    form = FlowNameForm(request.POST)
-    if form.is_valid():
-        Flow.objects.filter(pk=flow_id).update(name=form.cleaned_data["name"])
-        if its := Installation.objects.filter(pk=whole_number(request.POST.get("of")) or 0).first():
-            Flow.objects.filter(pk=flow_id).update(installation=its, listed_revision=None)
-    else:
-        messages.error(request, first_error(form))
+    flows = Flow.objects.filter(pk=flow_id)
+    try:
+        flows.update(name=NameField(max_length=200).clean(request.POST.get("name")))
+    except ValidationError as error:
+        messages.error(request, f"Name: {error.messages[0]}")
+    if its := Installation.objects.filter(pk=whole_number(request.POST.get("of")) or 0).first():
+        flows.update(installation=its, listed_revision=None)
     return redirect(_back(page))
 
 
@@ -54,12 +55,10 @@ def delete(request: HtmxRequest, flow_id: int) -> HttpResponse:
 def change_agent(request: HtmxRequest, flow_id: int, chain_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     chain = get_object_or_404(Chain, pk=chain_id, flow=flow_id)
-    form = AgentForm(request.POST)
-    if form.is_valid():
-        Chain.objects.filter(pk=chain.pk).update(agent=form.cleaned_data["agent"])
-        page.flow.touch()
-    else:
-        messages.error(request, first_error(form))
+    if (agent := request.POST.get("agent")) not in AGENTS:
+        raise BadRequest
+    Chain.objects.filter(pk=chain.pk).update(agent=agent)
+    page.flow.touch()
     return go_to(request, _back(page, chain=chain.pk))
 
 

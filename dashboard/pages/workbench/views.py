@@ -8,8 +8,6 @@ from dashboard.pages.workbench import chains
 from dashboard.pages.workbench.controls import Controls
 from dashboard.pages.workbench.figures import workbench_figures
 from dashboard.pages.workbench.losses import losses
-from dashboard.state import deployed
-from dashboard.state.header import flow_context
 from dashboard.state.page import Page
 from dashboard.storage import installations
 from dashboard.web.responses import HtmxRequest
@@ -26,13 +24,13 @@ from summarizer.pentagi.catalogue import AGENTS
 @require_safe
 def show_workbench(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
-    context = flow_context(page, "workbench") | {"controls": Controls(page), "picker": page.picker}
+    context = page.context("workbench") | {"controls": Controls(page), "picker": page.picker}
     # A bad value gets its message, and the last good charts stay.
     if not (request.htmx and page.query.errors):
         context |= _results(page)
     if request.htmx:
         return render(request, "workbench/update.html", context)
-    context |= {"in_force": deployed.check(page.flow, page.installation)}
+    context |= {"in_force": installations.is_deployed_in(page.flow, page.installation)}
     return render(
         request, "workbench/page.html", context | {"installations": installations.every()}
     )
@@ -44,7 +42,7 @@ def show_findings(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     analysis, selected = page.analysis, page.selection.result
     runs = Job.objects.filter(chain=selected.chain.id if selected else 0).order_by("-pk")
-    context = flow_context(page, "workbench") | {
+    context = page.context("workbench") | {
         "controls": Controls(page),
         "report": Report(analysis),
         "analysis": analysis,
@@ -86,7 +84,7 @@ def _results(page: Page) -> dict[str, object]:
         "forecasts": forecasts(analysis.as_it_ran) if status == "running" else [],
         "events": report.events[: happened.MOST_TOLD],
         "stats": measures.HEADLINE,
-        "columns": chains.COLUMNS.items(),
+        "columns": measures.OF_CHAINS.items(),
         "groups": chains.agent_groups(report, selected),
         "chain_link": page.links.query(chain=None, call=None, role=None),
         "agents": AGENTS,

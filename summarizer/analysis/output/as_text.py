@@ -10,11 +10,7 @@ from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import of_chain
 
 _WIDTH = 100
-_COLUMNS = {
-    measures.CALLS: "Calls",
-    measures.MISFITS: "Do not fit",
-    measures.PEAK: "Peak tokens",
-    measures.HEADROOM: "Headroom",
+_COLUMNS = measures.OF_CHAINS | {
     measures.SHARE_CONDENSED: "Condensed",
     measures.SUMMARIES: "Summaries",
 }

@@ -12,6 +12,7 @@ from summarizer import limits, units
 from summarizer.deployment import run_on
 from summarizer.deployment.envfile import containers, provider, syntax
 from summarizer.deployment.envfile.syntax import Statement, Value
+from summarizer.deployment.yaml_tree import LINE_END
 from summarizer.errors import InputError, located
 from summarizer.pentagi.settings import BY_NAME, ROLES, VARIABLES, Preset, Variable, variables_of
 
@@ -146,7 +147,7 @@ def _assignments(text: str, encoding: str) -> tuple[list[Statement], list[str]]:
 
 def _check_nothing_is_hidden(statements: list[Statement]) -> None:
     for before, each in zip([None, *statements], statements, strict=False):
-        if each.name in BY_NAME and syntax.LINE_END.search(each.spelling):
+        if each.name in BY_NAME and LINE_END.search(each.spelling):
             raise InputError(f"line {each.line}, {each.name}: a quote is left open. Close it.")
         if each.name in BY_NAME:
             with located(f"line {each.line}, {each.name}"):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from ruamel.yaml.nodes import Node, ScalarNode
-
 from summarizer import units
-from summarizer.deployment.envfile import kubernetes, nodes, provider
+from summarizer.deployment import yaml_tree
+from summarizer.deployment.envfile import kubernetes, provider
 from summarizer.deployment.envfile.kubernetes import Environment
 from summarizer.deployment.envfile.syntax import Value
+from summarizer.deployment.yaml_tree import Node
 from summarizer.errors import InputError
 from summarizer.pentagi.settings import BY_NAME
 
@@ -28,12 +28,14 @@ def describes_container(text: str) -> bool:
 
 def read(text: str) -> tuple[dict[str, Value], list[str]]:
     """The variables of the one container that has summarizer settings, and warnings."""
-    documents = nodes.documents(text)
+    documents = [
+        *yaml_tree.documents(text.removeprefix("\ufeff").encode(errors="replace").decode())
+    ]
     if objects := kubernetes.objects(documents):
         return _settled(kubernetes.environments(objects), "a Kubernetes manifest", _GIVE_OF_POD)
     unseen = ["a .env", "another Compose file"] if _COMPOSE_FILE.search(text) else []
     # `docker inspect --format` can print the list alone.
-    listed = nodes.under(documents, "environment", "Env") or documents
+    listed = [each for root in documents for each in root.under("environment", "Env")] or documents
     found = [Environment(dict(_variables(each)), unseen) for each in listed]
     return _settled(found, "no .env", _GIVE_INSTEAD)
 
@@ -70,13 +72,12 @@ def _settled(found: list[Environment], kind: str, mend: str) -> tuple[dict[str, 
 def _variables(environment: Node) -> Iterator[tuple[str, Value]]:
     """Those that win come last. A name with no value takes it from outside, as a reference does."""
 
-    def value_of(node: Node, text: str, is_bare: bool) -> Value:
+    def value_of(line: int, text: str, is_bare: bool) -> Value:
         elsewhere = "the Compose file takes its value from elsewhere"
-        return Value(text, nodes.line_of(node), fault=elsewhere if is_bare or "$" in text else "")
+        return Value(text, line, fault=elsewhere if is_bare or "$" in text else "")
 
-    for item in nodes.items(environment):
-        if isinstance(item, ScalarNode):
-            name, sign, text = item.value.partition("=")
-            yield name, value_of(item, text, not sign)
-    for key, value in nodes.entries(environment):
-        yield key.value, value_of(key, nodes.text_of(value), nodes.is_null(value))
+    for item in (each for each in environment.items if each.kind == "scalar"):
+        name, sign, text = item.text.partition("=")
+        yield name, value_of(item.line, text, not sign)
+    for name, value in environment.entries().items():
+        yield name, value_of(value.line, value.text_at(), value.is_null)

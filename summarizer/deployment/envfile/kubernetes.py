@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from ruamel.yaml.nodes import Node
-
 from summarizer import limits, units
-from summarizer.deployment.envfile.nodes import at, entries, items, line_of, reached, text_of, under
 from summarizer.deployment.envfile.syntax import Value
+from summarizer.deployment.yaml_tree import Node
 from summarizer.errors import InputError
 
 _REFERENCE = re.compile(r"\$\(([\w.-]+)\)")
@@ -29,21 +27,22 @@ class _Store(NamedTuple):
     values: dict[str, Value]
 
 
-def objects(documents: list[Node]) -> list[Node]:
-    listed = reached(documents, lambda node: items(node) or items(at(node, "items")))
-    return [each for each in listed if not items(each) and at(each, "kind")]
+def objects(nodes: list[Node]) -> list[Node]:
+    """With those that a list holds."""
+    inner = [each for node in nodes for each in node.items or _items(node, "items")]
+    return [each for each in nodes if each.at("kind")] + (objects(inner) if inner else [])
 
 
 def environments(found: list[Node]) -> list[Environment]:
     """Each container's. In a file with no workload, each ConfigMap and Secret stands for one."""
-    stores = [_store(each) for each in found if _text(each, "kind") in ("ConfigMap", "Secret")]
+    stores = [_store(each) for each in found if each.text_at("kind") in ("ConfigMap", "Secret")]
     containers = [
-        (container, _text(each, "metadata", "namespace"))
+        (container, each.text_at("metadata", "namespace"))
         for each in found
-        for listed in under([each], "containers")
-        for container in items(listed)
+        for listed in each.under("containers")
+        for container in listed.items
     ]
-    _MOST_SOURCES.check(sum(1 + len(items(at(each, "envFrom"))) for each, _ in containers))
+    _MOST_SOURCES.check(sum(1 + len(_items(each, "envFrom")) for each, _ in containers))
     if not containers:
         return [Environment(each.values) for each in stores]
     return [
@@ -52,69 +51,73 @@ def environments(found: list[Node]) -> list[Environment]:
     ]
 
 
-def _text(node: Node | None, *path: str) -> str:
-    return text_of(at(node, *path))
+def _items(node: Node, key: str) -> list[Node]:
+    return found.items if (found := node.at(key)) else []
 
 
 def _store(node: Node) -> _Store:
-    kind = _text(node, "kind")
+    kind = node.text_at("kind")
     values = {
-        key.value: Value("", line_of(key), fault=_IN_A_SECRET)
+        name: Value("", its.line, fault=_IN_A_SECRET)
         if kind == "Secret"
-        else Value(text_of(value), line_of(key))
-        for key, value in entries(at(node, "data")) + entries(at(node, "stringData"))
+        else Value(its.text_at(), its.line)
+        for held in filter(None, map(node.at, ("data", "stringData")))
+        for name, its in held.entries().items()
     }
-    name, namespace = (_text(node, "metadata", each) for each in ("name", "namespace"))
+    name, namespace = (node.text_at("metadata", each) for each in ("name", "namespace"))
     return _Store(kind, name, namespace, values)
 
 
 def _environment(container: Node, stores: list[_Store]) -> Environment:
     """A later source wins over an earlier one, and `env` over all of `envFrom`."""
     found = Environment({}, [], [])
-    for source in items(at(container, "envFrom")):
-        secret = at(source, "secretRef")
-        kind, named = ("Secret", secret) if secret else ("ConfigMap", at(source, "configMapRef"))
+    for source in _items(container, "envFrom"):
+        secret = source.at("secretRef")
+        kind, named = (
+            "Secret" if secret else "ConfigMap",
+            secret or source.at("configMapRef") or source,
+        )
         if (values := _held(stores, kind, named)) is None:
-            is_needed = not secret and _text(named, "optional").lower() != "true"
+            is_needed = not secret and named.text_at("optional").lower() != "true"
             (found.missing if is_needed else found.unseen).append(_label(kind, named))
-        prefix = _text(source, "prefix")
+        prefix = source.text_at("prefix")
         found.values.update({prefix + name: value for name, value in (values or {}).items()})
-    for variable in items(at(container, "env")):
-        if source_of := at(variable, "valueFrom"):
+    for variable in _items(container, "env"):
+        if source_of := variable.at("valueFrom"):
             value = _value_from(source_of, stores)
         else:
-            value = _expanded(Value(_text(variable, "value"), line_of(variable)), found.values)
+            value = _expanded(Value(variable.text_at("value"), variable.line), found.values)
         if value:
-            found.values[_text(variable, "name")] = value
+            found.values[variable.text_at("name")] = value
     return found
 
 
-def _held(stores: list[_Store], kind: str, named: Node | None) -> dict[str, Value] | None:
-    wanted = (kind, _text(named, "name"))
+def _held(stores: list[_Store], kind: str, named: Node) -> dict[str, Value] | None:
+    wanted = (kind, named.text_at("name"))
     held = [each for each in stores if (each.kind, each.name) == wanted]
     if len({each.namespace for each in held} - {""}) > 1:
         raise InputError(f"{_label(kind, named)} is in several namespaces. Give only one.")
     return held[-1].values if held else None
 
 
-def _label(kind: str, named: Node | None) -> str:
-    return f"the {kind} “{units.one_line(_text(named, 'name'), 63)}”"
+def _label(kind: str, named: Node) -> str:
+    return f"the {kind} “{units.one_line(named.text_at('name'), 63)}”"
 
 
 def _value_from(source: Node, stores: list[_Store]) -> Value | None:
     """None for an optional key that its ConfigMap lacks: the variable stays as it was."""
-    named = at(source, "configMapKeyRef")
-    if at(source, "secretKeyRef"):
+    named = source.at("configMapKeyRef")
+    if source.at("secretKeyRef"):
         fault = _IN_A_SECRET
     elif not named:
         fault = "its value is filled in when the pod starts"
     elif (values := _held(stores, "ConfigMap", named)) is None:
         fault = f"its value lies in {_label('ConfigMap', named)}, which is not in this file"
-    elif (key := _text(named, "key")) in values or _text(named, "optional").lower() == "true":
+    elif (key := named.text_at("key")) in values or named.text_at("optional").lower() == "true":
         return values.get(key)
     else:
         fault = f"{_label('ConfigMap', named)} lacks its key, so the pod would not start"
-    return Value("", line_of(source), fault=fault)
+    return Value("", source.line, fault=fault)
 
 
 def _expanded(value: Value, earlier: dict[str, Value]) -> Value:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from summarizer import limits
+from summarizer.deployment.yaml_tree import LINE_END
 from summarizer.errors import InputError
 
-LINE_END = re.compile(r"\r\n|\r|\n")
 # Atomic groups: before Python 3.11.5, a possessive group keeps what a failed round has read.
 _STATEMENT = re.compile(
     r"""

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from summarizer.deployment.provider_config.document import Source, inline, parse
 from summarizer.deployment.provider_config.reading import keys_in_effect
+from summarizer.deployment.yaml_tree import Source, inline, parse
 from summarizer.pentagi.catalogue import SLOTS
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from summarizer.deployment.provider_config.document import Node, Source, parse
+from summarizer.deployment.yaml_tree import Node, Source, parse
 
 PLACEHOLDER = "YOUR_KEY_HERE"
 _SECRET_NAME = r"[\w-]*(?:key|secret|passw(?:or)?d|auth(?:orization)?|bearer|cookie|token)"

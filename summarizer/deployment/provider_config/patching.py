@@ -8,15 +8,6 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from summarizer.deployment.provider_config.document import (
-    LINE_END,
-    Node,
-    Source,
-    braces,
-    inline,
-    parse,
-    quoted,
-)
 from summarizer.deployment.provider_config.reading import (
     JSON_SLOT,
     MAX_TOKENS,
@@ -27,6 +18,15 @@ from summarizer.deployment.provider_config.reading import (
     written,
 )
 from summarizer.deployment.provider_config.writing import defaults_of
+from summarizer.deployment.yaml_tree import (
+    LINE_END,
+    Node,
+    Source,
+    braces,
+    inline,
+    parse,
+    quoted,
+)
 from summarizer.errors import InputError
 from summarizer.pentagi.catalogue import SLOTS
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from summarizer import limits, units
 from summarizer.deployment import run_on
-from summarizer.deployment.provider_config.document import Node, Source, mend_for, parse
+from summarizer.deployment.yaml_tree import Node, Source, mend_for, parse
 from summarizer.errors import InputError, located
 from summarizer.pentagi.catalogue import SLOTS, Prices, slot_of
 

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from decimal import Decimal
 
 from summarizer import units
-from summarizer.deployment.provider_config.document import quoted
 from summarizer.deployment.provider_config.reading import JSON_SLOT, MAX_TOKENS, SlotConfig
+from summarizer.deployment.yaml_tree import quoted
 from summarizer.pentagi.catalogue import SLOTS
 
 Options = Mapping[str, str]  # keys, and their values as text

@@ -5,7 +5,7 @@ from typing import Any
 
 from summarizer.chains.history import NO_ARGUMENTS, check_length
 from summarizer.chains.messages import Json, PackedMessage, call_part, message, parts_of
-from summarizer.chains.recordings import ChainRecording, checked_message, numbered, opening_of
+from summarizer.chains.recordings import ChainRecording, checked_message, in_message, opening_of
 from summarizer.errors import InputError
 from summarizer.intake.chat.documents import Document
 from summarizer.intake.chat.messages import ChatReader, is_stored
@@ -23,11 +23,9 @@ class BareChain:
         self._roles: Counter[str] = Counter()
 
     def add(self, raw: Any) -> None:
-        try:
+        with in_message(self._read):
             for stored in self._reader.read(raw):
                 self._place(stored, is_chat=not is_stored(raw))
-        except InputError as error:
-            raise numbered(error, self._read) from None
         self._read += 1
         check_length(self._roles["ai"], self._roles["human"])  # before the rest is read
 

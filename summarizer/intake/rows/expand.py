@@ -67,23 +67,10 @@ class _Pending(NamedTuple):
 _Item = RebuiltSection | _Pending | Undone
 
 
-class ExpansionBudget:
-    """Summaries that quote each other twice over would otherwise expand without bound."""
-
-    def __init__(self) -> None:
-        self.size = self.messages = 0
-
-    def spend(self, size: int, messages: int) -> None:
-        self.size += size
-        self.messages += messages
-        limits.UNZIPPED.check(self.size)
-        limits.MESSAGES.check(self.messages)
-
-
 class Expander:
     """Holds one flow's summarizer rows. A cached answer writes no row, so tasks share them."""
 
-    def __init__(self, rows: Iterable[Row], id_bytes: int, budget: ExpansionBudget) -> None:
+    def __init__(self, rows: Iterable[Row], id_bytes: int, budget: limits.Budget) -> None:
         self.id_bytes = id_bytes
         self.budget = budget
         self.by_summary: dict[bytes, list[Row]] = defaultdict(list)
@@ -122,7 +109,8 @@ class Expander:
             section.turns.append(item.turn)
             return []
         used.add(row.id)
-        self.budget.spend(len(row.prompt), sum(map(len, prompt.turns)))
+        # Summaries that quote each other twice over would otherwise expand without bound.
+        self.budget.spend(sum(map(len, prompt.turns)), size=len(row.prompt))
         expansion.cut_prompts += prompt.turns_before_cut is not None
         expansion.lost_messages += prompt.lost_messages
         turns = [[PackedMessage.of(each) for each in turn] for turn in prompt.turns]

@@ -17,7 +17,6 @@ from summarizer.errors import located
 from summarizer.intake.rows.expand import (
     Expander,
     Expansion,
-    ExpansionBudget,
     RebuiltSection,
     is_condensed,
 )
@@ -46,7 +45,7 @@ def rebuild_flows(rows: Iterable[Row], ledger: Ledger | None = None) -> list[Flo
             by_flow[row.flow_id].append(row)
     lineages = {flow_id: _lineages(its_rows) for flow_id, its_rows in by_flow.items()}
     limits.CHAINS.check(sum(map(len, lineages.values())))
-    budget = ExpansionBudget()
+    budget = limits.Budget()
     flows = (_flow(by_flow[key], its, budget, ledger) for key, its in lineages.items() if its)
     return [flow for flow in flows if flow.chains]
 
@@ -62,7 +61,7 @@ def left_out(rows: Collection[Row], ledger: Ledger) -> str:
 
 
 def _flow(
-    rows: list[Row], lineages: list[_Lineage], budget: ExpansionBudget, ledger: Ledger
+    rows: list[Row], lineages: list[_Lineage], budget: limits.Budget, ledger: Ledger
 ) -> FlowRecording:
     flow_id = rows[0].flow_id
     assistants = ledger.assistants[flow_id]

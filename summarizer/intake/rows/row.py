@@ -9,7 +9,7 @@ from msgspec import Struct
 from summarizer import units
 from summarizer.chains.counts import TextCounts, count_text
 from summarizer.chains.messages import Json, PackedMessage, objects_at, parts_of, utf8
-from summarizer.chains.recordings import checked_message, numbered
+from summarizer.chains.recordings import checked_message, in_message
 from summarizer.chains.run_log import ModelName, Usage
 from summarizer.errors import InputError, located
 from summarizer.intake.chat.messages import role_of
@@ -87,11 +87,9 @@ def _chain(cell: Any) -> list[Json]:
 
 def _agent_chain(chain: list[Json]) -> Json:
     messages: list[PackedMessage] = []
-    try:
-        for stored in chain:
-            messages.append(checked_message(stored, len(messages)))
-    except InputError as error:
-        raise numbered(error, len(messages)) from None
+    for position, stored in enumerate(chain):
+        with in_message(position):
+            messages.append(checked_message(stored, position))
     return {"messages": messages}
 
 

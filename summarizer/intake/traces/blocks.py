@@ -27,7 +27,7 @@ from summarizer.chains.messages import (
     utf8,
 )
 from summarizer.chains.observations import FOREIGN, Block, Observation, Texts
-from summarizer.chains.recordings import numbered
+from summarizer.chains.recordings import in_message
 from summarizer.errors import InputError, located
 from summarizer.intake.chat.documents import find_messages
 from summarizer.intake.chat.messages import ChatReader, is_message, role_of
@@ -105,7 +105,7 @@ class RequestReader:
             if key not in self._blocks:
                 groups = list(_groups(_stored(group, number)))
                 if any(its[0]["role"] != "ai" and its[-1]["role"] == "tool" for its in groups):
-                    raise numbered(InputError("a tool result follows no call"), number)
+                    raise InputError(f"message {number + 1}: a tool result follows no call")
                 self._blocks[key] = [(its[0]["role"], block_of(its, self.texts)) for its in groups]
             yield from self._blocks[key]
             number += len(group)
@@ -192,13 +192,11 @@ def _stored(messages: Iterable[Any], first: int) -> list[Json]:
     reader = ChatReader()
     stored: list[Json] = []
     for number, raw in enumerate(messages, first):
-        try:
+        with in_message(number):
             for each in reader.read(raw):
                 if each["role"] not in ROLES:
                     outline_of(each)  # which words the refusal
                 stored.append(each)
-        except InputError as error:
-            raise numbered(error, number) from None
     return stored
 
 

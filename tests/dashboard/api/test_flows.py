@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from dashboard.models import ApiToken, Chain, Flow, Message
-from dashboard.storage.loading import load_chains
+from dashboard.storage.loading import load_flow
 from tests.harness.data import as_lines, history_of, original, say, simple_chain
 from tests.summarizer.intake.test_formats import OPENAI
 from tests.support.pages import words
@@ -28,7 +28,7 @@ def append(api, position, body, query=""):
 
 
 def history():
-    return load_chains(Flow.objects.get())[0].history
+    return load_flow(Flow.objects.get()).chains[0].history
 
 
 def test_a_flow_is_created_once_and_opens_with_its_window(api, client):

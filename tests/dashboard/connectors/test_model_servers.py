@@ -6,7 +6,7 @@ from tests.support.pages import notices
 
 
 def windows(kind, stand_in):
-    return [each[:4] for each in discover(kind, stand_in.url, "")]
+    return [each[:3] for each in discover(kind, stand_in.url, "")]
 
 
 def test_an_openai_compatible_list_is_read_as_pentagi_reads_it(stand_in):
@@ -21,10 +21,10 @@ def test_an_openai_compatible_list_is_read_as_pentagi_reads_it(stand_in):
     ]
     stand_in.routes["/v1/models"] = {"data": entries}
     assert windows("openai", stand_in) == [
-        ("azure", None, None, None),
-        ("litellm", 8000, 8000, None),
-        ("twice", 7000, 7000, None),
-        ("vllm", 32768, 32768, None),
+        ("azure", None, None),
+        ("litellm", 8000, 8000),
+        ("twice", 7000, 7000),
+        ("vllm", 32768, 32768),
     ]
 
 
@@ -37,8 +37,8 @@ def test_ollama_serves_less_than_the_model_was_trained_for_and_has_no_guard(stan
         },
     }
     assert windows("ollama", stand_in) == [
-        ("idle", None, None, 40960),
-        ("qwen3:32b", 4096, None, 40960),
+        ("idle", None, None),
+        ("qwen3:32b", 4096, None),
     ]
 
 
@@ -63,7 +63,7 @@ def test_ollama_goes_by_num_ctx_and_serves_cloud_models_at_their_maximum(
         "/api/tags": {"models": [{"name": name}]},
         "/api/show": {"model_info": info, **shown},
     }
-    assert windows("ollama", stand_in) == [(name, served, None, 131_072)]
+    assert windows("ollama", stand_in) == [(name, served, None)]
 
 
 def test_a_llama_cpp_router_is_asked_for_each_loaded_model_and_made_to_load_none(stand_in):
@@ -76,8 +76,8 @@ def test_a_llama_cpp_router_is_asked_for_each_loaded_model_and_made_to_load_none
         },
     }
     assert windows("llama.cpp", stand_in) == [
-        ("b", None, None, None),
-        ("org/a:Q4", 8192, None, None),
+        ("b", None, None),
+        ("org/a:Q4", 8192, None),
     ]
     assert len(stand_in.requests) == 3
 
@@ -87,7 +87,7 @@ def test_llama_cpp(stand_in):
         "/props": {"default_generation_settings": {"n_ctx": 8192}},
         "/v1/models": {"data": [{"id": "smol", "meta": {"n_ctx_train": 32768}}]},
     }
-    assert windows("llama.cpp", stand_in) == [("smol", 8192, None, 32768)]
+    assert windows("llama.cpp", stand_in) == [("smol", 8192, None)]
 
 
 def test_lm_studio(stand_in):
@@ -98,7 +98,7 @@ def test_lm_studio(stand_in):
             {"key": "embedder", "type": "embedding"},
         ]
     }
-    assert windows("lmstudio", stand_in) == [("gemma", 4096, None, 131072)]
+    assert windows("lmstudio", stand_in) == [("gemma", 4096, None)]
 
 
 @pytest.mark.parametrize(

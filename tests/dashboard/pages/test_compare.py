@@ -15,13 +15,15 @@ def compare(client, url, **query):
 
 
 def rows_of(comparison):
-    return {row.measure.label: row.cells for row in comparison.rows}
+    return {measure.label: cells for measure, cells in comparison.rows}
 
 
 def test_only_the_settings_that_differ_and_deltas_from_the_baseline(client, url):
     comparison = compare(client, url, **THRASHING)
     assert [name for name, _ in comparison.differences] == [*THRASHING]
-    assert [(c.value, c.delta, c.judgement) for c in rows_of(comparison)["Summarizer calls"]] == [
+    assert [
+        (int(c.text), c.delta, c.judgement) for c in rows_of(comparison)["Summarizer calls"]
+    ] == [
         (9, "", ""),
         (48, "+39", "worse"),
         (0, "−9", "better"),

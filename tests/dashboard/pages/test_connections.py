@@ -11,7 +11,7 @@ from msgspec import structs
 
 from dashboard.connectors import following, pentagi_database
 from dashboard.models import Connection, Flow
-from dashboard.storage.loading import load_chains
+from dashboard.storage.loading import load_flow
 from tests.harness.data import (
     DATA,
     DATABASE,
@@ -61,7 +61,10 @@ def follow_rows(client, pentagi, *rows):
 
 
 def sizes(flow):
-    return [(len(chain.history.turns), chain.history.size) for chain in load_chains(flow)]
+    return [
+        (len(chain.history.turns), chain.history.size)
+        for chain in load_flow(Flow.objects.get(pk=flow.pk)).chains
+    ]
 
 
 def test_flows_are_listed_without_the_deleted_and_the_password_is_never_shown(
@@ -187,7 +190,7 @@ def test_a_result_that_was_seen_whole_stays_whole_once_it_is_summarized(client, 
     write(pentagi, summarizer_row(2, "s", turn(large)))
     write(pentagi, chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("b")]))
     assert poll(client, flow) == "Live"
-    (chain,) = load_chains(flow)
+    (chain,) = load_flow(Flow.objects.get(pk=flow.pk)).chains
     assert [each.largest_result[0] - 10 for each in chain.history.turns] == [len(large), 1]
     assert chain.gaps == ""
 
@@ -246,7 +249,9 @@ def test_a_followed_recording_ends_as_an_import_of_its_rows(client, pentagi, nam
         imported.measured,
     )
     assert sizes(flow) == [(len(each.history.turns), each.history.size) for each in imported.chains]
-    assert [each.log for each in load_chains(flow)] == [each.log for each in imported.chains]
+    assert [each.log for each in load_flow(Flow.objects.get(pk=flow.pk)).chains] == [
+        each.log for each in imported.chains
+    ]
 
 
 def test_importing_a_followed_flow_leaves_it_followed(client, pentagi):

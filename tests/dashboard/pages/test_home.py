@@ -6,7 +6,7 @@ from django.db import OperationalError
 from dashboard.models import Flow
 from dashboard.pages.home import list as listing
 from dashboard.storage import judging, stamps
-from dashboard.storage.loading import load_chains
+from dashboard.storage.loading import load_flow
 from tests.harness.data import simple_chain
 from tests.harness.recorded import DIED
 from tests.support.listing import export_of
@@ -46,7 +46,7 @@ def test_the_empty_page_shows_the_ways_in(client):
 def test_the_sample_is_lifelike_and_loads_once(client, sample):
     client.post("/sample/")
     assert Flow.objects.count() == 1
-    chains = load_chains(sample)
+    chains = load_flow(sample).chains
     turns = [turn for chain in chains for turn in chain.history.turns]
     assert {"primary_agent", "pentester", "coder", "assistant"} <= {chain.agent for chain in chains}
     assert 280 < len(turns) < 320
@@ -148,7 +148,7 @@ def test_lines_that_cannot_be_kept_are_shown_and_not_asked_for_again(client, flo
     def full(*_):
         raise OperationalError("database or disk is full")
 
-    monkeypatch.setattr(judging.Judge, "_store", full)
+    monkeypatch.setattr(judging.alerts, "record", full)
     monkeypatch.setattr(listing, "_LATER_SECONDS", 0)
     response = listed(client, "wait=1")
     assert verdicts(response) == [FITS]

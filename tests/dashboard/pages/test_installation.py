@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dashboard.models import Connection, Flow, Installation, Tokenizer
+from dashboard.storage import loading
 from summarizer.pentagi.catalogue import Prices
 from summarizer.tokens.tokenizer import TokenCounter
 from tests.harness.data import simple_chain
@@ -213,7 +214,7 @@ def test_a_tokenizer_counts_each_message_once(client, url, tokenizer_file, monke
     counted = client.get(url, query).context["analysis"].peak_tokens
     assert counted != client.get(url).context["analysis"].peak_tokens
     monkeypatch.delattr(TokenCounter, "count")
-    monkeypatch.setattr("dashboard.storage.loading._loaded", {})
+    loading._loaded.drop(lambda _: True)
     assert client.get(url, query).context["analysis"].peak_tokens == counted
 
 

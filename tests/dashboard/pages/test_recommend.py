@@ -58,8 +58,8 @@ def test_a_window_that_is_too_small_is_said_first_with_one_that_would_do(client,
 def test_the_window_table_and_the_bill(client):
     response = searched(client, flow_of(client, rows_path("defaults").read_bytes()), "window=32K")
     answer = response.context["answer"]
-    assert sum(each.share for each in answer.bill) == pytest.approx(1)
-    assert (answer.bill[0].agent, 0.03 < answer.movable < 0.25) == ("Pentester", True)
+    assert sum(share for _, _, share in answer.bill) == pytest.approx(1)
+    assert (answer.bill[0][0], 0.03 < answer.movable < 0.25) == ("Pentester", True)
     table = words(client.get(f"{answer.job.get_absolute_url()}windows/"))
     assert "16KToo small" in table
     assert (table.count("More buys nothing"), "--max-model-len 65536" in table) == (1, True)

@@ -59,6 +59,5 @@ def test_flows_expire_while_nobody_looks(sender, client, monkeypatch):
     send(sender, batches(long_run(2)))
     client.post("/stream/retention/", {"days": 1})
     Flow.objects.update(updated=timezone.now() - timedelta(days=2))
-    monkeypatch.setattr(retention, "_next_purge", 0)
-    retention.purge_when_due()
+    retention.purge()
     assert not Flow.objects.exists()

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from dashboard.models import Flow, Message
-from dashboard.storage.loading import load_chains
+from dashboard.storage.loading import load_flow
 from dashboard.storage.messages import load_text
 from tests.harness.data import (
     DATABASE,
@@ -22,7 +22,7 @@ from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 
 def stored_turns(flow):
-    return [len(chain.history.turns) for chain in load_chains(flow)]
+    return [len(chain.history.turns) for chain in load_flow(flow).chains]
 
 
 def test_several_files_make_one_flow(client):
@@ -150,7 +150,7 @@ def test_a_cut_copy_of_a_turn_never_replaces_the_whole(client, order):
     ]
     for rows in [early, late][::order]:
         flow = flow_of(client, as_lines(rows))
-    (chain,) = load_chains(flow)
+    (chain,) = load_flow(flow).chains
     assert [each.largest_result[0] - 10 for each in chain.history.turns] == [1, len(large), 1]
     assert (Flow.objects.count(), chain.gaps) == (1, "")
 

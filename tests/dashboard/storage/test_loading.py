@@ -12,7 +12,7 @@ from django.utils import timezone
 from dashboard.models import Flow, Message, StoredCalibration
 from dashboard.storage import calibrations, loading
 from dashboard.storage.importing import import_flows
-from dashboard.storage.loading import forget, load_flow, load_flows
+from dashboard.storage.loading import forget, load_flow
 from tests.harness.data import EXPORT, read, simple_chain
 from tests.harness.recorded import parsed, recording
 
@@ -80,12 +80,12 @@ def test_a_cache_that_cannot_be_written_fails_nothing(recorded, monkeypatch):
     assert not StoredCalibration.objects.exists()
 
 
-def test_many_flows_take_few_queries(django_assert_max_num_queries):
+def test_unchanged_flows_take_no_query(django_assert_max_num_queries):
     flows = [each.flow for each in import_flows(read(EXPORT.read_bytes()), Flow.Source.FILE)]
-    loaded = load_flows(reversed(flows))
-    assert [each.id for each in loaded] == [each.pk for each in reversed(flows)]
-    with django_assert_max_num_queries(1):
-        assert load_flows(flows) == loaded[::-1]
+    loaded = [*map(load_flow, flows)]
+    assert [each.id for each in loaded] == [each.pk for each in flows]
+    with django_assert_max_num_queries(0):
+        assert [*map(load_flow, flows)] == loaded
 
 
 @pytest.mark.parametrize("fields", [7, 8], ids=["format 1", "format 2"])
@@ -105,7 +105,7 @@ def test_outlines_of_an_earlier_format_are_made_again(recorded, fields):
 
 def test_neither_an_old_revision_nor_a_forgotten_flow_stays_in_memory():
     def history():
-        (chain,) = loading.load_chains(Flow.objects.get())
+        (chain,) = loading.load_flow(Flow.objects.get()).chains
         return weakref.ref(chain.history)
 
     import_flows(read(simple_chain("a")), Flow.Source.FILE)

@@ -4,6 +4,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from summarizer.advice import files
+from summarizer.advice.deploy import Deploy
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
 from summarizer.deployment import provider_config
@@ -37,13 +38,13 @@ def searched(**values):
 
 @pytest.mark.parametrize("own", [OWN, OWN.replace(b"16384", b"8192"), PARTIAL], ids=len)
 def test_a_patched_file_is_the_old_one_with_the_listed_changes(own):
-    config = files.patched_config(searched(window="32K")[1], own)
+    config = Deploy(searched(window="32K")[1], own).any_config()
     assert stated(config) == stated(own) | listed(own, config)
     assert listed(own, config).items().isdisjoint(stated(own).items())
 
 
 def test_an_added_slot_keeps_the_sampling_that_it_had_while_it_was_missing():
-    after = stated(files.patched_config(searched(window="32K")[1], PARTIAL))
+    after = stated(Deploy(searched(window="32K")[1], PARTIAL).any_config())
     assert [after["coder", key] for key in ("temperature", "top_p", "n")] == [1, 1, 1]
     assert (after["pentester", "temperature"], ("pentester", "top_p") in after) == (0.2, False)
 
@@ -62,6 +63,6 @@ def test_bedrock_gets_no_new_file_and_its_own_keeps_its_reasoning():
     with pytest.raises(InputError, match="reasoning and temperature"):
         files.new_config(picked)
     own = b"coder: {max_tokens: 9, reasoning: {max_tokens: 2048}}"
-    config = files.patched_config(picked, own)
+    config = Deploy(picked, own).any_config()
     assert {each.key for each in provider_config.changes(own, config)} <= {"max_tokens", "json"}
     assert stated(config)["coder", "reasoning"] == {"max_tokens": 2048}

@@ -13,6 +13,7 @@ from summarizer.analysis.longer_run import lengthened, parsed_builtin_flows
 from summarizer.pentagi.catalogue import SLOTS
 from summarizer.pentagi.settings import DEFAULT_PRESET, VARIABLES, Preset
 from tests.harness.data import chain_of, original, say, simple_chain
+from tests.harness.presets import WINDOWS, make_preset
 from tests.harness.unseen import trial_on_unseen_chains
 from tests.support import strategies
 from tests.support.analysis import as_flow, flows_in, recorded, scenario_of
@@ -216,7 +217,7 @@ def test_the_advice_with_no_data_holds_on_a_recorded_flow(window, kept):
 
 
 def test_the_shipped_presets_are_what_the_recommender_gives():
-    assert shipped.shipped_presets() == [*map(shipped.make_preset, shipped.WINDOWS)]
+    assert shipped.shipped_presets() == [*map(make_preset, WINDOWS)]
 
 
 def test_a_search_on_many_chains_holds_for_one_that_it_did_not_begin_with(monkeypatch):

@@ -224,7 +224,7 @@ def test_settings_are_read_from_a_compose_file_and_from_docker_inspect(encode, t
         (" {X: }", "from elsewhere"),
         (" {X: 50KB}", "line 3, X: PentAGI would not start"),
         (" [X=1]\n  other:\n    environment: [X=2]", "different settings"),
-        (' ["KEY=sk-secret', "nor valid YAML"),
+        (' ["KEY=sk-secret', "line 3 is not valid YAML"),
     ],
 )
 def test_a_compose_file_that_does_not_settle_the_settings_is_refused(environment, cause):

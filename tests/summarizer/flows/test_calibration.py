@@ -18,7 +18,7 @@ from summarizer.flows.settings_used.recorded_summaries import Trial
 from summarizer.pentagi.catalogue import AGENTS, Prices
 from summarizer.pentagi.settings import DEFAULT_PRESET, Settings
 from summarizer.tokens.calibration import Calibration
-from summarizer.tokens.calls import Weights
+from summarizer.tokens.calls import Weights, cacheable
 from summarizer.tokens.estimator import GENERAL
 from tests.harness.data import EXPORT, read, simple_chain
 from tests.harness.recorded import MODEL, RECORDINGS, call_errors, parsed, requests
@@ -185,11 +185,11 @@ def test_cache_hits_are_a_share_of_what_could_be_cached():
     chains = []
     for chain in billed_runs():
         rerun = Rerun(chain, Trial(Settings()))
-        cacheable = rerun.cacheable(GENERAL, 16700)
+        could_be = cacheable(rerun.tokens(GENERAL, 16700), rerun.replay, 16700)
         bills = tuple(
             structs.replace(
                 bill,
-                usage=Usage(bill.usage.input, 0, int(0.6 * sum(cacheable[rerun.calls_of(bill)]))),
+                usage=Usage(bill.usage.input, 0, int(0.6 * sum(could_be[rerun.calls_of(bill)]))),
             )
             for bill in chain.log.bills
         )

@@ -51,7 +51,7 @@ def test_the_true_count_is_within_the_error_wherever_the_text_stands(name):
         assert holds(replayed(chain_of(messages), tool_bytes=0).chains[0].calls, *truths)
     empty = count_text(b"")
     log = FlowLog((Exchange("adviser", empty, count_text(text.encode()), empty),))
-    assert holds(analyse([ParsedFlow("f", (), log=log)], scenario_of()).exchanges[0].calls, *truths)
+    assert holds(analyse([ParsedFlow("f", (), log=log)], scenario_of()).exchanges[0], *truths)
 
 
 @pytest.mark.parametrize("name", TEXTS)

@@ -52,7 +52,12 @@ class Node:
 
     @property
     def pairs(self) -> list[tuple["Node", "Node"]]:
-        return list(zip(self.children[::2], self.children[1::2], strict=True))
+        held = self.children if self.kind == "mapping" else []
+        return list(zip(held[::2], held[1::2], strict=True))
+
+    @property
+    def items(self) -> list["Node"]:
+        return self.children if self.kind == "list" else []
 
     @property
     def merged(self) -> list["Node"]:
@@ -73,6 +78,20 @@ class Node:
                 raise InputError(f"line {source.line}: “<<” can only merge blocks of keys")
             found |= {key: value for key, value in source.entries().items() if key not in found}
         return found
+
+    def at(self, *path: str) -> "Node | None":
+        found = self.entries().get(path[0])
+        return found.at(*path[1:]) if found and path[1:] else found
+
+    def text_at(self, *path: str) -> str:
+        node = self.at(*path) if path else self
+        return "" if not node or node.is_null else node.text if node.kind == "scalar" else "…"
+
+    def under(self, *keys: str) -> Iterator["Node"]:
+        """What any of those keys holds, at any depth."""
+        yield from (value for key, value in self.pairs if key.text in keys)
+        for child in self.children:
+            yield from child.under(*keys)
 
     def key_line(self, name: str) -> int:
         return next((key.line for key, _ in self.pairs if key.text == name), self.line)
@@ -109,10 +128,14 @@ class Source:
 
 def parse(text: str) -> Node:
     """The first document, which is all that PentAGI reads."""
+    return next(documents(text, are_tags_read=False), Node("scalar", 0, 0, 1))
+
+
+def documents(text: str, *, are_tags_read: bool = True) -> Iterator[Node]:
     # PentAGI's parser takes a tab between tokens, and this one does not.
     spaced = _TABS_AFTER_TEXT.sub(lambda gap: " " * len(gap[0]), text)
     try:
-        return _tree(YAML(typ="safe", pure=True).parse(spaced), text)
+        yield from _trees(YAML(typ="safe", pure=True).parse(spaced), text, are_tags_read)
     except ReaderError as error:
         line = len(LINE_END.findall(text, 0, error.position)) + 1
         raise InputError(f"line {line} has a control character. Save the file as UTF-8.") from None
@@ -164,7 +187,7 @@ def _syntax_fault(error: MarkedYAMLError, text: str) -> str:
     return f"line {mark.line + 1} is not valid YAML or JSON. {mend}"
 
 
-def _tree(stream: Iterator[events.Event], text: str) -> Node:
+def _trees(stream: Iterator[events.Event], text: str, are_tags_read: bool) -> Iterator[Node]:
     anchors: dict[str, Node] = {}
     opened: list[tuple[Node, str | None]] = []
     for event in stream:
@@ -173,7 +196,7 @@ def _tree(stream: Iterator[events.Event], text: str) -> Node:
             node.end = event.end_mark.index if node.braced else node.children[-1].end
         elif isinstance(event, events.NodeEvent):
             with located(f"line {event.start_mark.line + 1}"):
-                node = _node(event, anchors)
+                node = _node(event, anchors, are_tags_read)
                 limits.PROVIDER_NESTING.check(len(opened) + node.height)
             anchor = None if node.alias_of else event.anchor
             if isinstance(event, events.CollectionStartEvent):
@@ -183,20 +206,20 @@ def _tree(stream: Iterator[events.Event], text: str) -> Node:
             continue
         if anchor:
             anchors[anchor] = node
-        if not opened:
-            return node
-        _adopt(opened[-1][0], node, text)
-    return Node("scalar", 0, 0, 1)
+        if opened:
+            _adopt(opened[-1][0], node, text)
+        else:
+            yield node
 
 
-def _node(event: events.NodeEvent, anchors: dict[str, Node]) -> Node:
+def _node(event: events.NodeEvent, anchors: dict[str, Node], are_tags_read: bool) -> Node:
     start, end, line = event.start_mark.index, event.end_mark.index, event.start_mark.line + 1
     if isinstance(event, events.AliasEvent):
         if not (target := anchors.get(event.anchor)):
             raise InputError("this alias names no anchor above it")
         return replace(target, start=start, end=end, line=line, alias_of=target)
     assert isinstance(event, events.ScalarEvent | events.CollectionStartEvent)
-    if event.tag and not _CORE_TAG.fullmatch(event.tag):
+    if event.tag and not are_tags_read and not _CORE_TAG.fullmatch(event.tag):
         raise InputError("a tag (a word after “!”) has no meaning to PentAGI. Remove it.")
     if isinstance(event, events.ScalarEvent):
         is_text = event.tag.endswith("str") if event.tag else bool(event.style)
