@@ -14,7 +14,7 @@ quick: .venv/installed-dev
 	EXAMPLES=25 $(MAKE) test ARGS="--quick -q tests/summarizer tests/test_docs.py $(ARGS)"
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

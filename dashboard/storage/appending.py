@@ -26,12 +26,6 @@ class Body(NamedTuple):
     tool_bytes: int | None = None
 
 
-class Appended(NamedTuple):
-    flow: Flow
-    added: int
-    next_position: int
-
-
 def streamed_flow(key: str) -> tuple[Flow, bool]:
     """Created if need be, and locked until the transaction ends."""
     defaults = {"name": key, "source": Flow.Source.STREAM}
@@ -39,8 +33,10 @@ def streamed_flow(key: str) -> tuple[Flow, bool]:
 
 
 @transaction.atomic
-def append(flow_key: str, chain_key: str, agent: str, position: int, body: Body) -> Appended:
-    """Reads only rows near the end of the chain, so the cost does not grow with its length."""
+def append(
+    flow_key: str, chain_key: str, agent: str, position: int, body: Body
+) -> tuple[Flow, int, int]:
+    """The flow, the number added and the next position. Only the chain's last rows are read."""
     flow, _ = streamed_flow(flow_key)
     chain, is_new = flow.chains.get_or_create(
         key=chain_key, defaults={"agent": agent, "running": True}
@@ -58,7 +54,7 @@ def append(flow_key: str, chain_key: str, agent: str, position: int, body: Body)
         limits.MESSAGES.check(chain.length + len(fresh))
         messages.write(chain, [], fresh)
         flow.touch()
-    return Appended(flow, len(fresh), chain.length)
+    return flow, len(fresh), chain.length
 
 
 def _with_system(chain: Chain, position: int, body: Body) -> list[PackedMessage]:

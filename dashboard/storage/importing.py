@@ -205,19 +205,13 @@ def _take_log(
     """Returns the fields that changed. The name follows the title, unless the operator set it."""
     old, logs = _imported_log(flow), (chain.log for chain in chains)
     earlier, later = (recording.log, old) if is_behind else (old, recording.log)
-    log, fields = merge_logs(earlier, later, logs), []
-    ours = [old.title] if old.title else [f"Flow {recording.flow_id}", recording.untitled]
-    ours += (
-        [flow.name]
-        if flow.stream_key and log.title and re.match(r"Flow \d+ of ", flow.name)
-        else []
+    log = merge_logs(earlier, later, logs)
+    is_ours = flow.name in (
+        [old.title] if old.title else [f"Flow {recording.flow_id}", recording.untitled]
     )
-    if flow.name in ours and flow.name != (name := log.title or recording.name[:200]):
-        flow.name = name
-        fields.append("name")
+    is_ours |= bool(flow.stream_key and log.title and re.match(r"Flow \d+ of ", flow.name))
+    told: dict[str, object] = {"name": log.title or recording.name[:200]} if is_ours else {}
     if log != old:
-        column = "rows_log" if flow.stream_key else "packed_log"
-        setattr(flow, column, msgspec.json.encode(log))
-        flow.traces = flow.with_traces(log.trace_ids)
-        fields += [column, "traces"]
-    return fields
+        told["rows_log" if flow.stream_key else "packed_log"] = msgspec.json.encode(log)
+        told["traces"] = flow.with_traces(log.trace_ids)
+    return flow.assign(told)

@@ -4,7 +4,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import NamedTuple
 
 import msgspec
 from django.db import transaction
@@ -31,11 +30,6 @@ _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to
 _TEXTS = msgspec.msgpack.Decoder(Texts)
 
 
-class Change(NamedTuple):
-    old: Observation | None
-    new: Observation
-
-
 @transaction.atomic
 def ingest(token: ApiToken, observations: Iterable[Observation], texts: Texts) -> None:
     # The update also locks the token's row, so an installation's batches take turns.
@@ -50,32 +44,33 @@ class _Batch:
         self.rows: dict[str, TracedObservation] = {}
         self.known: dict[str, Observation] = {}
         self.asked = {"", trace_key("")}
+        self.renumbered: set[str] = set()  # traces whose flow's number has changed
         self.left: set[int] = set()  # flows that observations were taken out of
 
     def store(self, observations: Iterable[Observation]) -> None:
         changes = self._changes(observations)
-        by_trace: dict[str, list[Change]] = defaultdict(list)
+        by_trace: dict[str, list[Observation]] = defaultdict(list)
         for change in changes:
-            by_trace[change.new.trace].append(change)
+            by_trace[change.trace].append(change)
         strays = by_trace.pop("", [])
-        by_flow: dict[int | None, list[Change]] = defaultdict(list)
+        by_flow: dict[int | None, list[Observation]] = defaultdict(list)
         for trace, its in by_trace.items():
             if self._is_deleted(trace):  # only the ids stay, so that later events are known by them
-                by_flow[None] += [Change(None, Observation(e.id, e.kind, trace)) for _, e in its]
+                by_flow[None] += [Observation(each.id, each.kind, trace) for each in its]
             else:
                 by_flow[self._flow_of(trace, its)] += its
         running = self._running() | set(filter(None, by_flow)) if strays else set()
         for change in strays:
-            by_flow[self._guess_flow(change.new, running)].append(change)
+            by_flow[self._guess_flow(change, running)].append(change)
         for flow_id, its in by_flow.items():
-            self._keep(flow_id, [each.new for each in its])
+            self._keep(flow_id, its)
         for flow_id in self.left:
             self._keep(flow_id, [])
             Flow.objects.filter(pk=flow_id, rows_log=None).exclude(
                 Exists(TracedObservation.objects.filter(traced=flow_id))
             ).delete()
 
-    def _changes(self, observations: Iterable[Observation]) -> list[Change]:
+    def _changes(self, observations: Iterable[Observation]) -> list[Observation]:
         given: dict[str, Observation] = {}
         for each in observations:
             given[each.id] = given[each.id].merged(each) if each.id in given else each
@@ -90,13 +85,14 @@ class _Batch:
         for key, seen in given.items():
             old = self.known.get(key)
             if (new := _kept(old.merged(seen) if old else seen)) and new != old:
-                changes[key], self.known[key] = Change(old, new), new
-        traces = {trace_key(each.new.trace): each.new.trace for each in changes.values()}
+                changes[key] = self.known[key] = new
+                if old and old.flow_id != new.flow_id:
+                    self.renumbered.add(new.trace)
+        traces = {trace_key(each.trace): each.trace for each in changes.values()}
         traces.pop(trace_key(""), None)
         self._load(traces)
         for key in traces.keys() - self.known.keys():
-            self.known[key] = Observation(key, "trace", traces[key])
-            changes[key] = Change(None, self.known[key])
+            changes[key] = self.known[key] = Observation(key, "trace", traces[key])
         return list(changes.values())
 
     def _load(self, keys: Iterable[str]) -> None:
@@ -115,15 +111,14 @@ class _Batch:
         row = self.rows.get(trace_key(trace))
         return not (row and row.traced_id) and trace in Watch.get().deleted_traces
 
-    def _flow_of(self, trace: str, changes: list[Change]) -> int | None:
+    def _flow_of(self, trace: str, changes: list[Observation]) -> int | None:
         """None while the trace has nothing to show. May add to `changes`."""
         key = trace_key(trace)
         row = self.rows.get(key)
-        renumbered = any(old and old.flow_id != new.flow_id for old, new in changes)
         current: int | None = row.traced_id if row else None
         # A run's own trace comes first, and tells its assistants' from those of an earlier run.
         is_run = self.known[key].name == OWN_TRACE
-        if not (renumbered if current else is_run or any(_shows(each.new) for each in changes)):
+        if not (trace in self.renumbered if current else is_run or any(map(_shows, changes))):
             return current
         flow_id = traced_runs.flow_of(self.token, structs.replace(self.known[key], trace=trace))
         if row:  # what came of the trace so far has waited, or is in a flow with no number
@@ -131,11 +126,10 @@ class _Batch:
             keys = TracedObservation.objects.filter(
                 token=self.token, traced=current, trace__in=traces
             ).values_list("key")
-            others = {key for (key,) in keys} - {each.new.id for each in changes}
+            others = {key for (key,) in keys} - {each.id for each in changes}
             self._load(others)
             changes += [
-                Change(None, self.known[key])
-                for key in sorted(others, key=lambda key: self.rows[key].pk)
+                self.known[key] for key in sorted(others, key=lambda key: self.rows[key].pk)
             ]
         return flow_id
 

@@ -35,7 +35,6 @@ class Assumptions:
 class Number(NamedTuple):
     name: str
     label: str
-    assumed: float | None  # None: it depends on the agent, or there is none
     least: float
     most: float
     help: str
@@ -48,7 +47,6 @@ class Number(NamedTuple):
 RATIO = Number(
     "bytes_per_token",
     "Bytes per token",
-    BYTES_PER_TOKEN,
     0.5,
     20.0,
     "One ratio for all text, in place of the estimate. Prose runs at 4.7, scan output at 2.3.",
@@ -57,7 +55,6 @@ NUMBERS = (
     Number(
         "summary_bytes",
         "Summary size, bytes",
-        SUMMARY_BYTES,
         1,
         limits.MB,
         "Summaries tend to be 3 to 8 KB, whatever they replace.",
@@ -66,7 +63,6 @@ NUMBERS = (
     Number(
         "reserve_tokens",
         "Answer reserve, tokens",
-        RESERVE_TOKENS,
         0,
         limits.NUMBER.most,
         "The least room for an answer. Typed, it stands in for a max_tokens that is not given.",
@@ -74,7 +70,6 @@ NUMBERS = (
     Number(
         "tool_bytes",
         "Tool schemas, bytes",
-        None,
         0,
         limits.NUMBER.most,
         "Sent with every call. Graphiti adds about 4100.",
@@ -82,7 +77,6 @@ NUMBERS = (
     Number(
         "id_bytes",
         "Call id size, bytes",
-        ID_BYTES,
         1,
         1024,
         "Anthropic 30, DeepSeek 32, GLM 25, Gemini 8, Mistral 9, Kimi 33.",
@@ -90,7 +84,6 @@ NUMBERS = (
     Number(
         "cache_hits",
         "Cache hits, 0 to 1",
-        CACHE_HITS,
         0.0,
         1.0,
         "Of the tokens that a provider could read from its cache, the share that it does.",
@@ -98,7 +91,6 @@ NUMBERS = (
     Number(
         "max_result_bytes",
         "Largest tool result, bytes",
-        None,
         256,
         limits.NUMBER.most,
         "A what-if: longer results count as cut to this size. PentAGI has no such setting.",

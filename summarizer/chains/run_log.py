@@ -143,7 +143,6 @@ class Exchange(Struct, frozen=True, omit_defaults=True):
     model: ModelName = ModelName()
     usage: Usage = Usage()
     max_tokens: int | None = None
-    task_id: int | None = None
     condensed_a_chain: bool = False  # a replay makes its own calls in place of these
 
 

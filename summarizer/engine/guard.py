@@ -29,10 +29,6 @@ class Guard:
         )
         return Limits(settings)
 
-    def headroom(self, size: int) -> int:
-        """In tokens, by PentAGI's estimate."""
-        return (self.most_bytes - size) // BYTES_PER_TOKEN
-
     def compact(self, chain: LiveChain) -> bool:
         """Squeeze a chain that does not fit. False when there is no room to squeeze it into."""
         if self.budget <= 0:

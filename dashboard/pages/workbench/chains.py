@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from summarizer.analysis import measures
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.report import AgentRow, Report
 from summarizer.analysis.totals import Totals, of_chain
@@ -15,6 +16,10 @@ class ChainRow(NamedTuple):
     totals: Totals
     result: ChainResult | None  # None for a row that sums chains, or for single exchanges
     agent: AgentRow | None  # None for a chain under its agent
+
+    @property
+    def cells(self) -> list[str]:
+        return [measure.shown(self.totals) for measure in measures.OF_CHAINS]
 
 
 Group = tuple[list[ChainRow], int]  # and the number of chains that it leaves out

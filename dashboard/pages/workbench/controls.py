@@ -7,7 +7,6 @@ from propcache.api import cached_property
 from dashboard.models import Tokenizer
 from dashboard.state import presets
 from dashboard.state.page import Page
-from summarizer.analysis.idle import idle_variables
 from summarizer.chains.assumptions import NUMBERS, Number
 from summarizer.deployment.query import parse_scenario
 from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective, variables_of
@@ -70,11 +69,6 @@ class Controls:
         chosen = self.query.preset.values if self.query.preset else {}
         scenario, _ = parse_scenario(chosen, self.scenario.installation)
         return scenario.opened(self.page.flows).preset
-
-    @cached_property
-    def idle(self) -> set[str]:
-        """It takes replays of its own, so after a change the page asks for it last."""
-        return idle_variables(self.page.analysis)
 
     def _setting(self, variable: Variable) -> SettingField:
         preset, setting = self.scenario.preset, variable.setting

@@ -13,6 +13,7 @@ from dashboard.storage import installations
 from dashboard.web.responses import HtmxRequest
 from summarizer.analysis import happened, look_backs, measures
 from summarizer.analysis.forecast import forecasts
+from summarizer.analysis.idle import idle_variables
 from summarizer.analysis.report import Report
 from summarizer.analysis.stated import stated_values
 from summarizer.analysis.status import status_of
@@ -44,6 +45,7 @@ def show_findings(request: HtmxRequest, flow_id: int) -> HttpResponse:
     runs = Job.objects.filter(chain=selected.chain.id if selected else 0).order_by("-pk")
     context = page.context("workbench") | {
         "controls": Controls(page),
+        "idle": idle_variables(analysis),
         "report": Report(analysis),
         "analysis": analysis,
         "chain_link": page.links.query(chain=None, call=None, role=None),

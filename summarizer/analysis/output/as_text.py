@@ -30,7 +30,8 @@ def _lines(report: Report) -> Iterator[str]:
     yield from report.cautions
     for row in report.agents:
         if limit := row.max_tokens_limit:
-            yield f"max_tokens of the {row.title.lower()} is {row.max_tokens}. Safe: {limit}."
+            sent = f"max_tokens of the {row.title.lower()} is {row.max_tokens}."
+            yield f"{sent} Safe, by the estimate: {limit}."
     yield ""
     for measure in (measures.WINDOW_NEEDED, measures.COST):
         yield f"{measure.label}: about {measure.shown(analysis)}."

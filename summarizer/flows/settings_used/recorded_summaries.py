@@ -168,7 +168,7 @@ class ChainRecord:
 def most_telling(chains: Sequence[ParsedChain], most_turns: int) -> list[ChainRecord]:
     """The chains that tell the most, up to about `most_turns` in all."""
     records, room = [], most_turns
-    # Among chains with bills, one with no log at all was stored before logs were kept.
+    # Among chains with bills, one with no record at all is no evidence that nothing was summarized.
     if any(chain.log.bills for chain in chains):
         chains = [chain for chain in chains if chain.log.bills or chain.log.summaries]
     for chain in sorted(chains, key=lambda c: (-len(c.log.summaries), -c.history.size)):

@@ -25,7 +25,7 @@ def exchanges_of(script: Script, history: History, seed: int) -> Iterator[Exchan
         system = texts.filled(texts.rule, random, host, _SYSTEM_BYTES[kind])
         answer = texts.remarks(random, host, answer_sizes)
         counts = [count_text(each.encode()) for each in (system, prompt, answer)]
-        return Exchange(kind, counts[0], counts[1], counts[2], task_id=script.task_id)
+        return Exchange(kind, counts[0], counts[1], counts[2])
 
     for result in script.large:
         if result.is_summarized:

@@ -1,4 +1,7 @@
-"""Lines up two copies of a chain. Either may lack turns, or hold them cut or summarized."""
+"""Lines up two copies of a chain. Either may lack turns, or hold them cut or summarized.
+
+It compares text, since cuts change it. `traces/alignment.py` has only digests, and nothing cut.
+"""
 
 from bisect import bisect_left
 from collections import defaultdict

@@ -95,7 +95,7 @@ class Pieces:
 
     def _turns_in_cut_prompts(self) -> range | set[int]:
         spans = [each.span for each in self.chain.log.summaries if each.cut]
-        if self.chain.cut_prompts and not spans:  # it was stored before chains had a log
+        if self.chain.cut_prompts and not spans:  # nothing tells which, so it may be any
             return range(len(self.chain.messages))
         return turns_in(spans)
 

@@ -50,7 +50,6 @@ def flow_log(rows: Sequence[Row], replayed: Collection[int], known: FlowLog) -> 
             row.texts[2],
             row.model,
             row.usage,
-            task_id=row.task_id,
             condensed_a_chain=row.id in replayed,
         )
         for row in rows

@@ -114,7 +114,6 @@ class JoinedFlow:
             call.model,
             call.usage,
             call.max_tokens,
-            scope.task_id,
             call.condenses and (stands or replaced),
         )
 

@@ -1,5 +1,7 @@
 """A database made by each released format opens whole."""
 
+import re
+
 import pytest
 from django.core.management import call_command
 
@@ -30,6 +32,11 @@ def format_2(tmp_path_factory):
 @pytest.fixture(scope="module")
 def format_3(tmp_path_factory):
     yield from served("format-3", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
+
+
+@pytest.fixture(scope="module")
+def format_4(tmp_path_factory):
+    yield from served("format-4", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +112,33 @@ def test_format_2_keeps_its_token_and_its_streamed_flows(format_2):
 )
 def test_what_format_3_stored_is_there(format_3, path, expected):
     assert expected in words(format_3.http.get(path, follow_redirects=True))
+
+
+def turns_of(server):
+    flows = server.http.get("/api/flows", headers=TOKEN).json()["flows"]
+    return [sum(chain["turns"] for chain in each["chains"]) for each in flows]
+
+
+def test_format_4_opens_whole_with_the_events_that_it_had_yet_to_join(format_3, format_4):
+    assert turns_of(format_4) == [*turns_of(format_3), 9]
+    assert "Port 22 is open." in words(format_4.http.get("/flows/2/text/summary/0/?run=2"))
+
+
+@pytest.mark.parametrize(("name", "trace"), [("format_2", "t1"), ("format_3", "t3")])
+def test_a_traced_flow_goes_on_after_the_upgrade(request, name, trace):
+    server = request.getfixturevalue(name)
+    *others, turns = turns_of(server)
+    body = {"id": "new", "traceId": trace, "name": "x", "startTime": "2026-12-01T00:00:00Z"}
+    batch = {"batch": [{"id": "e", "type": "agent-create", "body": body}]}
+    before = server.http.get("/flows/3/").text
+    assert server.http.post("/api/public/ingestion", json=batch, headers=TOKEN).status_code == 207
+    assert turns_of(server) == [*others, turns]
+    assert revision_in(server.http.get("/flows/3/").text) != revision_in(before)
+    assert server.http.get("/flows/3/text/turn/0/").status_code == 200
+
+
+def revision_in(page):
+    return re.search('data-revision="(.*?)"', page)[1]
 
 
 def test_every_change_to_the_models_has_its_migration(db, capsys):
