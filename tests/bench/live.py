@@ -10,7 +10,6 @@ from statistics import median
 
 from tests.bench.timing import Measurement, fresh_server, ms, p95, seconds
 from tests.harness.data import DATA
-from tests.harness.server import Server
 from tests.harness.tracing import Tracer, batches, step, summary, system, user
 
 _FLOWS = 20
@@ -29,15 +28,25 @@ def _another_task(number: int, is_same_run: bool = True) -> list[bytes]:
     return re.sub(rb'"2026(?=-\d\d-\d\dT)', b'"%d' % (2026 + number), text).splitlines()
 
 
-def _rate(server: Server, stretches: Iterable[list[bytes]]) -> str:
-    """Batches a second at the flow's end, sent one after another."""
-    token = server.token()
+def _late_in(what: str, stretches: Iterable[list[bytes]]) -> Iterator[Measurement]:
+    """Batches are sent one after another. After each of the last few, the flow's page is opened."""
+    with fresh_server() as server:
+        token = server.token()
 
-    def send(body: bytes) -> None:
-        server.http.post("/api/public/ingestion", content=body, headers=token).raise_for_status()
+        def send(body: bytes) -> None:
+            server.http.post(
+                "/api/public/ingestion", content=body, headers=token
+            ).raise_for_status()
 
-    rates = [len(bodies) / sum(seconds(send, body) for body in bodies) for bodies in stretches]
-    return f"{median(rates[-5:]):.0f} batches a second"
+        *earlier, last = stretches
+        rates = [len(bodies) / sum(seconds(send, body) for body in bodies) for bodies in earlier]
+        pages = []
+        for body in last[:12]:
+            send(body)
+            pages.append(seconds(server.http.get, "/flows/1/"))
+    rate = f"{median(rates[-5:]):.0f} batches a second"
+    yield Measurement(f"Streaming, late in a long {what}", "100 a second", rate)
+    yield Measurement(f"That {what}'s page, after each batch", "", ms(median(pages)))
 
 
 def _one_long_chain() -> Iterator[list[bytes]]:
@@ -77,9 +86,6 @@ def _pages_while_streaming() -> str:
 
 
 def measure() -> Iterator[Measurement]:
-    stretches = {"flow": map(_another_task, range(35)), "chain": _one_long_chain()}
-    for what, its in stretches.items():
-        with fresh_server() as server:
-            rate = _rate(server, its)
-        yield Measurement(f"Streaming, late in a long {what}", "100 a second", rate)
+    yield from _late_in("flow", map(_another_task, range(35)))
+    yield from _late_in("chain", _one_long_chain())
     yield Measurement(f"A page while {_FLOWS} flows stream", "300 ms", _pages_while_streaming())

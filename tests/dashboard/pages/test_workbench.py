@@ -175,7 +175,7 @@ def test_a_role_picks_its_worst_chain(client, sample):
 
 
 def test_a_setting_that_makes_no_difference_is_dimmed_where_it_stands(client, url):
-    idle = client.get(url).context["controls"].idle
+    idle = client.get(f"{url}findings/").context["idle"]
     assert "SUMMARIZER_MAX_QA_BYTES" in idle
     assert LAST not in idle
     assert "changes nothing" not in client.get(url, headers=HTMX).text
