@@ -13,7 +13,7 @@ from dashboard.state.selection import Selection
 from dashboard.storage import installations
 from dashboard.storage.loading import load_flow
 from dashboard.storage.model_runs import Playback
-from dashboard.storage.traced_flows import catch_up
+from dashboard.storage.traced_flows import catch_up, catch_up_if_quick
 from dashboard.web.fields import whole_number
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.chain_result import ChainResult
@@ -28,7 +28,7 @@ _MOST_OTHER_FLOWS = 30
 class Page:
     def __init__(self, flow: Flow, given: QueryDict, *, many: bool = False) -> None:
         """With `many`, it is about all the flows that the query selects, and plays no run back."""
-        self.flow, self.many = catch_up(flow), many
+        self.flow, self.many = catch_up_if_quick(flow), many
         self.installation = installations.of(flow)
         self.query = PageQuery.parse(given, self.installation.known)
         self.scenario = self.query.scenario

@@ -23,7 +23,7 @@ def calibration_of(row: Flow, flow: ParsedFlow) -> tuple[Calibration, datetime |
     """If it is of an earlier state of the flow, also until when it will do."""
     if not has_record(flow):
         return Calibration(), None
-    stamp, now = stamp_of(row.revision, row.is_behind), timezone.now()
+    stamp, now = stamp_of(row.revision), timezone.now()
     extent = len(flow.log.exchanges) + sum(len(each.history.turns) for each in flow.chains)
     if stored := StoredCalibration.objects.filter(flow=row).first():
         until = None if stored.stamp == stamp else stored.made + AGE

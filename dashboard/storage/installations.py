@@ -8,7 +8,7 @@ from django.db.models import Min
 from dashboard.models import Flow, Installation
 from dashboard.storage import database
 from dashboard.storage.loading import load_flow
-from dashboard.storage.traced_flows import catch_up
+from dashboard.storage.traced_flows import catch_up_if_quick
 from summarizer.advice.installed import InForce, in_force, stated_by
 from summarizer.analysis.analysis import analyse
 from summarizer.deployment import installation
@@ -57,4 +57,4 @@ def is_deployed_in(flow: Flow, its: Installation) -> InForce | None:
     """None unless the flow arrived after they said that they had deployed."""
     if not its.deployed or flow.pk <= its.last_flow_before or flow.is_synthetic:
         return None
-    return in_force(load_flow(catch_up(flow)), its.known, its.deployed)
+    return in_force(load_flow(catch_up_if_quick(flow)), its.known, its.deployed)

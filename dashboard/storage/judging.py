@@ -47,7 +47,7 @@ class Judge:
 
     def due(self) -> QuerySet[Flow]:
         return Flow.objects.exclude(source=Flow.Source.BUILT_IN).filter(
-            ~self.is_current | Q(listed_revision=None)
+            ~self.is_current | Q(listed_revision=None) | Q(is_behind=True)
         )
 
     def kept(self, flows: QuerySet[Flow]) -> dict[int, Judgement]:
@@ -84,7 +84,7 @@ class Judge:
             said = verdict.state, verdict.tone, brief(verdict, analysis)
             found = Judgement(status_of(parsed), *said, analysis.peak_tokens, analysis.total_cost)
             changes = alerts.changes_in(analysis.as_it_ran) if flow.is_live else {}
-        self._keep(flow, found, changes, is_settled and not flow.is_behind)
+        self._keep(flow, found, changes, is_settled)
         return found
 
     def _keep(

@@ -61,7 +61,7 @@ def borrowed(flow: models.Flow) -> Iterator[tuple[ParsedFlow, bool]]:
 
 def _load(flow: models.Flow, tokenizer: models.Tokenizer | None) -> _Loaded:
     key, now = (flow.pk, tokenizer.digest if tokenizer else ""), timezone.now()
-    old, state = _loaded.get(key), (flow.revision, flow.is_behind, flow.name)
+    old, state = _loaded.get(key), (flow.revision, flow.name)
     if old and old.state == state and (old.until is None or now < old.until):
         return old
     rows = [*flow.chains.order_by("pk")]

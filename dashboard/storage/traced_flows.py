@@ -1,6 +1,6 @@
 """Joins a traced flow's chains from its observations, as if they were a file.
 
-A batch only stores its events. Whoever next reads the flow joins them, which spares the intake.
+A batch only stores its events, which keeps the intake quick. The flow's next reader joins them.
 """
 
 import uuid
@@ -22,6 +22,7 @@ from summarizer.intake.traces.sorting import JoinedFlow
 from summarizer.limits import LimitError
 
 _PATIENCE_MS = 5000
+_QUICKLY_JOINED = 500  # observations, in about 50 ms
 _COPIED = ("task_id", "tool_bytes", "lost_messages", "inherited", "started", "log")
 
 
@@ -32,6 +33,12 @@ def catch_up(flow: Flow) -> Flow:
     return flow
 
 
+def catch_up_if_quick(flow: Flow) -> Flow:
+    """For a page. It shows a long flow as the watch last joined it, some seconds ago."""
+    observations = TracedObservation.objects.filter(traced=flow.pk)
+    return catch_up(flow) if flow.is_behind and observations.count() <= _QUICKLY_JOINED else flow
+
+
 def _catch_up(flow_id: int) -> None:
     if not ((flow := database.locked(flow_id)) and flow.is_behind):
         return
@@ -40,8 +47,7 @@ def _catch_up(flow_id: int) -> None:
             _join(flow)
     except LimitError:
         flow.chains.filter(lost_messages=0).update(lost_messages=1, revision=uuid.uuid4())
-    flow.is_behind = False
-    flow.save(update_fields=["is_behind"])
+    Flow.objects.filter(pk=flow_id).update(is_behind=False, revision=uuid.uuid4())
 
 
 def _join(flow: Flow) -> None:

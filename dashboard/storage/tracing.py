@@ -1,6 +1,5 @@
 """Stores a batch of PentAGI's Langfuse events: finds each one's flow, and keeps what is new."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -148,8 +147,8 @@ class _Batch:
 
     def _keep(self, flow_id: int | None, observations: Sequence[Observation]) -> None:
         """With no flow yet, each waits with its own texts."""
-        touched = {"is_behind": True, "revision": uuid.uuid4(), "updated": timezone.now()}
-        if flow_id and not Flow.objects.filter(pk=flow_id).update(**touched):
+        flows = Flow.objects.filter(pk=flow_id or 0)
+        if flow_id and not flows.update(is_behind=True, updated=timezone.now()):
             return  # deleted this moment
         rows, named = [], set()
         for seen in observations:

@@ -9,6 +9,7 @@ from django_htmx.http import reswap
 
 from dashboard.connectors import following
 from dashboard.models import Flow
+from dashboard.storage.traced_flows import catch_up_if_quick
 from dashboard.web.responses import HtmxRequest
 
 
@@ -32,7 +33,11 @@ def poll(request: HtmxRequest, flow_id: int) -> HttpResponse:
     except OperationalError:
         return _status(Flow(revision=""), "Chaintune's own database does not answer.")
     # In place of the element that polls, this ends the polling.
-    return _status(flow, flow.trouble) if flow else reswap(_status(None, ""), "outerHTML")
+    return (
+        _status(catch_up_if_quick(flow), flow.trouble)
+        if flow
+        else reswap(_status(None, ""), "outerHTML")
+    )
 
 
 def _status(flow: Flow | None, trouble: str) -> HttpResponse:

@@ -8,7 +8,9 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from dashboard.jobs import watching
 from dashboard.models import ApiToken, Chain, Flow, Message, TracedObservation, TracedText
+from dashboard.storage import traced_flows
 from dashboard.storage.importing import import_flows
 from dashboard.storage.traced_flows import catch_up
 from summarizer import limits
@@ -98,6 +100,22 @@ def test_whoever_reads_a_flow_joins_what_has_come(sender, client, reader):
     assert (
         stored(Flow.objects.get())[0].items() >= expected(*joined(batches(long_run(5))))[0].items()
     )
+
+
+def test_a_page_does_not_wait_for_a_long_flow_and_hears_when_the_watch_has_joined_it(
+    sender, client, monkeypatch
+):
+    monkeypatch.setattr(traced_flows, "_QUICKLY_JOINED", 3)
+    *first, last = batches(long_run(5), 4)
+    send(sender, first)
+    sender.post(INGESTION, json.dumps(last), "application/json")
+    flow = Flow.objects.get()
+    url = flow.get_absolute_url()
+    assert client.get(url).context["selected"].answered < 5
+    assert str(flow.revision) in client.post(f"{url}poll/").text
+    watching.judge_flows()
+    assert str(flow.revision) not in client.post(f"{url}poll/").text
+    assert client.get(url).context["selected"].answered == 5
 
 
 def test_joining_again_rewrites_only_the_chain_that_grew(sender):
