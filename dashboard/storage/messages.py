@@ -34,9 +34,8 @@ def differences(chain: models.Chain, digests: Sequence[int]) -> tuple[list[int],
     rows = chain.messages.order_by("position").values_list("digest", flat=True)
     pairs = enumerate(zip_longest(rows if chain.length else (), digests))
     differing = [at for at, (old, new) in pairs if old != new]
-    return [at for at in differing if at < chain.length], [
-        at for at in differing if at < len(digests)
-    ]
+    stale = [at for at in differing if at < chain.length]
+    return stale, [at for at in differing if at < len(digests)]
 
 
 def write(
@@ -51,17 +50,11 @@ def write(
     for _, message in fresh:
         _count(chain, message.outline, 1)
     check_length(chain.turns, chain.humans)
-    rows = (
-        (
-            chain.pk,
-            at,
-            its.outline.role,
-            digest_of(its.body),
-            msgspec.json.encode(its.outline),
-            its.body,
-        )
+    encode = msgspec.json.encode
+    rows = [
+        (chain.pk, at, its.outline.role, digest_of(its.body), encode(its.outline), its.body)
         for at, its in fresh
-    )
+    ]
     with connection.cursor() as cursor:
         cursor.executemany(_INSERT, rows)
     chain.revision = uuid.uuid4()
