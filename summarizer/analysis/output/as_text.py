@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from summarizer import units
 from summarizer.analysis import measures
-from summarizer.analysis.report import Report
+from summarizer.analysis.report import AgentRow, Report
 from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import of_chain
+from summarizer.deployment.sources import DEFAULT
 
 _WIDTH = 100
 _COLUMNS = measures.OF_CHAINS | {
@@ -28,10 +29,7 @@ def _lines(report: Report) -> Iterator[str]:
     if not analysis.series:
         return
     yield from report.cautions
-    for row in report.agents:
-        if limit := row.max_tokens_limit:
-            sent = f"max_tokens of the {row.title.lower()} is {row.max_tokens}."
-            yield f"{sent} Safe, by the estimate: {limit}."
+    yield from (_safe_max_tokens(row) for row in report.agents if row.max_tokens_limit)
     yield ""
     for measure in (measures.WINDOW_NEEDED, measures.COST):
         yield f"{measure.label}: about {measure.shown(analysis)}."
@@ -56,6 +54,14 @@ def _lines(report: Report) -> Iterator[str]:
     yield from (f"  {each.label}: {each.value} ({each.source})" for each in stated_values(analysis))
     yield "\nTokens are estimates, and rest on these:"
     yield from (f"  {line}" for line in report.assumptions)
+
+
+def _safe_max_tokens(row: AgentRow) -> str:
+    name, safe = row.title.lower(), row.totals.safe_max_tokens or 0
+    if safe <= 0:
+        return f"No max_tokens is safe for the {name}: its peak alone fills the window."
+    whose = DEFAULT if row.serving.sources.max_tokens == DEFAULT else "Its setting"
+    return f"Safe max_tokens for the {name}: about {safe:,}. {whose} of {row.max_tokens} is larger."
 
 
 def table(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.rjust) -> str:

@@ -104,7 +104,8 @@ def test_an_append_reads_no_earlier_message(api):
     append(api, 0, simple_chain(*"abcdef"))
     with CaptureQueriesContext(connection) as queries:
         append(api, 14, [say("ai", "done")])
-    assert [q["sql"].split()[0] for q in queries if "dashboard_message" in q["sql"]] == ["INSERT"]
+    (query,) = (each["sql"] for each in queries if "dashboard_message" in each["sql"])
+    assert query.startswith("1 times: INSERT INTO dashboard_message")
 
 
 def test_a_token_is_needed_is_stored_hashed_and_can_be_revoked(api, client):

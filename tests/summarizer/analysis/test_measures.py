@@ -102,9 +102,8 @@ def test_bedrock_is_not_priced_as_cached_and_a_tiered_price_says_so():
 def test_safe_max_tokens_is_held_against_the_providers_default():
     chain = chain_of([say("human", "x" * 28000), say("ai", "a")], "coder")
     report = Report(replayed(chain, model="qwen/qwen-max", **BARE))
-    assert "max_tokens of the coder is 8,192. Safe, by the estimate: at most 4,768." in report_text(
-        report
-    )
+    said = "Safe max_tokens for the coder: about 4,768. PentAGI's default of 8,192 is larger."
+    assert said in report_text(report)
 
 
 def test_an_already_condensed_chain_is_a_lower_bound():
