@@ -4,10 +4,16 @@ from urllib.parse import urlsplit
 from django.apps import AppConfig
 from django.conf import settings
 from django.core import checks
+from django.db.backends.signals import connection_created
 
 
 class DashboardConfig(AppConfig):
     name = "dashboard"
+
+    def ready(self) -> None:
+        from dashboard.storage import database  # late, since it needs the models
+
+        connection_created.connect(database.close_cursors_that_fail)
 
 
 @checks.register()

@@ -1,10 +1,12 @@
 """The few things that SQLite and PostgreSQL do differently."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
 from dashboard.models import Flow
@@ -12,6 +14,23 @@ from dashboard.models import Flow
 _LOCK = 0xC4A1  # any number that Chaintune's processes agree on
 _SCRUB_WAIT_MS = 3000  # writers wait while it does
 _scrub_is_due = threading.Event()
+
+
+def close_cursors_that_fail(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """Django leaves a refused BEGIN to the collector, which may run in the writer's thread.
+
+    It would wait there for a SQLite connection that is itself waiting for the writer.
+    """
+    if connection.vendor == "sqlite" and _closing_on_failure not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _closing_on_failure)
+
+
+def _closing_on_failure(execute: Callable[..., Any], *query: Any) -> Any:
+    try:
+        return execute(*query)
+    except DatabaseError:
+        query[-1]["cursor"].close()
+        raise
 
 
 @contextmanager

@@ -158,7 +158,7 @@ def stream_while_pages_replay(servers):
                 append(server, token, number, 1 + 2 * count, turn("x" * 3000))
 
     def read(number):
-        for count in range(2):
+        for count in range(4):
             query = {"window": 32768, "SUMMARIZER_LAST_SEC_BYTES": 30000 + 100 * number + count}
             for path in (live, f"{live}findings/", sample)[count % 2 :]:
                 servers[number % len(servers)].http.get(path, params=query).raise_for_status()
