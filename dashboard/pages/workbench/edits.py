@@ -30,6 +30,7 @@ def rename(request: HtmxRequest, flow_id: int) -> HttpResponse:
         flows.update(name=NameField(max_length=200).clean(request.POST.get("name")))
     except ValidationError as error:
         messages.error(request, f"Name: {error.messages[0]}")
+        return redirect(_back(page))
     if its := Installation.objects.filter(pk=whole_number(request.POST.get("of")) or 0).first():
         flows.update(installation=its, listed_revision=None)
     return redirect(_back(page))

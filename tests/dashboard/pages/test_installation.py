@@ -176,6 +176,8 @@ def test_a_second_installation_shows_only_once_it_is_added(client, flow, url):
     second = Installation.objects.last()
     client.post(f"/installation/answer/?of={second.pk}", {"window": "1M"})
     assert "do not fit" in words(client.get("/"))
+    client.post(f"{url}rename/", {"name": "", "of": second.pk})
+    assert not Flow.objects.filter(installation=second).exists()
     client.post(f"{url}rename/", {"name": "Theirs", "of": second.pk})
     assert "Theirs Finished Fits" in words(client.get("/"))
     client.post(f"/installation/delete/?of={second.pk}")
