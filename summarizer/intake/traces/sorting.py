@@ -85,10 +85,8 @@ class JoinedFlow:
         return measured(written, (call_id for each in self.seen for call_id, _ in each.calls))
 
     def _take(self, seen: Observation) -> None:
-        chains, join = (
-            self._by_lane[lane_of(seen)],
-            self._close if seen.kind == "barrier" else self._join,
-        )
+        chains = self._by_lane[lane_of(seen)]
+        join = self._close if seen.kind == "barrier" else self._join
         chain = join(seen, self._scope_of(seen), chains[:_OPEN_CHAINS])
         chains.remove(chain)
         chains.insert(0, chain)
@@ -97,7 +95,9 @@ class JoinedFlow:
         self._heard.add(chain.scope)
         self._unfinished.pop(chain.scope, None)
         if seen.caller in _LEADERS:  # so the flow has gone on without them
-            self._over.update(run for run, trace in self._unfinished.items() if trace == seen.trace)
+            for run in [run for run, trace in self._unfinished.items() if trace == seen.trace]:
+                del self._unfinished[run]
+                self._over.add(run)
         if chain.scope and not chain.is_finished:
             self._unfinished[chain.scope] = chain.trace
 
