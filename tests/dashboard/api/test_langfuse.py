@@ -8,42 +8,13 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from dashboard.jobs import watching
-from dashboard.models import ApiToken, Chain, Flow, Message, TracedObservation, TracedText
-from dashboard.storage import traced_flows
-from dashboard.storage.importing import import_flows
+from dashboard.models import ApiToken, Flow, Message, TracedObservation, TracedText
 from dashboard.storage.traced_flows import catch_up
-from summarizer import limits
 from tests.harness.tracing import Tracer, batches, calling, step, summary, system, user
-from tests.support.pages import figures, words
+from tests.support.pages import figures
 from tests.support.sending import INGESTION, long_run, pentagi_with, send
-from tests.support.traces import joined, recorded_batches, recorded_events, recorded_flow
-
-
-def facts(chain, bodies):
-    held = chain.task_id, chain.tool_bytes, chain.lost_messages, chain.inherited, chain.log
-    return chain.agent, bodies, *held
-
-
-def stored(flow):
-    chains = {}
-    for chain in flow.chains.all():
-        rows = list(chain.messages.order_by("position"))
-        assert [row.position for row in rows] == [*range(chain.length)]
-        assert chain.turns == sum(row.role == "ai" for row in rows)
-        chains[chain.key] = facts(chain, [bytes(row.body) for row in rows]), chain.size
-    return chains, flow.log, flow.model, flow.measured
-
-
-def expected(flow):
-    chains = {
-        chain.key: (
-            facts(chain, [each.body for each in chain.messages]),
-            sum(each.outline.size for each in chain.messages),
-        )
-        for chain in flow.chains
-    }
-    return chains, flow.log, flow.model, flow.measured
+from tests.support.streamed import expected, stored
+from tests.support.traces import joined
 
 
 def test_the_project_is_listed_for_any_public_key_and_a_right_token(sender, client):
@@ -53,94 +24,6 @@ def test_the_project_is_listed_for_any_public_key_and_a_right_token(sender, clie
     for stranger in (client, pentagi_with("ct_wrong"), garbled):
         assert stranger.get("/api/public/projects").status_code == 401
         assert stranger.post(INGESTION, {"batch": []}, "application/json").status_code == 401
-
-
-def test_the_recording_gives_what_it_gives_as_a_file(sender):
-    send(sender, recorded_batches())
-    flow = Flow.objects.get()
-    assert (flow.name, flow.source, flow.pentagi_id) == ("Flow 1 of lab", "stream", 1)
-    assert stored(flow) == expected(recorded_flow())
-    send(sender, recorded_batches()[20:40])
-    assert Flow.objects.get().revision == flow.revision
-
-
-@pytest.mark.parametrize("seed", [1, 2])
-def test_events_in_any_order_and_repeated_end_the_same(sender, seed):
-    events = recorded_events()[:300]
-    mixed = events + events[::7]
-    random.Random(seed).shuffle(mixed)
-    send(sender, batches(mixed, 15))
-    assert stored(Flow.objects.get()) == expected(*joined(batches(events)))
-
-
-@pytest.mark.parametrize("size", [1, 3])
-@pytest.mark.parametrize("order", [list, reversed])
-def test_a_summary_is_known_to_stand_in_its_chain_however_batches_fall(sender, size, order):
-    events = long_run(20, kept=4)
-    send(sender, order(batches(events, size)))
-    flow = Flow.objects.get()
-    assert stored(flow) == expected(*joined(batches(events)))
-    assert [each.condensed_a_chain for each in flow.log.exchanges] == [True] * 3
-
-
-@pytest.mark.parametrize("reader", ["page", "api", "import"])
-def test_whoever_reads_a_flow_joins_what_has_come(sender, client, reader):
-    for body in batches(long_run(5), 3):
-        sender.post(INGESTION, json.dumps(body), "application/json")
-    flow = Flow.objects.get()
-    assert (flow.is_behind, flow.chains.count()) == (True, 0)
-    if reader == "page":
-        assert "5 calls" in words(client.get(flow.get_absolute_url(), {"window": "128K"}))
-    elif reader == "api":
-        token = {"Authorization": f"Bearer {ApiToken.issue('script')}"}
-        (listed,) = client.get("/api/flows", headers=token).json()["flows"]
-        assert listed["chains"] == [{"agent": "pentester", "turns": 5}]
-    else:
-        import_flows(joined(batches(long_run(5))), Flow.Source.FILE)
-    assert (
-        stored(Flow.objects.get())[0].items() >= expected(*joined(batches(long_run(5))))[0].items()
-    )
-
-
-def test_a_page_does_not_wait_for_a_long_flow_and_hears_when_the_watch_has_joined_it(
-    sender, client, monkeypatch
-):
-    monkeypatch.setattr(traced_flows, "_QUICKLY_JOINED", 3)
-    *first, last = batches(long_run(5), 4)
-    send(sender, first)
-    sender.post(INGESTION, json.dumps(last), "application/json")
-    flow = Flow.objects.get()
-    url = flow.get_absolute_url()
-    assert client.get(url).context["selected"].answered < 5
-    assert str(flow.revision) in client.post(f"{url}poll/").text
-    watching.judge_flows()
-    assert str(flow.revision) not in client.post(f"{url}poll/").text
-    assert client.get(url).context["selected"].answered == 5
-
-
-def test_joining_again_rewrites_only_the_chain_that_grew(sender):
-    send(sender, recorded_batches()[:-8])
-    before = dict(Chain.objects.values_list("key", "revision"))
-    send(sender, recorded_batches()[-8:])
-    after = dict(Chain.objects.values_list("key", "revision"))
-    assert len(before.items() & after.items()) >= len(before) - 2 > 0
-
-
-def test_a_flow_past_a_limit_keeps_its_turns_and_is_marked(sender, monkeypatch):
-    events = long_run(6)
-    send(sender, batches(events[:8]))
-    turns = Chain.objects.get().turns
-    monkeypatch.setattr(limits, "TURNS", limits.TURNS._replace(most=turns + 1))
-    send(sender, batches(events[8:], 100))
-    assert Chain.objects.values_list("turns", "lost_messages").get() == (turns, 1)
-
-
-def test_a_gap_is_marked_until_its_events_come(sender, client):
-    whole = batches(long_run(30, kept=2), 4)
-    send(sender, whole[:4] + whole[10:])
-    assert "lost" in words(client.get(Flow.objects.get().get_absolute_url()))
-    send(sender, whole[4:10])
-    assert stored(Flow.objects.get()) == expected(*joined(whole))
 
 
 def test_an_end_whose_start_is_lost_finds_its_flow(sender):

@@ -42,7 +42,7 @@ def test_the_policy_allows_no_inline_script_no_other_host_and_no_frame(client):
     policy = dict(each.split(" ", 1) for each in response["Content-Security-Policy"].split("; "))
     assert (policy["default-src"], policy["frame-ancestors"]) == ("'self'", "'none'")
     assert "script-src" not in policy
-    assert response["Cache-Control"].count("no-store")
+    assert response["Cache-Control"] == "max-age=0, no-cache, no-store, must-revalidate, private"
 
 
 @pytest.mark.parametrize("path", [path for path in PAGES if path != "/login/"])
