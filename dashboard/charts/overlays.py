@@ -8,8 +8,6 @@ from dashboard.charts.common import MUTED, PALETTE, Figure
 from summarizer.analysis.chain_result import ChainResult
 
 _DASHES = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot")
-
-
 _LAYOUT = {"showlegend": True, "meta": {}}
 
 

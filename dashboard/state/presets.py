@@ -38,11 +38,13 @@ class NamedPreset(NamedTuple):
     def in_place_of(self, values: dict[str, str]) -> dict[str, str]:
         """The query that tries it. One with only settings leaves the models as they are."""
         has_models = self.values.keys() - BY_NAME.keys() or self.key == INSTALLED_KEY
-        held = (
-            k for k in values if is_scenario_param(k) and k not in Assumptions.__dataclass_fields__
-        )
-        models = {*held} if has_models else BY_NAME
+        models = scenario_names(values) if has_models else BY_NAME
         return {k: v for k, v in values.items() if k not in models} | {"preset": self.key}
+
+
+def scenario_names(values: dict[str, str]) -> list[str]:
+    """All but the assumptions, which no preset holds."""
+    return [k for k in values if is_scenario_param(k) and k not in Assumptions.__dataclass_fields__]
 
 
 def of_saved(saved: SavedPreset) -> NamedPreset:

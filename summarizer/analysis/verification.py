@@ -233,10 +233,8 @@ class Verification:
                     yield Tally(chain.agent, len(calls), bill.usage.input, sum(calls))
             for each in flow.log.exchanges:
                 if each.usage.input:
-                    estimate = (flow.calibration.of(each.model.name).estimator or GENERAL).exchange(
-                        each
-                    )
-                    yield Tally(each.kind, 1, each.usage.input, estimate)
+                    estimator = flow.calibration.of(each.model.name).estimator or GENERAL
+                    yield Tally(each.kind, 1, each.usage.input, estimator.exchange(each))
 
 
 def _how_far(billed: float, replayed: float) -> str:
@@ -245,4 +243,9 @@ def _how_far(billed: float, replayed: float) -> str:
 
 
 def _added(agent: str, tallies: Sequence[Tally]) -> Tally:
-    return Tally(agent, *map(sum, zip((0, 0, 0), *(each[1:] for each in tallies), strict=True)))
+    return Tally(
+        agent,
+        sum(each.calls for each in tallies),
+        sum(each.billed for each in tallies),
+        sum(each.replayed for each in tallies),
+    )

@@ -60,7 +60,8 @@ class Heading(NamedTuple):
 
 
 class FlowList:
-    verdicts, limit = VERDICTS, limits.FLOWS
+    verdicts = VERDICTS
+    limit = limits.FLOWS
 
     def __init__(self, query: ListQuery, *, is_patient: bool = False) -> None:
         """A patient request is one for the verdicts, made when the page is already there."""

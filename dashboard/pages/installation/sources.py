@@ -119,7 +119,11 @@ def from_server(request: HtmxRequest, its: Installation) -> tuple[Known, list[st
         named = {*known.models, *(slot.model for slot in known.lineup.slots.values())}
         if not (found := [each for each in found if each.name in named]):
             raise InputError("that server lists too many models. Name yours first, and ask again")
-    models = {each.name: Model(*each[:4], server=server) for each in found if each.window}
+    models = {
+        each.name: Model(each.name, each.window, each.guard_window, each.prices, server=server)
+        for each in found
+        if each.window
+    }
     notes = [f"{each.name}: {each.note}" for each in found if each.note]
     return merged(known, Known(models=models)), notes
 

@@ -28,7 +28,8 @@ class Answer:
         self.picked = page.analysis.under(self.pick.applied_to(page.scenario))
         self.report = Report(self.picked)
         self.links = page.links.under(self.picked.scenario)
-        self.deploy, self.open_link = Deploy.remembering(self.picked), self.link(self.pick)
+        self.deploy = Deploy.remembering(self.picked)
+        self.open_link = self.link(self.pick)
 
     @cached_property
     def is_outdated(self) -> bool:

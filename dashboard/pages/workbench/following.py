@@ -32,12 +32,9 @@ def poll(request: HtmxRequest, flow_id: int) -> HttpResponse:
         flow = flows.first() if request.htmx else get_object_or_404(flows)
     except OperationalError:
         return _status(Flow(revision=""), "Chaintune's own database does not answer.")
-    # In place of the element that polls, this ends the polling.
-    return (
-        _status(catch_up_if_quick(flow), flow.trouble)
-        if flow
-        else reswap(_status(None, ""), "outerHTML")
-    )
+    if not flow:  # in place of the element that polls, this ends the polling
+        return reswap(_status(None, ""), "outerHTML")
+    return _status(catch_up_if_quick(flow), flow.trouble)
 
 
 def _status(flow: Flow | None, trouble: str) -> HttpResponse:

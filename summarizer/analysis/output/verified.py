@@ -52,6 +52,6 @@ def verification_text(found: Verification, preset: Preset | None, name: str) -> 
 
 
 def _remark(row: SettingRow) -> str:
-    return (
-        f"not {row.current}" if row.is_ruled_out else "" if row.is_touched else "never took effect"
-    )
+    if row.is_ruled_out:
+        return f"not {row.current}"
+    return "" if row.is_touched else "never took effect"

@@ -73,10 +73,8 @@ def _environment(container: Node, stores: list[_Store]) -> Environment:
     found = Environment({}, [], [])
     for source in _items(container, "envFrom"):
         secret = source.at("secretRef")
-        kind, named = (
-            "Secret" if secret else "ConfigMap",
-            secret or source.at("configMapRef") or source,
-        )
+        kind = "Secret" if secret else "ConfigMap"
+        named = secret or source.at("configMapRef") or source
         if (values := _held(stores, kind, named)) is None:
             is_needed = not secret and named.text_at("optional").lower() != "true"
             (found.missing if is_needed else found.unseen).append(_label(kind, named))

@@ -185,8 +185,6 @@ def _bytes_per_token(rows: list[Row]) -> float:
 
 def _measure(rows: list[Row]) -> Assumptions:
     ids = (each[0] for row in rows for message in row.messages for each in message.outline.tools)
-    found, ratio = (
-        assumptions.measured((len(row.summary) for row in rows), ids),
-        _bytes_per_token(rows),
-    )
+    found = assumptions.measured((len(row.summary) for row in rows), ids)
+    ratio = _bytes_per_token(rows)
     return replace(found, bytes_per_token=ratio if RATIO.least <= ratio <= RATIO.most else None)
