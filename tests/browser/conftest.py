@@ -66,6 +66,8 @@ def shared_server(lasting_server):
     yield lasting_server
     for path in re.findall(r"/presets/\d+/delete/", lasting_server.http.get("/presets/").text):
         lasting_server.post(path)
+    is_stored = "?of=" in lasting_server.http.get("/installation/").text
+    assert not is_stored, "an installation is left, and later tests would be judged under it"
 
 
 @pytest.fixture(scope="package")
@@ -78,10 +80,14 @@ def sample(lasting_server):
     return lasting_server.sample()
 
 
-@pytest.fixture(scope="package")
-def refused(lasting_server):
+@pytest.fixture
+def refused(shared_server):
+    """While it is stored, any upload fills the installation from it. So both go after each test."""
     recording = DATA / "recorded/refused/msgchains.csv.gz"
-    return lasting_server.upload(recording.read_bytes(), recording.name)
+    flow = shared_server.upload(recording.read_bytes(), recording.name)
+    yield flow
+    shared_server.post(f"{flow}delete/")
+    shared_server.post("/installation/delete/")
 
 
 @pytest.fixture
