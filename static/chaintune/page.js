@@ -51,6 +51,10 @@ on("click", "#patch-file", (input) => {
   input.value = "";
   byId("patch-review").replaceChildren();
 });
+// On a slow line a file is chosen before htmx listens, since htmx waits for the charts' script.
+document.addEventListener("DOMContentLoaded", () => {
+  if (byId("patch-file")?.files.length) htmx.trigger("#patch-file", "change");
+});
 
 // Half a model's name is a search, not yet a mistake. Nor is gpt-5 on the way to gpt-5-mini.
 function isStillTyping({ value, list }, event) {

@@ -1,4 +1,5 @@
 import re
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect
@@ -6,6 +7,7 @@ from playwright.sync_api import expect
 from summarizer.deployment import envfile
 from tests.browser.access import assert_accessible
 from tests.browser.test_every_page import MARKUP
+from tests.harness.server import eventually
 from tests.support.listing import export_of
 
 
@@ -46,6 +48,24 @@ def test_a_selection_outlasts_pages_and_back(page, server):
     expect(page).to_have_url(re.compile(r"/flows/2/recommend/.*flow=2-4,6-60"))
     page.go_back()
     expect(page.locator("#selected")).to_have_text("58 selected")
+
+
+def test_the_list_keeps_asking_until_it_has_every_verdict(page, server):
+    server.upload(export_of([800] * 100))
+    windows = count(32_768)
+
+    def unfinished_page():
+        server.post("/installation/answer/", data={"window": next(windows)})
+        text = server.http.get("/?verdict=good").text
+        return 'id="waiting"' in text and text
+
+    # The page and its next two answers are still waiting, however quick the machine is.
+    answer = {"body": eventually(unfinished_page), "content_type": "text/html"}
+    answer["headers"] = {"HX-Reselect": "#listed"}
+    page.route(re.compile("verdict=good"), lambda route: route.fulfill(**answer), times=3)
+    page.goto("/?verdict=good")
+    expect(page.get_by_label("Select all 100")).to_be_visible()
+    expect(page.locator("#waiting")).to_have_count(0)
 
 
 @pytest.mark.parametrize(("width", "theme"), [(400, "dark"), (1920, "light")])

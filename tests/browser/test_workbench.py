@@ -9,6 +9,7 @@ from tests.harness.data import as_lines, simple_chain
 from tests.harness.server import eventually
 
 YAML = "# mine\npentester:\n  model: qwen3-32b\n  max_tokens: 16000\n"
+ENV = {"name": ".env", "mimeType": "text/plain", "buffer": f"{LAST}=40000\n".encode()}
 
 
 @pytest.fixture
@@ -96,6 +97,14 @@ def test_patching_a_env(page, chain, tmp_path):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download patched.env").click()
     assert download.value.path().read_text() == f"KEY=sk-1\n{LAST}=35000 # tuned\n"
+
+
+def test_what_is_swapped_in_works_at_once_and_not_after_a_timer(page, chain):
+    open_flow(page, chain, f"?{LAST}=35000")
+    page.evaluate("setTimeout = () => 0; 0")
+    export(page)
+    page.set_input_files("#patch-file", ENV)
+    expect(page.locator("#patch-review")).to_contain_text(f"{LAST}=35000")
 
 
 def test_a_dropped_file_that_is_no_chain_gets_its_message(page):
@@ -186,6 +195,17 @@ def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, chain):
     page.fill("#window", "32768")
     held[0].continue_()
     settled_on(page, "window=32768")
+
+
+def test_a_file_that_is_chosen_before_the_scripts_arrive_is_reviewed(page, chain):
+    page.goto(f"{chain}recommend/?window=32768")
+    expect(page.locator("#answer")).to_be_visible(timeout=60_000)
+    held = []
+    page.route("**/plotly.min.js", lambda route: held.append(route))
+    page.reload(wait_until="commit")
+    page.set_input_files("#patch-file", ENV)
+    held[0].continue_()
+    expect(page.locator("#patch-review button")).to_have_text("Download patched.env")
 
 
 def test_the_chain_follows_the_setting_that_is_changed(page, refused):
