@@ -1,5 +1,6 @@
 from django import template
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from summarizer import limits, units
 from summarizer.analysis.measures import Measure
@@ -28,6 +29,12 @@ def fit(totals: Totals) -> str:
 def printable(text: str) -> str:
     """HTML has no way to hold a NUL or a lone surrogate."""
     return units.encodable(text).replace("\0", "␀")
+
+
+@register.filter
+def breakable(name: str) -> str:
+    """So that a variable's name wraps between its words."""
+    return format_html_join(mark_safe("_<wbr>"), "{}", zip(name.split("_")))
 
 
 @register.simple_tag
