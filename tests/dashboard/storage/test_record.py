@@ -8,11 +8,11 @@ import pytest
 from dashboard.models import Flow
 from dashboard.storage.loading import load_flow
 from summarizer.intake.rows.dumps import DUMP_COMMAND
-from tests.dashboard.pages.test_connections import follow
 from tests.harness.data import read, unzipped
 from tests.harness.postgres import Database, find_programs, new_database
 from tests.harness.recorded import DIED
 from tests.harness.tracing import Tracer, batches, system, user, words
+from tests.support.connecting import follow
 from tests.support.pages import upload
 from tests.support.sending import send
 from tests.support.traces import joined
