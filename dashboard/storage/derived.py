@@ -17,7 +17,7 @@ from summarizer.chains.look_backs import Needs, needs_of
 from summarizer.tokens.tokenizer import TokenCounter
 
 _TEXTS_AT_ONCE = 200
-_WAIT_MS = 100
+BRIEF_WAIT_MS = 100
 _NEEDS = "needs 1"  # renamed when `needs_of` changes its answers
 _QUICKLY_READ = limits.MB
 
@@ -28,7 +28,7 @@ class StoredNeeds(msgspec.Struct, array_like=True):
     needs: Needs
 
 
-def try_writing(write: Callable[[], object], wait_ms: int = _WAIT_MS) -> bool:
+def try_writing(write: Callable[[], object], wait_ms: int = BRIEF_WAIT_MS) -> bool:
     """For writes that can be made later. They do not fail a page, and hardly make it wait."""
     try:
         with waiting_at_most(wait_ms), transaction.atomic():

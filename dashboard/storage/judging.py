@@ -10,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 from dashboard.faults import DELETED, fault_of
 from dashboard.models import Flow
 from dashboard.storage import alerts, installations, loading
-from dashboard.storage.derived import try_writing
+from dashboard.storage.derived import BRIEF_WAIT_MS, try_writing
 from dashboard.storage.stamps import stamp_of
 from dashboard.storage.traced_flows import catch_up
 from summarizer.analysis.analysis import analyse
@@ -36,7 +36,8 @@ _FAULTY = Judgement("silent", "unknown", "unknown", "Could not be judged: see th
 
 
 class Judge:
-    def __init__(self) -> None:
+    def __init__(self, wait_ms: int = BRIEF_WAIT_MS) -> None:
+        self.wait_ms = wait_ms
         self.installations = installations.every()
         self.stamp = stamp_of([(each.pk, each.values, each.served) for each in self.installations])
         self.cannot_keep = False  # the disk is full, or an import has the database
@@ -98,4 +99,4 @@ class Judge:
             ):
                 alerts.record(flow, changes)
 
-        self.cannot_keep = not try_writing(store)
+        self.cannot_keep = not try_writing(store, self.wait_ms)

@@ -55,6 +55,7 @@ def test_the_list_keeps_asking_until_it_has_every_verdict(page, server):
     windows = count(32_768)
 
     def unfinished_page():
+        server.post("/installation/delete/")  # or another window would only be proposed
         server.post("/installation/answer/", data={"window": next(windows)})
         text = server.http.get("/?verdict=good").text
         return 'id="waiting"' in text and text

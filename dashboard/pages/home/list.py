@@ -18,6 +18,7 @@ from summarizer import limits
 PAGE_SIZE = 50
 _AT_ONCE_SECONDS, _AT_ONCE_TURNS = 0.04, 1000
 _LATER_SECONDS = 1.0
+_LATER_WAIT_MS = 5000  # the watch writes the same verdicts, and must not pass for an import
 _JUDGED = ("status", "verdict", "peak", "cost")
 _COLUMNS = (  # and whether the first click puts the greatest on top
     ("name", "Flow", False),
@@ -98,7 +99,7 @@ class FlowList:
         return found
 
     def _judge(self, flows: Sequence[ListedFlow]) -> None:
-        judge = Judge()
+        judge = Judge(_LATER_WAIT_MS) if self.is_patient else Judge()
         self.judged = judge.kept(
             self.all if self.needs_all else self.all.filter(pk__in=_ids(flows))
         )
@@ -110,7 +111,7 @@ class FlowList:
             made = judge.judge(_ids(small), _AT_ONCE_SECONDS)
         self.judged |= made
         self.waiting = len(missing) - len(made)
-        self.is_stuck = judge.cannot_keep
+        self.is_stuck = self.is_patient and judge.cannot_keep
 
     def _by_judgement(self, flows: list[ListedFlow]) -> list[ListedFlow]:
         """Those that are still waiting come last, and match no verdict."""

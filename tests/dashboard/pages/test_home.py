@@ -1,4 +1,7 @@
 import re
+import sqlite3
+import threading
+from contextlib import closing
 
 import pytest
 from django.db import OperationalError
@@ -153,7 +156,20 @@ def test_lines_that_cannot_be_kept_are_shown_and_not_asked_for_again(client, flo
     response = listed(client, "wait=1")
     assert verdicts(response) == [FITS]
     assert "cannot be kept" in words(response)
-    assert 'hx-trigger="load"' not in response.text
+    assert 'hx-trigger="load' not in response.text
+
+
+def test_a_database_that_is_busy_for_a_moment_does_not_stop_the_list(sqlite_server):
+    sqlite_server.upload(export_of([800] * 30))
+    (path,) = sqlite_server.folder.glob("*.sqlite3")
+    with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as other:
+        other.executescript("UPDATE dashboard_flow SET listed_revision = NULL; BEGIN IMMEDIATE")
+        assert 'hx-trigger="load' in sqlite_server.http.get("/").text
+        release = threading.Timer(listing._LATER_SECONDS + 0.5, other.rollback)
+        release.start()
+        later = sqlite_server.http.get("/?wait=1").raise_for_status()
+        release.join()
+    assert "cannot be kept" not in later.text
 
 
 def test_an_agent_that_was_not_chosen_overwrites_none(client):
