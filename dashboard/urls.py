@@ -4,7 +4,6 @@ from django.urls import include, path
 from dashboard.api import flows as api
 from dashboard.api import langfuse
 from dashboard.pages.compare import views as compare
-from dashboard.pages.connections import views as connections
 from dashboard.pages.export import views as export
 from dashboard.pages.home import views as home
 from dashboard.pages.inspector import views as inspector
@@ -14,8 +13,6 @@ from dashboard.pages.model_run import views as model_run
 from dashboard.pages.presets import views as presets
 from dashboard.pages.recommend import job_views as jobs
 from dashboard.pages.recommend import views as recommend
-from dashboard.pages.stream import alert_views as alerts
-from dashboard.pages.stream import views as stream
 from dashboard.pages.workbench import edits as flows
 from dashboard.pages.workbench import following
 from dashboard.pages.workbench import views as workbench
@@ -79,19 +76,8 @@ urlpatterns = [
         tokenizers.delete_tokenizer,
         name="delete-tokenizer",
     ),
-    path("connections/", connections.connect, name="connect"),
-    path("connections/<int:connection_id>/", connections.list_flows, name="connection"),
-    path(
-        "connections/<int:connection_id>/flows/<int:pentagi_id>/",
-        connections.import_flow,
-        name="import-flow",
-    ),
-    path("connections/<int:connection_id>/forget/", connections.forget, name="forget-connection"),
-    path("stream/", stream.show_stream, name="stream"),
-    path("stream/tokens/<int:token_id>/revoke/", stream.revoke, name="revoke-token"),
-    path("stream/tokens/<int:token_id>/arrival/", stream.show_arrival, name="arrival"),
-    path("stream/alerts/", alerts.set_alerts, name="alerts"),
-    path("stream/retention/", stream.set_retention, name="retention"),
+    path("connections/", include("dashboard.pages.connections.urls")),
+    path("stream/", include("dashboard.pages.stream.urls")),
     path("api/public/projects", langfuse.list_projects, name="langfuse-projects"),
     path("api/public/ingestion", langfuse.take_batch, name="langfuse-ingestion"),
     path("api/flows", api.list_flows, name="api-flows"),
