@@ -9,7 +9,6 @@ from django.db import close_old_connections, connections
 from dashboard.connectors import following
 from dashboard.jobs.chores import attempt
 from dashboard.models import Connection
-from dashboard.storage import installations
 from dashboard.storage.judging import Judge
 
 _READ_SECONDS = 0.5
@@ -50,9 +49,7 @@ def judge_flows(seconds: float = 2) -> bool:
         started, worked = time.monotonic(), -time.thread_time()
         if started > deadline and not flow.is_live:
             return not judge.cannot_keep
-        found = judge.judge([flow.pk], 0).get(flow.pk)
-        if flow.is_live and found and found.status != "running":
-            installations.fill_blanks(installations.of(flow, judge.installations))
+        judge.judge([flow.pk], 0)
         if flow.is_live:
             worked += time.thread_time()
             waited = max(0, time.monotonic() - started - worked)

@@ -12,7 +12,7 @@ from dashboard.encryption import LostKeyError
 from dashboard.models import Connection
 from dashboard.pages.connections.forms import ConnectionForm
 from dashboard.state.import_notices import report_import
-from dashboard.storage import database, installations
+from dashboard.storage import database
 from dashboard.web.responses import HtmxRequest, go_to
 from summarizer import units
 
@@ -59,7 +59,6 @@ def import_flow(request: HtmxRequest, connection_id: int, pentagi_id: int) -> Ht
     except (DatabaseError, LostKeyError) as error:
         messages.error(request, str(error))
         return redirect("connection", connection.pk)
-    installations.fill_blanks(installations.of(imported.flow))
     report_import(request, [imported])
     if left_out:
         messages.info(request, units.sentence(left_out))
