@@ -12,6 +12,11 @@ from msgspec import Struct, structs
 from summarizer.chains.counts import TextCounts
 from summarizer.pentagi.catalogue import Prices, slot_of
 
+# What a refusal can blame, other than the length of the prompt.
+MAX_TOKENS = "max_tokens"  # it is too high, whatever the prompt
+GUARD = "guard"  # PentAGI's own, which goes by its rough count and never asks the server
+SHARED_CACHE = "shared cache"  # parallel requests passed llama.cpp's window together
+
 
 class ModelName(Struct, frozen=True, omit_defaults=True):
     """As a row or a trace names it. Blank when the source does not say."""
@@ -69,16 +74,42 @@ class RecordedSummary(Struct, frozen=True, array_like=True):
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
-    """A model call that failed. A number is None where the server's message does not state it."""
+    """A model call that failed. A number is None where the server's message does not state it.
+
+    The kinds are a request that was too large ("refused"), an answer that ran out of room ("cut"),
+    a limit on an account's tokens a minute ("rate"), and everything else ("other").
+    """
 
     kind: Literal["refused", "cut", "rate", "other"] = "other"
-    window: int | None = None
-    max_tokens: int | None = None
+    window: int | None = None  # for the prompt and the answer together
+    max_tokens: int | None = None  # that the call asked for
     tokens: int | None = None  # of the prompt; for "rate", what the account was to be charged
     server: str = ""  # a key of SERVERS, where the wording tells
     limit: int | None = None  # tokens a minute
     count: int = 1  # of attempts
     text: str = ""  # the message, for "other". It may quote a chain.
+    input_limit: int | None = None  # for the prompt alone
+    output_limit: int | None = None  # the highest max_tokens that the server takes
+    # For "refused": MAX_TOKENS, GUARD, SHARED_CACHE, or blank when the prompt was too long.
+    # For "other": a cause that has nothing to do with size, or blank when none could be read.
+    cause: str = ""
+    status: int | None = None  # HTTP's, for "other"
+    release: str = ""  # a key of RELEASES, where only that release words an error so
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether its cause is known to have nothing to do with size."""
+        return self.kind == "other" and bool(self.cause)
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether its message leaves open if it was about size."""
+        return self.kind == "other" and not self.cause
+
+    @property
+    def is_overflow(self) -> bool:
+        """Whether a shorter prompt could have been taken."""
+        return self.kind == "refused" and self.cause != MAX_TOKENS
 
 
 class FlowFailure(Struct, frozen=True, omit_defaults=True):
@@ -155,5 +186,5 @@ class FlowLog(Struct, frozen=True, omit_defaults=True):
     # Only PentAGI's other tables have these.
     title: str = ""
     status: str = ""
-    schema_version: int | None = None  # goose's, with 8 or 14 digits
+    schema_version: int | None = None  # the latest of PentAGI's own migrations
     provider: Provider | None = None

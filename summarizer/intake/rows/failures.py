@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from msgspec import structs
 
 from summarizer.chains.history import build_history
 from summarizer.chains.run_log import Failure, FlowFailure, ModelName, distinct
-from summarizer.intake.rows.ledger import FailedCall
+from summarizer.intake.rows.ledger import Ledger, Report
 from summarizer.intake.rows.row import Row
 from summarizer.intake.rows.wordings import Quote
 from summarizer.pentagi.catalogue import AGENTS
@@ -22,6 +22,7 @@ _ROWS_BACK = 50  # how far the row of a call is looked for
 _WRITTEN_AT_DEATH = ("assistant", "primary_agent")
 _RETRYING, _RETRYING_CUT = timedelta(minutes=1), timedelta(minutes=30)
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_FAR_AHEAD = datetime.max.replace(tzinfo=UTC)
 
 
 class Failures(NamedTuple):
@@ -31,39 +32,43 @@ class Failures(NamedTuple):
 
 def find_failures(
     rows: Sequence[Row],
-    calls: Iterable[FailedCall],
+    ledger: Ledger,
     newest: Collection[int],
     left_out: Collection[int | None],
 ) -> Failures:
-    """`rows` are in the order of their ids, and `newest` has those that no restore went on from."""
-    finder = _Finder(rows)
+    """Return the failed calls of one flow, and those among them that ended a chain.
+
+    `rows` are in the order of their ids, and `newest` has those that no restore went on from.
+    """
+    finder = _Finder(rows, ledger)
     # A reflector, the fixer and toolcalls quote the same attempts, so the highest count stands.
     seen: dict[str, list[FlowFailure]] = defaultdict(list)
     endings: dict[int, FlowFailure] = {}
-    for source, quote, row, is_final in finder.sightings(calls):
+    for source, quote, row, is_final in finder.sightings():
         if row and row.id in left_out:
             continue
         sender = row.type if row else quote.sender
         model = row.model if row else finder.models.get(sender, ModelName())
-        seen[source] += (FlowFailure(each, sender, model) for each in quote.failures)
+        seen[source] += (FlowFailure(failure, sender, model) for failure in quote.failures)
         if row and row.id in newest and is_final:
             endings[row.id] = seen[source][-1].once
-    counted = sorted((each for its in seen.values() for each in distinct(its)), key=_count)
-    found = {each.once: each for each in counted}
+    counted = [sighting for of_source in seen.values() for sighting in distinct(of_source)]
+    found = {sighting.once: sighting for sighting in sorted(counted, key=_count)}
     ended = set(endings.values())
     return Failures(
-        distinct(structs.replace(each, ended=key in ended) for key, each in found.items()),
+        distinct(structs.replace(failed, ended=key in ended) for key, failed in found.items()),
         {row_id: found[key].failure for row_id, key in endings.items()},
     )
 
 
-def _count(each: FlowFailure) -> int:
-    return each.failure.count
+def _count(sighting: FlowFailure) -> int:
+    return sighting.failure.count
 
 
 class _Finder:
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], ledger: Ledger) -> None:
         self.rows = rows
+        self.ledger = ledger
         self.models = {row.type: row.model for row in rows}
         self.by_id = {row.id: row for row in rows}
         self.by_type: dict[str, list[Row]] = defaultdict(list)
@@ -73,28 +78,42 @@ class _Finder:
                 self.by_type[""].append(row)
         self.is_waiting = cache(self._is_waiting)
 
-    def sightings(
-        self, calls: Iterable[FailedCall]
-    ) -> Iterator[tuple[str, Quote, Row | None, bool]]:
+    def sightings(self) -> Iterator[tuple[str, Quote, Row | None, bool]]:
         """Where it is quoted, the quote, the sender's row, and whether that row ends there."""
         for row in self.rows:
             if not row.quote:
                 continue
             its = self.by_type[row.quote.sender]
-            earlier = _before(its, bisect_left(its, row.id, key=lambda each: each.id))
+            earlier = _before(its, bisect_left(its, row.id, key=lambda other: other.id))
             if row.type == "reflector":
                 yield row.type, row.quote, *self._advised(row, row.quote, earlier)
             else:
                 yield row.type, row.quote, *self._given_up(earlier)
-        for quote, task_id, ended in calls:
+        flow_id = self.rows[0].flow_id
+        for quote, task_id, ended in self.ledger.failed_calls[flow_id]:
             its = self.by_type[quote.sender]
             stop = bisect_left(its, ended, key=_created) if ended else len(its)
-            earlier = [each for each in _before(its, stop) if each.task_id == task_id]
+            earlier = [row for row in _before(its, stop) if row.task_id == task_id]
             yield "toolcalls", quote, *self._given_up(earlier)
+        for report in self.ledger.reports[flow_id]:
+            yield "reports", report.quote, *self._reported(report)
+
+    def _reported(self, report: Report) -> tuple[Row | None, bool]:
+        """Find the row that a report is about. A user's next input may have got it going again."""
+        candidates = self.by_type[report.quote.sender] if report.quote.sender else []
+        row = self.by_id.get(self.ledger.assistant_rows.get(report.assistant_id) or -1)
+        if row is None or not row.messages:
+            begun = (row for row in candidates if _created(row) <= (report.written or _FAR_AHEAD))
+            of_its_task = [row for row in begun if report.task_id in (None, row.task_id)]
+            if not of_its_task:
+                return None, False
+            row = of_its_task[-1]
+        went_on = row.updated and report.written and row.updated - report.written > _RETRYING
+        return row, self.is_waiting(row.id) and not went_on
 
     def _advised(self, advice: Row, quote: Quote, earlier: list[Row]) -> tuple[Row | None, bool]:
         """The advice may have helped, and then the row was written again."""
-        for row in (each for each in earlier if each.task_id == advice.task_id):
+        for row in (row for row in earlier if row.task_id == advice.task_id):
             if not row.updated or not advice.created:
                 return row, self.is_waiting(row.id)
             later, retrying = row.updated - advice.created, timedelta(0)
@@ -108,7 +127,7 @@ class _Finder:
         return (earlier[0], self.is_waiting(earlier[0].id)) if earlier else (None, False)
 
     def _is_waiting(self, row_id: int) -> bool:
-        outlines = [each.outline for each in self.by_id[row_id].messages]
+        outlines = [message.outline for message in self.by_id[row_id].messages]
         return build_history(outlines, running=True).has_next_call
 
 

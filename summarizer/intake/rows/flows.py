@@ -67,7 +67,7 @@ def _flow(
     assistants = ledger.assistants[flow_id]
     deleted = {row_id for row_id, run in assistants.items() if run.is_deleted}
     newest_ids = {lineage.rows[-1].id for lineage in lineages}
-    failures = find_failures(rows, ledger.failed_calls[flow_id], newest_ids, deleted)
+    failures = find_failures(rows, ledger, newest_ids, deleted)
     log, providers = _as_it_ran(rows, ledger)
     measured = _measure(rows)
     expander = Expander(rows, measured.id_bytes or ID_BYTES, budget)

@@ -12,16 +12,19 @@ from summarizer.chains.messages import Json
 from summarizer.chains.run_log import Provider, Slot
 from summarizer.errors import InputError
 from summarizer.intake.rows.row import integer_in, moment_of, text_in
-from summarizer.intake.rows.wordings import Quote, in_tool_error
+from summarizer.intake.rows.wordings import Quote, in_report, in_tool_error
+from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import SLOTS, Prices
 
 _OF_A_RUN = ("model_provider_name", "model_provider_type", "trace_id", "created_at", "deleted_at")
 # All that is read of each.
 TABLES = {
     "flows": ("id", "title", "status", "user_id", *_OF_A_RUN),
-    "assistants": ("flow_id", "msgchain_id", *_OF_A_RUN),
+    "assistants": ("id", "flow_id", "msgchain_id", *_OF_A_RUN),
     "providers": ("user_id", "type", "name", "config", "created_at", "updated_at", "deleted_at"),
     "toolcalls": ("flow_id", "task_id", "status", "name", "result", "updated_at"),
+    "msglogs": ("flow_id", "task_id", "type", "message", "created_at"),
+    "assistantlogs": ("flow_id", "assistant_id", "type", "message", "created_at"),
     "goose_db_version": ("id", "version_id", "is_applied"),
 }
 _LONGEST_VERSION = 14  # a date with a time. Others have only the date.
@@ -44,6 +47,15 @@ class FailedCall(NamedTuple):
     quote: Quote
     task_id: int | None
     ended: datetime | None
+
+
+class Report(NamedTuple):
+    """A failed call of an agent that has no parent, as v2.2 tells it to the user."""
+
+    quote: Quote
+    task_id: int | None
+    assistant_id: int | None
+    written: datetime | None
 
 
 class _ProviderRow(NamedTuple):
@@ -69,12 +81,14 @@ class _Options(msgspec.Struct):
 
 
 class Ledger:
-    """Of one schema."""
+    """The other tables of one schema."""
 
     def __init__(self) -> None:
         self.flows: dict[int | None, Run] = {}
         self.assistants: dict[int | None, dict[int | None, Run]] = defaultdict(dict)  # by row too
         self.failed_calls: dict[int | None, list[FailedCall]] = defaultdict(list)
+        self.reports: dict[int | None, list[Report]] = defaultdict(list)
+        self.assistant_rows: dict[int | None, int | None] = {}  # msgchains' id, by the assistant's
         self._providers: dict[str, list[_ProviderRow]] = defaultdict(list)
         self._migrations: list[tuple[int, int, bool]] = []
         self._size = 0
@@ -84,10 +98,16 @@ class Ledger:
             if not (call := _failed_call(cells)):
                 return
             self.failed_calls[_id(cells, "flow_id")].append(call)
+        elif table in ("msglogs", "assistantlogs"):
+            if not (report := _report(cells)):
+                return
+            self.reports[_id(cells, "flow_id")].append(report)
         elif table == "flows":
             self.flows[_id(cells, "id") or 0] = _run(cells)
         elif table == "assistants":
             self.assistants[_id(cells, "flow_id")][_id(cells, "msgchain_id")] = _run(cells)
+            if assistant_id := _id(cells, "id"):
+                self.assistant_rows[assistant_id] = _id(cells, "msgchain_id")
         elif table == "providers":
             self._providers[text_in(cells, "name")].append(_provider_row(cells))
         else:
@@ -98,10 +118,11 @@ class Ledger:
         limits.MESSAGES.check(self._size)
 
     def schema_version(self) -> int | None:
-        """A later row can take a migration back."""
+        """Return the latest of PentAGI's own migrations that no later row has taken back."""
         states = {version: is_applied for _, version, is_applied in sorted(self._migrations)}
         applied = (version for version in states if version and states[version])
-        return max(applied, key=lambda each: str(each).ljust(_LONGEST_VERSION, "0"), default=None)
+        own = filter(releases.with_schema, applied)
+        return max(own, key=lambda version: str(version).ljust(_LONGEST_VERSION, "0"), default=None)
 
     def provider(self, run: Run, user_id: int | None, until: datetime | None) -> Provider | None:
         """A name is its user's own, is free again once deleted, and wins over a built-in one."""
@@ -151,6 +172,13 @@ def _failed_call(cells: Json) -> FailedCall | None:
         return None
     quote = in_tool_error(text_in(cells, "name"), cells.get("result") or "")
     return quote and FailedCall(quote, _id(cells, "task_id"), moment_of(cells.get("updated_at")))
+
+
+def _report(cells: Json) -> Report | None:
+    if cells.get("type") != "report" or not (quote := in_report(cells.get("message") or "")):
+        return None
+    written = moment_of(cells.get("created_at"))
+    return Report(quote, _id(cells, "task_id"), _id(cells, "assistant_id"), written)
 
 
 def _provider_row(cells: Json) -> _ProviderRow:

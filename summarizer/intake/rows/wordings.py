@@ -1,7 +1,7 @@
-"""Failed model calls: how servers word them, and where PentAGI quotes them.
+"""Finds the places where PentAGI quotes a failed model call, and whose call it was.
 
-Agents attack servers that answer such things, so an error counts only in a place where no tool,
-user or model can have put it. Every pattern is bounded, or anchored at the start.
+Agents attack servers that answer with such errors, so an error counts only in a place where no
+tool, user or model can have put it. Every pattern is bounded, or anchored at the start.
 """
 
 import re
@@ -10,69 +10,14 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from summarizer import units
+from summarizer.chains.error_reading import MODEL_CALL_FAILED, MOST_READ, is_cut, read_failure
 from summarizer.chains.run_log import Failure
 from summarizer.pentagi.catalogue import BARRIER_AGENTS
 
-MOST_READ = 20_000  # characters of one quotation, which has up to six errors
-_MOST_KEPT = 500
+__all__ = ["MOST_READ", "is_cut", "read_failure"]
 
-
-def _wordings(*patterns: str) -> list[re.Pattern[str]]:
-    """# stands for the number that is wanted."""
-    number = r"\b([0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,9})\b"
-    return [re.compile(each.replace("#", number), re.IGNORECASE) for each in patterns]
-
-
-_WINDOW = _wordings(
-    r"maximum context length (?:is |of |\()#",  # vLLM, SGLang, OpenAI, DeepSeek, OpenRouter
-    r"context length is only #",  # vLLM
-    r"maximum model length of #",
-    r"greater than max_model_len=(?:max_total_tokens=)?#",
-    r"(?:maximum allowed|model's context) length \(#",  # SGLang
-    r"available context size \(#",  # llama.cpp
-    r"exceed context limit: \d{1,9} \+ \d{1,9} > #",  # Anthropic
-    r"prompt is too long: \d{1,9} tokens > #",
-    r"exceed the configured limit of #",  # OpenAI
-    r"maximum number of tokens allowed \(?#",  # Gemini
-    r"Max Input Tokens=#",  # LiteLLM
-)
-_REFUSED = _wordings(
-    "exceeds the (?:available context size|context window|maximum number of tokens allowed)",
-    "context_length_exceeded|ContextWindowExceededError|(?:prompt|input) is too long",
-)
-_MAX_TOKENS = _wordings(
-    r"requested # output tokens",
-    r"# (?:tokens for|in) the (?:completion|output)",
-    r"' is too large: #",
-    r"tokens=# ?cannot be greater",
-    r"exceed context limit: \d{1,9} \+ #",
-)
-# vLLM stops counting at the limit, so its “at least” is not among these.
-_TOKENS = _wordings(
-    r"(?:prompt contains|request has|fills it with|you passed) # input tokens",
-    r"\(# in the messages,\s\d{1,9} in the completion",
-    r"# tokens from the input messages",
-    r"messages resulted in #",
-    r"(?:request|input|input length|input token count) \(#",
-    r"prompt \(length #",
-    r"(?:exceed context limit|prompt is too long): #",
-    r"Got=#",
-)
-_SERVERS = {
-    "vllm-0.32": _wordings("even without any output tokens|leaving no room for output tokens"),
-    "vllm": _wordings(r"requested # output tokens|'max_completion_tokens' is too large"),
-    "sglang": _wordings(r"from the input messages|tokens\) (?:exceeds the maximum|is longer than)"),
-    "llama.cpp": _wordings("exceeds the available context size"),
-}
-_RATE = _wordings(r"tokens[ _]per[ _]min|\bI?TPM\b|input_token_count|Limit type: tokens")
-_NOT_OF_A_MINUTE = _wordings(r"output tokens per min|tokens per day|PerDay")
-_LIMIT = _wordings(r"\blimit:? #", r"\bof # (?:input )?tokens per min")
-_REQUESTED = _wordings(r"\bRequested #")
-_NO_ANSWER = "no content and tool calls in response: stop reason '"
-_CUT = _wordings("^(?:length|max_?tokens|FinishReasonMaxTokens|model_context_window_exceeded)")
-
-_AGENT_TOOLS = {
+# The tools that run another agent, and that agent.
+AGENT_TOOLS = {
     **{name: name for name in ("coder", "pentester", "memorist")},
     **{"maintenance": "installer", "search": "searcher", "advice": "enricher"},
 }
@@ -82,8 +27,24 @@ _TO_A_MODEL = re.compile(
     r"(?:(?P<simple>failed to call simple chain: )|(?=failed to call agent chain: |(?!failed to)))"
 )
 _RETRYING = re.compile(
-    r"failed to call agent chain: (?:max retries reached, \d: )?"
-    r"|failed to perform caller reflector: |reflector recursion detected[^\n]*"
+    r"failed to call agent chain: (?:max retries reached, \d(?:: |; prior attempts: ))?"
+    rf"|(?:{MODEL_CALL_FAILED})?reflector recursion detected[^\n]*"
+)
+# Before v2.2 this starts a line. Since then it follows the last attempt on that attempt's line.
+_AFTER_ADVICE = re.compile(r"(?:: |\n)?failed to perform caller reflector: ")
+# How v2.2 starts the report of an error that no parent agent can take, and whose call it is.
+_REPORT_OPENINGS = {
+    "The task stopped on an error: ": "primary_agent",
+    "The task could not start: ": "generator",
+    "The report could not be written: ": "reporter",
+    "The assistant could not answer: ": "assistant",
+}
+_PLANNING_STEPS = {"refine": "refiner", "generate": "generator", "report": "reporter"}
+_REPORT = re.compile(
+    rf"(?P<opening>{'|'.join(_REPORT_OPENINGS)})"
+    r"(?P<callers>(?:(?!failed to exec function)[^:\n]{1,100}: ){0,12}?)"
+    r"(?:(?P<simple>failed to call simple chain: )"
+    rf"|(?=failed to call agent chain: |{MODEL_CALL_FAILED}|API returned |request to \S))"
 )
 _LAST_ELEMENT = re.compile(r"</(\w{1,60})>\s{0,20}</\w{1,60}>\Z")
 _GAVE_UP = re.compile(r"I'm [^\n]{0,200} each attempt failed with errors:\n\n")
@@ -98,28 +59,12 @@ class Quote(NamedTuple):
     failures: tuple[Failure, ...]  # the latest last
 
 
-def read_failure(message: str) -> Failure | None:
-    """None for a call that the operator stopped."""
-    text = message[:MOST_READ].strip()
-    if text.endswith("context canceled"):
-        return None
-    if text.startswith(_NO_ANSWER) and is_cut(text.removeprefix(_NO_ANSWER)):
-        return Failure("cut")
-    if (window := _number(_WINDOW, text)) or _says(_REFUSED, text):
-        server = next((key for key, signs in _SERVERS.items() if _says(signs, text)), "")
-        max_tokens, tokens = _number(_MAX_TOKENS, text), _number(_TOKENS, text)
-        return Failure("refused", window, max_tokens, tokens, server)
-    if _says(_RATE, text) and not _says(_NOT_OF_A_MINUTE, text):
-        return Failure("rate", tokens=_number(_REQUESTED, text), limit=_number(_LIMIT, text))
-    return Failure("other", text=units.encodable(text[:_MOST_KEPT]))
-
-
-def is_cut(stop_reason: str) -> bool:
-    return _says(_CUT, stop_reason)
-
-
 def in_reflector_prompt(prompt: str) -> Quote | None:
-    """Its last element is PentAGI's report, or else the agent's own words, which may quote one."""
+    """Return the errors that a reflector was asked about.
+
+    The prompt's last element is PentAGI's report, or else the agent's own words, which may quote
+    such a report.
+    """
     if not (last := _LAST_ELEMENT.search(prompt[-200:].rstrip())):
         return None
     instructions, _, message = prompt.partition(f"<{last[1]}>\n")
@@ -134,6 +79,7 @@ def in_reflector_prompt(prompt: str) -> Quote | None:
 
 
 def in_fixer_prompt(prompt: str) -> Quote | None:
+    """Return the errors of the tool call that the fixer was asked to mend."""
     tool = re.search(r"<tool_call_name>([^<]{0,200})<", prompt)
     if not tool or not (start := _TOOL_ERROR.search(prompt)):
         return None
@@ -141,34 +87,47 @@ def in_fixer_prompt(prompt: str) -> Quote | None:
 
 
 def in_tool_error(tool: str, error: str) -> Quote | None:
-    """Only a tool that runs an agent calls a model, but any tool's result may be summarized."""
+    """Return the model's errors in the error of a tool call.
+
+    Only a tool that runs an agent calls a model, but any tool's result may go to the summarizer.
+    """
     if not (path := _TO_A_MODEL.match(error)):
         return None
     if error.startswith("failed to summarize result: "):
         sender = "summarizer"
-    elif tool not in _AGENT_TOOLS or " get " not in path[0]:
+    elif tool not in AGENT_TOOLS or " get " not in path[0]:
         return None
     elif path["simple"]:
         sender = "adviser" if "get advice" in path[0] else "summarizer"
     else:
-        sender = _AGENT_TOOLS[tool]
+        sender = AGENT_TOOLS[tool]
     return _quote(sender, error[path.end() :])
 
 
+def in_report(message: str) -> Quote | None:
+    """Return the model's errors in a report of msglogs or assistantlogs."""
+    if not (report := _REPORT.match(message)):
+        return None
+    sender = _REPORT_OPENINGS[report["opening"]]
+    if report["simple"]:
+        sender = ""  # PentAGI was asking for a title or a summary
+    elif sender == "primary_agent":
+        planners = (agent for step, agent in _PLANNING_STEPS.items() if step in report["callers"])
+        sender = next(planners, sender)
+    return _quote(sender, message[report.end() :])
+
+
 def _quote(sender: str, errors: str) -> Quote | None:
-    """Go joins errors with line breaks, and a server's message may have some of its own."""
-    errors = _RETRYING.sub("", errors[:MOST_READ]).strip()
-    starts = rf"\n(?=API returned |no content and tool |{re.escape(errors[:20])})"
-    attempts = [each for text in re.split(starts, errors) if text and (each := read_failure(text))]
+    """Split the attempts' errors apart, and count those that say the same.
+
+    Go joins errors with line breaks, and a server's message may have some of its own.
+    """
+    errors = _RETRYING.sub("", _AFTER_ADVICE.sub("\n", errors[:MOST_READ])).strip()
+    openings = ("API returned ", "no content and tool ", MODEL_CALL_FAILED, errors[:20])
+    texts = re.split(rf"\n(?={'|'.join(map(re.escape, openings))})", errors)
+    attempts = [failure for text in texts if text and (failure := read_failure(text))]
     counts = Counter(reversed(attempts))
-    failures = tuple(structs.replace(each, count=counts[each]) for each in reversed(counts))
+    failures = tuple(
+        structs.replace(failure, count=counts[failure]) for failure in reversed(counts)
+    )
     return Quote(sender, failures) if failures else None
-
-
-def _says(wordings: list[re.Pattern[str]], text: str) -> bool:
-    return any(each.search(text) for each in wordings)
-
-
-def _number(wordings: list[re.Pattern[str]], text: str) -> int | None:
-    found = next(filter(None, (each.search(text) for each in wordings)), None)
-    return (int(found[1].replace(",", "")) or None) if found else None

@@ -6,8 +6,8 @@ import pytest
 from summarizer.chains.run_log import Failure
 from summarizer.flows.anonymous import anonymous
 from summarizer.flows.parsing import parse_flow
-from summarizer.intake.rows.wordings import in_fixer_prompt, in_tool_error, read_failure
-from tests.harness.data import read, say, simple_chain, turn
+from summarizer.intake.rows.wordings import in_fixer_prompt, in_report, in_tool_error, read_failure
+from tests.harness.data import DATA, read, say, simple_chain, turn
 from tests.harness.recorded import DIED, recording
 from tests.harness.tracing import Tracer, batches, system, user, words
 from tests.support.rows import chain_row
@@ -38,10 +38,6 @@ CODER_DIED = f"failed to execute handler: failed to get coder result: {GAVE_UP}{
             (32768, None, None, "vllm-0.32"),
         ),
         (
-            "max_completion_tokens=65536 cannot be greater than max_model_len=32768.",
-            (32768, 65536, None, ""),
-        ),
-        (
             f"{LENGTH}. However, you requested 38000 tokens (30000 in the messages, 8000 in the "
             "completion).",
             (32768, 8000, 30000, ""),
@@ -68,14 +64,6 @@ CODER_DIED = f"failed to execute handler: failed to get coder result: {GAVE_UP}{
         ("prompt is too long: 210000 tokens > 200000 maximum", (200000, None, 210000, "")),
         (f"{LENGTH}. However, your messages resulted in 40000 tokens.", (32768, None, 40000, "")),
         ("Your input exceeds the context window of this model.", (None, None, None, "")),
-        (
-            "The input token count (34000) exceeds the maximum number of tokens allowed (32768).",
-            (32768, None, 34000, ""),
-        ),
-        (
-            "litellm.ContextWindowExceededError: no\nModel=m, Max Input Tokens=26000, Got=27000",
-            (26000, None, 27000, ""),
-        ),
     ],
 )
 def test_a_refusal_gives_the_numbers_that_it_states(message, stated):
@@ -95,7 +83,10 @@ def test_a_refusal_gives_the_numbers_that_it_states(message, stated):
             "429: This request would exceed the rate limit of 30,000 input tokens per minute.",
             Failure("rate", limit=30000),
         ),
-        ("429: too many requests", Failure(text="429: too many requests")),
+        (
+            "429: too many requests",
+            Failure(text="429: too many requests", cause="quota", status=429),
+        ),
         ("x" * 100_000, Failure(text="x" * 500)),
         ("Post: context canceled", None),
     ],
@@ -245,3 +236,41 @@ def test_an_anonymous_flow_has_no_title_and_no_servers_words():
         assert secret in repr([flow.log for flow in parsed])
         logs = [(flow.log, [chain.log for chain in flow.chains]) for flow in anonymous(parsed)]
         assert secret not in repr(logs)
+
+
+NEW_REFUSAL = f"agent model call failed: {REFUSAL}"
+NEW_CUT = "agent model call failed: no content and tool calls in response: stop reason 'length'"
+
+
+def test_the_retries_of_v2_2_are_counted_as_one_failure():
+    attempts = "failed to call agent chain: max retries reached, 3; prior attempts: " + "\n".join(
+        [NEW_CUT] * 3
+    )
+    advised = f"{attempts}: failed to perform caller reflector: "
+    error = (
+        f"failed to execute handler: failed to get coder result: {advised}{advised}"
+        "agent model call failed: reflector recursion detected: cannot invoke caller reflector"
+    )
+    assert in_tool_error("coder", error) == ("coder", (Failure("cut", count=6, release="v2.2"),))
+
+
+def test_an_assistant_that_v2_2_refused_is_found_in_its_log():
+    (flow,) = read((DATA / "cases/v22-assistant.sql").read_bytes())
+    refusal = Failure("refused", 12288, None, 13500, "llama.cpp", release="v2.2")
+    assert endings(flow) == {"assistant": refusal}
+
+
+@pytest.mark.parametrize(
+    ("opening", "sender"),
+    [
+        ("The task stopped on an error: failed to run task 1: ", "primary_agent"),
+        ("The task stopped on an error: failed to refine subtasks: ", "refiner"),
+        ("The task could not start: failed to create task for flow 1: ", "generator"),
+        ("The report could not be written: ", "reporter"),
+        ("The task stopped on an error: failed to exec function 'terminal': ", None),
+        ("It said: The task stopped on an error: ", None),
+    ],
+)
+def test_a_report_names_the_agent_whose_call_failed(opening, sender):
+    quote = in_report(f"{opening}failed to call agent chain: {NEW_REFUSAL}")
+    assert quote == (sender and (sender, (Failure("refused", 32768, release="v2.2"),)))

@@ -6,6 +6,7 @@ import pytest
 from summarizer.chains.run_log import Provider, Slot
 from summarizer.errors import InputError
 from summarizer.intake.files import read_files
+from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import Prices
 from tests.harness.data import simple_chain
 
@@ -104,3 +105,34 @@ def test_a_failed_tool_call_alone_tells_what_ended_a_chain():
     calls = [call | {"status": status} for status in ("failed", "finished")]
     failure = read(dumped(toolcalls=calls))[0].chains[0].log.failure
     assert (failure.kind, failure.count) == ("refused", 1)
+
+
+@pytest.mark.parametrize(
+    ("versions", "release"),
+    [
+        ([20260511, 20260716, 20260914, 20261002], "v2.1"),
+        ([20260325, 20260601, 20260719], "v2.0"),
+        ([20260716, *range(20260717, 20260723), 20261002], "v2.2"),
+    ],
+)
+def test_the_migrations_of_a_fork_do_not_change_the_release(versions, release):
+    rows = [{"id": n, "version_id": v, "is_applied": "t"} for n, v in enumerate(versions)]
+    (flow,) = read(dumped(goose_db_version=rows))
+    assert releases.with_schema(flow.log.schema_version).key == release
+
+
+@pytest.mark.parametrize(
+    ("cells", "ended"),
+    [
+        ({}, True),
+        ({"created_at": DURING}, False),
+        ({"task_id": 2}, False),
+        ({"type": "input"}, None),
+    ],
+)
+def test_a_report_ends_the_primary_agent_of_its_task_unless_that_went_on(cells, ended):
+    message = "The task stopped on an error: failed to call agent chain: prompt is too long"
+    report = {"flow_id": 1, "task_id": 1, "type": "report", "message": message, "created_at": END}
+    (flow,) = read(dumped(msgchains=[row(kind="primary_agent")], msglogs=[report | cells]))
+    assert [failed.ended for failed in flow.log.failures] == ([] if ended is None else [ended])
+    assert bool(flow.chains[0].log.failure) == bool(ended)
