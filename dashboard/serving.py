@@ -1,5 +1,6 @@
 """The web server, set up for large requests on a machine that may be short of disk or memory."""
 
+import copy
 import ctypes
 import platform
 import socket
@@ -8,6 +9,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
@@ -17,6 +19,7 @@ from dashboard.web.middleware import BODY_LOST, FORM_OVERHEAD
 from summarizer import limits
 
 _THREADS = 12
+_LARGEST_OTHER_BODY = 256 * limits.MB  # above every limit but an upload's, so that those can answer
 _SWITCH_SECONDS = 0.0005  # after each query a request waits this long for a thread that replays
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
@@ -67,9 +70,14 @@ class _Spool(OverflowableBuffer):
 
 
 class _Parser(HTTPRequestParser):
+    path: str
+
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         if self.body_rcv is not None:
+            if not self.path.endswith(reverse("upload")):  # only a backup may fill so much disk
+                self.adj = copy.copy(self.adj)
+                self.adj.max_request_body_size = _LARGEST_OTHER_BODY
             headers = cast("dict[str, str]", self.headers)
             self.body_rcv.buf = _Spool(self.adj.inbuf_overflow, headers)
 

@@ -6,6 +6,7 @@ from summarizer.errors import InputError
 
 KB = 1024
 MB = 1024 * KB
+GB = 1024 * MB
 
 
 class LimitError(InputError):
@@ -21,6 +22,8 @@ class Limit(NamedTuple):
     def amount(self) -> str:
         if self.unit != "bytes":
             return f"{self.most:,} {self.unit}".strip()
+        if self.most >= GB:
+            return f"{self.most // GB} GB"
         return f"{self.most // MB} MB" if self.most >= MB else f"{self.most // KB} KB"
 
     def refusal(self) -> LimitError:
@@ -31,8 +34,9 @@ class Limit(NamedTuple):
             raise self.refusal()
 
 
-UPLOAD = Limit("the size of the upload", 256 * MB, "bytes")
-UNZIPPED = Limit("the size after unzipping", 512 * MB, "bytes")
+UPLOAD = Limit("the size of the upload", 8 * GB, "bytes")
+BACKUP = Limit("the size of a whole backup after unzipping", 16 * GB, "bytes")
+UNZIPPED = Limit("the size of the data to import after unzipping", 512 * MB, "bytes")
 RECORD = Limit("the size of one row or message", 128 * MB, "bytes")
 RECORD_VALUES = Limit("the number of JSON values in one row", 3_000_000, "")
 NESTING = Limit("the nesting of JSON", 200, "levels")
@@ -53,6 +57,18 @@ ANSWER = Limit("the size of an endpoint's answer", 16 * MB, "bytes")
 TOKENIZER = Limit("the size of a tokenizer.json", 64 * MB, "bytes")
 REQUESTS = Limit("the rate of requests from one client", 12_000, "a minute")
 LOGINS = Limit("the rate of login attempts from one client", 20, "a minute")
+
+
+class Meter:
+    """Adds up amounts, and refuses once they pass a limit."""
+
+    def __init__(self, limit: Limit) -> None:
+        self.limit = limit
+        self.total = 0
+
+    def add(self, amount: int) -> None:
+        self.total += amount
+        self.limit.check(self.total)
 
 
 class Budget:

@@ -1,5 +1,6 @@
 """Size-capped reading of plain or compressed text, and of JSON one value at a time."""
 
+import bz2
 import gzip
 import io
 import json
@@ -7,7 +8,7 @@ import lzma
 import math
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -15,46 +16,89 @@ from summarizer import limits
 from summarizer.errors import InputError
 
 CHUNK = limits.MB
-_GZIP_MAGIC = b"\x1f\x8b"
-_XZ_MAGIC = b"\xfd7zXZ\0"
+_BUFFER = limits.MB  # and so the length of the start by which a file is recognised
+Stream = io.BufferedReader
+# Each compression's name, the start of its data, and its reader.
+_COMPRESSIONS: tuple[tuple[str, bytes, Callable[[Stream], io.BufferedIOBase]], ...] = (
+    ("gzip", b"\x1f\x8b", lambda data: gzip.GzipFile(fileobj=data)),
+    ("xz", b"\xfd7zXZ\0", lzma.LZMAFile),
+    ("bz2", b"BZh", bz2.BZ2File),
+)
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+(?:"|\Z)', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
-class _Capped(io.RawIOBase):
-    def __init__(self, source: IO[bytes] | io.BufferedIOBase, limit: limits.Limit) -> None:
-        self.source, self.limit, self.count = source, limit, 0
+class _Metered(io.RawIOBase):
+    def __init__(self, read: Callable[[int], bytes], meter: limits.Meter) -> None:
+        self.read_source, self.meter = read, meter
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.source.read(len(buffer))
-        self.count += len(data)
-        self.limit.check(self.count)
+        data = self.read_source(len(buffer))
+        self.meter.add(len(data))
         buffer[: len(data)] = data
         return len(data)
+
+
+def metered(read: Callable[[int], bytes], meter: limits.Meter) -> Stream:
+    """Return a stream that adds all that is read from it to `meter`."""
+    return io.BufferedReader(_Metered(read, meter), _BUFFER)
+
+
+def unpacking(name: str, read: Callable[[int], bytes], meter: limits.Meter) -> Stream:
+    """Return a metered stream of unpacked data, whose damage is told under the format's `name`."""
+
+    def read_or_explain(size: int) -> bytes:
+        try:
+            return read(size)
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if isinstance(error, OSError) and error.errno:
+                raise  # the disk is at fault, and not the data
+            raise damaged(name) from None
+
+    return metered(read_or_explain, meter)
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"the {name} data is damaged or cut short")
+
+
+def decompressed(data: Stream, meter: limits.Meter) -> Stream:
+    """Return what is inside gzip, xz or bz2 data. Other data is returned as it is."""
+    start = data.peek(_BUFFER)
+    for name, magic, opened in _COMPRESSIONS:
+        if start.startswith(magic):
+            return unpacking(name, opened(data).read, meter)
+    return data
+
+
+def start_of(data: Stream) -> tuple[str, str]:
+    """Return the start of a text, to recognise it by, and its encoding. Nothing is consumed."""
+    start = data.peek(_BUFFER)
+    encoding = json.detect_encoding(start)
+    return start.decode(encoding, "ignore"), encoding
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise InputError("this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
 
 
 @contextmanager
 def open_text(
     source: IO[bytes], unzipped: limits.Limit = limits.UNZIPPED
 ) -> Iterator[tuple[str, IO[str]]]:
-    """The start of the text, to recognise it by, and a stream of all of it."""
-    data = io.BufferedReader(_Capped(source, limits.UPLOAD), CHUNK)
-    is_xz = data.peek(CHUNK).startswith(_XZ_MAGIC)
-    try:
-        if is_xz or data.peek(CHUNK).startswith(_GZIP_MAGIC):
-            inside = lzma.LZMAFile(data) if is_xz else gzip.GzipFile(fileobj=data)  # noqa: SIM115
-            data = io.BufferedReader(_Capped(inside, unzipped), CHUNK)
-        start = data.peek(CHUNK)
-        encoding = json.detect_encoding(start)
-        yield start.decode(encoding, "ignore"), io.TextIOWrapper(data, encoding, newline="")
-    except UnicodeError:
-        raise InputError("this is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError):
-        raise InputError(f"the {'xz' if is_xz else 'gzip'} data is damaged or cut short") from None
+    """Give the start of a plain or compressed text, and a stream of all of it."""
+    data = decompressed(metered(source.read, limits.Meter(unzipped)), limits.Meter(unzipped))
+    start, encoding = start_of(data)
+    with decoding():
+        yield start, io.TextIOWrapper(data, encoding, newline="")
 
 
 def chunks_of(text: IO[str]) -> Iterator[str]:
@@ -62,7 +106,7 @@ def chunks_of(text: IO[str]) -> Iterator[str]:
 
 
 def occurrences(source: IO[bytes], pieces: Sequence[str], enough: float = math.inf) -> list[int]:
-    """Of each piece in the text, until one has had enough. It rewinds the source."""
+    """Count each piece in the text, until one is found more than `enough` times. Then rewind."""
     counts, start, before = [0] * len(pieces), source.tell(), ""
     with open_text(source) as (_, text):
         for chunk in chunks_of(text):

@@ -6,9 +6,13 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 
+from summarizer import limits
+
 
 class NamelessFileHandler(FileUploadHandler):
     """Django's own file has a name, and so outlives a process that is killed."""
+
+    chunk_size = limits.MB  # a backup may have gigabytes
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         super().new_file(*args, **kwargs)

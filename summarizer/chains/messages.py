@@ -17,6 +17,10 @@ Json = dict[str, Any]
 ROLES = ("system", "human", "ai", "tool")
 MARKER = "**summarized content:**\n"
 SUMMARY_TOOL = "execute_task_and_return_summary"
+# 84 bytes, as PentAGI's own.
+SUMMARY_ARGUMENTS = (
+    '{"question": "carry out the earlier steps of this task, and sum up all the results"}'
+)
 _NO_SUCH_TOOL = f"function '{SUMMARY_TOOL}' not found in available tools list"
 # How PentAGI's answer starts when a model calls that tool itself. The last has a mentor's advice.
 REBUFFS = (

@@ -1,6 +1,7 @@
 """Files in, flows out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
@@ -12,12 +13,14 @@ from summarizer import limits, units
 from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.chains.run_log import distinct
 from summarizer.errors import InputError, located
+from summarizer.intake.backups.archives import files_in
 from summarizer.intake.forecheck import check_size
 from summarizer.intake.recognising import Contents
 from summarizer.intake.rows.flows import left_out, rebuild_flows
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row
 from summarizer.intake.traces.generations import traced_flows
+from summarizer.intake.unreadable import OtherFileError
 
 _OUT_OF_ORDER = timedelta(seconds=5)  # a row gets its time a moment before its id
 
@@ -32,7 +35,7 @@ class _Export(NamedTuple):
 def read_files(
     files: Iterable[tuple[str, IO[bytes]]], tell: Callable[[str], object] = lambda _: None
 ) -> list[FlowRecording]:
-    """The flows of each export and trace, then one flow made of all the other files.
+    """Return the flows of each export and trace, then one flow made of all the other files.
 
     `tell` hears of what is left out.
     """
@@ -41,21 +44,45 @@ def read_files(
     unnumbered: list[FlowRecording] = []
     budget = limits.Budget()
     for name, source in files:
-        name = units.one_line(name)
-        with located(name):
-            check_size(source, budget.messages)
-            contents = Contents(name, budget)
-            contents.read(source)
-            for flow in traced_flows(contents.traces, contents.name) if contents.traces else []:
-                budget.spend(sum(len(each.messages) for each in flow.chains), len(flow.chains))
-                (unnumbered if flow.flow_id is None else traced).append(flow)
-            if contents.chains:
-                unnumbered.append(FlowRecording(contents.name, list(contents.recordings())))
-        _add_rows(exports, name, contents)
+        for place, contents in _contents_of(units.one_line(name), source, budget, tell):
+            with located(place):
+                for flow in traced_flows(contents.traces, contents.name) if contents.traces else []:
+                    budget.spend(
+                        sum(len(chain.messages) for chain in flow.chains), len(flow.chains)
+                    )
+                    (unnumbered if flow.flow_id is None else traced).append(flow)
+                if contents.chains:
+                    unnumbered.append(FlowRecording(contents.name, list(contents.recordings())))
+            _add_rows(exports, place, contents)
     flows = [flow for export in exports for flow in _rebuilt(export, tell)] + traced
     if exports and not flows and not unnumbered:
         raise InputError("PentAGI has deleted every flow in these files")
     return [*flows, _as_one(unnumbered)] if unnumbered else flows
+
+
+def _contents_of(
+    name: str, source: IO[bytes], budget: limits.Budget, tell: Callable[[str], object]
+) -> Iterator[tuple[str, Contents]]:
+    """Read a file, or each file in an archive. Give each one's place, for messages, with it."""
+    kept = limits.Meter(limits.UNZIPPED)
+    others: dict[str, OtherFileError] = {}
+    is_empty = True
+    with located(name):
+        check_size(source, budget.messages)
+        for member, data in files_in(source):
+            contents = Contents(member or name, budget)
+            try:
+                with located(member) if member else nullcontext():
+                    contents.read(data, kept)
+            except OtherFileError as error:
+                others[member] = error
+                continue
+            is_empty = False
+            yield f"{name}: {member}" if member else name, contents
+        if is_empty:
+            raise next(iter(others.values()), InputError("this archive has no file in it"))
+    if others:
+        tell(f"{name}: left out {units.listed([*others])}, in no format that Chaintune reads.")
 
 
 def _as_one(flows: list[FlowRecording]) -> FlowRecording:

@@ -6,7 +6,7 @@ from typing import IO
 
 from summarizer import limits
 from summarizer.errors import InputError
-from summarizer.intake.rows import dumps
+from summarizer.intake.backups import archives, dumps
 from summarizer.streams import occurrences, open_text
 
 _ROLE = '"role"'  # within a text its quotes are escaped, so only a message has it
@@ -16,17 +16,18 @@ _TRACE = re.compile(r'"(traceId|trace_id|batch|input)"')
 
 
 def check_size(source: IO[bytes], messages_so_far: int) -> None:
-    """Whatever slips past these counts is still refused as it is read."""
+    """Count a file's messages roughly. What slips past is still refused as it is read."""
     if not source.seekable():
         return
-    place, start = source.tell(), ""
+    place = source.tell()
     try:
         with open_text(source) as (start, _):
             source.seek(place)
-        _check_counts(source, start, messages_so_far)
-    except limits.LimitError as error:
-        advice = f". {dumps.HOW_TO_DUMP}" if dumps.is_dump(start) else ""
-        raise limits.LimitError(f"{error}{advice}") from None
+        # Most of a backup is passed over, so a count of all of it would tell nothing.
+        if not (dumps.is_dump(start) or archives.is_archive(start.encode())):
+            _check_counts(source, start, messages_so_far)
+    except limits.LimitError:
+        raise
     except InputError:
         source.seek(place)  # reading it tells the cause better
 

@@ -9,24 +9,27 @@ from summarizer import limits
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, in_message
 from summarizer.errors import InputError, located
+from summarizer.intake.backups import dumps, powershell
+from summarizer.intake.backups.commands import HOW_TO_DUMP
+from summarizer.intake.backups.tables import DumpedTable
 from summarizer.intake.chat import stray_text
 from summarizer.intake.chat.bare_chains import BareChain
 from summarizer.intake.chat.documents import Document, find_messages
 from summarizer.intake.chat.messages import is_message
-from summarizer.intake.rows import copy_text, dumps
+from summarizer.intake.rows import copy_text
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row, is_row, read_row
 from summarizer.intake.rows.tables import find_layout, table_items
 from summarizer.intake.traces.langfuse import TraceCollector
+from summarizer.intake.unreadable import why_unreadable
 from summarizer.pentagi.catalogue import AGENTS
-from summarizer.streams import JsonReader, chunks_of, open_text
+from summarizer.streams import JsonReader, Stream, chunks_of, decoding, metered, start_of
 
 
 def _stem(name: str) -> str:
     base = re.split(r"[/\\]", name)[-1]
-    return (
-        re.sub(r"(\.(jsonl?|ndjson|csv|tsv|txt|sql))?(\.[gx]z)?$", "", base, flags=re.I) or "chain"
-    )
+    endings = r"(\.(jsonl?|ndjson|csv|tsv|txt|sql))?(\.([gx]z|bz2))?$"
+    return re.sub(endings, "", base, flags=re.I) or "chain"
 
 
 class Contents:
@@ -35,21 +38,25 @@ class Contents:
     def __init__(self, name: str, budget: limits.Budget) -> None:
         self.name = _stem(name)
         self.budget = budget
-        self.tables: dict[dumps.DumpedTable | None, dict[int, Row]] = {}
+        self.tables: dict[DumpedTable | None, dict[int, Row]] = {}
         self.ledgers: dict[str, Ledger] = defaultdict(Ledger)  # by schema
         self.traces = TraceCollector()
         self.chains: list[BareChain] = []
         self.by_array: dict[int | None, BareChain] = {}
         self._row_chains: set[object] = set()  # at least so many, which refuses too many early
 
-    def read(self, source: IO[bytes]) -> None:
-        with open_text(source) as (start, text):
-            if dumps.is_dump(start):
-                self._read_dump(start, text)
-                return
-            for line, array, value in _items(start, text):
-                with located(f"line {line}"):
-                    self._take(value, array)
+    def read(self, data: Stream, kept: limits.Meter) -> None:
+        """Read a file that is unpacked. `kept` counts all but the skipped parts of a dump."""
+        start, encoding = start_of(data)
+        is_dump = dumps.is_dump(start)
+        source = data if is_dump else metered(data.read, kept)
+        with decoding(), powershell.checked_text(source, start, encoding) as text:
+            if is_dump:
+                self._read_dump(start, text, kept)
+            else:
+                for line, array, value in _items(start, text):
+                    with located(f"line {line}"):
+                        self._take(value, array)
         if not (self.tables or self.traces or self.chains):
             raise InputError(f"there are no messages in it. {stray_text.WHAT_IS_READ}")
 
@@ -57,16 +64,19 @@ class Contents:
         for number, chain in enumerate(self.chains, 1):
             yield chain.recording(self.name if number == 1 else f"{self.name} #{number}")
 
-    def _read_dump(self, start: str, text: IO[str]) -> None:
+    def _read_dump(self, start: str, text: IO[str], kept: limits.Meter) -> None:
         try:
             for line, table, cells in dumps.dumped_rows(start, text):
                 with located(f"line {line}"):
+                    ledger = self.ledgers[table.schema]
                     if table.name == "msgchains":
-                        self._take_row(cells, table)
+                        kept.add(len(cells["chain"]))
+                        ledger.originals.expect(self._take_row(cells, table))
                     else:
-                        self.ledgers[table.schema].take(table.name, cells)
+                        ledger.take(table.name, cells)
+                        kept.add(ledger.originals.take(table.name, cells))
         except limits.LimitError as error:
-            raise limits.LimitError(f"{error}. {dumps.HOW_TO_DUMP}") from None
+            raise limits.LimitError(f"{error}. {HOW_TO_DUMP}") from None
 
     def _take(self, value: Any, array: int | None) -> None:
         if is_message(value) or (array is not None and array in self.by_array):
@@ -90,7 +100,7 @@ class Contents:
         else:
             raise InputError(f"this is no message, chain or row. {stray_text.WHAT_IS_READ}")
 
-    def _take_row(self, cells: Any, table: dumps.DumpedTable | None = None) -> None:
+    def _take_row(self, cells: Any, table: DumpedTable | None = None) -> Row:
         rows = self.tables.setdefault(table, {})
         row = read_row(cells, len(rows))
         self.budget.spend(messages=len(row.messages) or 1)
@@ -105,6 +115,7 @@ class Contents:
             its = row.task_id if _is_restored(row) else row.id
             self._row_chains.add((table, row.flow_id, row.type, its))
             limits.CHAINS.check(len(self._row_chains))
+        return row
 
     def _new_chain(self, document: Document) -> BareChain:
         self.budget.spend(len(document.messages), chains=1)
@@ -140,7 +151,4 @@ def _items(start: str, text: IO[str]) -> Iterator[tuple[int, int | None, Any]]:
         return JsonReader(chunks).items()
     if layout := find_layout(start):
         return ((line, None, value) for line, value in table_items(start, text, layout))
-    raise InputError(
-        "line 1: this is neither JSON nor a CSV export with a “chain” column. "
-        + stray_text.WHAT_IS_READ
-    )
+    raise why_unreadable(start)

@@ -21,12 +21,10 @@ from summarizer import limits
 from summarizer.deployment.installation import Installation
 from summarizer.deployment.scenario import Scenario
 from summarizer.errors import InputError
+from summarizer.intake.backups.commands import BACKUP_COMMAND, HOW_TO_DUMP
 from summarizer.intake.builtin import sample
 from summarizer.intake.files import read_files
-from summarizer.intake.rows.dumps import HOW_TO_DUMP
 from summarizer.pentagi.catalogue import AGENTS, DEFAULT_AGENT
-
-BACKUP_COMMAND = "docker exec pgvector pg_dump -U postgres pentagidb | gzip > pentagi.sql.gz"
 
 
 @require_safe

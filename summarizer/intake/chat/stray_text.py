@@ -8,7 +8,7 @@ from summarizer.chains.messages import Json, objects_at, parts_of
 from summarizer.errors import InputError
 
 WHAT_IS_READ = (
-    "Chaintune reads PentAGI's msgchains (JSON, CSV or a plain pg_dump) and stored chains, "
+    "Chaintune reads PentAGI's msgchains (JSON, CSV or a pg_dump) and stored chains, "
     "OpenAI's and Anthropic's chat messages, and Langfuse's generations."
 )
 

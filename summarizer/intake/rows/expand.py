@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from summarizer import limits
@@ -17,6 +18,8 @@ from summarizer.chains.messages import (
     text_part,
     utf8,
 )
+from summarizer.intake.rows.cuts import CutFiller
+from summarizer.intake.rows.originals import FlowOriginals
 from summarizer.intake.rows.prompts import Prompt, parse_prompt
 from summarizer.intake.rows.row import Row
 
@@ -70,7 +73,11 @@ _Item = RebuiltSection | _Pending | Undone
 class Expander:
     """Holds one flow's summarizer rows. A cached answer writes no row, so tasks share them."""
 
-    def __init__(self, rows: Iterable[Row], id_bytes: int, budget: limits.Budget) -> None:
+    def __init__(
+        self, rows: Sequence[Row], id_bytes: int, budget: limits.Budget, originals: FlowOriginals
+    ) -> None:
+        self.originals = originals
+        self.filler = CutFiller(originals.calls, rows)
         self.id_bytes = id_bytes
         self.budget = budget
         self.by_summary: dict[bytes, list[Row]] = defaultdict(list)
@@ -104,7 +111,7 @@ class Expander:
     ) -> Sequence[_Item]:
         section = expansion.sections[-1]
         row = self._row_behind(_summary_text(item.turn), item.before_row, stored, used)
-        prompt = row and parse_prompt(row.prompt, self.id_bytes)
+        prompt = row and parse_prompt(row.prompt, self.id_bytes, partial(self.filler.fill, row))
         if not row or not prompt or not prompt.turns:
             section.turns.append(item.turn)
             return []
@@ -113,6 +120,8 @@ class Expander:
         self.budget.spend(sum(map(len, prompt.turns)), size=len(row.prompt))
         expansion.cut_prompts += prompt.turns_before_cut is not None
         expansion.lost_messages += prompt.lost_messages
+        for turn in prompt.turns:
+            self.originals.put_back_reasoning(turn[0], stored.model.provider)
         turns = [[PackedMessage.of(each) for each in turn] for turn in prompt.turns]
         here = len(expansion.sections) - 1, len(section.turns)
         again = len(turns) == 1 and is_condensed(turns[0])

@@ -70,7 +70,9 @@ def _flow(
     failures = find_failures(rows, ledger, newest_ids, deleted)
     log, providers = _as_it_ran(rows, ledger)
     measured = _measure(rows)
-    expander = Expander(rows, measured.id_bytes or ID_BYTES, budget)
+    expander = Expander(
+        rows, measured.id_bytes or ID_BYTES, budget, ledger.originals.flows[flow_id]
+    )
     whole: dict[_Lineage | None, list[RebuiltSection]] = {}
     chains = []
     models: Counter[ModelName] = Counter()

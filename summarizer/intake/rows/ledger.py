@@ -10,8 +10,8 @@ import msgspec
 from summarizer import limits
 from summarizer.chains.messages import Json
 from summarizer.chains.run_log import Provider, Slot
-from summarizer.errors import InputError
-from summarizer.intake.rows.row import integer_in, moment_of, text_in
+from summarizer.intake.rows.originals import Originals
+from summarizer.intake.rows.row import id_in, moment_of, text_in
 from summarizer.intake.rows.wordings import Quote, in_report, in_tool_error
 from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import SLOTS, Prices
@@ -89,6 +89,7 @@ class Ledger:
         self.failed_calls: dict[int | None, list[FailedCall]] = defaultdict(list)
         self.reports: dict[int | None, list[Report]] = defaultdict(list)
         self.assistant_rows: dict[int | None, int | None] = {}  # msgchains' id, by the assistant's
+        self.originals = Originals()
         self._providers: dict[str, list[_ProviderRow]] = defaultdict(list)
         self._migrations: list[tuple[int, int, bool]] = []
         self._size = 0
@@ -97,23 +98,23 @@ class Ledger:
         if table == "toolcalls":
             if not (call := _failed_call(cells)):
                 return
-            self.failed_calls[_id(cells, "flow_id")].append(call)
+            self.failed_calls[id_in(cells, "flow_id")].append(call)
         elif table in ("msglogs", "assistantlogs"):
             if not (report := _report(cells)):
                 return
-            self.reports[_id(cells, "flow_id")].append(report)
+            self.reports[id_in(cells, "flow_id")].append(report)
         elif table == "flows":
-            self.flows[_id(cells, "id") or 0] = _run(cells)
+            self.flows[id_in(cells, "id") or 0] = _run(cells)
         elif table == "assistants":
-            self.assistants[_id(cells, "flow_id")][_id(cells, "msgchain_id")] = _run(cells)
-            if assistant_id := _id(cells, "id"):
-                self.assistant_rows[assistant_id] = _id(cells, "msgchain_id")
+            self.assistants[id_in(cells, "flow_id")][id_in(cells, "msgchain_id")] = _run(cells)
+            if assistant_id := id_in(cells, "id"):
+                self.assistant_rows[assistant_id] = id_in(cells, "msgchain_id")
         elif table == "providers":
             self._providers[text_in(cells, "name")].append(_provider_row(cells))
         else:
             is_applied = not text_in(cells, "is_applied").lower().startswith("f")
-            version = _id(cells, "version_id") or 0
-            self._migrations.append((_id(cells, "id") or 0, version, is_applied))
+            version = id_in(cells, "version_id") or 0
+            self._migrations.append((id_in(cells, "id") or 0, version, is_applied))
         self._size += 1
         limits.MESSAGES.check(self._size)
 
@@ -148,17 +149,11 @@ def _is_before(one: datetime | None, other: datetime | None) -> bool:
     return bool(one and other and one < other)
 
 
-def _id(cells: Json, name: str) -> int | None:
-    with suppress(InputError):
-        return integer_in(cells, name)
-    return None
-
-
 def _run(cells: Json) -> Run:
     return Run(
         text_in(cells, "title"),
         text_in(cells, "status"),
-        _id(cells, "user_id"),
+        id_in(cells, "user_id"),
         text_in(cells, "model_provider_name"),
         text_in(cells, "model_provider_type"),
         text_in(cells, "trace_id"),
@@ -171,14 +166,14 @@ def _failed_call(cells: Json) -> FailedCall | None:
     if cells.get("status") != "failed":
         return None
     quote = in_tool_error(text_in(cells, "name"), cells.get("result") or "")
-    return quote and FailedCall(quote, _id(cells, "task_id"), moment_of(cells.get("updated_at")))
+    return quote and FailedCall(quote, id_in(cells, "task_id"), moment_of(cells.get("updated_at")))
 
 
 def _report(cells: Json) -> Report | None:
     if cells.get("type") != "report" or not (quote := in_report(cells.get("message") or "")):
         return None
     written = moment_of(cells.get("created_at"))
-    return Report(quote, _id(cells, "task_id"), _id(cells, "assistant_id"), written)
+    return Report(quote, id_in(cells, "task_id"), id_in(cells, "assistant_id"), written)
 
 
 def _provider_row(cells: Json) -> _ProviderRow:
@@ -192,7 +187,7 @@ def _provider_row(cells: Json) -> _ProviderRow:
         moment_of(cells.get(f"{event}_at")) for event in ("created", "updated", "deleted")
     )
     kind = text_in(cells, "type")
-    return _ProviderRow(_id(cells, "user_id"), kind, tuple(slots), created, updated, deleted)
+    return _ProviderRow(id_in(cells, "user_id"), kind, tuple(slots), created, updated, deleted)
 
 
 def _slot(name: str, options: _Options) -> Slot:

@@ -1,8 +1,10 @@
 """Reads back the human texts and the turns that a summarizer prompt was made from."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from summarizer.chains.messages import Json, call_part, message, result_message, text_part
 from summarizer.intake.rows.tags import START, Joint, true_joints
@@ -13,7 +15,7 @@ _HEAD_SIZES = (32768, 16384)
 _REPLACEMENT = "\ufffd".encode()
 _SPLIT_CHARACTER_GROWTH = 6  # up to three bytes, each turned into a three-byte U+FFFD
 _SPLIT_TAGS = re.compile(rb"\n</(?:task|content|tool_call\w{0,9})>\n.{0,200}\Z", re.DOTALL)
-_RESULT = b"tool_call_response"
+RESULT = b"tool_call_response"
 
 
 @dataclass
@@ -25,7 +27,9 @@ class Prompt:
 
 
 @dataclass
-class _Element:
+class Element:
+    """The text between a pair of tags: a task, an answer's words, a tool call or a result."""
+
     tag: bytes
     message: int | None
     name: bytes
@@ -33,8 +37,21 @@ class _Element:
     lost_before: int | None = None  # set on the first element after a cut
 
 
-def parse_prompt(prompt: bytes, id_bytes: int) -> Prompt | None:
-    """None when it does not have the layout. The calls get made-up ids of `id_bytes`."""
+class Filled(NamedTuple):
+    """A cut prompt with the calls and results of its middle put back."""
+
+    elements: list[Element]
+    is_whole: bool  # no words that stood beside those calls can be missing, or only a few
+
+
+Filler = Callable[[list[Element], list[Element]], Filled | None]
+
+
+def parse_prompt(prompt: bytes, id_bytes: int, fill: Filler | None = None) -> Prompt | None:
+    """Read a prompt back, or return None when it does not have the layout.
+
+    The calls get made-up ids of `id_bytes`. `fill` is given what stands before and after a cut.
+    """
     head, tail = _split_at_cut(prompt)
     if _INSTRUCTIONS_END not in head:
         return None
@@ -48,8 +65,10 @@ def parse_prompt(prompt: bytes, id_bytes: int) -> Prompt | None:
     if not before or not after:
         return None
     before[-1].text = _SPLIT_TAGS.sub(b"", before[-1].text)
-    found = _assemble(_joined_at_cut(before, after), id_bytes)
-    if found.turns_before_cut is None:
+    filled = fill(before, after) if fill else None
+    found = _assemble(filled.elements if filled else _joined_at_cut(before, after), id_bytes)
+    is_whole = filled and filled.is_whole
+    if found.turns_before_cut is None and not is_whole:
         found.turns_before_cut = len(found.turns)
     return found
 
@@ -70,28 +89,28 @@ def _split_at_cut(prompt: bytes) -> tuple[bytes, bytes | None]:
     return prompt, None
 
 
-def _elements(text: bytes, *, has_start: bool, has_end: bool) -> list[_Element] | None:
+def _elements(text: bytes, *, has_start: bool, has_end: bool) -> list[Element] | None:
     joints = true_joints(text, has_start=has_start, has_end=has_end)
     if not joints:
         return None
     elements = []
     if not has_start:
-        elements.append(_Element(joints[0].closes, None, b"", text[: joints[0].start]))
+        elements.append(Element(joints[0].closes, None, b"", text[: joints[0].start]))
     current = None
     bounds: list[Joint] = [*joints, joints[-1]._replace(start=len(text))]
     for joint, following in pairwise(bounds):
         if joint.message is not None:
             current = joint.message
         # A message with no parts is an empty answer.
-        empties = [_Element(b"empty", None, b"", b"")] * joint.empty_messages
+        empties = [Element(b"empty", None, b"", b"")] * joint.empty_messages
         elements += empties
         if joint.opens:
             body = text[joint.end + 1 : following.start]
-            elements.append(_Element(joint.opens, current, joint.name, body))
+            elements.append(Element(joint.opens, current, joint.name, body))
     return elements
 
 
-def _joined_at_cut(before: list[_Element], after: list[_Element]) -> list[_Element]:
+def _joined_at_cut(before: list[Element], after: list[Element]) -> list[Element]:
     """The tail starts inside a message whose id is one less than the next id in it."""
     last, first = before[-1], after[0]
     last_id = -1 if last.message is None else last.message
@@ -133,7 +152,7 @@ class _Turn:
         return [message("ai", self.parts), *self.results, *lost]
 
 
-def _assemble(elements: list[_Element], id_bytes: int) -> Prompt:
+def _assemble(elements: list[Element], id_bytes: int) -> Prompt:
     prompt = Prompt()
     turns: list[_Turn] = []
     for element in elements:
@@ -149,13 +168,13 @@ def _assemble(elements: list[_Element], id_bytes: int) -> Prompt:
             turns[-1].parts.append(text_part(text))
         elif element.tag == b"tool_call":
             turns[-1].call(name, text)
-        elif element.tag == _RESULT:
+        elif element.tag == RESULT:
             turns[-1].answer(name, text)
     prompt.turns = [turn.messages() for turn in turns]
     return prompt
 
 
-def _continues(turn: _Turn, element: _Element) -> bool:
-    if element.tag == _RESULT:
+def _continues(turn: _Turn, element: Element) -> bool:
+    if element.tag == RESULT:
         return not element.lost_before or element.lost_before < len(turn.unanswered)
     return element.tag != b"empty" and element.message == turn.message_id

@@ -1,6 +1,7 @@
 """One row of PentAGI's msgchains table, however it was exported."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -136,6 +137,13 @@ def integer_in(cells: Json, name: str) -> int | None:
     if not (whole := re.fullmatch(r"([0-9]{1,18})(?:[.,]0{1,2})?", text)):
         raise InputError(f"“{name}” must be a whole number, not “{text[:30]}”")
     return int(whole[1])
+
+
+def id_in(cells: Json, name: str) -> int | None:
+    """Return a whole number of a table other than msgchains, where a bad cell tells nothing."""
+    with suppress(InputError):
+        return integer_in(cells, name)
+    return None
 
 
 def _dollars(cells: Json, name: str) -> float:

@@ -14,6 +14,8 @@ from summarizer.streams import parse_json
 
 _HEADERLESS = re.compile(r'"?\d+"?([,;\t|])"?[a-z_]+"?\1(?:[^\n]{0,200}?\1){4}"?\[')
 _JSON_HEADERS = ("row_to_json", "json_agg", "to_json", "chain")
+# pgAdmin has PostgreSQL put an escape character before a quote, where CSV doubles the quote.
+_ESCAPED_QUOTE = re.compile(r"""[,;\t|\n]"\[\s*\{\s*(['\\])"\w+\1":""")
 _LINES_ABOVE_HEADER = 10
 
 csv.field_size_limit(limits.RECORD.most)
@@ -44,10 +46,15 @@ def find_layout(start: str) -> Layout | None:
 
 
 def table_items(start: str, text: IO[str], layout: Layout) -> Iterator[tuple[int, Any]]:
-    """Each row's line, and the row as JSON would give it."""
-    doubled = copy_text.is_copy_text(start, rows=True)
+    """Give each row's line, and the row as JSON would give it."""
+    escaped = _ESCAPED_QUOTE.search(start)
+    doubled = not escaped and copy_text.is_copy_text(start, rows=True)
     lines = iter(lambda: text.readline(limits.RECORD.most + 1), "")
-    reader = csv.reader(islice(lines, layout.skip, None), delimiter=layout.delimiter)
+    reader = csv.reader(
+        islice(lines, layout.skip, None),
+        delimiter=layout.delimiter,
+        escapechar=escaped[1] if escaped else None,
+    )
     try:
         for cells in reader:
             line = reader.line_num + layout.skip

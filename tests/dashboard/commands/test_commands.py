@@ -206,9 +206,9 @@ def test_replay_leaves_no_data_folder(tmp_path):
 
 def test_a_dump_over_the_limit_gets_the_line_that_makes_a_smaller_one(chaintune, tmp_path):
     with (dump := tmp_path / "all.sql").open("wb") as file:
-        file.truncate(2**30)
+        file.truncate(9 * 2**30)
     status, _, errors = chaintune("replay", dump)
-    assert (status, "over the limit of 256 MB" in errors, "pg_dump" in errors) == (2, True, True)
+    assert (status, "over the limit of 8 GB" in errors, "pg_dump" in errors) == (2, True, True)
 
 
 def config_file(path, model, max_tokens):

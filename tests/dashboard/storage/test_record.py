@@ -7,7 +7,7 @@ import pytest
 
 from dashboard.models import Flow
 from dashboard.storage.loading import load_flow
-from summarizer.intake.rows.dumps import DUMP_COMMAND
+from summarizer.intake.backups.commands import DUMP_COMMAND
 from tests.harness.data import read, unzipped
 from tests.harness.postgres import Database, find_programs, new_database
 from tests.harness.recorded import DIED

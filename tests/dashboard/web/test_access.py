@@ -155,8 +155,8 @@ def test_the_rate_of_requests_is_limited_for_each_client(client, monkeypatch):
 
 
 def test_an_upload_over_the_limit_is_refused_by_its_header(client):
-    response = client.post("/upload/", CONTENT_LENGTH=str(300 * limits.MB))
-    assert (response.status_code, "256 MB" in response.text) == (413, True)
+    response = client.post("/upload/", CONTENT_LENGTH=str(9 * limits.GB))
+    assert (response.status_code, "8 GB" in response.text) == (413, True)
 
 
 def test_a_public_url_that_is_no_origin_fails_a_check(settings):
