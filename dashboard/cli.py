@@ -25,11 +25,11 @@ usage: chaintune COMMAND [--help]
   changepassword   change a user's password
 """
 _WITHOUT_DATABASE = ("replay", "recommend", "verify", "models")
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # starting and replaying make many, and hardly any cycles
+OBJECTS_BETWEEN_COLLECTIONS = 20_000  # starting and replaying make many, and hardly any cycles
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # Not setdefault: an operator's shell may point at another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):

@@ -1,13 +1,20 @@
 """Failures that are no bug, told apart from those that are, wherever they are raised."""
 
 import errno
+import logging
+import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cachetools import TTLCache
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError
 
 from dashboard.encryption import LostKeyError
+
+# Work in the background is tried again every second, and the log may be on a disk that is full.
+_logged_lately: TTLCache[tuple[str, str], bool] = TTLCache(maxsize=1000, ttl=600)
+_log_lock = threading.Lock()
 
 
 class Fault(NamedTuple):
@@ -43,16 +50,31 @@ _BY_CODE: dict[object, Fault] = {
 
 
 def fault_of(error: BaseException | None) -> Fault | None:
-    """The first failure often hides behind a second, from rolling back or from cleaning up."""
-    for each in _with_causes(error):
+    """Return the known fault behind an error, if there is one.
+
+    The first failure often hides behind a second, from rolling back or from cleaning up.
+    """
+    for cause in _with_causes(error):
         for name in ("sqlite_errorname", "sqlstate", "errno"):
-            if fault := _BY_CODE.get(getattr(each, name, None)):
+            if fault := _BY_CODE.get(getattr(cause, name, None)):
                 return fault
     if isinstance(error, LostKeyError):
         return LOST_KEY
     # Django has no class of its own for saving some fields of a row that has gone.
     saved_nothing = isinstance(error, DatabaseError) and "did not affect any rows" in str(error)
     return DELETED if saved_nothing or isinstance(error, ObjectDoesNotExist) else None
+
+
+def log_failure(logger: logging.Logger, what: str, error: Exception) -> None:
+    """Log a failure in the background, unless the same one was logged in the last ten minutes."""
+    with _log_lock:
+        if (what, repr(error)) in _logged_lately:
+            return
+        _logged_lately[what, repr(error)] = True
+    if fault := fault_of(error):
+        logger.warning("%s. %s: %r", what, fault.title, error)
+    else:
+        logger.error("%s.", what, exc_info=error)
 
 
 def _with_causes(error: BaseException | None) -> Iterator[BaseException]:

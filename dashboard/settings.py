@@ -59,8 +59,6 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
-    "django_tasks",
-    "django_tasks_db",
     "template_partials",
 ]
 MIDDLEWARE = [
@@ -134,8 +132,8 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-# Two queues, so that a search does not wait for an hour's run against a model.
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["search", "model"]}}
+# How long a database or a running flow may be out of sight before an alert says so.
+BLIND_SECONDS = env.int("CHAINTUNE_BLIND_SECONDS", 180)
 
 USE_I18N = False
 TIME_ZONE = "UTC"

@@ -1,9 +1,10 @@
 """Reads PentAGI's PostgreSQL. Messages are our own, since the driver's can quote the URL."""
 
+import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import psycopg
@@ -23,11 +24,17 @@ QUERY_SECONDS = 30
 _LOCK_SECONDS = 3
 MOST_FLOWS_LISTED = 1000
 _NEEDED_COLUMNS = ("id", "type", "chain", "flow_id", "task_id", "created_at")
+_REPORTS = (
+    "flow_id = %(flow)s AND type = 'report' AND message LIKE 'The %%'",
+    {"flow_id", "type", "message"},
+)
 # The rows of the ledger's tables that bear on one flow, and the columns that it takes to find them.
 _OF_ONE_FLOW = {
     "flows": ("id = %(flow)s", {"id"}),
     "assistants": ("flow_id = %(flow)s", {"flow_id"}),
     "toolcalls": ("flow_id = %(flow)s AND status = 'failed'", {"flow_id", "status"}),
+    "msglogs": _REPORTS,
+    "assistantlogs": _REPORTS,
 }
 _URL_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "host", "port", "password", "user")
 _BAD_URL = (
@@ -62,7 +69,17 @@ class NotYetError(DatabaseError):
     """The flow has no chain so far."""
 
 
+class Run(NamedTuple):
+    """A row of PentAGI's flows, as far as following needs it."""
+
+    id: int
+    key: str  # of its number, its trace id and its start, which no other run shares
+    is_running: bool
+    is_working: bool  # it runs or waits for its user, or it has changed since a given moment
+
+
 class ListedFlow(NamedTuple):
+    run_key: str
     id: int
     title: str
     model: str
@@ -120,6 +137,20 @@ class Snapshot:
         )
         return dict(self.connection.execute(query, [self.schema, list(self.tables)]).fetchall())
 
+    def forbidden_tables(self) -> list[str]:
+        """Return those of the ledger's tables that exist, and that this role may not read."""
+        query = (
+            "SELECT relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+            " WHERE nspname = %s AND relname = ANY(%s)"
+        )
+        present = {name for (name,) in self.connection.execute(query, [self.schema, [*TABLES]])}
+        return [table for table in TABLES if table in present - self._ledger_conditions.keys()]
+
+    def grant_statement(self, tables: Collection[str]) -> str:
+        names = sql.SQL(", ").join(sql.Identifier(self.schema, table) for table in tables)
+        role = sql.Identifier(self.connection.info.user)
+        return sql.SQL("GRANT SELECT ON {} TO {};").format(names, role).as_string(self.connection)
+
     def _columns(self) -> list[str]:
         there = self._readable.get("msgchains", [])
         return [name for name in COLUMNS + LATER_COLUMNS if name in {*there, *_NEEDED_COLUMNS}]
@@ -130,37 +161,89 @@ class Snapshot:
             " LEFT JOIN {msgchains} m ON m.flow_id = f.id WHERE f.deleted_at IS NULL"
             " GROUP BY f.id, f.title, f.model ORDER BY f.id DESC LIMIT %s"
         )
-        return [ListedFlow(*row) for row in self.connection.execute(query, [MOST_FLOWS_LISTED])]
+        rows = self.connection.execute(query, [MOST_FLOWS_LISTED]).fetchall()
+        runs = self.runs(None, [number for number, *_ in rows])
+        return [ListedFlow(runs[row[0]].key, *row) for row in rows]
 
-    def flow_ids(self) -> dict[int, bool]:
-        """The newest, each with whether it may be at work. It is asked every second."""
-        has_status = "status" in self._readable.get("flows", ())
-        is_active = "status::text IN ('created', 'running')" if has_status else "false"
+    def now(self) -> datetime:
+        ((moment,),) = self.connection.execute("SELECT now()").fetchall()
+        return cast(datetime, moment)
+
+    def runs(self, since: datetime | None, ids: Collection[int]) -> dict[int, Run]:
+        """Return the flows with these ids and, if `since` is given, all that are at work.
+
+        The running ones come first. A flow that has changed since that moment counts as at work,
+        because it may have begun and ended while Chaintune could not look.
+        """
+        has = self._readable.get("flows", ())
+        of_its_rows = "(SELECT {} FROM {{msgchains}} WHERE flow_id = f.id)".format
+        status = "status::text" if "status" in has else "''"
+        trace = "trace_id::text" if "trace_id" in has else "''"
+        start = "created_at" if "created_at" in has else of_its_rows("min(created_at::timestamptz)")
+        change = "updated_at" if "updated_at" in has else of_its_rows("max(updated_at)")
         query = self._query(
-            f"SELECT id, {is_active} OR NOT EXISTS (SELECT FROM {{msgchains}} WHERE flow_id = f.id)"
-            " FROM {flows} f WHERE deleted_at IS NULL ORDER BY id DESC LIMIT %s"
+            "SELECT * FROM (SELECT id,"
+            f" concat_ws(' ', id, {trace}, extract(epoch FROM {start})::numeric(20, 6)),"
+            f" {status} IN ('created', 'running') AS is_running,"
+            f" {status} IN ('created', 'running', 'waiting')"
+            f" OR greatest({start}, {change}) >= %(since)s::timestamptz AS is_working"
+            " FROM {flows} f WHERE deleted_at IS NULL) runs"
+            " WHERE id = ANY(%(ids)s) OR (is_working AND %(since)s::timestamptz IS NOT NULL)"
+            " ORDER BY is_running DESC, id DESC"
         )
-        return dict(self.connection.execute(query, [MOST_FLOWS_LISTED]).fetchall())
+        rows = self.connection.execute(query, {"since": since, "ids": list(ids)})
+        return {
+            number: Run(number, _digest(identity), bool(is_running), bool(is_working))
+            for number, identity, is_running, is_working in rows
+        }
+
+    def run(self, flow_id: int) -> Run:
+        if not (run := self.runs(None, [flow_id]).get(flow_id)):
+            raise DatabaseError(f"PentAGI has no flow {flow_id}, or it has been deleted.")
+        return run
+
+    def stamp(self, flow_id: int) -> str:
+        """Return a digest that changes whenever a row that bears on the flow does."""
+        state: list[object] = [flow_id, self.versions(flow_id)]
+        for table, condition in self._ledger_conditions.items():
+            if "xmin" in self._readable[table]:  # which spares reading the cells
+                query = self._query(
+                    f"SELECT count(*), sum(xmin::text::bigint) FROM {{{table}}} WHERE {condition}"
+                )
+                state.append(self.connection.execute(query, {"flow": flow_id}).fetchone())
+            else:
+                state.append(self._cells(table, flow_id))
+        return _digest(repr(state))
 
     def ledger_rows(self, flow_id: int) -> list[tuple[str, Json]]:
-        """What the other tables have of a flow, as far as this role may read them."""
-        query = self._query("SELECT 1 FROM {flows} WHERE id = %s AND deleted_at IS NULL")
-        if not self.connection.execute(query, [flow_id]).fetchone():
-            raise DatabaseError(f"PentAGI has no flow {flow_id}, or it has been deleted.")
-        return [(table, cells) for table in TABLES for cells in self._cells(table, flow_id)]
+        """Return what the other tables have of a flow, as far as this role may read them."""
+        tables = self._ledger_conditions
+        return [(table, cells) for table in tables for cells in self._cells(table, flow_id)]
+
+    @cached_property
+    def _ledger_conditions(self) -> dict[str, str]:
+        """The ledger's tables that this role can read, with the condition for one flow's rows."""
+        conditions = {}
+        for table, columns in TABLES.items():
+            condition, needed = _OF_ONE_FLOW.get(table, ("true", set()))
+            readable = {*columns} & {*self._readable.get(table, ())}
+            if readable and needed <= readable:
+                conditions[table] = condition
+        return conditions
 
     def _cells(self, table: str, flow_id: int) -> list[Json]:
-        names = [name for name in TABLES[table] if name in self._readable.get(table, ())]
-        condition, needed = _OF_ONE_FLOW.get(table, ("true", set()))
-        if not names or not needed <= {*names}:
-            return []
+        names = [name for name in TABLES[table] if name in self._readable[table]]
         cells = ", ".join(f"left({name}::text, {MOST_READ}) AS {name}" for name in names)
+        condition = self._ledger_conditions[table]
         query = self._query(f"SELECT {cells} FROM {{{table}}} WHERE {condition}")
         with self.connection.cursor(row_factory=dict_row) as cursor:
             return cursor.execute(query, {"flow": flow_id}).fetchall()
 
     def versions(self, flow_id: int) -> dict[int, str]:
-        """xmin changes at every write, where updated_at can repeat or arrive out of order."""
+        """Return the version of each of the flow's rows in msgchains.
+
+        That is xmin, which changes at every write. updated_at can repeat, or arrive out of order.
+        """
         query = self._query("SELECT id, xmin::text FROM {msgchains} WHERE flow_id = %s ORDER BY id")
         return dict(self.connection.execute(query, [flow_id]).fetchall())
 
@@ -193,6 +276,10 @@ def snapshot(url: str, schema: str) -> Iterator[Snapshot]:
         raise DatabaseError(_query_failure(error, schema)) from None
     except InputError as error:
         raise UnreadableError(units.sentence(error)) from None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _connect(url: str) -> psycopg.Connection[Any]:

@@ -6,14 +6,13 @@ from collections.abc import Callable
 
 from django.db import close_old_connections
 
-from dashboard.faults import fault_of
+from dashboard.faults import log_failure
 
 logger = logging.getLogger(__name__)
-_told: set[str] = set()  # the log may be on the disk that is full
 
 
 def keep_going(work: Callable[[], object], is_due: threading.Event, seconds: float) -> None:
-    """At every beat, and at once when it is due or says that there is more."""
+    """Do the work every so many seconds, and at once if it is due or says that there is more."""
     while True:
         is_due.clear()
         if not attempt(work):
@@ -21,13 +20,10 @@ def keep_going(work: Callable[[], object], is_due: threading.Event, seconds: flo
 
 
 def attempt(work: Callable[[], object]) -> object:
+    """Return the work's result. If it fails, log that and return None."""
     try:
         close_old_connections()
         return work()
     except Exception as error:
-        if not (fault := fault_of(error)):
-            logger.exception("A background worker failed, and will start again")
-        elif fault.title not in _told:
-            _told.add(fault.title)
-            logger.warning("%s, so background work waits: %r", fault.title, error)
+        log_failure(logger, "Background work failed, and will be tried again", error)
     return None

@@ -5,16 +5,15 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_tasks import task
 
-from dashboard.faults import fault_of
-from dashboard.models import Job
+from dashboard.faults import DELETED, fault_of, log_failure
+from dashboard.models import Chain, Job
 from summarizer import units
 from summarizer.errors import InputError, SummaryError
 
@@ -26,10 +25,21 @@ _ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 # By name, since these modules need this one.
 _WORK = {"search": "dashboard.jobs.search.run", "model": "dashboard.jobs.model_run.run"}
 
-# Spares a job the wait for its worker's next look at the queue.
-QUEUED = {kind: threading.Event() for kind in Job.Kind.values}
+_SMALL_SEARCH_TURNS = 1000  # a search on no more turns than this takes a few seconds
 
 _running_here: set[tuple[int, int]] = set()
+
+
+class Queue(NamedTuple):
+    """The jobs that one worker takes."""
+
+    jobs: Q
+    has_work: threading.Event  # spares a job the wait for the worker's next look
+
+
+MODEL_RUNS = Queue(Q(kind=Job.Kind.MODEL), threading.Event())
+SMALL_SEARCHES = Queue(Q(kind=Job.Kind.SEARCH, is_large=False), threading.Event())
+LARGE_SEARCHES = Queue(Q(kind=Job.Kind.SEARCH, is_large=True), threading.Event())
 
 
 class StoppedError(Exception):
@@ -63,8 +73,12 @@ class Progress:
 
 @transaction.atomic
 def start(**fields: Any) -> Job:
-    job = Job.objects.create(**fields)
-    _enqueue(job)
+    job = Job(**fields)
+    chains = Chain.objects.filter(flow__in=job.options.get("flows", [job.flow_id]))
+    job.is_large = (chains.aggregate(turns=Sum("turns"))["turns"] or 0) > _SMALL_SEARCH_TURNS
+    job.save()
+    for queue in (MODEL_RUNS, SMALL_SEARCHES, LARGE_SEARCHES):
+        transaction.on_commit(queue.has_work.set)
     return job
 
 
@@ -73,51 +87,69 @@ def cancel(job: Job) -> None:
 
 
 def beat() -> None:
-    """Vouch for this process's jobs, and requeue those that nobody vouches for."""
+    """Vouch for this server's jobs, and queue again those that no server vouches for."""
     for job_id, attempt in _running_here.copy():
         _still_ours(job_id, attempt).update(heartbeat=timezone.now())
-    silent = Job.objects.filter(state__in=_ACTIVE, heartbeat__lt=timezone.now() - SILENCE)
-    busy = Job.objects.filter(state=Job.State.RUNNING).values_list("kind", flat=True)
-    for job in silent:
-        if job.state == Job.State.QUEUED and job.kind in busy:
-            continue
-        with transaction.atomic():
-            if silent.filter(pk=job.pk).update(state=Job.State.QUEUED, heartbeat=timezone.now()):
-                _enqueue(job)
+    silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat__lt=timezone.now() - SILENCE)
+    if silent.exists():
+        silent.update(state=Job.State.QUEUED)
 
 
-def _enqueue(job: Job) -> None:
-    run_job.using(queue_name=str(job.kind)).enqueue(job.pk)
-    transaction.on_commit(QUEUED[job.kind].set)
+def perform(job_id: int, attempt: int) -> None:
+    """Do the work of a job that has been claimed, and store how it ended."""
+    if not (job := _still_ours(job_id, attempt).first()):
+        return
+    work: Callable[[Job, Progress], Any] = import_string(_WORK[job.kind])
+    try:
+        result = work(job, Progress(job))
+    except StoppedError:
+        return
+    except Exception as error:
+        _fail(job_id, attempt, error)
+    else:
+        _still_ours(job_id, attempt).update(
+            state=Job.State.DONE, result=result, progress=1, api_key=""
+        )
+
+
+def run_next(queue: Queue, performer: Callable[[int, int], None] = perform) -> bool:
+    """Run the queue's oldest job, and return whether there was one."""
+    waiting = Job.objects.filter(queue.jobs, state=Job.State.QUEUED).order_by("pk")
+    job_id = waiting.values_list("pk", flat=True).first()
+    if job_id is not None:
+        run_job(job_id, performer)
+    return job_id is not None
+
+
+def run_job(job_id: int, performer: Callable[[int, int], None] = perform) -> None:
+    """Claim a queued job and have it performed, unless another worker is quicker."""
+    row = Job.objects.filter(pk=job_id)
+    with transaction.atomic():
+        claim = {"attempt": F("attempt") + 1, "heartbeat": timezone.now()}
+        if not row.filter(state=Job.State.QUEUED).update(state=Job.State.RUNNING, **claim):
+            return
+        attempt = row.values_list("attempt", flat=True).get()
+    _running_here.add((job_id, attempt))
+    try:
+        performer(job_id, attempt)
+    except Exception as error:
+        _fail(job_id, attempt, error)
+    finally:
+        _running_here.discard((job_id, attempt))
+
+
+def _fail(job_id: int, attempt: int, error: Exception) -> None:
+    job = _still_ours(job_id, attempt)
+    if isinstance(error, InputError | SummaryError):
+        said = units.sentence(error)
+    else:
+        fault = fault_of(error)
+        said = str(fault or "Something broke. The server's log says what.")
+        # With its flow deleted under it, a job can fail in any way.
+        if fault != DELETED and job.exists():
+            log_failure(logger, f"Job {job_id} failed", error)
+    job.update(state=Job.State.FAILED, error=said, api_key="")
 
 
 def _still_ours(job_id: int, attempt: int) -> QuerySet[Job]:
     return Job.objects.filter(pk=job_id, attempt=attempt, state=Job.State.RUNNING)
-
-
-@task(queue_name="search")
-def run_job(job_id: int) -> None:
-    with transaction.atomic():
-        waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
-        claim = {"attempt": F("attempt") + 1, "heartbeat": timezone.now()}
-        if not waiting.update(state=Job.State.RUNNING, **claim):
-            return
-        job = Job.objects.get(pk=job_id)
-    work: Callable[[Job, Progress], Any] = import_string(_WORK[job.kind])
-    _running_here.add((job.pk, job.attempt))
-    try:
-        end = {"state": Job.State.DONE, "result": work(job, Progress(job)), "progress": 1}
-    except StoppedError:
-        return
-    except (InputError, SummaryError) as error:
-        end = {"state": Job.State.FAILED, "error": units.sentence(error)}
-    except Exception as error:
-        fault = fault_of(error)
-        # With its flow deleted under it, a job can fail in any way.
-        if not fault and _still_ours(job.pk, job.attempt).exists():
-            logger.exception("Job %s failed", job.pk)
-        said = fault or "Something broke. The server's log says what."
-        end = {"state": Job.State.FAILED, "error": str(said)}
-    finally:
-        _running_here.discard((job.pk, job.attempt))
-    _still_ours(job.pk, job.attempt).update(api_key="", **end)

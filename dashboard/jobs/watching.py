@@ -5,10 +5,13 @@ import time
 from itertools import count
 
 from django.db import close_old_connections, connections
+from django.utils import timezone
 
 from dashboard.connectors import following
 from dashboard.jobs.chores import attempt
-from dashboard.models import Connection
+from dashboard.models import Connection, Flow
+from dashboard.models.flows import SILENT_AFTER
+from dashboard.storage import traced_flows
 from dashboard.storage.judging import Judge
 
 _READ_SECONDS = 0.5
@@ -38,6 +41,13 @@ def _follow(pk: int) -> None:
             time.sleep(_READ_SECONDS)
     finally:
         connections.close_all()
+
+
+def forget_quiet_flows() -> None:
+    """Free the memory that joining holds for the flows that have stopped streaming."""
+    recent = Flow.objects.filter(updated__gt=timezone.now() - SILENT_AFTER)
+    streaming = {*recent.values_list("pk", flat=True)}
+    traced_flows.forget(lambda flow_id: flow_id not in streaming)
 
 
 def judge_flows(seconds: float = 2) -> bool:

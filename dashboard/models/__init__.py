@@ -5,14 +5,16 @@ from dashboard.models.flows import Chain, Flow, Message
 from dashboard.models.installations import Installation
 from dashboard.models.jobs import Answer, Job
 from dashboard.models.streams import ApiToken, TracedFlow, TracedObservation, TracedText
-from dashboard.models.watching import Alert, Watch
+from dashboard.models.watching import Alert, BlindSpot, Delivery, Watch
 
 __all__ = [
     "Alert",
     "Answer",
     "ApiToken",
+    "BlindSpot",
     "Chain",
     "Connection",
+    "Delivery",
     "DerivedValue",
     "Flow",
     "Installation",

@@ -16,7 +16,10 @@ class Connection(models.Model):
     label = models.CharField(max_length=400)
     url = EncryptedField()
     schema = models.CharField(max_length=63)
-    seen = models.JSONField(null=True)  # the flows that are not new, as PentAGI numbers them
+    # When it was connected, by the database's clock. What happened before that is no news.
+    since = models.DateTimeField(null=True)
+    # Why a flow that is at work cannot be followed, by PentAGI's number of the flow.
+    unread = models.JSONField(default=dict)
     checked = models.DateTimeField(null=True)  # its last good read
     problem = models.TextField(blank=True, default="")  # of the last read
 
@@ -24,8 +27,13 @@ class Connection(models.Model):
         return self.label
 
     @property
+    def address(self) -> str:
+        """The label without the user's name, for an alert."""
+        return self.label.partition("@")[2] or self.label
+
+    @property
     def trouble(self) -> str:
-        """Blank while it is being read. A read that hangs reports nothing, and is only late."""
+        """Why the database is not being read, or a blank. A read that hangs is only late."""
         is_late = self.checked and timezone.now() - self.checked > _OVERDUE
         if not (self.problem or is_late):
             return ""
@@ -36,6 +44,6 @@ class Connection(models.Model):
         )
         return (self.problem or "The database does not answer.") + last
 
-    def followed_ids(self) -> set[int | None]:
-        """As PentAGI numbers its flows."""
-        return set(self.flow_set.filter(following=True).values_list("pentagi_id", flat=True))
+    def followed_runs(self) -> set[str]:
+        """The `run_key` of each flow that is followed."""
+        return set(self.flow_set.filter(following=True).values_list("run_key", flat=True))

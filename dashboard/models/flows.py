@@ -51,10 +51,16 @@ class Flow(_Assignable, models.Model):
     summary_bytes = models.PositiveIntegerField(null=True)  # these three are measured from rows
     bytes_per_token = models.FloatField(null=True)
     id_bytes = models.PositiveIntegerField(null=True)
+    # From a run with a real model. Imports leave it alone.
+    adopted_summary_bytes = models.PositiveIntegerField(null=True)
     packed_log = models.BinaryField(default=b"{}")
 
     connection = models.ForeignKey(Connection, models.SET_NULL, null=True)
     following = models.BooleanField(default=False)
+    # Tells its run from another with the same number, as after PentAGI is reinstalled.
+    run_key = models.CharField(max_length=64, blank=True, default="")
+    # Its revision when following began, if nothing in it was news by then.
+    old_revision = models.UUIDField(null=True)
     rows_stamp = models.CharField(max_length=64, blank=True)
     problem = models.TextField(blank=True, default="")  # of the last read of its rows
     installation = models.ForeignKey(Installation, models.SET_NULL, null=True)  # if it was chosen
@@ -91,7 +97,7 @@ class Flow(_Assignable, models.Model):
         return "silent" if status == "running" and not is_heard else status
 
     def with_traces(self, ids: Iterable[str]) -> str:
-        return "".join(f" {each} " for each in dict.fromkeys([*self.traces.split(), *ids]))
+        return "".join(f" {trace} " for trace in dict.fromkeys([*self.traces.split(), *ids]))
 
     def touch(self, *changed: str) -> None:
         """Save these fields, and tell open pages that there is something new."""
@@ -118,9 +124,9 @@ class Flow(_Assignable, models.Model):
             exchanges=max(streamed.exchanges, rows.exchanges, key=len),
             failures=streamed.failures
             + tuple(
-                each
-                for each in rows.failures
-                if each.sender not in {f.sender for f in streamed.failures}
+                failure
+                for failure in rows.failures
+                if failure.sender not in {f.sender for f in streamed.failures}
             ),
             lost_chains=streamed.lost_chains if is_older else 0,
             status="" if is_older else rows.status,
@@ -128,7 +134,8 @@ class Flow(_Assignable, models.Model):
 
     @property
     def measured(self) -> Assumptions:
-        return Assumptions(self.summary_bytes, self.bytes_per_token, id_bytes=self.id_bytes)
+        summary_bytes = self.adopted_summary_bytes or self.summary_bytes
+        return Assumptions(summary_bytes, self.bytes_per_token, id_bytes=self.id_bytes)
 
 
 class Chain(_Assignable, models.Model):

@@ -8,7 +8,7 @@ from dashboard.models.flows import Chain, Flow
 
 
 class Job(models.Model):
-    """The task queue has no progress and no cancel, so this row holds them."""
+    """A search or a run against a model. These rows are also the queue of such work."""
 
     class Kind(models.TextChoices):
         SEARCH = "search"
@@ -25,6 +25,7 @@ class Job(models.Model):
     chain = models.ForeignKey(Chain, models.CASCADE, null=True, related_name="jobs")
     kind = models.CharField(max_length=10, choices=Kind)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    is_large = models.BooleanField(default=False)  # a large search has a queue of its own
     attempt = models.PositiveIntegerField(default=0)  # tells a worker that it has been replaced
     created = models.DateTimeField(auto_now_add=True)
     heartbeat = models.DateTimeField(auto_now_add=True)

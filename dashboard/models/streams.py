@@ -43,6 +43,9 @@ class TracedFlow(models.Model):
 
     flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
     token = models.ForeignKey(ApiToken, models.SET_NULL, null=True, related_name="traced")
+    batches = models.BigIntegerField(default=0)  # that have changed its observations
+    joined_until = models.BigIntegerField(default=0)  # the last observation that its chains hold
+    last_join = models.UUIDField(null=True)  # tells a process whether another has joined it since
 
 
 class TracedObservation(models.Model):
@@ -53,11 +56,13 @@ class TracedObservation(models.Model):
     traced = models.ForeignKey(TracedFlow, models.CASCADE, null=True, related_name="observations")
     trace = models.CharField(max_length=150, blank=True)
     received = models.DateTimeField(auto_now_add=True)
+    batch = models.BigIntegerField(default=0)  # the last of its flow's batches to change it
     packed = models.BinaryField()
     texts = models.BinaryField(null=True)  # its messages, for as long as it has no flow
 
     class Meta:
         constraints = [models.UniqueConstraint("token", "key", name="one_observation_per_key")]
+        indexes = [models.Index("traced", "batch", name="observations_by_batch")]
 
 
 class TracedText(models.Model):

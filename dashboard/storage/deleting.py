@@ -5,7 +5,7 @@ import gc
 from django.db import transaction
 
 from dashboard.models import Watch
-from dashboard.storage import database, loading
+from dashboard.storage import database, loading, runs, traced_flows
 
 _MOST_DELETED = 1000
 
@@ -20,8 +20,10 @@ def delete_flow(flow_id: int, *, is_final: bool = True) -> bool:
             if is_final and flow.stream_key and flow.traces:
                 traces = [*Watch.get().deleted_traces, *flow.traces.split()]
                 Watch.change(deleted_traces=traces[-_MOST_DELETED:])
+            runs.set_dismissed(flow, True)
             flow.delete()
     loading.forget(flow_id)
+    traced_flows.forget(lambda key: key == flow_id)
     if is_final:
         gc.collect()  # a cycle may still hold its text
     return database.scrub()

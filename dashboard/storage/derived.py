@@ -1,6 +1,7 @@
 """Look-backs and token counts: worked out from a chain's text once, and then kept."""
 
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from uuid import UUID
@@ -8,6 +9,7 @@ from uuid import UUID
 import msgspec
 from django.db import DatabaseError, transaction
 
+from dashboard.faults import BUSY, DELETED, fault_of, log_failure
 from dashboard.models import Chain, DerivedValue, Flow, Message, Tokenizer
 from dashboard.storage.database import upsert, waiting_at_most
 from dashboard.storage.messages import in_batches
@@ -15,6 +17,8 @@ from summarizer import limits
 from summarizer.chains.history import History
 from summarizer.chains.look_backs import Needs, needs_of
 from summarizer.tokens.tokenizer import TokenCounter
+
+logger = logging.getLogger(__name__)
 
 _TEXTS_AT_ONCE = 200
 BRIEF_WAIT_MS = 100
@@ -29,11 +33,17 @@ class StoredNeeds(msgspec.Struct, array_like=True):
 
 
 def try_writing(write: Callable[[], object], wait_ms: int = BRIEF_WAIT_MS) -> bool:
-    """For writes that can be made later. They do not fail a page, and hardly make it wait."""
+    """Make a write that could as well be made later, and return whether it was made.
+
+    It fails no page and hardly makes one wait. A failure is logged, unless the database was only
+    busy or the flow has been deleted.
+    """
     try:
         with waiting_at_most(wait_ms), transaction.atomic():
             write()
-    except DatabaseError:
+    except DatabaseError as error:
+        if fault_of(error) not in (BUSY, DELETED):
+            log_failure(logger, "A result could not be stored", error)
         return False
     return True
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 
 from dashboard.models import Chain, Flow
-from dashboard.storage import database, messages, recordings, runs
+from dashboard.storage import database, messages, recordings, runs, traced_runs
 from dashboard.storage.traced_flows import catch_up
 from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
@@ -29,14 +29,38 @@ class Imported(NamedTuple):
 
 
 def import_flows(
-    flows: Sequence[FlowRecording], source: Flow.Source, agent: str | None = None
+    flows: Sequence[FlowRecording],
+    source: Flow.Source,
+    agent: str | None = None,
+    twin: Flow | None = None,
 ) -> list[Imported]:
-    """All of them or none. `agent` is the operator's choice, for chains that do not say."""
+    """Store all the flows, or none of them.
+
+    `agent` is the operator's choice for chains that do not name theirs. `twin` is the stored flow
+    to update, where the caller knows it.
+    """
+    for recording in flows:
+        unite_parts(recording)
+    numbers = {recording.flow_id for recording in flows}
+    for streamed in _streamed().filter(is_behind=True):
+        if streamed.pentagi_id in numbers:
+            catch_up(streamed)  # before the lock, which joining must not hold
+    imports = []
     with database.one_at_a_time(), transaction.atomic():
-        return [
-            update_flow(_stored_twin(each, source) or _new_flow(each, source), each, agent)
-            for each in flows
-        ]
+        for recording in flows:
+            flow = (twin and database.locked(twin.pk)) or _stored_twin(recording, source)
+            imports.append(update_flow(flow or _new_flow(recording, source), recording, agent))
+    return imports
+
+
+def unite_parts(recording: FlowRecording) -> None:
+    """Make one flow of those that streamed apart, if the recording shows them to be one run."""
+    if len(recording.log.trace_ids) < 2:
+        return
+    parts = runs.all_with_trace(_streamed(), recording.log.trace_ids)
+    if parts.count() > 1:
+        with transaction.atomic():
+            traced_runs.unite([*parts.select_for_update()])
 
 
 def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) -> Imported:
@@ -56,7 +80,7 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) 
         is_changed, is_shorter = _take_chain(chain, new, is_merged=recording.flow_id is not None)
         changed += is_changed
         kept += [(chain, new)] * is_shorter
-    lacks_chains = bool(stored.keys() - {each.key for each in recording.chains})
+    lacks_chains = bool(stored.keys() - {new.key for new in recording.chains})
     is_behind = _is_behind(
         recording.log, _imported_log(flow), lacks_chains or (bool(kept) and not changed)
     )
@@ -69,7 +93,7 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) 
 
 def _imported_chains(flow: Flow) -> dict[str, Chain]:
     every = flow.chains.all()
-    return {each.key: each for each in every if not (flow.stream_key and runs.is_traced(each.key))}
+    return {row.key: row for row in every if not (flow.stream_key and runs.is_traced(row.key))}
 
 
 def _imported_log(flow: Flow) -> FlowLog:
@@ -83,10 +107,19 @@ def _beside_the_stream(chain: ChainRecording) -> ChainRecording:
 
 
 def is_same_flow(flow: Flow, recording: FlowRecording, source: Flow.Source) -> bool:
+    """Tell whether a recording is of a stored flow's run.
+
+    A run is known by its trace id and its start. Only where those are missing does the text decide.
+    """
     stored = _imported_chains(flow)
     common = [(stored[new.key], new) for new in recording.chains if new.key in stored]
     if any(times.differ(old.started, new.started) for old, new in common):
         return False
+    if flow.traces and recording.log.trace_ids:
+        if {*flow.traces.split()}.isdisjoint(recording.log.trace_ids):
+            return False
+        if any(old.started and new.started for old, new in common):
+            return True  # the trace id and the start agree, whatever the chains hold by now
     if recording.flow_id is None:
         # One file in common does not make two sets of files the same flow.
         return (
@@ -111,13 +144,13 @@ def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | N
     """None when the two tell nothing."""
     is_dated = bool(old.started and new.started)
     # Two runs can start in the same second, but hardly in the same fraction of one.
-    is_timed = all(each and each.microsecond for each in (old.started, new.started))
+    is_timed = all(start and start.microsecond for start in (old.started, new.started))
     shorter, longer = sorted([old.opening, new.opening], key=len)
     if old.cut_prompts or new.cut_prompts:  # the first answer may be lost
         shorter = request_of(shorter)
     if longer.startswith(shorter):
         # Copies of one run seem to part ways where either has lost turns.
-        has_gaps = any(each.cut_prompts or each.lost_messages for each in (old, new))
+        has_gaps = any(copy.cut_prompts or copy.lost_messages for copy in (old, new))
         return is_timed or (is_dated and has_gaps) or not merge(recordings.load(old), new).diverges
     if old.turns and new.history.turns:
         return False
@@ -126,17 +159,16 @@ def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | N
     return True if is_dated and is_replaced else None
 
 
+def _streamed() -> QuerySet[Flow]:
+    return Flow.objects.filter(stream_key__contains=" ")  # which no key of the API has
+
+
 def _stored_twin(recording: FlowRecording, source: Flow.Source) -> Flow | None:
-    streamed = Flow.objects.filter(stream_key__contains=" ")  # which no key of the API has
-    for flow in streamed.filter(pentagi_id=recording.flow_id, is_behind=True):
-        catch_up(flow)
+    streamed = _streamed()
     ids, started = recording.log.trace_ids, recording.log.started
-    twin = (
-        runs.with_trace(streamed, ids)
-        if ids
-        else runs.begun_with(streamed, recording.flow_id, started)
-    )
-    if twin:
+    if twin := runs.with_trace(streamed, ids) if ids else None:
+        return database.locked(twin.pk)
+    if not ids and (twin := runs.begun_with(streamed, recording.flow_id, started)):
         return database.locked(twin.pk)
     keys = [chain.key for chain in recording.chains[: messages.BATCH]]
     candidates = Flow.objects.filter(
@@ -184,7 +216,7 @@ def _is_behind(new: FlowLog, old: FlowLog, lacks_turns: bool) -> bool:
     """An earlier or a partial export knows less of the run."""
 
     def amounts(log: FlowLog) -> tuple[int, int]:
-        return len(log.exchanges), sum(each.usage.input for each in log.exchanges)
+        return len(log.exchanges), sum(call.usage.input for call in log.exchanges)
 
     return amounts(new) < amounts(old) or (lacks_turns and amounts(new) == amounts(old))
 

@@ -6,13 +6,14 @@ from datetime import timedelta
 
 import msgspec
 from django.db import transaction
-from django.db.models import Exists
+from django.db.models import Exists, F
 from django.utils import timezone
 from msgspec import structs
 
 from dashboard.models import (
     ApiToken,
     Flow,
+    TracedFlow,
     TracedObservation,
     TracedText,
     Watch,
@@ -55,7 +56,7 @@ class _Batch:
         by_flow: dict[int | None, list[Observation]] = defaultdict(list)
         for trace, its in by_trace.items():
             if self._is_deleted(trace):  # only the ids stay, so that later events are known by them
-                by_flow[None] += [Observation(each.id, each.kind, trace) for each in its]
+                by_flow[None] += [Observation(seen.id, seen.kind, trace) for seen in its]
             else:
                 by_flow[self._flow_of(trace, its)] += its
         running = self._running() | set(filter(None, by_flow)) if strays else set()
@@ -71,9 +72,9 @@ class _Batch:
 
     def _changes(self, observations: Iterable[Observation]) -> list[Observation]:
         given: dict[str, Observation] = {}
-        for each in observations:
-            given[each.id] = given[each.id].merged(each) if each.id in given else each
-        self._load(wanted := {*given, *(trace_key(each.trace) for each in given.values())})
+        for seen in observations:
+            given[seen.id] = given[seen.id].merged(seen) if seen.id in given else seen
+        self._load(wanted := {*given, *(trace_key(seen.trace) for seen in given.values())})
         unseen = {
             e.trace for e in given.values() if e.trace and trace_key(e.trace) not in self.rows
         }
@@ -87,7 +88,7 @@ class _Batch:
                 changes[key] = self.known[key] = new
                 if old and old.flow_id != new.flow_id:
                     self.renumbered.add(new.trace)
-        traces = {trace_key(each.trace): each.trace for each in changes.values()}
+        traces = {trace_key(seen.trace): seen.trace for seen in changes.values()}
         traces.pop(trace_key(""), None)
         self._load(traces)
         for key in traces.keys() - self.known.keys():
@@ -125,7 +126,7 @@ class _Batch:
             keys = TracedObservation.objects.filter(
                 token=self.token, traced=current, trace__in=traces
             ).values_list("key")
-            others = {key for (key,) in keys} - {each.id for each in changes}
+            others = {key for (key,) in keys} - {seen.id for seen in changes}
             self._load(others)
             changes += [
                 self.known[key] for key in sorted(others, key=lambda key: self.rows[key].pk)
@@ -150,6 +151,7 @@ class _Batch:
         flows = Flow.objects.filter(pk=flow_id or 0)
         if flow_id and not flows.update(is_behind=True, updated=timezone.now()):
             return  # deleted this moment
+        batch = _count_batch(flow_id) if flow_id else 0
         rows, named = [], set()
         for seen in observations:
             folded = FoldedObservation.of(seen, self.texts)
@@ -158,7 +160,7 @@ class _Batch:
                 traced_texts.fetch(stored.traced_id, digests, self.texts)
                 self.left.add(stored.traced_id)
             row = TracedObservation(
-                token=self.token, key=seen.id, traced_id=flow_id, trace=seen.trace
+                token=self.token, key=seen.id, traced_id=flow_id, trace=seen.trace, batch=batch
             )
             row.packed = msgspec.msgpack.encode(folded)
             row.texts = (
@@ -168,6 +170,13 @@ class _Batch:
         upsert(rows, "token", "key")
         if flow_id:
             traced_texts.add_new(flow_id, named, self.texts)
+
+
+def _count_batch(flow_id: int) -> int:
+    """Return the number of this batch among the flow's, by which joining finds what changed."""
+    traced = TracedFlow.objects.filter(pk=flow_id)
+    traced.update(batches=F("batches") + 1)
+    return traced.values_list("batches", flat=True).get()
 
 
 def _shows(seen: Observation) -> bool:

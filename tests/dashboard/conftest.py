@@ -3,6 +3,7 @@ from django.core.management import call_command
 
 from dashboard.models import ApiToken, Flow
 from tests.harness.data import original
+from tests.support.alerts import receiving
 from tests.support.pages import flow_of
 from tests.support.sending import pentagi_with
 
@@ -31,6 +32,12 @@ def sample(client):
 @pytest.fixture
 def sender(db):
     return pentagi_with(ApiToken.issue("lab"))
+
+
+@pytest.fixture
+def receiver():
+    with receiving() as healthy:
+        yield healthy
 
 
 @pytest.fixture

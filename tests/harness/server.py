@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -86,6 +87,16 @@ class Server:
             self.process.kill()
             self.process.communicate()
             self.process = None
+
+    def children(self) -> list[int]:
+        """The ids of the processes that it has started, as Linux tells them."""
+        assert self.process
+        found = []
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with suppress(OSError):  # that process has ended meanwhile
+                if f"\nPPid:\t{self.process.pid}\n" in status.read_text():
+                    found.append(int(status.parent.name))
+        return found
 
     def post(self, path: str, **options: Any) -> httpx.Response:
         headers = {"X-CSRFToken": self.http.cookies["chaintune_csrf"]}

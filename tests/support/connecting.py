@@ -10,7 +10,6 @@ def connect(client, url, **fields):
 
 def follow(client, pentagi, flow_id=1):
     connect(client, pentagi.url)
-    Connection.objects.update(seen=[1, 2, 3])
     client.post(f"/connections/{Connection.objects.get().pk}/flows/{flow_id}/", {"follow": ""})
     return Flow.objects.get(pentagi_id=flow_id)
 

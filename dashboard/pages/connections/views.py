@@ -1,3 +1,5 @@
+"""Connecting to PentAGI's database, and picking flows from it."""
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,10 +9,11 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from dashboard.connectors import following, pentagi_database
-from dashboard.connectors.pentagi_database import DatabaseError, ListedFlow
+from dashboard.connectors.pentagi_database import DatabaseError
 from dashboard.encryption import LostKeyError
 from dashboard.models import Connection
 from dashboard.pages.connections.forms import ConnectionForm
+from dashboard.pages.connections.grants import missing_grant
 from dashboard.state.import_notices import report_import
 from dashboard.storage import database
 from dashboard.web.responses import HtmxRequest, go_to
@@ -24,14 +27,18 @@ def connect(request: HtmxRequest) -> HttpResponse:
     if form.is_valid():
         url, schema = form.cleaned_data["url"], form.cleaned_data["schema"] or "public"
         try:
-            _flows_in(url, schema)
+            with pentagi_database.snapshot(url, schema) as source:
+                source.flows()  # fails unless the tables can be read
+                now = source.now()
         except DatabaseError as error:
             form.add_error("url", str(error))
         else:
             # The same database again, perhaps with a new password, keeps its followed flows.
+            values = {"url": url, "schema": schema, "checked": timezone.now(), "problem": ""}
             connection, _ = Connection.objects.update_or_create(
                 label=pentagi_database.describe(url, schema),
-                defaults={"url": url, "schema": schema, "checked": timezone.now(), "problem": ""},
+                defaults=values,
+                create_defaults=values | {"since": now},
             )
             return go_to(request, reverse("connection", args=[connection.pk]))
     return render(request, "connect.html", {"form": form, "connections": Connection.objects.all()})
@@ -40,13 +47,13 @@ def connect(request: HtmxRequest) -> HttpResponse:
 @require_safe
 def list_flows(request: HtmxRequest, connection_id: int) -> HttpResponse:
     connection = get_object_or_404(Connection, pk=connection_id)
+    context: dict[str, object] = {"connection": connection, "flows": []}
     try:
-        flows, error = _flows_in(connection.url, connection.schema), ""
-    except (DatabaseError, LostKeyError) as failure:
-        flows, error = [], str(failure)
-    return render(
-        request, "connection.html", {"connection": connection, "flows": flows, "error": error}
-    )
+        with pentagi_database.snapshot(connection.url, connection.schema) as source:
+            context |= {"flows": source.flows(), "grant": missing_grant(source)}
+    except (DatabaseError, LostKeyError) as error:
+        context["error"] = str(error)
+    return render(request, "connection.html", context)
 
 
 @require_POST
@@ -73,8 +80,3 @@ def forget(request: HtmxRequest, connection_id: int) -> HttpResponse:
     database.scrub()
     messages.success(request, "Forgot the connection and its password. Its flows stay.")
     return redirect("connect")
-
-
-def _flows_in(url: str, schema: str) -> list[ListedFlow]:
-    with pentagi_database.snapshot(url, schema) as source:
-        return source.flows()

@@ -2,7 +2,7 @@
 
 from django import forms
 
-from dashboard.connectors import alerting
+from dashboard.connectors.receivers import receivers_in
 from dashboard.web.fields import NameField, SecretField
 
 _A_CENTURY = 36_500
@@ -30,11 +30,11 @@ class RetentionForm(forms.Form):
 
 class AlertsForm(forms.Form):
     alert_url = SecretField(
-        label="Apprise URL",
+        label="Apprise URLs",
         max_length=2000,
         required=False,
-        help_text="Such as ntfy://host/topic, slack://… or json://host/path. It is kept encrypted, "
-        "and never shown again.",
+        help_text="Give one, or several with spaces between them. They replace the saved ones, "
+        "and are kept encrypted.",
     )
     dollars = forms.FloatField(
         label="Also tell me when a flow costs more than, in dollars",
@@ -46,9 +46,12 @@ class AlertsForm(forms.Form):
     )
 
     def clean_alert_url(self) -> str:
-        url: str = self.cleaned_data["alert_url"]
-        if url and not alerting.is_valid(url):
+        urls: str = self.cleaned_data["alert_url"]
+        receivers = receivers_in(urls)
+        unknown = [place for place, receiver in enumerate(receivers, 1) if not receiver.is_valid]
+        if unknown or (urls and not receivers):
+            which = f" (number {unknown[0]} of those given)" if len(receivers) > 1 else ""
             raise forms.ValidationError(
-                "Apprise knows no such URL. A plain webhook is json://host/path."
+                f"Apprise knows no such URL{which}. A plain webhook is json://host/path."
             )
-        return url
+        return urls

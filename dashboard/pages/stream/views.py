@@ -18,6 +18,7 @@ from django_htmx.http import HttpResponseStopPolling
 from dashboard.api.langfuse import PROJECT_ID
 from dashboard.models import Alert, ApiToken, Connection, TracedObservation, Watch
 from dashboard.pages.stream.forms import AlertsForm, RetentionForm, TokenForm
+from dashboard.pages.stream.receivers import receivers_of
 from dashboard.storage import database, retention
 from dashboard.web.responses import HtmxRequest, public_url
 from summarizer import units
@@ -88,12 +89,14 @@ def _page(
 ) -> HttpResponse:
     address, tokens = _address(request), list(ApiToken.objects.order_by("-pk"))
     watch = Watch.get()
+    alerts = Alert.objects.select_related("flow").prefetch_related("deliveries")
     context = {
         "watch": watch,
         "alerting": AlertsForm(
             initial={"dollars": watch.dollars, "with_titles": watch.with_titles}
         ),
-        "alerts": Alert.objects.select_related("flow").order_by("-pk")[:_ALERTS_LISTED],
+        "receivers": receivers_of(watch),
+        "alerts": alerts.order_by("-pk")[:_ALERTS_LISTED],
         "connections": Connection.objects.all(),
         "form": form,
         "secret": secret,

@@ -16,9 +16,7 @@ from dashboard.web.responses import HtmxRequest
 @require_POST
 def set_following(request: HtmxRequest, flow_id: int) -> HttpResponse:
     flow = get_object_or_404(Flow, pk=flow_id)
-    follows = request.POST.get("follow") == "true"
-    Flow.objects.filter(pk=flow_id).update(following=follows, problem="")
-    following.forget(flow_id)
+    following.set_following(flow, request.POST.get("follow") == "true")
     return redirect(f"{flow.get_absolute_url()}?{request.GET.urlencode(safe='/')}".rstrip("?"))
 
 

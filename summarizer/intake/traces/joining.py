@@ -1,7 +1,7 @@
 """Grows one history from an agent's generations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -81,6 +81,11 @@ class JoinedChain:
     def log(self) -> ChainLog:
         lists = tuple(self.bills), tuple(self.summaries), tuple(self.system_sizes)
         return ChainLog(self.model, self.max_tokens, *lists, self.failure)
+
+    def copy(self) -> "JoinedChain":
+        """Return a chain that can grow without changing this one."""
+        lists = {name: held.copy() for name, held in vars(self).items() if isinstance(held, list)}
+        return replace(self, **lists)  # type: ignore[arg-type]
 
     def match(self, call: Observation, scope: Scope) -> list[Match] | None:
         """None when the call belongs to another chain."""

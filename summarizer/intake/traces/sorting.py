@@ -1,88 +1,97 @@
 """Sorts a flow's observations into chains and single exchanges."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from msgspec import structs
 
 from summarizer import limits
-from summarizer.chains.assumptions import Assumptions, measured
-from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation, Texts
-from summarizer.chains.run_log import Exchange, FlowFailure, FlowLog, ModelName, distinct
-from summarizer.intake.rows.row import SINGLE_EXCHANGES
+from summarizer.chains.assumptions import Assumptions
+from summarizer.chains.observations import UNKNOWN_TIME, Observation, Texts
+from summarizer.chains.run_log import FlowFailure, FlowLog, ModelName
 from summarizer.intake.traces.alignment import Match, shared
 from summarizer.intake.traces.joining import JoinedChain, Scope
 from summarizer.intake.traces.observations import (
-    PLANNING,
     RECAP,
     REFLECTING,
     SUMMARIZING,
     lane_of,
     trace_key,
 )
-from summarizer.pentagi.catalogue import AGENTS
+from summarizer.intake.traces.tally import Tally, failure_of
 
 _OPEN_CHAINS = 16  # of one agent. An older one is not looked at, so that a call costs the same.
-_MOST_FAILURES = 100  # of those that end no chain. Each may have another request's id in it.
 _ANCESTORS = 6  # how far up a call's task is looked for
 _LEADERS = ("generator", "primary_agent", "refiner", "reporter")  # no agent waits for their calls
 
 
 class JoinedFlow:
+    """A flow's chains and its log, grown by taking its calls in the order of their times."""
+
     def __init__(
         self, seen: Iterable[Observation], known: Mapping[str, Observation], texts: Texts
     ) -> None:
         """`known` also has their traces and ancestors. `texts` gains the messages that are made."""
         self.known, self.texts = known, texts
-        self.seen = [*self._in_order(seen)]
         self.chains: list[JoinedChain] = []
-        self._standing: set[int] = set()  # the keys of the summaries that requests held
+        self.consulted: set[str] = set()  # the ids that were looked up in `known`
+        self._tally = Tally()
         self._by_lane: dict[str, list[JoinedChain]] = defaultdict(list)  # the latest first
-        self._endings: dict[JoinedChain, FlowFailure] = {}
-        self._heard: set[str] = set()  # the runs that have a call
+        self._endings: dict[str, FlowFailure] = {}  # by the chain's key
         self._unfinished: dict[str, str] = {}  # runs, with the trace of each
-        self._over = {key for key, each in known.items() if each.ended}
-        for each in filter(lane_of, self.seen):
-            self._take(each)
-        for chain in self.chains:
-            if not chain.is_finished and chain.scope in self._over:
-                chain.lost_messages = chain.lost_messages or 1
+        self._left_behind: set[str] = set()  # runs that the flow has gone on without
+        self.take(seen)
+        self._mark_lost_ends()
+
+    def take(self, observations: Iterable[Observation]) -> None:
+        """Take scopes, and calls that are later than all that were taken before."""
+        calls = []
+        for seen in observations:
+            if is_call(seen):
+                calls.append(seen)
+            else:
+                self._tally.scopes[seen.id] = seen
+        for call in self._in_order(calls):
+            self._tally.count(call, self._scope_of(call))
+            if lane_of(call):
+                self._take(call)
+
+    def followed_by(self, observations: Iterable[Observation]) -> "JoinedFlow":
+        """Return a copy that has also taken the flow's last observations."""
+        whole = JoinedFlow((), self.known, self.texts)
+        copies = {chain: chain.copy() for chain in self.chains}
+        whole.chains = [*copies.values()]
+        for lane, chains in self._by_lane.items():
+            whole._by_lane[lane] = [copies[chain] for chain in chains]
+        whole._tally = self._tally.copy()
+        whole._endings = self._endings.copy()
+        whole._unfinished = self._unfinished.copy()
+        whole._left_behind = self._left_behind.copy()
+        whole.take(observations)
+        whole._mark_lost_ends()
+        return whole
 
     @property
     def log(self) -> FlowLog:
-        seen, ended = self.seen, {its for chain, its in self._endings.items() if chain.failure}
-        failed = (
-            _failure_of(each)
-            for each in seen
-            if each.failure and (lane_of(each) or each.caller in SINGLE_EXCHANGES)
-        )
-        failures = [structs.replace(each, ended=each in ended) for each in failed]
-        return FlowLog(
-            tuple(self._exchange(each) for each in seen if each.caller in SINGLE_EXCHANGES),
-            min((each.at for each in seen if each.at != UNKNOWN_TIME), default=None),
-            distinct(
-                [*failures[:_MOST_FAILURES], *(f for f in failures[_MOST_FAILURES:] if f.ended)]
-            ),
-            tuple(sorted({each.trace for each in seen if each.caller in AGENTS} - {""})),
-            sum(
-                each.name == PLANNING and each.ended and each.id not in self._heard for each in seen
-            ),
-        )
+        dead = (chain.key for chain in self.chains if chain.failure)
+        return self._tally.log({self._endings[key] for key in dead if key in self._endings})
 
     @property
     def model(self) -> ModelName:
-        models = Counter[ModelName]()
-        for each in filter(lane_of, self.seen):
-            models[each.model] += each.ended
-        return max(
-            (each for each in models if each.name), key=models.__getitem__, default=ModelName()
-        )
+        return self._tally.model
 
     @property
     def measured(self) -> Assumptions:
-        written = (e.answered.size for e in self.seen if e.caller == "summarizer" and e.condenses)
-        return measured(written, (call_id for each in self.seen for call_id, _ in each.calls))
+        return self._tally.measured
+
+    def _mark_lost_ends(self) -> None:
+        """Mark each chain whose run is over although its last call never came."""
+        for chain in self.chains:
+            run = self.known.get(chain.scope)
+            is_over = chain.scope in self._left_behind or (run and run.ended)
+            if is_over and not chain.is_finished:
+                chain.lost_messages = chain.lost_messages or 1
 
     def _take(self, seen: Observation) -> None:
         chains = self._by_lane[lane_of(seen)]
@@ -91,61 +100,49 @@ class JoinedFlow:
         chains.remove(chain)
         chains.insert(0, chain)
         if seen.failure:
-            self._endings[chain] = _failure_of(seen)
-        self._heard.add(chain.scope)
+            self._endings[chain.key] = failure_of(seen)
+        self._tally.heard.add(chain.scope)
         self._unfinished.pop(chain.scope, None)
         if seen.caller in _LEADERS:  # so the flow has gone on without them
             for run in [run for run, trace in self._unfinished.items() if trace == seen.trace]:
                 del self._unfinished[run]
-                self._over.add(run)
+                self._left_behind.add(run)
         if chain.scope and not chain.is_finished:
             self._unfinished[chain.scope] = chain.trace
 
-    def _exchange(self, call: Observation) -> Exchange:
-        scope = self._scope_of(call)
-        stands = bool(call.answer) and call.answer[0].key in self._standing
-        # A summary that the same pass summarized again never reaches a request.
-        replaced = bool(call.answer) and scope.summarizing and not scope.recap
-        return Exchange(
-            call.caller,
-            call.asked[0],
-            call.asked[1],
-            call.answered,
-            call.model,
-            call.usage,
-            call.max_tokens,
-            call.condenses and (stands or replaced),
-        )
+    def _look_up(self, observation_id: str) -> Observation | None:
+        self.consulted.add(observation_id)
+        return self.known.get(observation_id)
 
     def _scope_of(self, seen: Observation) -> Scope:
         ancestors: list[Observation] = []
         parent = seen.parent
-        while (found := self.known.get(parent)) and len(ancestors) < _ANCESTORS:
+        while (found := self._look_up(parent)) and len(ancestors) < _ANCESTORS:
             ancestors.append(found)
             parent = "" if _is_outermost(found) else found.parent
-        reflectors = [each for each in ancestors[:1] if each.name == REFLECTING]
-        run = next((each for each in ancestors if each.name != REFLECTING), None)
-        around = [seen, *ancestors, self.known.get(trace_key(seen.trace), seen)]
+        reflectors = [scope for scope in ancestors[:1] if scope.name == REFLECTING]
+        run = next((scope for scope in ancestors if scope.name != REFLECTING), None)
+        around = [seen, *ancestors, self._look_up(trace_key(seen.trace)) or seen]
         return Scope(
             run.id if run else parent,
             run.at if run else UNKNOWN_TIME,
-            next((each.task_id for each in around if each.task_id is not None), None),
-            next((each.assistant_id for each in around if each.assistant_id is not None), None),
+            next((scope.task_id for scope in around if scope.task_id is not None), None),
+            next((scope.assistant_id for scope in around if scope.assistant_id is not None), None),
             bool(reflectors),
-            any(each.name == SUMMARIZING for each in ancestors),
-            any(each.name == RECAP for each in ancestors),
+            any(scope.name == SUMMARIZING for scope in ancestors),
+            any(scope.name == RECAP for scope in ancestors),
         )
 
     def _in_order(self, observations: Iterable[Observation]) -> Iterator[Observation]:
         """By time. Exports give it to the second, so a call also waits for the one it repeats."""
         ordered = sorted(
             observations,
-            key=lambda each: (each.at, self._scope_of(each).began, each.kind == "barrier"),
+            key=lambda call: (call.at, self._scope_of(call).began, call.kind == "barrier"),
         )
         writers: dict[tuple[datetime, int, int], int] = {}
-        for number, each in enumerate(ordered):
-            for block in each.answer if lane_of(each) else ():
-                writers.setdefault((each.at, block.key, block.ids), number)
+        for number, call in enumerate(ordered):
+            for block in call.answer if lane_of(call) else ():
+                writers.setdefault((call.at, block.key, block.ids), number)
         given: set[int] = set()
         for number in range(len(ordered)):
             waiting: list[int] = []
@@ -153,17 +150,17 @@ class JoinedFlow:
             while at is not None and at not in given:
                 given.add(at)
                 waiting.append(at)
-                each = ordered[at]
-                earlier = (writers.get((each.at, b.key, b.ids)) for b in reversed(each.request))
+                call = ordered[at]
+                earlier = (writers.get((call.at, b.key, b.ids)) for b in reversed(call.request))
                 at = next((place for place in earlier if place not in (None, at)), None)
             yield from (ordered[place] for place in reversed(waiting))
 
     def _join(self, call: Observation, scope: Scope, chains: list[JoinedChain]) -> JoinedChain:
         call = _without_advice(call, scope, chains)
-        self._standing.update(b.key for b in call.request if b.kind in ("summary", "header"))
+        self._tally.standing.update(b.key for b in call.request if b.kind in ("summary", "header"))
         options = [(chain, found) for chain in chains if (found := chain.match(call, scope))]
         if options:
-            chain, matches = max(options, key=lambda each: shared(each[1]))
+            chain, matches = max(options, key=lambda option: shared(option[1]))
         else:
             chain, matches = self._new_chain(call), [Match(block) for block in call.request]
             chain.inherited = _inherited(call, chains)
@@ -198,7 +195,7 @@ def _is_outermost(scope: Observation) -> bool:
 def _without_advice(call: Observation, scope: Scope, chains: list[JoinedChain]) -> Observation:
     """A reflector's advice, and the answer that called for it, are sent but never stored."""
     blocks = list(call.request)
-    after_failure = any(each.failed and each.system == call.system for each in chains)
+    after_failure = any(chain.failed and chain.system == call.system for chain in chains)
     if call.must_call:
         while len(blocks) > 1 and blocks[0].kind == blocks[-1].kind == "header":
             if blocks[-2].kind not in ("completion", "header"):
@@ -221,6 +218,6 @@ def _inherited(call: Observation, others: list[JoinedChain]) -> int:
     return kinds.count("summary") if is_copy and kinds[-1] == "header" else 0
 
 
-def _failure_of(call: Observation) -> FlowFailure:
-    assert call.failure
-    return FlowFailure(call.failure, "" if call.caller == FOREIGN else call.caller, call.model)
+def is_call(seen: Observation) -> bool:
+    """Tell a call of a model or of a barrier tool from the scopes and traces around such calls."""
+    return seen.kind in ("generation", "barrier")

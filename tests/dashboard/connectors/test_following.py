@@ -84,7 +84,11 @@ def test_following_recovers_when_the_database_comes_back(client, postgres, penta
 def test_another_installation_behind_the_same_address_is_not_merged_in(client, pentagi):
     flow = follow(client, pentagi)
     pentagi.execute("UPDATE msgchains SET created_at = now()")
-    assert "no longer this flow" in poll(client, flow)
+    before = sizes(flow)
+    poll(client, flow)
+    assert "Was PentAGI reinstalled?" in words(client.post(f"{flow.get_absolute_url()}poll/"))
+    assert sizes(flow) == before
+    assert Flow.objects.get(pentagi_id=1, following=True) != flow
 
 
 def test_a_result_that_was_seen_whole_stays_whole_once_it_is_summarized(client, pentagi):

@@ -6,30 +6,15 @@ from datetime import timedelta
 
 import psycopg
 import pytest
-from django.db import connection
 from django.utils import timezone
 
-from dashboard.connectors import alerting
-from dashboard.models import Alert, ApiToken, Flow
-from dashboard.storage.judging import Judge
+from dashboard.models import Flow
 from tests.harness.data import say, simple_chain, turn, unzipped
 from tests.harness.postgres import Database, new_database
 from tests.harness.recorded import DIED, MODEL
 from tests.harness.server import eventually
-from tests.support.pages import flow_of, install, notices, words
-
-SECRET = "s3cret-topic"
-
-
-@pytest.fixture
-def receiver(stand_in):
-    stand_in.routes[f"/{SECRET}"] = {}
-    stand_in.alert_url = f"{stand_in.root.replace('http', 'json')}/{SECRET}"
-    return stand_in
-
-
-def messages_at(receiver):
-    return [body["message"] for _, body in receiver.requests]
+from tests.support.alerts import SECRET, messages_at, streamed
+from tests.support.pages import words
 
 
 def restored(postgres):
@@ -104,20 +89,6 @@ def test_a_followed_run_is_warned_of_and_each_death_is_told_once_across_a_kill(
     assert SECRET not in server.log.read_text() + server.http.get("/stream/").text
 
 
-def streamed(client, messages, agent="pentester", **values):
-    token = {"Authorization": f"Bearer {ApiToken.issue('t')}"}
-    client.put(
-        "/api/flows/f", {"name": "Hack the bank", **values}, "application/json", headers=token
-    )
-    client.post(
-        f"/api/flows/f/chains/{agent}/messages?position=0",
-        messages,
-        "application/json",
-        headers=token,
-    )
-    return client.get("/api/flows", headers=token).json()["flows"][-1]
-
-
 @pytest.mark.parametrize(
     ("messages", "agent", "status"),
     [
@@ -136,44 +107,3 @@ def test_a_running_flow_that_is_not_heard_from_is_silent(client):
     streamed(client, simple_chain("a"))
     Flow.objects.update(updated=timezone.now() - timedelta(minutes=16))
     assert "Hack the bank Silent" in words(client.get("/"))
-
-
-def test_a_cost_is_told_once_retried_while_the_receiver_is_down_and_titled_on_request(
-    client, receiver, caplog
-):
-    caplog.set_level("DEBUG")
-    client.post(
-        "/stream/alerts/", {"alert_url": receiver.alert_url, "dollars": 0.01, "with_titles": "on"}
-    )
-    streamed(client, simple_chain("x" * 9000, "y"), model="openai/gpt-4o")
-    receiver.answers = [(503, "", {})]
-    alerting.send_due()
-    assert (Alert.objects.get().sent, len(receiver.requests)) == (None, 1)
-    Alert.objects.update(due=timezone.now())
-    Flow.objects.get().touch()
-    Judge().judge([Flow.objects.get().pk], 9)
-    alerting.send_due()
-    alerting.send_due()
-    (_, (_, sent)) = receiver.requests
-    assert ("over your $0.010" in sent["message"], "Hack the bank" in sent["title"]) == (True, True)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT alert_url FROM dashboard_watch")
-        assert SECRET not in cursor.fetchone()[0] + caplog.text
-
-
-def test_nothing_is_sent_for_a_backup_or_from_before_there_was_a_receiver(client, receiver):
-    install(window="16K")
-    streamed(client, simple_chain("x" * 90_000))
-    client.post("/stream/alerts/", {"alert_url": receiver.alert_url})
-    Judge().judge([flow_of(client, DIED.read_bytes()).pk], 9)
-    alerting.send_due()
-    assert (Alert.objects.count(), receiver.requests) == (1, [])
-
-
-def test_the_test_button_and_a_url_that_apprise_does_not_know(client, receiver):
-    assert "knows no such URL" in (
-        said := notices(client.post("/stream/alerts/", {"alert_url": f"x://{SECRET}"}))
-    )
-    assert SECRET not in said
-    client.post("/stream/alerts/", {"alert_url": receiver.alert_url, "test": ""})
-    assert messages_at(receiver) == ["This is a test. Alerts will arrive here."]

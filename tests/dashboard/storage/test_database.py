@@ -1,3 +1,6 @@
+from django.db import connection
+
+from dashboard.storage.derived import try_writing
 from tests.harness.server import Server
 
 # A page gives up on a busy database. Its thread then waits to write, and the writer collects.
@@ -22,3 +25,12 @@ def test_a_write_that_gave_up_leaves_nothing_that_can_block_the_writer(tmp_path,
     server = Server(tmp_path / "data", like=migrated_sqlite, DATABASE_URL="")
     ran = server.run("shell", "--no-imports", "--command", COLLECTING_UNDER_THE_LOCK)
     assert (ran.stdout, ran.stderr) == ("False True\n", "")
+
+
+def test_a_write_that_fails_for_another_reason_than_a_busy_database_is_logged_once(db, caplog):
+    def write():
+        connection.cursor().execute("DELETE FROM no_such_table")
+
+    assert (try_writing(write), try_writing(write)) == (False, False)
+    (record,) = caplog.records
+    assert "no_such_table" in str(record.exc_info[1])

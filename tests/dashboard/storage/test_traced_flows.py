@@ -4,17 +4,26 @@ import json
 import random
 
 import pytest
+from django.db import connection
 
 from dashboard.jobs import watching
-from dashboard.models import ApiToken, Chain, Flow
-from dashboard.storage import traced_flows
+from dashboard.models import ApiToken, Chain, Flow, TracedObservation
+from dashboard.storage import traced_flows, traced_texts
 from dashboard.storage.importing import import_flows
 from summarizer import limits
+from summarizer.intake.traces import growing
 from tests.harness.tracing import batches
 from tests.support.pages import words
-from tests.support.sending import INGESTION, long_run, send
+from tests.support.sending import INGESTION, long_run, pentagi_with, send
 from tests.support.streamed import expected, stored
 from tests.support.traces import joined, recorded_batches, recorded_events, recorded_flow
+
+
+@pytest.fixture(autouse=True)
+def small_steps(monkeypatch):
+    """So that these short flows have calls that are settled, and take several steps."""
+    monkeypatch.setattr(growing, "_UNSETTLED", 4)
+    monkeypatch.setattr(traced_flows, "_STEP", 25)
 
 
 def test_the_recording_gives_what_it_gives_as_a_file(sender):
@@ -86,6 +95,46 @@ def test_joining_again_rewrites_only_the_chain_that_grew(sender):
     send(sender, recorded_batches()[-8:])
     after = dict(Chain.objects.values_list("key", "revision"))
     assert len(before.items() & after.items()) >= len(before) - 2 > 0
+
+
+def test_joining_reads_only_what_is_new_and_reads_it_outside_the_lock(
+    transactional_db, monkeypatch
+):
+    def read_folded(packed):
+        reads.append(connection.in_atomic_block)
+        return traced_texts.read_folded(packed)
+
+    sender, reads = pentagi_with(ApiToken.issue("lab")), []
+    *earlier, last = batches(long_run(200, kept=2), 9)
+    send(sender, earlier)
+    monkeypatch.setattr(traced_flows, "read_folded", read_folded)
+    send(sender, [last])
+    assert 0 < len(reads) <= len(last["batch"])
+    assert not any(reads)
+    assert stored(Flow.objects.get()) == expected(*joined([*earlier, last]))
+
+
+def test_a_backlog_is_joined_in_steps_also_by_a_process_that_remembers_nothing(sender):
+    send(sender, recorded_batches()[:40])
+    for body in recorded_batches()[40:]:
+        sender.post(INGESTION, json.dumps(body), "application/json")
+    traced_flows.forget(lambda _: True)
+    flow = traced_flows.catch_up(Flow.objects.get())
+    assert not flow.is_behind
+    assert stored(flow) == expected(recorded_flow())
+
+
+def test_a_join_that_another_process_overtakes_is_not_written(sender, monkeypatch):
+    def overtaken(joining):
+        monkeypatch.setattr(traced_flows, "_prepare_write", prepare)
+        write = prepare(joining)
+        traced_flows._join_a_step(Flow.objects.get().pk, TracedObservation.objects.latest("pk").pk)
+        return write
+
+    prepare, events = traced_flows._prepare_write, batches(long_run(5), 100)
+    monkeypatch.setattr(traced_flows, "_prepare_write", overtaken)
+    send(sender, events)
+    assert stored(Flow.objects.get()) == expected(*joined(events))
 
 
 def test_a_flow_past_a_limit_keeps_its_turns_and_is_marked(sender, monkeypatch):
