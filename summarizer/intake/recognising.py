@@ -10,7 +10,7 @@ from summarizer.chains import times
 from summarizer.chains.recordings import ChainRecording, in_message
 from summarizer.errors import InputError, located
 from summarizer.intake.backups import dumps, powershell
-from summarizer.intake.backups.commands import HOW_TO_DUMP
+from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
 from summarizer.intake.backups.tables import DumpedTable
 from summarizer.intake.chat import stray_text
 from summarizer.intake.chat.bare_chains import BareChain
@@ -24,6 +24,10 @@ from summarizer.intake.traces.langfuse import TraceCollector
 from summarizer.intake.unreadable import why_unreadable
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.streams import JsonReader, Stream, chunks_of, decoding, metered, start_of
+
+_HOW_TO_IMPORT_LESS = (
+    "Connect to the database in place of a pg_dump, and choose the flows to import."
+)
 
 
 def _stem(name: str) -> str:
@@ -76,7 +80,9 @@ class Contents:
                         ledger.take(table.name, cells)
                         kept.add(ledger.originals.take(table.name, cells))
         except limits.LimitError as error:
-            raise limits.LimitError(f"{error}. {HOW_TO_DUMP}") from None
+            is_too_large_as_a_whole = limits.BACKUP.what in str(error)
+            advice = HOW_TO_DUMP_LESS if is_too_large_as_a_whole else _HOW_TO_IMPORT_LESS
+            raise limits.LimitError(f"{error}. {advice}") from None
 
     def _take(self, value: Any, array: int | None) -> None:
         if is_message(value) or (array is not None and array in self.by_array):

@@ -28,7 +28,7 @@ def why_unreadable(start: str) -> InputError:
     for magic, name in _OTHER_PACKINGS.items():
         if start.startswith(magic):
             return OtherFileError(f"this file is packed with {name}. Unpack it first.")
-    first_line = start[:4096].lstrip().partition("\n")[0]
+    first_line = re.split("[\r\n]", start[:4096].lstrip())[0]
     columns = {re.sub(r"[\W_]", "", cell).lower() for cell in re.split("[,;\t]", first_line)}
     if columns & _LANGFUSE_COLUMNS:
         return InputError(

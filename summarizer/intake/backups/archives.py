@@ -81,7 +81,7 @@ class _Unpacker:
                 shutil.copyfileobj(data, on_disk)
             try:
                 archive = stack.enter_context(zipfile.ZipFile(on_disk))
-                files = [info for info in archive.infolist() if not info.is_dir()]
+                files = [info for info in archive.infolist() if not info.filename.endswith("/")]
                 for info in sorted(files, key=lambda info: not info.filename.endswith("toc.dat")):
                     read = partial(_read_member, archive.open(info))
                     yield info.filename, unpacking("zip", read, self.size)
