@@ -7,7 +7,7 @@ from dashboard.pages.compare import views as compare
 from dashboard.pages.export import views as export
 from dashboard.pages.home import views as home
 from dashboard.pages.inspector import views as inspector
-from dashboard.pages.installation import proposals, sources, tokenizers
+from dashboard.pages.installation import sources, tokenizers
 from dashboard.pages.installation import views as installation
 from dashboard.pages.model_run import views as model_run
 from dashboard.pages.presets import views as presets
@@ -57,7 +57,6 @@ urlpatterns = [
     path("flows/<int:flow_id>/", include(flow_patterns)),
     path("jobs/<int:job_id>/", jobs.show_job, name="job"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
-    path("jobs/<int:job_id>/windows/", recommend.show_windows, name="windows"),
     path("presets/", presets.show_presets, name="presets"),
     path("presets/<int:preset_id>/env/", presets.export, name="export-preset"),
     path("presets/<int:preset_id>/rename/", presets.rename, name="rename-preset"),
@@ -67,7 +66,11 @@ urlpatterns = [
     path("installation/files/", sources.from_files, name="installation-files"),
     path("installation/flow/", sources.from_flow, name="installation-flow"),
     path("installation/server/", sources.from_server, name="installation-server"),
-    path("installation/accept/", proposals.accept, name="installation-accept"),
+    path("installation/accept/", sources.accept, name="installation-accept"),
+    path("installation/offer/", sources.take_offer, name="installation-offer"),
+    path("installation/yaml/", sources.say_it_has_a_yaml, name="installation-yaml"),
+    path("installation/confirm/", installation.confirm, name="confirm-installation"),
+    path("installation/forget/", installation.forget, name="forget-installation"),
     path("installation/another/", installation.add_another, name="add-installation"),
     path("installation/delete/", installation.delete, name="delete-installation"),
     path("tokenizers/", tokenizers.add_tokenizer, name="add-tokenizer"),

@@ -8,15 +8,17 @@ from django.utils import timezone
 
 from dashboard.jobs import lifecycle
 from dashboard.models import Job
+from dashboard.state import presets
 from dashboard.state.page import Page
 from dashboard.state.query import spelled_ids
-from dashboard.storage.derived import try_writing
 from dashboard.storage.stamps import stamp_of
 from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import Recommendation
 from summarizer.advice.windows import WindowRow, window_table
+from summarizer.deployment.stored import values_of
 
 _FRESH = timedelta(minutes=2)  # a live flow has grown by the time that its search is done
+_SEARCH_SHARE = 0.4  # of a job's time. The table of windows takes the rest.
 
 
 def start(page: Page) -> Job:
@@ -45,7 +47,13 @@ def find(page: Page) -> Job | None:
 
 def run(job: Job, progress: lifecycle.Progress) -> object:
     page = page_of(job)
-    return msgspec.to_builtins(recommend(page.flows, page.scenario, progress))
+    found = recommend(page.flows, page.scenario, lambda share: progress(share * _SEARCH_SHARE))
+    table = window_table(
+        page.flows,
+        page.scenario,
+        lambda share: progress(_SEARCH_SHARE + share * (1 - _SEARCH_SHARE)),
+    )
+    return msgspec.to_builtins(found) | {"table": msgspec.to_builtins(table)}
 
 
 def page_of(job: Job) -> Page:
@@ -53,7 +61,9 @@ def page_of(job: Job) -> Page:
     given = QueryDict(job.query, mutable=True)
     if job.options.get("flows", [job.flow_id]) != [job.flow_id]:
         given["flow"] = spelled_ids(sorted(job.options["flows"]))
-    return Page(job.flow, given, many=job.kind == Job.Kind.SEARCH)
+    if job.kind == Job.Kind.SEARCH:
+        return Page(job.flow, given, many=True, base=presets.INSTALLED)
+    return Page(job.flow, given)
 
 
 def is_outdated(job: Job, page: Page) -> bool:
@@ -69,20 +79,26 @@ def recommendation(job: Job) -> Recommendation:
     return msgspec.convert(job.result, Recommendation)
 
 
-def windows(job: Job, page: Page) -> list[WindowRow]:
-    """They take a search each, so the page asks for them last."""
-    if "table" not in job.result:
-        job.result["table"] = msgspec.to_builtins(window_table(page.flows, page.scenario))
-        try_writing(lambda: job.save(update_fields=["result"]))
+def windows(job: Job) -> list[WindowRow]:
     return msgspec.convert(job.result["table"], list[WindowRow])
 
 
 def _stamp(page: Page) -> str:
-    values, tokenizer = sorted(page.query.values.items()), page.query.tokenizer
-    installed = page.installation.values, page.installation.served
-    source = page.scenario.origin.label
+    """Fingerprint what a search depends on. How its result is deployed plays no part."""
+    scenario, tokenizer = page.scenario, page.query.tokenizer
+    judged = scenario.deployment if scenario.base else scenario.stated
+    values = values_of(judged).items()
+    is_following = scenario.base and not page.installation.row.is_stated
+    # While the installation follows a live run, its prices move with every bill.
+    drifts = is_following and any(flow.is_live for flow in page.rows)
+    ignored = ("in_pages", "config_path", *(["price"] if drifts else []))
     return stamp_of(
-        values, source, installed, tokenizer and tokenizer.digest, [f.pk for f in page.rows]
+        [(name, value) for name, value in values if not name.startswith(ignored)],
+        [(name, model.bytes_per_token) for name, model in judged.own_models.items()],
+        bool(scenario.base) or (scenario.changes, judged.spare_models),
+        scenario.typed,
+        tokenizer and tokenizer.digest,
+        [flow.pk for flow in page.rows],
     )
 
 

@@ -1,24 +1,23 @@
 """The PentAGI that the operator runs. There is one, unless they add another."""
 
-from dataclasses import replace
+from base64 import b64decode, b64encode
 
 import msgspec
 from django.db import models
 from django.urls import reverse
-from propcache.api import cached_property
 
-from summarizer.deployment import installation
-from summarizer.deployment.query import parse_scenario, scenario_params
-from summarizer.deployment.scenario import Scenario
+from dashboard.encryption import EncryptedField, LostKeyError
+from summarizer.deployment import stored
+from summarizer.deployment.deployment import Deployment
 from summarizer.pentagi.catalogue import Model
 
 
 class Installation(models.Model):
     name = models.CharField(max_length=60, default="Your installation")
-    values = models.JSONField(default=dict)  # named as in a query string
+    values = models.JSONField(default=dict)  # named as changes are; empty until it is stated
     served = models.JSONField(default=dict)  # its own models, by name
-    config = models.BinaryField(null=True)  # the provider's YAML, with no key
-    config_path = models.CharField(max_length=500, blank=True)
+    config_text = EncryptedField(blank=True, default="")  # the provider's YAML, in base64
+    is_confirmed = models.BooleanField(default=True)  # false while it may be a mix of flows
     deployed = models.DateTimeField(null=True)  # when the operator last said so
     last_flow_before = models.BigIntegerField(default=0)
 
@@ -29,20 +28,34 @@ class Installation(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("installation") + (f"?of={self.pk}" if self.pk else "")
+        return reverse("installation") + self.query
 
-    @cached_property
-    def known(self) -> installation.Installation:
-        served = installation.Installation(
-            models=msgspec.convert(self.served, dict[str, Model]),
-            config=bytes(self.config) if self.config else None,
-            config_path=self.config_path,
-        )
-        its, _ = parse_scenario(self.values, served)
-        return replace(served, preset=its.preset, lineup=its.lineup, pentagi=its.pentagi)
+    @property
+    def query(self) -> str:
+        """What names this installation at the end of a URL."""
+        return f"?of={self.pk}" if self.pk else ""
 
-    def take(self, known: installation.Installation) -> None:
-        self.values = scenario_params(Scenario(known.preset, known.lineup, pentagi=known.pentagi))
-        self.served = msgspec.to_builtins(known.models)
-        self.config, self.config_path = known.config, known.config_path
-        self.__dict__.pop("known", None)
+    @property
+    def is_stated(self) -> bool:
+        return bool(self.values)
+
+    @property
+    def stated(self) -> Deployment:
+        """What the operator has said of it. With nothing stated, that is a blank deployment."""
+        return stored.deployment_of(self.values, msgspec.convert(self.served, dict[str, Model]))
+
+    def state(self, deployment: Deployment) -> None:
+        self.values = stored.values_of(deployment)
+        self.served = msgspec.to_builtins(deployment.own_models)
+
+    @property
+    def config(self) -> bytes | None:
+        """The operator's YAML, to the byte. With its key lost, it is asked for like any other."""
+        try:
+            return b64decode(self.config_text) or None
+        except LostKeyError:
+            return None
+
+    @config.setter
+    def config(self, data: bytes | None) -> None:
+        self.config_text = b64encode(data or b"").decode()

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from dashboard.state import presets
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest, go_to
 from summarizer import units
@@ -19,14 +20,15 @@ View = Callable[[HtmxRequest, int], HttpResponse]
 
 
 def on_checked_values(
-    outcome: str, fragment: str = "", tab: str = "workbench"
+    outcome: str, fragment: str = "", tab: str = "workbench", base: str = presets.RAN
 ) -> Callable[[Action], View]:
     """A refusal fills htmx's `fragment`, or else leads back to `tab` with all that was typed."""
 
     def decorate(action: Action) -> View:
         @wraps(action)
         def view(request: HtmxRequest, flow_id: int) -> HttpResponse:
-            page = Page.of(request, flow_id, many=tab == "compare" or "all" in request.GET)
+            many = tab == "compare" or "all" in request.GET
+            page = Page.of(request, flow_id, many=many, base=base)
             try:
                 for name, fault in page.query.errors.items():
                     raise InputError(f"{label_of(name)}: {fault}")

@@ -43,7 +43,7 @@ def breakdowns(analysis: Analysis, base: Analysis, links: Links) -> list[Breakdo
 
     flows = sorted(analysis.by_flow.items(), key=lambda each: -each[1].misfits)
     by_flow = [
-        row(flow.name, links.to_call(flow.id, None), its, base.by_flow.get(flow))
+        row(analysis.flow_names[flow], links.to_call(flow.id, None), its, base.by_flow.get(flow))
         for flow, its in flows
     ]
     by_agent = [

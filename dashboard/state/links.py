@@ -1,21 +1,19 @@
 """Links that keep a page's state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from dashboard.state.presets import INSTALLED_KEY
 from dashboard.state.query import Params
-from summarizer.deployment.query import is_scenario_param, scenario_params
-from summarizer.deployment.scenario import Scenario
-from summarizer.deployment.sources import INSTALLATION
+from summarizer.deployment import changes
+from summarizer.deployment.query import is_scenario_param
 
-Change = str | int | Sequence[str] | None  # None drops the name
+Value = str | int | Sequence[str] | None  # None drops the name
 
 
-def encoded(params: Mapping[str, Change]) -> str:
+def encoded(params: Mapping[str, Value]) -> str:
     given = {name: value for name, value in params.items() if value is not None}
     return urlencode(given, doseq=True, safe="/,")
 
@@ -25,11 +23,11 @@ class Links:
     flow_id: int
     params: Params
 
-    def query(self, **changes: Change) -> str:
-        return encoded({**self.params, **changes})
+    def query(self, **others: Value) -> str:
+        return encoded({**self.params, **others})
 
-    def to(self, page: str = "workbench", **changes: Change) -> str:
-        return f"{reverse(page, args=[self.flow_id])}?{self.query(**changes)}".rstrip("?")
+    def to(self, page: str = "workbench", **others: Value) -> str:
+        return f"{reverse(page, args=[self.flow_id])}?{self.query(**others)}".rstrip("?")
 
     @property
     def elsewhere(self) -> str:
@@ -41,20 +39,24 @@ class Links:
         number = None if call is None or not chain_id else call + 1
         return Links(flow_id, self.params).to(chain=chain_id, call=number, role=None)
 
-    def under(self, scenario: Scenario) -> "Links":
-        """A run with a real model belongs to the settings that it ran with."""
-        values = scenario_params(scenario)
-        if scenario.origin.label == INSTALLATION:
-            values["preset"] = INSTALLED_KEY
-        return self.with_values(values)
+    def with_changes(self, more: Iterable[changes.Change]) -> "Links":
+        """Add changes to those that the page has. A run with a real model does not carry over."""
+        values = changes.as_values(more)
+        typed = {name: str(value) for name, value in self.params.items() if is_scenario_param(name)}
+        preset = {"preset": str(self.params["preset"])} if "preset" in self.params else {}
+        return self.with_values(changes.without_superseded(typed, values) | values | preset)
+
+    def on_base(self, base: str) -> "Links":
+        return Links(self.flow_id, {**self.params, "base": base})
 
     def with_values(self, values: Mapping[str, str]) -> "Links":
+        """Put these values in place of the page's preset, changes and assumptions."""
         kept = {
             name: value
             for name, value in self.params.items()
             if not is_scenario_param(name) and name not in ("run", "preset")
         }
-        return Links(self.flow_id, {**values, **kept})
+        return Links(self.flow_id, {**values, **kept, **values})
 
     def hidden_fields(self, *without: str) -> list[tuple[str, str]]:
         """For a form that edits part of the state and must keep the rest."""

@@ -1,11 +1,14 @@
 """One of a flow's pages: its query, the analysis that it asks for, and its selection."""
 
+from dataclasses import replace
+
 from django.db.models import QuerySet
 from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 from propcache.api import cached_property
 
 from dashboard.models import Flow, Job
+from dashboard.state import presets
 from dashboard.state.links import Links
 from dashboard.state.picker import ModelPicker
 from dashboard.state.query import PageQuery, Params
@@ -15,8 +18,11 @@ from dashboard.storage.loading import load_flow
 from dashboard.storage.model_runs import Playback
 from dashboard.storage.traced_flows import catch_up, catch_up_if_quick
 from dashboard.web.fields import whole_number
+from summarizer import units
+from summarizer.advice.handover import Handover
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Watcher
 from summarizer.flows.parsed import ParsedFlow
 
@@ -26,16 +32,23 @@ _MOST_OTHER_FLOWS = 30
 
 
 class Page:
-    def __init__(self, flow: Flow, given: QueryDict, *, many: bool = False) -> None:
-        """With `many`, it is about all the flows that the query selects, and plays no run back."""
+    def __init__(
+        self, flow: Flow, given: QueryDict, *, many: bool = False, base: str = presets.RAN
+    ) -> None:
+        """With `many`, it is about all the flows that the query selects, and plays no run back.
+
+        `base` is what the page starts from, unless its query says otherwise.
+        """
         self.flow, self.many = catch_up_if_quick(flow), many
-        self.installation = installations.of(flow)
-        self.query = PageQuery.parse(given, self.installation.known)
+        self.installation = installations.current_of(flow)
+        self.query = PageQuery.parse(given, self.installation, base)
         self.scenario = self.query.scenario
 
     @classmethod
-    def of(cls, request: HttpRequest, flow_id: int, *, many: bool = False) -> "Page":
-        return cls(get_object_or_404(Flow, pk=flow_id), request.GET, many=many)
+    def of(
+        cls, request: HttpRequest, flow_id: int, *, many: bool = False, base: str = presets.RAN
+    ) -> "Page":
+        return cls(get_object_or_404(Flow, pk=flow_id), request.GET, many=many, base=base)
 
     @cached_property
     def rows(self) -> list[Flow]:
@@ -64,7 +77,29 @@ class Page:
     @cached_property
     def picker(self) -> ModelPicker:
         given = {name: str(self.query.given[name]) for name in self.query.given}
-        return ModelPicker(given, self.scenario, self.query.errors, self.analysis)
+        deployment = self.analysis.scenario.deployment
+        return ModelPicker(given, deployment, self.query.errors, self.analysis)
+
+    @cached_property
+    def installed(self) -> Scenario:
+        """The installation with no change, under this page's assumptions."""
+        return replace(self.installation.as_installed, typed=self.scenario.typed)
+
+    @cached_property
+    def handover(self) -> Handover:
+        return self.handover_to(self.analysis)
+
+    def handover_to(self, judged: Analysis) -> Handover:
+        """Describe the way from the installation to a deployment that was judged on these flows."""
+        return Handover.between(judged.under(self.installed), judged, self.installation.row.config)
+
+    @property
+    def title(self) -> str:
+        if len(self.rows) > 1:
+            return units.counted(len(self.rows), "flow")
+        flow = self.rows[0]
+        is_shared = Flow.objects.filter(name=flow.name).exclude(pk=flow.pk).exists()
+        return f"{flow.name} #{flow.pk}" if is_shared else flow.name
 
     def context(self, tab: str) -> dict[str, object]:
         """What the header of a flow's pages needs."""

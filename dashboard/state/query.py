@@ -9,18 +9,12 @@ from django.http import QueryDict
 from dashboard.models import Tokenizer
 from dashboard.state import presets
 from dashboard.state.presets import NamedPreset
+from dashboard.storage.installations import CurrentInstallation
 from dashboard.web.fields import whole_number
 from summarizer import limits
-from summarizer.deployment.installation import Installation
-from summarizer.deployment.query import (
-    is_scenario_param,
-    label_of,
-    model_key,
-    overlaid,
-    parse_scenario,
-)
+from summarizer.deployment.changes import without_superseded
+from summarizer.deployment.query import is_scenario_param, label_of, model_key, read_values
 from summarizer.deployment.scenario import Scenario
-from summarizer.deployment.sources import TYPED, Origin
 from summarizer.errors import InputError
 from summarizer.tokens import tokenizer as tokenizers
 
@@ -34,38 +28,56 @@ class PageQuery:
     """A bad value counts as not given, and has its message in `errors`."""
 
     given: QueryDict
+    base: str  # a key of presets.BASES
+    usual_base: str  # that of this kind of page
+    names_its_base: bool
+    preset: NamedPreset | None
+    typed: dict[str, str]  # the changes and assumptions that the query itself has
     scenario: Scenario
     errors: dict[str, str]
-    preset: NamedPreset | None
-    typed: dict[str, str]  # the scenario's values that the query itself has
-    values: dict[str, str]  # and with them, the preset's
     tokenizer: Tokenizer | None
     also: list[str]  # models to set beside the deployment's own
     standard: bool  # and the usual windows
     flow_ids: list[int]  # the flows that Compare and Recommend take together
 
     @classmethod
-    def parse(cls, given: QueryDict, installation: Installation) -> "PageQuery":
+    def parse(
+        cls, given: QueryDict, installation: CurrentInstallation, usual_base: str = presets.RAN
+    ) -> "PageQuery":
+        errors: dict[str, str] = {}
+        named_base, preset = _base_and_preset(given, errors)
+        base = named_base or usual_base
+        start = installation.as_it_ran if base == presets.RAN else installation.as_installed
+        own_models = {*start.stated.own_models, *(start.base.own_models if start.base else ())}
+
         texts = ((name, str(given[name]).strip()) for name in given if is_scenario_param(name))
         typed = {name: text for name, text in texts if text}
-        preset = presets.named(key, installation) if (key := given.get("preset")) else None
-        values = overlaid(preset.values, typed) if preset else typed
-        scenario, errors = parse_scenario(values, installation)
-        if key and not preset:
-            errors["preset"] = "That preset has been deleted."
-        origin = Origin(preset.source if preset else TYPED, frozenset(typed))
+        of_preset = read_values(preset.values, own_models, preset.name) if preset else None
+        changes, assumptions, typed_errors = read_values(typed, own_models)
+        if of_preset:
+            changes = [*of_preset.changes, *changes]
+            errors |= {name: why for name, why in of_preset.errors.items() if name not in typed}
+        errors |= typed_errors
         return cls(
-            given,
-            replace(scenario, origin=origin),
-            errors,
-            preset,
-            {name: text for name, text in typed.items() if name not in errors},
-            values,
-            _tokenizer(given.get("tokenizer", ""), errors),
-            _extra_models(given.getlist("also"), installation.choices, errors),
-            given.get("standard", "").lower() not in ("false", "0"),
-            _flow_ids(given.getlist("flow"), errors),
+            given=given,
+            base=base,
+            usual_base=usual_base,
+            names_its_base=bool(named_base),
+            preset=preset,
+            typed={name: text for name, text in typed.items() if name not in errors},
+            scenario=replace(start, changes=tuple(changes), typed=assumptions),
+            errors=errors,
+            tokenizer=_tokenizer(given.get("tokenizer", ""), errors),
+            also=_extra_models(given.getlist("also"), own_models, errors),
+            standard=given.get("standard", "").lower() not in ("false", "0"),
+            flow_ids=read_flow_ids(given.getlist("flow"), errors),
         )
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The preset's values and the typed ones, as one list."""
+        of_preset = self.preset.values if self.preset else {}
+        return without_superseded(of_preset, self.typed) | self.typed
 
     @property
     def faulty_labels(self) -> list[str]:
@@ -74,6 +86,7 @@ class PageQuery:
     @property
     def params(self) -> Params:
         more: Params = {
+            "base": self.base if self.names_its_base else "",
             "preset": self.preset.key if self.preset else "",
             "tokenizer": str(self.tokenizer.pk) if self.tokenizer else "",
             "also": self.also,
@@ -81,6 +94,20 @@ class PageQuery:
             "flow": spelled_ids(self.flow_ids),
         }
         return {**self.typed, **{k: v for k, v in more.items() if v}}
+
+
+def _base_and_preset(given: QueryDict, errors: dict[str, str]) -> tuple[str, NamedPreset | None]:
+    """Read the base that the query names, if any, and its preset. `preset` can name a base too."""
+    base, key = given.get("base", ""), given.get("preset", "")
+    if key in presets.BASES:
+        return key, None
+    preset = presets.named(key) if key else None
+    if key and not preset:
+        errors["preset"] = "That preset has been deleted."
+    if base and base not in presets.BASES:
+        errors["base"] = f"It must be {' or '.join(presets.BASES)}."
+        base = ""
+    return base, preset
 
 
 def _tokenizer(text: str, errors: dict[str, str]) -> Tokenizer | None:
@@ -93,7 +120,7 @@ def _tokenizer(text: str, errors: dict[str, str]) -> Tokenizer | None:
     return None
 
 
-def _extra_models(names: list[str], choices: list[str], errors: dict[str, str]) -> list[str]:
+def _extra_models(names: list[str], own_models: set[str], errors: dict[str, str]) -> list[str]:
     """One mistyped name does not drop those already chosen."""
     names = [*dict.fromkeys(filter(None, map(str.strip, names)))]
     if len(names) > MOST_EXTRA_MODELS:
@@ -101,14 +128,14 @@ def _extra_models(names: list[str], choices: list[str], errors: dict[str, str]) 
     keys = []
     for name in names[:MOST_EXTRA_MODELS]:
         try:
-            keys.append(model_key(name, choices))
+            keys.append(model_key(name, own_models))
         except InputError as error:
             errors["also"] = str(error)
     return [*dict.fromkeys(keys)]
 
 
-def _flow_ids(values: list[str], errors: dict[str, str]) -> list[int]:
-    """Each value is an id, or a list such as 1-40,45."""
+def read_flow_ids(values: list[str], errors: dict[str, str]) -> list[int]:
+    """Read the flows' numbers. Each value is an id, or a list such as 1-40,45."""
     ids: set[int] = set()
     for piece in filter(None, ",".join(values).split(",")):
         if not (span := re.fullmatch(r"([0-9]{1,15})(?:-([0-9]{1,15}))?", piece)):

@@ -1,19 +1,92 @@
-"""Which installation a flow belongs to, and filling its blanks from a flow."""
+"""Which installation a flow belongs to, and what that installation runs now."""
 
+import logging
 from collections.abc import Sequence
+from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Min
+from propcache.api import cached_property
 
+from dashboard.faults import DELETED, fault_of, log_failure
 from dashboard.models import Flow, Installation
-from dashboard.storage import database
-from dashboard.storage.loading import load_flow
+from dashboard.storage import loading
 from dashboard.storage.traced_flows import catch_up_if_quick
-from summarizer.advice.installed import InForce, in_force, stated_by
-from summarizer.analysis.analysis import analyse
-from summarizer.deployment import installation
-from summarizer.deployment.merging import with_blanks_filled
+from summarizer.advice.in_force import InForce, in_force
+from summarizer.caching import Cache
+from summarizer.deployment.deployment import Deployment
 from summarizer.deployment.scenario import Scenario
+
+logger = logging.getLogger(__name__)
+# By a flow's revision and the models that were lent to it.
+_run_deployments = Cache[tuple[UUID, str], Deployment](16, lambda _: 1)
+
+
+class CurrentInstallation:
+    """An installation as it stands: what the operator stated, or else its newest run."""
+
+    def __init__(self, row: Installation, among: Sequence[Installation] = ()) -> None:
+        self.row, self._among = row, among
+
+    @cached_property
+    def stated(self) -> Deployment:
+        return self.row.stated
+
+    @cached_property
+    def newest_run(self) -> Flow | None:
+        """The last of its flows to start, among those that say when they ran and can be read."""
+        real = Flow.objects.exclude(source__in=(Flow.Source.SAMPLE, Flow.Source.BUILT_IN))
+        dated = real.annotate(started=Min("chains__started")).exclude(started=None)
+        among = self._among or every()
+        runs = dated.order_by("-started", "-pk").values_list("pk", "model", "installation")
+        for pk, model, installation_id in [*runs]:
+            if of(Flow(model=model, installation_id=installation_id), among).pk == self.row.pk:
+                flow = Flow.objects.filter(pk=pk).first()
+                if flow and self._can_read(flow):
+                    return flow
+        return None
+
+    def _can_read(self, flow: Flow) -> bool:
+        """One damaged flow must not take down the pages of all the others."""
+        try:
+            self.deployment_of_run(flow)
+        except Exception as error:
+            if fault_of(error) not in (None, DELETED):
+                raise  # the database's, and no one flow's
+            log_failure(logger, f"The deployment of flow {flow.pk} could not be read", error)
+            return False
+        return True
+
+    @cached_property
+    def deployment(self) -> Deployment | None:
+        """None while there is neither a statement nor a run to go by."""
+        if self.row.is_stated:
+            return self.stated
+        return self.deployment_of_run(self.newest_run) if self.newest_run else None
+
+    def deployment_of_run(self, flow: Flow) -> Deployment:
+        """Return the installation as it would be if it were that flow's deployment."""
+        key = (flow.revision, repr((self.row.values, self.row.served)))
+        if deployment := _run_deployments.get(key):
+            return deployment
+        with loading.borrowed(flow) as (parsed, is_settled):
+            deployment = self.as_it_ran.base_of(parsed).as_installation()
+        return _run_deployments.put(key, deployment) if is_settled else deployment
+
+    @property
+    def as_it_ran(self) -> Scenario:
+        return Scenario(stated=self.stated)
+
+    @property
+    def as_installed(self) -> Scenario:
+        """With nothing to go by, each flow is judged as it ran."""
+        return Scenario(base=self.deployment, stated=self.stated)
+
+    def in_force_in(self, flow: Flow) -> InForce | None:
+        """Say whether a flow ran as deployed. None unless it arrived after they had deployed."""
+        row = self.row
+        if not row.deployed or flow.pk <= row.last_flow_before or flow.is_synthetic:
+            return None
+        return in_force(loading.load_flow(catch_up_if_quick(flow)), self.stated, row.deployed)
 
 
 def every() -> list[Installation]:
@@ -21,40 +94,18 @@ def every() -> list[Installation]:
 
 
 def of(flow: Flow, among: Sequence[Installation] = ()) -> Installation:
-    """The one that was chosen for it, or else the first that has its model, or else the first."""
+    """Return the one that was chosen for a flow, or else the first with its model, or the first."""
     among = among or every()
-    chosen = (each for each in among if each.pk and each.pk == flow.installation_id)
-    serving = (each for each in among if flow.model in (*each.served, *each.values.values()))
+    chosen = (row for row in among if row.pk and row.pk == flow.installation_id)
+    serving = (row for row in among if flow.model and _has_model(row, flow.model))
     return next(chosen, None) or next(serving, among[0])
 
 
-def newest_flow(its: Installation) -> Flow | None:
-    """Of those that say when they ran."""
-    dated = Flow.objects.annotate(started=Min("chains__started")).exclude(started=None)
-    flows, among = dated.order_by("-started", "-pk").only("model", "installation"), every()
-    found = next((flow for flow in flows.iterator(50) if of(flow, among).pk == its.pk), None)
-    return found and Flow.objects.filter(pk=found.pk).first()
+def _has_model(row: Installation, name: str) -> bool:
+    models = (value for key, value in row.values.items() if key.startswith("model"))
+    return name in row.served or any(f"/{value}".endswith(f"/{name}") for value in models)
 
 
-def recorded_in(flow: Flow) -> installation.Installation:
-    return stated_by(analyse([load_flow(flow)], Scenario()))
-
-
-def fill_blanks(its: Installation) -> None:
-    """From the newest flow. It replaces nothing, so it need not ask."""
-    if not (flow := newest_flow(its)):
-        return
-    recorded = recorded_in(flow)
-    if with_blanks_filled(its.known, recorded) == its.known:
-        return
-    with database.one_at_a_time(), transaction.atomic():
-        current = next((each for each in every() if each.pk == its.pk), every()[0])
-        current.take(with_blanks_filled(current.known, recorded))
-        current.save()
-
-
-def is_deployed_in(flow: Flow, its: Installation) -> InForce | None:
-    """None unless the flow arrived after they said that they had deployed."""
-    if not its.deployed or flow.pk <= its.last_flow_before or flow.is_synthetic:
-        return None
-    return in_force(load_flow(catch_up_if_quick(flow)), its.known, its.deployed)
+def current_of(flow: Flow) -> CurrentInstallation:
+    among = every()
+    return CurrentInstallation(of(flow, among), among)

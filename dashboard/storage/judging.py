@@ -11,6 +11,7 @@ from dashboard.faults import DELETED, fault_of
 from dashboard.models import Flow
 from dashboard.storage import alerts, installations, loading
 from dashboard.storage.derived import BRIEF_WAIT_MS, try_writing
+from dashboard.storage.installations import CurrentInstallation
 from dashboard.storage.stamps import stamp_of
 from dashboard.storage.traced_flows import catch_up
 from summarizer.analysis.analysis import analyse
@@ -18,7 +19,7 @@ from summarizer.analysis.cost import Cost
 from summarizer.analysis.headline import brief
 from summarizer.analysis.status import status_of
 from summarizer.analysis.verdict import verdict_of
-from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.stored import values_of
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +36,22 @@ class Judgement(msgspec.Struct, frozen=True):
 _FAULTY = Judgement("silent", "unknown", "unknown", "Could not be judged: see the server's log")
 
 
+def _judged_under(installation: CurrentInstallation) -> object:
+    """Return all of an installation that a kept judgement depends on."""
+    row = installation.row
+    if row.is_stated or not installation.deployment:
+        return row.pk, row.values, row.served
+    # A live run's prices move with every bill, and no verdict turns on them.
+    values = values_of(installation.deployment).items()
+    return row.pk, row.served, [(name, value) for name, value in values if "price" not in name]
+
+
 class Judge:
     def __init__(self, wait_ms: int = BRIEF_WAIT_MS) -> None:
         self.wait_ms = wait_ms
-        self.installations = installations.every()
-        self.stamp = stamp_of([(each.pk, each.values, each.served) for each in self.installations])
+        self.rows = installations.every()
+        self.installations = {row.pk: CurrentInstallation(row, self.rows) for row in self.rows}
+        self.stamp = stamp_of([_judged_under(current) for current in self.installations.values()])
         self.cannot_keep = False  # the disk is full, or an import has the database
 
     @property
@@ -78,13 +90,14 @@ class Judge:
         return _FAULTY
 
     def _judged(self, flow: Flow) -> Judgement:
-        scenario = Scenario(installation=installations.of(flow, self.installations).known)
+        """The verdict is under the installation. The peak and the cost are those of the run."""
+        installation = self.installations[installations.of(flow, self.rows).pk]
         with loading.borrowed(flow) as (parsed, is_settled):
-            analysis = analyse([parsed], scenario.as_installed)
-            verdict = verdict_of(analysis)
-            said = verdict.state, verdict.tone, brief(verdict, analysis)
-            found = Judgement(status_of(parsed), *said, analysis.peak_tokens, analysis.total_cost)
-            changes = alerts.changes_in(analysis.as_it_ran) if flow.is_live else {}
+            installed = analyse([parsed], installation.as_installed)
+            verdict, ran = verdict_of(installed), installed.as_it_ran
+            said = verdict.state, verdict.tone, brief(verdict, installed)
+            found = Judgement(status_of(parsed), *said, ran.peak_tokens, ran.total_cost)
+            changes = alerts.changes_in(ran) if flow.is_live else {}
         self._keep(flow, found, changes, is_settled)
         return found
 
@@ -94,9 +107,9 @@ class Judge:
         def store() -> None:
             listed = msgspec.to_builtins(found)
             revision = flow.revision if is_settled else None
-            if Flow.objects.filter(pk=flow.pk).update(
-                listed=listed, listed_revision=revision, listed_under=self.stamp
-            ):
+            # If the flow was moved to another installation meanwhile, this is not its verdict.
+            unmoved = Flow.objects.filter(pk=flow.pk, installation=flow.installation_id)
+            if unmoved.update(listed=listed, listed_revision=revision, listed_under=self.stamp):
                 alerts.record(flow, changes)
 
         self.cannot_keep = not try_writing(store, self.wait_ms)

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
@@ -5,6 +7,8 @@ from django.utils.safestring import mark_safe
 from summarizer import limits, units
 from summarizer.analysis.measures import Measure
 from summarizer.analysis.totals import Totals
+from summarizer.deployment.differences import Difference
+from summarizer.deployment.query import label_of
 
 _TIGHT_SHARE = 0.1
 
@@ -15,6 +19,12 @@ register.filter("percent", units.percent)
 register.filter("number", units.number)
 register.filter("listed", units.listed)
 register.filter("shown", Measure.shown)
+register.filter("field_label", label_of)
+
+
+@register.filter
+def labels(rows: Sequence[Difference]) -> str:
+    return units.listed([*dict.fromkeys(row.label for row in rows)])
 
 
 @register.filter

@@ -64,44 +64,31 @@ function isStillTyping({ value, list }, event) {
   return Boolean(value) && (!isListed || (isKey && begun.length > 1));
 }
 
-// A listed model and a typed window exclude each other. Any other name needs its window.
+// On a page that replays, the last choice wins over earlier ones that it contradicts.
 const chosenModel = () => [...byId("models").options].find(({ value }) => value === byId("model").value);
 const needsWindow = (option) => "needsWindow" in option.dataset;
-for (const type of ["input", "change", "keydown"]) {
-  on(type, "#model", (input, event) => {
-    const option = chosenModel();
-    const isDone = { input: !isStillTyping(input, event), change: true, keydown: event.key === "Enter" };
-    if (!input.value || !isDone[type]) return;
-    if (option && !needsWindow(option)) byId("window").value = "";
-    // A mistyped name replaces nothing.
-    if (option || byId("window").value) replaceSlotModels(input.form, option);
-  });
+
+function emptyFields(form, selector) {
+  for (const field of form.querySelectorAll(selector)) field.value = "";
 }
 
-// The last choice wins: a model over those of a YAML, and a slot's model over the one for all.
-function replaceSlotModels(form, option) {
-  const keys = new Set([...byId("models").options].map(({ value }) => value));
-  const named = [...form.querySelectorAll("[name^='model.']")].filter(({ value }) => value);
-  const others = named.filter(({ value }) => !keys.has(`${option?.value}/${value}`)); // a provider keeps its own
-  const prices = named.length && !others.length ? [] : form.querySelectorAll("[name^='price.']");
-  for (const field of [...others, ...prices]) field.value = "";
-  for (const id of option?.dataset.replaces?.split(" ") ?? []) byId(id).value = "";
+// A model for all agents replaces each agent's own. A listed one brings its window and its server.
+for (const type of ["input", "change", "keydown"]) {
+  on(type, "#controls #model", (input, event) => {
+    const option = chosenModel();
+    const isDone = { input: !isStillTyping(input, event), change: true, keydown: event.key === "Enter" };
+    const isMistyped = !option && !byId("window").value;
+    if (!input.value || !isDone[type] || isMistyped) return;
+    emptyFields(input.form, "[name^='model.'], [name^='price.']");
+    if (option && !needsWindow(option)) emptyFields(input.form, "#window, #guard, #server");
+  });
 }
-on("input", "[name^='model.']", ({ form, name }) => {
-  const chosen = byId("model").value;
-  const isProvider = chosenModel() && !chosen.includes("/");
-  if (!chosen || isProvider) return;
-  const isServed = !chosenModel() || chosen.startsWith("own/");
-  if (isServed && name !== "model.all") form.elements["model.all"].value = chosen.replace(/^own\//, "");
-  byId("model").value = "";
-});
-on("input", "#max_tokens", ({ form }) => {
-  for (const field of form.querySelectorAll("#slots [name^='max_tokens.']")) field.value = "";
-});
-on("input", "#window", ({ value, form }) => {
-  const isListed = [...byId("models").options].some((each) => each.value.startsWith(byId("model").value));
-  if (value && isListed && !(chosenModel() && needsWindow(chosenModel()))) byId("model").value = "";
-  if (value && !isListed) replaceSlotModels(form);
+on("input", "#controls #max_tokens", ({ form }) => emptyFields(form, "#slots [name^='max_tokens.']"));
+// A hosted model has a window of its own, so a typed window replaces that choice.
+on("input", "#controls #window", ({ value }) => {
+  const option = chosenModel();
+  const isHosted = option && !needsWindow(option) && !option.value.startsWith("own/");
+  if (value && isHosted) byId("model").value = "";
 });
 
 // Captured, so that a file over its limit is refused before anything sends it.

@@ -7,6 +7,7 @@ from textwrap import indent
 from summarizer import units
 from summarizer.advice.deploy import Deploy, Step
 from summarizer.advice.handover import Handover
+from summarizer.analysis.stated import base_name
 
 # An underscore inside a word marks nothing up.
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~&!$]|(?<![^\W_])_|_(?![^\W_])")
@@ -25,6 +26,7 @@ def _blocks(handover: Handover) -> Iterator[str]:
         yield "## What happened"
         yield from map(_text, after.happened)
     yield "## The verdict"
+    yield f"It starts from {base_name(handover.before.analysis.scenario)}."
     if handover.changes:
         yield f"**Before:** {_text(handover.before.headline)}"
     yield ("**After:** " if handover.changes else "") + _text(after.headline)
@@ -39,16 +41,16 @@ def _blocks(handover: Handover) -> Iterator[str]:
     deploy = handover.deploy
     for number, step in enumerate(deploy.steps, 1):
         yield f"{number}. {_text(step.text)}"
-        yield indent(_under(step, deploy), "   ")
+        yield from (indent(block, "   ") for block in _under(step, deploy))
 
 
-def _under(step: Step, deploy: Deploy) -> str:
+def _under(step: Step, deploy: Deploy) -> Iterator[str]:
     if step.table:
-        return _table([("Agent", "Max Tokens"), *((slot, str(n)) for slot, n in step.table)])
-    texts = {"env": deploy.env, "config": lambda: (deploy.config or b"").decode()}
-    code = texts[step.file]() if step.file else step.code
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
-    return f"{fence}\n{code.rstrip()}\n{fence}"
+        yield _table([("Agents", "Value", "Set it to"), *step.table])
+    code = deploy.config.decode() if step.file == "config" and deploy.config else step.code
+    if code:
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+        yield f"{fence}\n{code.rstrip()}\n{fence}"
 
 
 def _table(rows: Sequence[Iterable[str]]) -> str:

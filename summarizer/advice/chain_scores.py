@@ -89,7 +89,7 @@ class ChainScores(Generic[T]):
         self, flow: ParsedFlow, chain: ParsedChain, scenario: Scenario, replays: Replays
     ) -> None:
         self.flow, self.scenario, self.shared = flow, scenario, replays
-        self.release = scenario.release_of(flow)[0]
+        self.release = scenario.deployment_of(flow).release
         self.chain = with_results_capped(chain, scenario.typed.max_result_bytes)
         self.setup = scenario.setup(flow, self.chain)
         can_crash = self.release.crashes_underfilled

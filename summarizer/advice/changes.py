@@ -1,80 +1,59 @@
-"""What differs between two deployments, from and to, each with its reason."""
+"""The one table of changes: how the judged deployment differs from the installation, and why."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from summarizer import units
 from summarizer.advice.crash import crash_proof
-from summarizer.advice.max_tokens import servings_by_slot
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.stated import stated_values
+from summarizer.deployment.differences import Difference, changes_of, diff
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import agent_title
 from summarizer.pentagi import releases
-from summarizer.pentagi.catalogue import SLOTS
-from summarizer.pentagi.settings import Preset
+from summarizer.pentagi.settings import BY_NAME
 
 _ROOM = "Leaves room for a longer run."
 
 
-class Change(NamedTuple):
+class ChangeRow(NamedTuple):
     name: str
     before: str
     after: str
     reason: str = ""
 
 
-def changes(before: Analysis, after: Analysis) -> list[Change]:
+def change_rows(before: Analysis, after: Analysis) -> list[ChangeRow]:
+    old, new = before.scenario.deployment, after.scenario.deployment
     return [
-        *_of_models(before, after),
-        *_of_settings(before, after),
-        *_of_max_tokens(before, after),
+        ChangeRow(row.label, row.before, row.after, _why(row, before, after))
+        for row in diff(old, new)
     ]
 
 
-def _of_models(before: Analysis, after: Analysis) -> Iterator[Change]:
-    old = {each.key: each.value for each in stated_values(before)}
-    for key, label, value, _ in stated_values(after):
-        if key not in ("settings", "max_tokens") and value != old.get(key, value):
-            yield Change(label, old[key], value)
+def _why(row: Difference, before: Analysis, after: Analysis) -> str:
+    """Explain a setting or a max_tokens. A model or a window is the operator's own choice."""
+    if row.kind != "max_tokens" and row.kind not in BY_NAME:
+        is_chosen = any(change.kind == row.kind for change in after.scenario.changes)
+        return "You chose it." if is_chosen else "It comes with the model or the window."
+    old, new = before.scenario.deployment, after.scenario.deployment
+    undoing = [back for back in diff(new, old) if (back.kind, back.slots) == (row.kind, row.slots)]
+    without = after.under(after.scenario.with_changes(changes_of(undoing)))
+    reason = _loss_without(after, without)
+    reason = reason or _gain_alone(before, before.scenario.with_changes(row.changes))
+    if row.kind == "max_tokens":
+        was, now = (side.max_tokens_of(row.slots[0]) or 0 for side in (old, new))
+        if was == now:
+            return "Yours is not known, so it is set to the value that was judged."
+        return reason or (_ROOM if now < was else "Leaves room for the longest answer.")
+    variable = BY_NAME[row.kind]
+    is_lowered = new.settings[variable] < old.settings[variable]
+    may_crash = variable in crash_proof(without.scenario).changes_from(without.scenario.preset)
+    if is_lowered and may_crash:
+        return f"More can crash PentAGI {releases.CRASHING.label}."
+    return reason or (_ROOM if is_lowered else variable.setting.help)
 
 
-def _of_settings(before: Analysis, after: Analysis) -> Iterator[Change]:
-    old, new = before.scenario.preset, after.scenario.preset
-    for each in new.changes_from(old):
-        preset = Preset.from_values(new.values() | {each.name: old[each]})
-        without = after.under(replace(after.scenario, preset=preset))
-        alone = Preset.from_values(old.values() | {each.name: new[each]})
-        reason = _reason(after, without) or _gain(before, replace(before.scenario, preset=alone))
-        reason = reason or (_ROOM if new[each] < old[each] else each.setting.help)
-        if each in crash_proof(without.scenario).changes_from(preset) and new[each] < old[each]:
-            reason = f"More can crash PentAGI {releases.CRASHING.label}."
-        yield Change(each.name, each.spell(old[each]), each.spell(new[each]), reason)
-
-
-def _of_max_tokens(before: Analysis, after: Analysis) -> Iterator[Change]:
-    """Slots that change alike share a line."""
-    if not after.chains:
-        return
-    alike: dict[tuple[int | None, int | None], list[str]] = {}
-    olds = servings_by_slot(before)
-    for slot, serving in servings_by_slot(after).items():
-        if serving.max_tokens != olds[slot].max_tokens:
-            alike.setdefault((olds[slot].max_tokens, serving.max_tokens), []).append(slot)
-    for (old, new), slots in alike.items():
-        lineup = after.scenario.lineup.with_max_tokens(dict.fromkeys(slots, old) if old else {})
-        reason = _reason(after, after.under(replace(after.scenario, lineup=lineup)))
-        alone = before.scenario.lineup.with_max_tokens(dict.fromkeys(slots, new) if new else {})
-        reason = reason or _gain(before, replace(before.scenario, lineup=alone))
-        usual = _ROOM if (new or 0) < (old or 0) else "Leaves room for the longest answer."
-        whose = "every agent" if len(slots) == len(SLOTS) else ", ".join(slots)
-        spelled = str(old or "none"), str(new or "none")
-        yield Change(f"max_tokens of {whose}", *spelled, reason or usual)
-
-
-def _reason(whole: Analysis, without: Analysis) -> str:
-    """The gravest thing that undoing this one change would bring."""
+def _loss_without(whole: Analysis, without: Analysis) -> str:
+    """Name the gravest thing that undoing this one change would bring."""
     if (count := without.misfits - whole.misfits) > 0:
         return f"Without it, {units.counted(count, 'call')} would not fit."
     if (count := without.close_calls - whole.close_calls) > 0 and without.misfits == whole.misfits:
@@ -90,8 +69,8 @@ def _reason(whole: Analysis, without: Analysis) -> str:
     return ""
 
 
-def _gain(before: Analysis, alone: Scenario) -> str:
-    """For a change that another one would stand in for: what it does by itself."""
+def _gain_alone(before: Analysis, alone: Scenario) -> str:
+    """Say what a change does by itself, for one that another change would stand in for."""
     after = before.under(alone)
     if (count := before.misfits - after.misfits) > 0:
         return f"By itself, it makes {units.counted(count, 'more call')} fit."

@@ -11,7 +11,8 @@ from summarizer.advice.search import NEAR_BEST, Picks
 from summarizer.advice.trials import Trial
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
-from summarizer.deployment.scenario import Scenario, cache_hits_of
+from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.serving import cache_hits_of
 from summarizer.pentagi import releases
 
 SHORT_ANSWERS = (

@@ -1,67 +1,80 @@
 """The provider's YAML to deploy: the operator's own, patched, or a new one."""
 
-from summarizer.advice.max_tokens import servings_by_slot
+from collections import Counter
+
 from summarizer.analysis.analysis import Analysis
-from summarizer.deployment import provider_config, servers
-from summarizer.deployment.lineup import CUSTOM
+from summarizer.deployment import provider_config
+from summarizer.deployment.deployment import Deployment, MaxTokens
+from summarizer.deployment.differences import diff
+from summarizer.deployment.files import BEDROCK
+from summarizer.deployment.models import CUSTOM, is_hosted
 from summarizer.deployment.provider_config import SlotConfig
-from summarizer.deployment.serving import Serving
+from summarizer.deployment.servers import OLLAMA
 from summarizer.errors import InputError
-from summarizer.pentagi.catalogue import SLOTS, Model
-from summarizer.pentagi.model_names import is_same_model, name_of
-
-BEDROCK = "bedrock"
+from summarizer.pentagi.catalogue import SLOTS
+from summarizer.pentagi.model_names import name_of
 
 
-def provider_of(analysis: Analysis) -> str:
-    """PentAGI's name for what serves these flows. Bedrock's file is the most easily harmed."""
-
-    def name(serving: Serving) -> str:
-        if serving.model.provider not in (CUSTOM, ""):
-            return serving.model.provider
-        # Only a custom endpoint has this setting, and Ollama's /v1 can be one.
-        lineups = analysis.scenario.lineup, analysis.scenario.installation.lineup
-        is_custom = any(each.reasoning is not None for each in lineups)
-        is_custom = is_custom or CUSTOM in {c.chain.log.model.provider for c in analysis.chains}
-        return "ollama" if serving.server is servers.OLLAMA and not is_custom else CUSTOM
-
-    names = [name(serving) for serving in servings_by_slot(analysis).values()]
-    return BEDROCK if BEDROCK in names else max(names, key=names.count)
+def provider_of(deployment: Deployment) -> str:
+    """Name the provider of most slots, or Bedrock, whose file is the most easily harmed."""
+    providers = Counter(_provider_of_slot(deployment, slot) for slot in SLOTS)
+    return BEDROCK if BEDROCK in providers else providers.most_common(1)[0][0]
 
 
-def deployed_max_tokens(analysis: Analysis) -> dict[str, int]:
-    """Of every slot, as judged. One that a file left out would get PentAGI's default."""
-    servings = servings_by_slot(analysis)
-    return {slot: servings[slot].max_tokens or servings[slot].default_max_tokens for slot in SLOTS}
+def _provider_of_slot(deployment: Deployment, slot: str) -> str:
+    model, provider = deployment.slots[slot].model, deployment.provider
+    if is_hosted(model):
+        return model.provider
+    # Only a custom endpoint has a setting for reasoning, and Ollama's /v1 can be one.
+    is_custom = provider.reasoning is not None and not provider.is_ollama
+    return OLLAMA.key if model.server == OLLAMA.key and not is_custom else CUSTOM
 
 
 def new_config(analysis: Analysis) -> bytes:
-    """For a PentAGI that has no file yet."""
-    if provider_of(analysis) == BEDROCK:
+    """Write a file for a PentAGI that has none yet."""
+    judged = analysis.scenario.deployment
+    if provider_of(judged) == BEDROCK:
         raise InputError(
             "a new YAML would replace all of PentAGI's own for Bedrock, with its reasoning and "
             "temperature. Have a copy of that file patched, or set max_tokens in PentAGI's pages"
         )
-    servings, max_tokens = servings_by_slot(analysis), deployed_max_tokens(analysis)
-    slots = {slot: _slot(analysis, slot, servings[slot].model, n) for slot, n in max_tokens.items()}
+    slots = {slot: _new_slot(analysis, slot) for slot in SLOTS}
     comments = [f"PentAGI provider configuration from Chaintune, for {analysis.target}."]
-    return provider_config.write(slots, comments, provider=provider_of(analysis)).encode()
+    return provider_config.write(slots, comments, provider=provider_of(judged)).encode()
 
 
-def serves(own: bytes, analysis: Analysis) -> bool:
-    """Whether that file's models are those that were judged."""
-    slots = provider_config.read(own).slots
-    judged = (
-        (slots.get(slot), its.worst.requests.serving) for slot, its in analysis.by_slot.items()
-    )
-    names = ((config.model, name_of(serving.model)) for config, serving in judged if config)
-    return all(is_same_model(one, other) for one, other in names if one and other)
+def _new_slot(analysis: Analysis, slot: str) -> SlotConfig:
+    """Describe a slot. Where flows ran on several models, naming one would move the others."""
+    scenario = analysis.scenario
+    model, max_tokens = scenario.deployment.model_of(slot), scenario.deployment.max_tokens_of(slot)
+    labels = {scenario.deployment_of(flow).slots[slot].model.label for flow in analysis.flows}
+    if len(labels) > 1:
+        return SlotConfig("", max_tokens, None)
+    return SlotConfig(name_of(model), max_tokens, model.prices)
 
 
-def _slot(analysis: Analysis, slot: str, model: Model, max_tokens: int) -> SlotConfig:
-    """Where the flows ran on several models, naming one would make a line-up that nobody judged."""
-    its = analysis.by_slot.get(slot, analysis)
-    is_chosen = analysis.scenario.lineup.choice or analysis.scenario.lineup.slot(slot).model
-    if is_chosen or all(each.requests.serving.model.label == model.label for each in its.series):
-        return SlotConfig(name_of(model), max_tokens, model.prices)
-    return SlotConfig("", max_tokens, None)
+def patched_config(own: bytes, installed: Deployment, judged: Deployment) -> bytes:
+    """Change the operator's file so that it gives the judged deployment, whatever it gives now."""
+    stated = provider_config.read(own).slots
+    changed = {(row.kind, slot) for row in diff(installed, judged) for slot in row.slots}
+    max_tokens, models, prices = {}, {}, {}
+    for slot in SLOTS:
+        config, model = stated.get(slot), judged.model_of(slot)
+        name = name_of(model)
+        has_other_model = config.model != name if config and config.model else False
+        if name and (has_other_model or ("model", slot) in changed):
+            models[slot] = name
+        if slot in models or ("price", slot) in changed:
+            prices[slot] = model.prices
+        # A slot that is added has to state its max_tokens, or some releases would send none.
+        is_added = not config and slot in prices
+        if is_added or _sent_with(config, judged, slot) != judged.max_tokens_of(slot):
+            max_tokens[slot] = judged.max_tokens_of(slot)
+    provider = provider_of(judged)
+    return provider_config.patch(own, max_tokens, models=models, prices=prices, provider=provider)
+
+
+def _sent_with(config: SlotConfig | None, judged: Deployment, slot: str) -> int | None:
+    """Return the max_tokens that the judged PentAGI would send if it read this slot of a file."""
+    stated: MaxTokens = (config.max_tokens or "none") if config else "default"
+    return judged.sent_for(slot, stated)

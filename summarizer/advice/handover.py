@@ -1,58 +1,79 @@
-"""A change of deployment, to hand to someone else. No sentence of it can quote a chain."""
+"""A change of deployment, to show or to hand over: before, after, and how to get there."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from propcache.api import cached_property
 
 from summarizer.advice import explanation
-from summarizer.advice.changes import Change, changes
-from summarizer.advice.deploy import Deploy
+from summarizer.advice.changes import ChangeRow, change_rows
+from summarizer.advice.deploy import CONFIG_NAME, Deploy
 from summarizer.advice.recommend import recommend
 from summarizer.analysis import notes
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.report import Report
 from summarizer.analysis.verdict import verdict_of
+from summarizer.deployment.differences import diff
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.anonymous import anonymous
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.pentagi.settings import NO_PRESET
 
 SYNTHETIC = "This rests on synthetic flows. Check it on a flow of your own."
 
 
 @dataclass(frozen=True, eq=False)
 class Handover:
-    before: Report
-    after: Report
+    before: Report  # under the installation
+    after: Report  # under the deployment that was judged
+    own_config: bytes | None = None  # the operator's YAML, where its text is at hand
+    config_name: str | None = CONFIG_NAME
     is_synthetic: bool = False
     is_recommended: bool = False
 
     @classmethod
-    def of(
+    def between(
+        cls,
+        before: Analysis,
+        after: Analysis,
+        own_config: bytes | None = None,
+        config_name: str | None = CONFIG_NAME,
+    ) -> "Handover":
+        return cls(Report(before), Report(after), own_config, config_name)
+
+    @classmethod
+    def for_others(
         cls,
         flows: Sequence[ParsedFlow],
-        scenario: Scenario,
+        installed: Scenario,
+        judged: Scenario,
         synthetic: Collection[int] = (),
     ) -> "Handover":
-        """Where nothing was changed and something is wrong, it has the recommendation."""
+        """Make one that quotes no chain and no file of the operator's.
+
+        Where nothing was changed and something is wrong, it has the recommendation.
+        """
         flows = anonymous(flows, synthetic)
-        after = analyse(flows, scenario)
-        before = _in_force(after)
+        before, after = analyse(flows, installed), analyse(flows, judged)
         is_wrong = verdict_of(after).state in ("fails", "close") and not after.unjudged
-        is_recommended = is_wrong and not changes(before, after)
+        is_changed = diff(before.scenario.deployment, after.scenario.deployment)
+        is_recommended = is_wrong and not is_changed
         if is_recommended:
-            pick = recommend(flows, scenario, alone=True).picks[0]
-            before, after = after, after.under(pick.applied_to(scenario))
-        return cls(Report(before), Report(after), bool(synthetic), is_recommended)
+            pick = recommend(flows, judged, alone=True).picks[0]
+            after = after.under(pick.applied_to(judged))
+        return cls(
+            Report(before),
+            Report(after),
+            is_synthetic=bool(synthetic),
+            is_recommended=is_recommended,
+        )
 
     @property
     def flow_names(self) -> list[str]:
         return [flow.name for flow in self.after.analysis.flows]
 
     @cached_property
-    def changes(self) -> list[Change]:
-        return changes(self.before.analysis, self.after.analysis)
+    def changes(self) -> list[ChangeRow]:
+        return change_rows(self.before.analysis, self.after.analysis) + self.deploy.pointing_rows
 
     @property
     def gist(self) -> str:
@@ -66,16 +87,5 @@ class Handover:
 
     @cached_property
     def deploy(self) -> Deploy:
-        """With no YAML of the operator's, whose comments are their own."""
-        return Deploy(self.after.analysis)
-
-
-def _in_force(after: Analysis) -> Analysis:
-    """As the flows ran. Values that nothing records stand, since they were given as facts."""
-    given = after.scenario
-    ran = after.under(replace(given.as_it_ran, typed=given.typed))
-    lineup = given.lineup if ran.unjudged else ran.scenario.lineup
-    pentagi = None if ran.scenario.release.is_stated else given.pentagi
-    if ran.unjudged:
-        lineup = lineup.without_max_tokens()
-    return after.under(replace(given, preset=NO_PRESET, lineup=lineup, pentagi=pentagi, lead=None))
+        installed = self.before.analysis.scenario.deployment
+        return Deploy(self.after.analysis, installed, self.own_config, self.config_name)

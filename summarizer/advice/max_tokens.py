@@ -13,11 +13,9 @@ _UNSEEN_GROWTH = 1.2
 
 
 def servings_by_slot(analysis: Analysis) -> dict[str, Serving]:
-    """A slot that no flow has used is taken to be on the model of the longest chain."""
-    usual = max(analysis.chains, key=lambda each: len(each.calls))
-    unused = {
-        slot: analysis.scenario.serving(usual.flow, slot, usual.chain.log.model) for slot in SLOTS
-    }
+    """Return each slot's serving. One that no flow has used is the newest flow's."""
+    flow = analysis.scenario.lead or analysis.flows[0]
+    unused = {slot: analysis.scenario.serving(flow, slot) for slot in SLOTS}
     return unused | {slot: its.worst.requests.serving for slot, its in analysis.by_slot.items()}
 
 

@@ -43,7 +43,7 @@ def recommend(
     current = Outcome.of(now, "Current")
     if now.least_headroom is None:
         reason = "with no window to fit" if now.calls else "with no model calls"
-        kept = Outcome.of(now.under(replace(scenario, preset=crash_proof(scenario))), "Recommended")
+        kept = Outcome.of(now.under(scenario.with_settings(crash_proof(scenario))), "Recommended")
         note = explanation.crash_note(scenario)
         lead = "Keep your other settings" if note else "Keep your settings"
         said = f"{note} {lead}: {reason}, there is nothing to search for.".strip()
@@ -132,8 +132,7 @@ class _Adviser:
             reserve_tokens=min(least.values()) if reserve is None else reserve,
         )
         # What fits with no guard spares the operator the question of the release.
-        lineup = scenario.lineup.with_max_tokens(self.least)
-        self.lean = replace(scenario, lineup=lineup, typed=typed, unguarded=True)
+        self.lean = replace(scenario.with_max_tokens(self.least), typed=typed, unguarded=True)
         largest = max(now.by_flow, key=lambda flow: now.by_flow[flow].calls)
         self.stand_in = longer_run.stand_in_for(largest)
         exchanges = (s.requests for flow in now.flows for s in exchange_series(flow, self.lean))
@@ -158,7 +157,7 @@ class _Adviser:
     def pick(self, trials: Sequence[Trial]) -> Outcome:
         preset = _with(crash_proof(self.now.scenario), trials)
         if preset not in self._picks:
-            lean = replace(self.lean, preset=preset)
+            lean = self.lean.with_settings(preset)
             searched = (each.longer for trial in trials for each in trial.bench.subjects)
             heavier = longer_run.with_longer_summaries(lean)
             longer = [analyse_chain(each.flow, each.chain, heavier) for each in searched]
@@ -172,19 +171,19 @@ class _Adviser:
         lean = replace(self.lean, typed=self.now.scenario.typed)
 
         def is_green(preset: Preset, window: int) -> bool:
-            wider = replace(lean, preset=preset, lineup=lean.lineup.on_window(window, False))
+            wider = lean.with_settings(preset).on_window(window)
             return verdict_of(self.now.under(wider)).state == "fits"
 
         least = min(model.window for model in self.now.models if model.window)
-        needed = ((self.now.under(replace(lean, preset=p)).window_needed or 0, p) for p in presets)
+        needed = ((self.now.under(lean.with_settings(p)).window_needed or 0, p) for p in presets)
         windows = ((units.common_window(max(tokens, least + 1)), p) for tokens, p in needed)
         return min((window for window, preset in windows if is_green(preset, window)), default=None)
 
     def under(self, preset: Preset, by_slot: dict[str, int]) -> Analysis:
         key, scenario = (preset, *by_slot.values()), self.now.scenario
         if key not in self._analyses:
-            lineup = scenario.lineup.with_max_tokens(by_slot)
-            self._analyses[key] = self.now.under(replace(scenario, preset=preset, lineup=lineup))
+            changed = scenario.with_settings(preset).with_max_tokens(by_slot)
+            self._analyses[key] = self.now.under(changed)
         return self._analyses[key]
 
     def outcome(self, preset: Preset, by_slot: dict[str, int]) -> Outcome:

@@ -1,6 +1,6 @@
 """What a search found. These records are stored, so new fields need defaults."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.cost import Cost
@@ -41,8 +41,7 @@ class Outcome:
         return Preset.from_values(self.values)
 
     def applied_to(self, scenario: Scenario) -> Scenario:
-        lineup = scenario.lineup.with_max_tokens(self.max_tokens)
-        return replace(scenario, preset=self.preset, lineup=lineup)
+        return scenario.with_settings(self.preset).with_max_tokens(self.max_tokens)
 
 
 @dataclass(frozen=True)

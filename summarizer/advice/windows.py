@@ -1,7 +1,6 @@
 """What each common window buys, under its best settings."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
@@ -29,23 +28,26 @@ class WindowRow(Struct, frozen=True):
     is_enough: bool = False  # no larger one buys anything
 
 
-def window_table(flows: Sequence[ParsedFlow], scenario: Scenario) -> list[WindowRow]:
-    rows = [*_rows(flows, scenario)]
+def window_table(
+    flows: Sequence[ParsedFlow],
+    scenario: Scenario,
+    progress: Callable[[float], None] = lambda _share: None,
+) -> list[WindowRow]:
+    """Search each common window. `progress` is called after each, and may raise to stop."""
+    rows = []
+    for row in _rows(flows, scenario):
+        rows.append(row)
+        progress(len(rows) / len(COMMON))
     green = [row for row in rows if row.state == "fits"]
     most = max((row.verbatim for row in green), default=0)
     enough = next((row for row in green[:-1] if row.verbatim * _WORTH_IT >= most), None)
     return [structs.replace(row, is_enough=True) if row is enough else row for row in rows]
 
 
-def on_window(scenario: Scenario, window: int) -> Scenario:
-    """With no guard, so that it holds on every release."""
-    return replace(scenario, lineup=scenario.lineup.on_window(window, guard=False))
-
-
 def _rows(flows: Sequence[ParsedFlow], scenario: Scenario) -> Iterator[WindowRow]:
     replays = Replays()
     for window in COMMON:
-        if (now := analyse(flows, on_window(scenario, window))).series:
+        if (now := analyse(flows, scenario.on_window(window))).series:
             picked = under_best_settings(now, replays)
             yield WindowRow(
                 window,

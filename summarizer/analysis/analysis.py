@@ -1,6 +1,6 @@
 """A list of flows, replayed under one scenario."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -11,7 +11,8 @@ from summarizer import units
 from summarizer.analysis.chain_result import ChainResult, cached_replay
 from summarizer.analysis.exchanges import exchange_series
 from summarizer.analysis.totals import Series, Totals, gravity, series_of
-from summarizer.deployment.lineup import window_label
+from summarizer.deployment.changes import as_values
+from summarizer.deployment.models import is_hosted, window_label
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Plan, Replay
 from summarizer.flows.capped import with_results_capped
@@ -38,8 +39,12 @@ class Analysis(Totals):
     @cached_property
     def as_it_ran(self) -> "Analysis":
         scenario = self.scenario.as_it_ran
-        is_given = self.scenario.preset.given() or self.scenario != scenario.opened(self.flows)
-        return self.under(scenario) if is_given else self
+        return self if scenario == self.scenario else self.under(scenario)
+
+    @cached_property
+    def unchanged(self) -> "Analysis":
+        """The same flows on the base alone."""
+        return self.under(self.scenario.unchanged) if self.scenario.changes else self
 
     @cached_property
     def worst_first(self) -> list[ChainResult]:
@@ -86,12 +91,13 @@ class Analysis(Totals):
     @property
     def target(self) -> str:
         """What the flows are held against, for use in a sentence."""
-        choice = self.scenario.lineup.choice
+        changes = as_values(self.scenario.changes)
+        choice = changes.get("model", "")
         labels = [*dict.fromkeys(model.label for model in self.models)]
         served = {(model.window, model.guard_window) for model in self.models}
         if choice in catalogue.PROVIDERS:
             return f"the default models of {choice}"
-        if len(labels) == 1 and (choice or self.models[0].is_listed):
+        if len(labels) == 1 and (is_hosted(self.models[0]) or (choice and "window" not in changes)):
             return labels[0]
         if len(served) > 1:
             return units.listed([*filter(None, labels)]) or "their windows"
@@ -107,9 +113,12 @@ class Analysis(Totals):
 
     @cached_property
     def flow_names(self) -> dict[ParsedFlow, str]:
-        """Every installation has a flow 1."""
-        names = units.told_apart((flow.name for flow in self.flows), "{} #{}")
-        return dict(zip(self.flows, names, strict=True))
+        """Each flow's name, with its number where two share one: every PentAGI has a flow 1."""
+        counts = Counter(flow.name for flow in self.flows)
+        return {
+            flow: f"{flow.name} #{flow.id or place}" if counts[flow.name] > 1 else flow.name
+            for place, flow in enumerate(self.flows, 1)
+        }
 
 
 def model_label(model: Model) -> str:
@@ -128,7 +137,8 @@ def analyse_chain(
 ) -> ChainResult:
     chain = with_results_capped(chain, scenario.typed.max_result_bytes)
     setup = scenario.setup(flow, chain)
-    return ChainResult(flow, chain, setup, scenario.release_of(flow)[0], run(chain, setup.plan))
+    release = scenario.deployment_of(flow).release
+    return ChainResult(flow, chain, setup, release, run(chain, setup.plan))
 
 
 def analyse(flows: Sequence[ParsedFlow], scenario: Scenario, run: Runner = _cached) -> Analysis:

@@ -16,13 +16,13 @@ _CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt
 
 def exchange_series(flow: ParsedFlow, scenario: Scenario) -> list[Series]:
     """One for each kind and model."""
-    groups: dict[tuple[str, ModelName, int | None, bool], list[Exchange]] = defaultdict(list)
+    groups: dict[tuple[str, ModelName, bool], list[Exchange]] = defaultdict(list)
     for each in flow.log.exchanges:
         if not each.condensed_a_chain:
-            groups[each.kind, each.model, each.max_tokens, each.usage.input > 0].append(each)
+            groups[each.kind, each.model, each.usage.input > 0].append(each)
     return [
-        _series(flow, exchanges, scenario.serving(flow, kind, model, sent), scenario)
-        for (kind, model, sent, _), exchanges in groups.items()
+        _series(flow, exchanges, scenario.serving(flow, kind, model), scenario)
+        for (kind, model, _), exchanges in groups.items()
     ]
 
 
@@ -35,7 +35,7 @@ def _series(
         first.usage.input and estimator.source == "fitted" and fit and not fit.cut_prompts
     )
     is_billed = is_billed and serving.is_as_recorded
-    tokens, sizes, limit = [], [], scenario.release_of(flow)[0].prompt_limit
+    tokens, sizes, limit = [], [], scenario.deployment_of(flow).release.prompt_limit
     for each in exchanges:
         count = each.usage.input if is_billed else estimator.exchange(each)
         size = kept = each.system.size + each.prompt.size

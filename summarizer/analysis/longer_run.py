@@ -27,8 +27,7 @@ def analyse_longer(analysis: Analysis) -> Analysis:
         for flow in analysis.flows
         if flow.has_died
     ]
-    scenario = with_longer_summaries(analysis.scenario)
-    return analyse(flows, replace(scenario, preset=replace(scenario.preset, unset=frozenset())))
+    return analyse(flows, with_longer_summaries(analysis.scenario))
 
 
 def lengthened(chain: ParsedChain) -> ParsedChain:

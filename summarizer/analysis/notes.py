@@ -90,8 +90,19 @@ def accuracy(analysis: Analysis) -> str:
     return f"Tokens are {said}{error}." if ways else ""
 
 
+def unpriced(analysis: Analysis) -> str:
+    """Say why the cost is in tokens, where only some of the models lack a price."""
+    names = [model.label or "one model" for model in analysis.models if not model.prices]
+    if not 0 < len(names) < len(analysis.models):
+        return ""
+    return (
+        f"The cost is in tokens, because {units.listed([*dict.fromkeys(names)])} has no price. "
+        "Give it one for its slot."
+    )
+
+
 def cost_notes(analysis: Analysis) -> list[str]:
-    notes = []
+    notes = [*filter(None, [unpriced(analysis)])]
     if analysis.cost_without_hits != analysis.total_cost:
         notes.append(f"With no cache hits, the cost is about {analysis.cost_without_hits}.")
     tiered = {

@@ -90,6 +90,10 @@ class Report:
     def accuracy(self) -> str:
         return notes.accuracy(self.analysis)
 
+    @property
+    def unpriced(self) -> str:
+        return notes.unpriced(self.analysis)
+
     @cached_property
     def cost_notes(self) -> list[str]:
         return notes.cost_notes(self.analysis)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
+from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.serving import Serving
+from summarizer.deployment.sources import FILE
 from summarizer.pentagi.settings import BY_NAME, DEFAULT_PRESET
 
 
@@ -24,6 +26,14 @@ _OF_A_SERVING: dict[str, tuple[str, Callable[[Serving], str]]] = {
 }
 
 
+def base_name(scenario: Scenario) -> str:
+    """Name a scenario's base, for use in a sentence."""
+    if scenario.base:
+        return "your installation"
+    has_files = any(change.source == FILE for change in scenario.changes)
+    return "how the flow ran" + (", with your files" if has_files else "")
+
+
 def stated_values(analysis: Analysis) -> list[Stated]:
     """Those that something states, or that have a default."""
     scenario, flows = analysis.scenario, analysis.flows
@@ -32,10 +42,11 @@ def stated_values(analysis: Analysis) -> list[Stated]:
         _joined(key, label, ((spell(each), getattr(each.sources, key)) for each in servings))
         for key, (label, spell) in _OF_A_SERVING.items()
     ]
-    releases = ((release.label, source) for release, source in map(scenario.release_of, flows))
+    deployments = [*map(scenario.deployment_of, flows)]
+    releases = ((judged.release.label, judged.release_source) for judged in deployments)
     changed = len(scenario.preset.changes_from(DEFAULT_PRESET))
-    settings = f"{changed} of 14 changed" if changed else "the defaults"
-    sources = (scenario.source_of(name, flow) for flow in flows for name in BY_NAME)
+    settings = f"{changed} of {len(BY_NAME)} changed" if changed else "the defaults"
+    sources = (judged.source_of(name) for judged in deployments for name in BY_NAME)
     values += [
         _joined("pentagi", "PentAGI", releases),
         _joined("settings", "Settings", ((settings, source) for source in sources)),

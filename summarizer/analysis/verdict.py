@@ -73,7 +73,8 @@ def _guard_may_act(analysis: Analysis) -> bool:
         lowers = requests.peak_estimate > requests.serving.lowers_from
         return bool(lowers or requests.refused or (series.chain and series.chain.replay.compacted))
 
-    unstated = {flow for flow in analysis.flows if not analysis.scenario.release_of(flow)[1]}
+    releases = {flow: analysis.scenario.deployment_of(flow).release for flow in analysis.flows}
+    unstated = {flow for flow, release in releases.items() if not release.is_stated}
     return any(acts(each) for each in analysis.series if each.flow in unstated)
 
 

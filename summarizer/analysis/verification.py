@@ -11,6 +11,7 @@ from summarizer.analysis import notes
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import total_cost
 from summarizer.chains.run_log import total_usage
+from summarizer.deployment.changes import Change
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.calibrating import model_of, schemas_of
 from summarizer.flows.parsed import ParsedFlow, agent_title
@@ -97,9 +98,8 @@ class Verification:
             trials = {role: each.closest for role, each in inquiries.items()}
             preset = Preset(trials["agent"].settings, trials["assistant"].settings)
             is_guarded = any(each.guard_window for each in trials.values())
-            scenario = Scenario(
-                preset, pentagi=(releases.NEWEST if is_guarded else releases.UNGUARDED).key
-            )
+            release = releases.NEWEST if is_guarded else releases.UNGUARDED
+            scenario = Scenario(changes=(Change("pentagi", release.key),)).with_settings(preset)
             costs.append(analyse([flow], scenario).total_cost)
         return total_cost(costs).dollars
 

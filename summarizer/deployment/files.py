@@ -1,90 +1,63 @@
-"""What a .env and a provider's configuration add to a scenario, and which of them wins."""
+"""The changes that an operator's .env and their provider's YAML make to a deployment."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
+from summarizer.deployment import servers
+from summarizer.deployment.applying import CUSTOM_ENDPOINT, OLLAMA_AS_CUSTOM, OLLAMA_ENDPOINT
+from summarizer.deployment.changes import (
+    UNKNOWN,
+    Change,
+    in_order,
+    of_settings,
+    spell_prices,
+    spell_switch,
+)
 from summarizer.deployment.envfile import EnvFile
-from summarizer.deployment.lineup import ALL, OWN, Lineup, SlotChoice
+from summarizer.deployment.models import HOSTED, OWN
 from summarizer.deployment.provider_config import ProviderConfig
-from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.sources import FILE
 from summarizer.pentagi import catalogue
 from summarizer.pentagi.catalogue import SLOTS
-from summarizer.pentagi.model_names import is_same_model
+
+BEDROCK = "bedrock"  # the one built-in provider that can read a YAML
 
 
-def with_env(scenario: Scenario, env: EnvFile) -> Scenario:
-    """Its settings, and what it says of the server where nothing was typed."""
-    lineup = scenario.lineup
-    if not is_hosted(lineup):
-        own = scenario.installation.models.get(lineup.choice.removeprefix(OWN))
-        lineup = replace(
-            _on_model_of_all(lineup, lineup.slot(ALL).model or env.model),
-            server=lineup.server or (None if own and own.server else env.server),
-            reasoning=env.reasoning if lineup.reasoning is None else lineup.reasoning,
-            prefix=lineup.prefix or env.prefix,
-        )
-    return replace(scenario, preset=env.preset, lineup=without_overruled(lineup))
+def changes_of_files(
+    env: EnvFile | None, config: ProviderConfig | None, provider: str = BEDROCK
+) -> list[Change]:
+    """Read either file, or both, as changes.
+
+    A model of the YAML is the operator's own, unless `provider` has one of that name.
+    """
+    changes = [*(_of_env(env) if env else ()), *(_of_config(config, provider) if config else ())]
+    return in_order(change._replace(source=FILE) for change in changes)
 
 
-def with_config(lineup: Lineup, config: ProviderConfig) -> Lineup:
-    """The model that the .env names stays, for the slots that name none."""
-    missing = SlotChoice(max_tokens="default")
-    slots = dict.fromkeys(SLOTS, missing) | {
-        name: SlotChoice(slot.model, slot.max_tokens or "none", slot.prices)
-        for name, slot in config.slots.items()
-    }
-    slots[ALL] = SlotChoice(lineup.slot(ALL).model)
-    return without_overruled(replace(lineup, slots=slots))
+def _of_env(env: EnvFile) -> Iterator[Change]:
+    """A .env decides all the settings, since PentAGI gives a missing one its default."""
+    yield from of_settings(env.preset)
+    if not env.server:
+        return
+    is_custom = env.reasoning is not None  # only a custom endpoint has that variable
+    on_ollama = OLLAMA_AS_CUSTOM if is_custom else OLLAMA_ENDPOINT
+    yield Change("endpoint", on_ollama if env.server == servers.OLLAMA.key else CUSTOM_ENDPOINT)
+    yield Change("default_model", env.model)
+    yield Change("prefix", env.prefix or UNKNOWN)
+    yield Change("reasoning", spell_switch(env.reasoning))
+    yield Change("config_path", env.config_path)
 
 
-def after_env(scenario: Scenario, env: EnvFile) -> Scenario:
-    """In an installation the last file wins, and replaces all that it speaks of."""
-    lineup = scenario.lineup
-    if env.names_providers:
-        lineup = replace(lineup, server=env.server, reasoning=env.reasoning, prefix=env.prefix)
-        if env.model or not env.server:
-            lineup = _on_model_of_all(lineup, env.model)
-        if env.model or is_hosted(lineup) == bool(env.server):
-            lineup = replace(lineup, choice="")
-    return replace(scenario, preset=env.preset, lineup=without_overruled(lineup))
-
-
-def after_config(lineup: Lineup, config: ProviderConfig) -> Lineup:
-    """Likewise, its models replace a chosen one. An own model goes on serving the other slots."""
-    if overruled(lineup, [slot.model for slot in config.slots.values()]):
-        own = "" if is_hosted(lineup) else lineup.choice.removeprefix(OWN)
-        lineup = replace(_on_model_of_all(lineup, own), choice="")
-    return with_config(lineup, config)
-
-
-def is_hosted(lineup: Lineup) -> bool:
-    return bool(lineup.choice) and not lineup.choice.startswith(OWN)
-
-
-def overruled(lineup: Lineup, names: list[str]) -> list[str]:
-    """Those of the slots' models that the chosen one takes the place of."""
-
-    def counts(name: str) -> bool:
-        if lineup.choice in catalogue.PROVIDERS:
-            return f"{lineup.choice}/{name}" in catalogue.MODELS
-        return not lineup.choice or is_same_model(name, lineup.choice)
-
-    return [name for name in dict.fromkeys(names) if name and not counts(name)]
-
-
-def without_overruled(lineup: Lineup) -> Lineup:
-    """A model that is not used leaves the form and the address, and takes its prices along."""
-    each = {slot: lineup.slot(slot) for slot in SLOTS}
-    gone = overruled(lineup, [its.model for its in (lineup.slot(ALL), *each.values())])
-    if not gone:
-        return lineup
-    slots = {
-        slot: SlotChoice(max_tokens=its.max_tokens) if its.model in gone else its
-        for slot, its in each.items()
-    }
-    return replace(lineup, slots={slot: its for slot, its in slots.items() if its != SlotChoice()})
-
-
-def _on_model_of_all(lineup: Lineup, model: str) -> Lineup:
-    if model == lineup.slot(ALL).model:
-        return lineup
-    return replace(lineup, slots=lineup.slots | {ALL: replace(lineup.slot(ALL), model=model)})
+def _of_config(config: ProviderConfig, provider: str) -> Iterator[Change]:
+    yield Change("in_pages", "false")
+    yield Change("named_slots", " ".join(name for name, slot in config.slots.items() if slot.model))
+    for name in SLOTS:
+        if not (slot := config.slots.get(name)):
+            yield Change(f"max_tokens.{name}", "default")
+            continue
+        yield Change(f"max_tokens.{name}", str(slot.max_tokens or "none"))
+        if slot.model:
+            key = f"{provider}/{slot.model}"
+            model = HOSTED + key if key in catalogue.MODELS else OWN + slot.model
+            yield Change(f"model.{name}", model)
+        if slot.prices:
+            yield Change(f"price.{name}", spell_prices(slot.prices))

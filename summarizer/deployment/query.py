@@ -1,144 +1,119 @@
-"""A scenario from named values, and back. They come from a URL, or from a command's options."""
+"""Reads named values, from a URL or from a command's options, as changes and assumptions."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import astuple, replace
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 from summarizer import limits, units
 from summarizer.chains.assumptions import NUMBERS, Assumptions, Number
-from summarizer.deployment.files import without_overruled
-from summarizer.deployment.installation import Installation
-from summarizer.deployment.lineup import ALL, Lineup, MaxTokens, SlotChoice
-from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.changes import (
+    BY_MODEL,
+    OF_FILES_ONLY,
+    UNKNOWN,
+    Change,
+    in_order,
+    is_change_name,
+    parse_prices,
+    spell_prices,
+)
+from summarizer.deployment.changes import label_of as label_of_change
+from summarizer.deployment.models import HOSTED, OWN
 from summarizer.deployment.servers import SERVERS
+from summarizer.deployment.sources import TYPED
 from summarizer.errors import InputError
 from summarizer.pentagi import catalogue, releases
 from summarizer.pentagi import model_names as lookup
-from summarizer.pentagi.catalogue import SLOTS, Prices
-from summarizer.pentagi.settings import BY_NAME, VARIABLES, Preset
-
-T = TypeVar("T")
-Params = dict[str, str]
+from summarizer.pentagi.settings import BY_NAME
 
 _SWITCHES = {"true": True, "1": True, "on": True, "false": False, "0": False}
-_SLOT_PARTS = ("model", "max_tokens", "price")
-_MOST_WINDOWS = 50
-_NAMES = {
-    *(*_SLOT_PARTS, "window", "guard", "server", "reasoning", "prefix", "pentagi", "restore"),
-    *("tokens_a_minute", "in_pages"),
-    *(each.name for each in VARIABLES),
-    *(each.name for each in NUMBERS),
-}
+_MOST_ABOUT_MODELS = 200
+_NUMBERS = {number.name: number for number in NUMBERS}
 _LABELS = {number.name: number.label for number in NUMBERS} | {
-    "pentagi": "PentAGI's release",
-    "tokens_a_minute": "Tokens a minute",
-    "in_pages": "Provider made in PentAGI's pages",
     "also": "Added model",
     "flow": "Flows",
 }
 
 
-class ParsedQuery(NamedTuple):
-    scenario: Scenario  # a bad value counts as not given
+class ReadValues(NamedTuple):
+    """A bad value is left out, and has its message in `errors`."""
+
+    changes: list[Change]
+    assumptions: Assumptions
     errors: dict[str, str]  # by name
 
 
-class _Reader:
-    def __init__(self, values: Mapping[str, str]) -> None:
-        self.values = values
-        self.errors: dict[str, str] = {}
-
-    def read(self, name: str, parse: Callable[[str], T]) -> T | None:
-        text = self.values.get(name, "").strip()
+def read_values(
+    values: Mapping[str, str], own_models: Collection[str] = (), source: str = TYPED
+) -> ReadValues:
+    """Check each value. `own_models` are the names of those that the operator is known to serve."""
+    given = {name: text.strip() for name, text in values.items() if is_scenario_param(name)}
+    given = {name: text for name, text in given.items() if text}
+    about_models = [name for name in given if name.partition(".")[0] in BY_MODEL]
+    errors = dict.fromkeys(about_models[_MOST_ABOUT_MODELS:], "Too many models are named.")
+    changes, assumed = [], dict[str, Any]()
+    for name, text in given.items():
         try:
-            return parse(text) if text else None
+            if name in errors:
+                continue
+            if is_assumption(name):
+                assumed[name] = (
+                    _switch(text) if name == "restore" else _number(_NUMBERS[name], text)
+                )
+            elif name == "model":
+                changes.append(Change(name, _model(given, own_models), source))
+            elif (value := _checked(name, text)) is not None:
+                changes.append(Change(name, value, source))
         except InputError as error:
-            self.errors[name] = str(error)
-            return None
+            errors[name] = str(error)
+    return ReadValues(in_order(changes), Assumptions(**assumed), errors)
 
 
-def parse_scenario(
-    values: Mapping[str, str], installation: Installation | None = None
-) -> ParsedQuery:
-    reader, installation = _Reader(values), installation or Installation()
-    settings = {each.name: reader.read(each.name, each.parse) for each in VARIABLES}
-    numbers = {each.name: reader.read(each.name, partial(_number, each)) for each in NUMBERS}
-    scenario = Scenario(
-        Preset.of_some({name: value for name, value in settings.items() if value is not None}),
-        _lineup(reader, installation.choices),
-        Assumptions(**numbers, restore=reader.read("restore", _switch)),  # type: ignore[arg-type]
-        reader.read("pentagi", _release),
-        installation=installation,
-    )
-    return ParsedQuery(scenario, reader.errors)
-
-
-def _lineup(reader: _Reader, keys: list[str]) -> Lineup:
-    slots = {
-        slot: SlotChoice(
-            reader.read(f"model.{slot}", units.one_line) or "",
-            reader.read(f"max_tokens.{slot}", _max_tokens),
-            reader.read(f"price.{slot}", _prices),
-        )
-        for slot in (ALL, *SLOTS)
-    }
-    named = [name for name in reader.values if name.startswith("window.")][:_MOST_WINDOWS]
-    windows = {name.removeprefix("window."): reader.read(name, parse_window) for name in named}
-    server = reader.read("server", partial(_one_of, [*SERVERS]))
-    window, choice = (
-        reader.read("window", parse_window),
-        reader.read("model", partial(model_key, keys=keys)),
-    )
-    name = units.one_line(reader.values.get("model", ""))
-    if not choice and (window or windows.get(name)) and lookup.may_be_served(name, keys):
-        reader.errors.pop("model", None)  # with its window, a name is all that is needed
-        slots = {slot: replace(its, model="") for slot, its in slots.items()}
-        slots[ALL] = replace(slots[ALL], model=name)
-    lineup = Lineup(
-        choice or "",
-        {slot: its for slot, its in slots.items() if its != SlotChoice()},
-        window,
-        {model: tokens for model, tokens in windows.items() if tokens},
-        bool(reader.read("guard", _switch)),
-        server,
-        reasoning=reader.read("reasoning", _switch),
-        prefix=reader.read("prefix", units.one_line) or "",
-        tokens_a_minute=reader.read("tokens_a_minute", parse_window),
-        in_pages=reader.read("in_pages", _switch),
-    )
-    return without_overruled(lineup)
-
-
-def overlaid(base: Params, typed: Params) -> Params:
-    """A value that is typed for all agents takes the place of each agent's own."""
-    replaced = {name.partition(".")[0] for name in typed if name.endswith(f".{ALL}")}
-    replaced |= {"window", "guard"} if "window" in typed else set()
-    if "model" in typed:
-        replaced |= {"model", "price"}
-    if typed.get("model", "").partition("/")[0] in catalogue.PROVIDERS:
-        replaced |= {"window", "guard", "server", "reasoning", "prefix"}
-    if "window" in typed and base.get("model", "").partition("/")[0] in catalogue.PROVIDERS:
-        replaced |= {"model", "price"}
-    return {k: v for k, v in base.items() if k.partition(".")[0] not in replaced} | typed
+def is_assumption(name: str) -> bool:
+    return name in _NUMBERS or name == "restore"
 
 
 def is_scenario_param(name: str) -> bool:
-    return name.partition(".")[0] in _NAMES
+    """Tell whether a query's name is that of a change or of an assumption."""
+    return is_assumption(name) or (is_change_name(name) and name not in OF_FILES_ONLY)
 
 
 def label_of(name: str) -> str:
-    """What a page calls the field."""
-    part, _, subject = name.partition(".")
-    if subject:
-        return f"{part} of {units.one_line(subject, 60)}"
-    return _LABELS.get(name, name if name.isupper() else name.capitalize())
+    """Return what a page calls the field of that name."""
+    return _LABELS.get(name) or label_of_change(name)
 
 
-def model_key(name: str, keys: list[str]) -> str:
-    """The provider may be left out where only one has a model of that name."""
+def _checked(name: str, text: str) -> str | None:
+    """Return a change's value in its plain spelling, or None if it changes nothing."""
+    kind = name.partition(".")[0]
+    if variable := BY_NAME.get(kind):
+        return variable.spell(variable.parse(text))
+    if text.lower() == UNKNOWN and kind not in ("model", "max_tokens"):
+        # That is also how Django's own select spells a switch that is not given.
+        return None if kind in ("guard", "in_pages") else UNKNOWN
+    return _SPELLERS[kind](text)
+
+
+def _model(given: Mapping[str, str], own_models: Collection[str]) -> str:
+    """Read the model of all agents. With its window, any name will do for one's own model."""
+    name = units.one_line(given["model"])
+    try:
+        return model_key(name, own_models)
+    except InputError:
+        has_window = "window" in given or f"window.{name}" in given
+        if has_window and lookup.may_be_served(name, model_choices(own_models)):
+            return OWN + name.removeprefix(OWN)
+        raise
+
+
+def model_choices(own_models: Collection[str]) -> list[str]:
+    return [*(OWN + name for name in own_models), *catalogue.PROVIDERS, *catalogue.MODELS]
+
+
+def model_key(name: str, own_models: Collection[str]) -> str:
+    """Find the model that is meant. Its provider may be left out where only one has that name."""
+    keys = model_choices(own_models)
+    if name in own_models and name not in keys:
+        return OWN + name
     match lookup.matches(name, keys):
         case [key]:
             return key
@@ -152,6 +127,13 @@ def model_key(name: str, keys: list[str]) -> str:
     )
 
 
+def _model_of_a_slot(text: str) -> str:
+    provider = text.removeprefix(HOSTED).partition("/")[0]
+    if text.startswith(HOSTED) and provider not in catalogue.PROVIDERS:
+        raise InputError(f"PentAGI's providers are {', '.join(catalogue.PROVIDERS)}.")
+    return units.one_line(text)
+
+
 def parse_window(text: str) -> int:
     tokens = units.parse_tokens(text)
     if tokens is None:
@@ -161,8 +143,14 @@ def parse_window(text: str) -> int:
     return tokens
 
 
-def _max_tokens(text: str) -> MaxTokens:
-    return cast(MaxTokens, text) if text in ("none", "default") else parse_window(text)
+def _tokens(text: str) -> str:
+    return str(parse_window(text))
+
+
+def _guard(text: str) -> str:
+    """It is on, off, or the window that PentAGI knows, where that is not the one served."""
+    is_a_window = text.lower() not in _SWITCHES and units.parse_tokens(text)
+    return _tokens(text) if is_a_window else _on_or_off(text)
 
 
 def _number(number: Number, text: str) -> float:
@@ -176,72 +164,32 @@ def _number(number: Number, text: str) -> float:
     return value
 
 
-def _prices(text: str) -> Prices:
-    try:
-        given = [float(each) if each else None for each in text.split(",")]
-    except ValueError:
-        given = []
-    match given:
-        case [float(read), float(written), *cache] if len(cache) <= 2:
-            if all(0 <= (each or 0) < math.inf for each in given):
-                return Prices(read, written, *cache)
-    raise InputError("Give dollars for a million tokens: input,output[,cache read,cache write].")
-
-
 def _switch(text: str) -> bool | None:
-    if text.lower() not in (*_SWITCHES, "unknown"):  # as Django's own select spells "not given"
+    if text.lower() not in (*_SWITCHES, UNKNOWN):
         raise InputError("Write true or false.")
     return _SWITCHES.get(text.lower())
 
 
-def _release(text: str) -> str:
-    return releases.NAMES[_one_of([*releases.NAMES], text)].key
+def _on_or_off(text: str) -> str:
+    return str(_switch(text)).lower()
 
 
-def _one_of(choices: list[str], text: str) -> str:
+def _one_of(choices: Collection[str], text: str) -> str:
     if text.lower() not in choices:
         raise InputError(f"It must be one of {', '.join(choices)}.")
     return text.lower()
 
 
-def scenario_params(scenario: Scenario) -> Params:
-    """The shortest query that gives this scenario."""
-    typed = {name: str(value).lower() for name, value in scenario.typed.given().items()}
-    return models_params(scenario) | preset_params(scenario.preset) | typed
-
-
-def preset_params(preset: Preset) -> Params:
-    return {name: BY_NAME[name].spell(value) for name, value in preset.given().items()}
-
-
-def models_params(scenario: Scenario) -> Params:
-    """All of a deployment but its 14 settings."""
-    lineup = scenario.lineup
-    params = {
-        "model": lineup.choice,
-        "window": lineup.window,
-        **{f"window.{model}": window for model, window in lineup.windows.items()},
-        "guard": "true" if lineup.guard and (lineup.window or lineup.windows) else None,
-        "server": lineup.server,
-        "reasoning": None if lineup.reasoning is None else str(lineup.reasoning).lower(),
-        "prefix": lineup.prefix,
-        "tokens_a_minute": lineup.tokens_a_minute,
-        "in_pages": None if lineup.in_pages is None else str(lineup.in_pages).lower(),
-        "pentagi": scenario.pentagi,
-    }
-    spelled = {slot: _spelled(lineup.slot(slot)) for slot in (ALL, *SLOTS)}
-    for index, part in enumerate(_SLOT_PARTS):
-        values = {slot: spelled[slot][index] for slot in SLOTS}
-        shared = spelled[ALL][index]
-        # The model of all is the .env's, and the next .env must not replace the YAML's.
-        if all(values.values()) and part != "model":
-            shared = Counter(values.values()).most_common(1)[0][0]
-        params[f"{part}.{ALL}"] = shared
-        params |= {f"{part}.{slot}": value for slot, value in values.items() if value != shared}
-    return {name: str(value) for name, value in params.items() if value}
-
-
-def _spelled(choice: SlotChoice) -> tuple[str, str, str]:
-    prices = astuple(choice.prices) if choice.prices else ()
-    price = ",".join("" if each is None else f"{each:g}" for each in prices).rstrip(",")
-    return choice.model, str(choice.max_tokens or ""), price
+_SPELLERS: dict[str, Callable[[str], str]] = {
+    "pentagi": lambda text: releases.NAMES[_one_of(releases.NAMES, text)].key,
+    "prefix": units.one_line,
+    "reasoning": _on_or_off,
+    "model": _model_of_a_slot,
+    "in_pages": _on_or_off,
+    "server": partial(_one_of, SERVERS),
+    "window": _tokens,
+    "guard": _guard,
+    "tokens_a_minute": _tokens,
+    "price": lambda text: spell_prices(parse_prices(text)),
+    "max_tokens": lambda text: text if text in ("none", "default") else _tokens(text),
+}

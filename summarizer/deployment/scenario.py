@@ -1,35 +1,31 @@
-"""The question that a replay answers: this deployment, under these assumptions."""
+"""The question that a replay answers: one base, a list of changes, and some assumptions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import NamedTuple, TypeVar
 
 from propcache.api import cached_property
 
 from summarizer.chains import assumptions
 from summarizer.chains.assumptions import Assumptions
+from summarizer.chains.memo import remembered
 from summarizer.chains.run_log import ModelName
-from summarizer.deployment.installation import Installation
-from summarizer.deployment.lineup import CUSTOM, Lineup
-from summarizer.deployment.reasoning import sent_back
-from summarizer.deployment.resolving import ResolvedSlot
-from summarizer.deployment.serving import Serving
-from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, INSTALLATION, Origin
-from summarizer.engine.replay import Plan
-from summarizer.flows.answers import longest_answer
-from summarizer.flows.as_it_ran import AsItRan
+from summarizer.deployment.applying import apply
+from summarizer.deployment.as_it_ran import as_it_ran, with_slot_as_it_ran
+from summarizer.deployment.changes import BY_MODEL, Change, in_order, of_max_tokens, of_settings
+from summarizer.deployment.deployment import BLANK, Deployment
+from summarizer.deployment.serving import Serving, bytes_per_token_of, cache_hits_of, serving_of
+from summarizer.deployment.sources import INSTALLATION
+from summarizer.engine.guard import Guard
+from summarizer.engine.replay import Plan, replay
 from summarizer.flows.parsed import ParsedChain, ParsedFlow, newest
+from summarizer.flows.record import Record
 from summarizer.pentagi import catalogue, releases
-from summarizer.pentagi.catalogue import AGENTS, Model
-from summarizer.pentagi.model_names import name_of
+from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.releases import Release
-from summarizer.pentagi.settings import NO_PRESET, Preset, Role, Settings, effective
-from summarizer.tokens.calibration import ModelFit
-from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_tokenizer
+from summarizer.pentagi.settings import Preset, Role, Settings, effective
 
 T = TypeVar("T")
-_INSTALLED = Origin(INSTALLATION)
 
 
 class Setup(NamedTuple):
@@ -40,96 +36,106 @@ class Setup(NamedTuple):
     summarizer: Serving
 
 
+class _AsItRan(NamedTuple):
+    record: Record
+    deployment: Deployment
+
+
 @dataclass(frozen=True)
 class Scenario:
-    """The values that were given. Each flow's record, and then the installation, has the rest."""
-
-    preset: Preset = NO_PRESET
-    lineup: Lineup = field(default_factory=Lineup)
+    base: Deployment | None = None  # the installation. With None, each flow's base is as it ran.
+    changes: tuple[Change, ...] = ()
     typed: Assumptions = field(default_factory=Assumptions)
-    pentagi: str | None = None
+    stated: Deployment = BLANK  # what the operator has said, which fills the gaps of a record
     summarizing: bool = True
-    installation: Installation = field(default_factory=Installation)
-    unguarded: bool = False  # a release that nothing states is one with no guard
-    origin: Origin = field(default_factory=Origin, compare=False)
-    lead: ParsedFlow | None = field(default=None, compare=False)  # whose values stand for all
+    unguarded: bool = False  # a release that nothing states is taken as one with no guard
+    lead: ParsedFlow | None = field(default=None, compare=False)  # it stands for all the flows
+    # Copies share it, since a search makes many and they all have the same records.
+    _runs: dict[ParsedFlow, _AsItRan] = field(default_factory=dict, compare=False, repr=False)
 
     def opened(self, flows: Sequence[ParsedFlow]) -> "Scenario":
-        """Its preset and release become those of the newest flow, where it has none."""
+        """Return this scenario with the newest of the flows as its lead."""
         lead = newest(flows)
-        if lead is None or lead is self.lead:
-            return self
-        return replace(self, preset=self.preset_of(lead), lead=lead)
+        return self if lead is None or lead is self.lead else replace(self, lead=lead)
+
+    # Other scenarios
 
     @property
     def as_it_ran(self) -> "Scenario":
-        return Scenario(installation=self.installation)
+        return Scenario(stated=self.stated, _runs=self._runs)
 
     @property
-    def as_installed(self) -> "Scenario":
-        """The installation goes before each flow's record."""
-        its = self.installation
-        return replace(
-            self,
-            preset=its.preset,
-            lineup=its.lineup,
-            pentagi=its.pentagi,
-            origin=_INSTALLED,
-            lead=None,
-        )
+    def unchanged(self) -> "Scenario":
+        """The base alone, under the same assumptions."""
+        return replace(self, changes=())
+
+    def with_changes(self, changes: Iterable[Change]) -> "Scenario":
+        return replace(self, changes=(*self.changes, *changes))
+
+    def with_settings(self, preset: Preset) -> "Scenario":
+        return self.with_changes(of_settings(preset))
+
+    def with_max_tokens(self, by_slot: Mapping[str, int]) -> "Scenario":
+        return self.with_changes(of_max_tokens(by_slot))
+
+    def on_model(self, key: str) -> "Scenario":
+        """Put every agent on this model, in place of any that the changes choose or describe."""
+        kept = (c for c in self.changes if c.kind not in ("model", "price", *BY_MODEL))
+        return replace(self, changes=tuple(in_order([*kept, Change("model", key)])))
+
+    def on_window(self, window: int) -> "Scenario":
+        """Serve every model with this window, with no guard, so that it holds on any release."""
+        kept = (change for change in self.changes if not chooses_a_hosted_model(change))
+        return replace(self, changes=(*kept, Change("window", str(window))))
+
+    # The deployment that is judged
+
+    @property
+    def deployment(self) -> Deployment:
+        return self.deployment_of(self.lead)
+
+    @property
+    def preset(self) -> Preset:
+        return self.deployment.settings
 
     @property
     def release(self) -> Release:
-        return self.release_of(self.lead)[0]
+        return self.deployment.release
 
-    def release_of(self, flow: ParsedFlow | None) -> tuple[Release, str | None]:
-        ran, installed = self.record(flow).release if flow else None, self.installation.pentagi
-        if self.pentagi:
-            return releases.NAMES[self.pentagi], self.origin.of("pentagi")
-        if ran and (ran.is_stated or not installed):
-            return ran, AS_IT_RAN
-        if installed:
-            return releases.NAMES[installed], INSTALLATION
-        return releases.SOME_UNGUARDED if self.unguarded else releases.UNSTATED, None
+    def base_of(self, flow: ParsedFlow | None) -> Deployment:
+        return self.base or (self._run_of(flow).deployment if flow else self.stated)
 
-    def preset_of(self, flow: ParsedFlow) -> Preset:
-        if not self.preset.unset:
-            return self.preset
-        return self.preset.over(
-            self._installed | self.record(flow).settings_beside(self._installed)
-        )
+    def deployment_of(self, flow: ParsedFlow | None) -> Deployment:
+        key = None if self.base else flow
+        if key not in self._deployments:
+            self._deployments[key] = self._changed(self.base_of(flow))
+        return self._deployments[key]
 
-    def source_of(self, variable: str, flow: ParsedFlow) -> str:
-        if variable not in self.preset.unset:
-            return self.origin.of(variable)
-        if variable in self.record(flow).settings_beside(self._installed):
-            return AS_IT_RAN
-        return DEFAULT if variable in self.installation.preset.unset else INSTALLATION
+    def _changed(self, base: Deployment) -> Deployment:
+        deployment = apply(base, self.changes) if self.changes else base
+        if self.unguarded and not deployment.release.is_stated:
+            return replace(deployment, release=releases.SOME_UNGUARDED)
+        return deployment
 
-    @cached_property
-    def record(self) -> Callable[[ParsedFlow], AsItRan]:
-        return cache(AsItRan)
+    def record_of(self, flow: ParsedFlow) -> Record:
+        return self._run_of(flow).record
 
-    def _settings(self, flow: ParsedFlow, role: Role) -> Settings:
-        if (flow, role) not in self._effective:
-            self._effective[flow, role] = effective(self.preset_of(flow).of(role))
-        return self._effective[flow, role]
+    def _run_of(self, flow: ParsedFlow) -> _AsItRan:
+        if flow not in self._runs:
+            record = Record(flow)
+            deployment = _without_disproved_guards(flow, as_it_ran(record, self.stated))
+            self._runs[flow] = _AsItRan(record, deployment)
+        return self._runs[flow]
 
     @cached_property
-    def _installed(self) -> dict[str, int]:
-        return self.installation.preset.given()
-
-    @cached_property
-    def _effective(self) -> dict[tuple[ParsedFlow, Role], Settings]:
+    def _deployments(self) -> dict[ParsedFlow | None, Deployment]:
         return {}
 
-    @cached_property
-    def _servings(self) -> dict[tuple[object, ...], Serving]:
-        return {}
+    # One chain under it
 
     def setup(self, flow: ParsedFlow, chain: ParsedChain) -> Setup:
         agent, typed, measured = AGENTS[chain.agent], self.typed, chain.measured
-        serving = self.serving(flow, chain.agent, chain.log.model, chain.log.max_tokens)
+        serving = self.serving(flow, chain.agent, chain.log.model)
         plan = Plan(
             settings=self._settings(flow, agent.role) if self.summarizing else None,
             assistant=agent.role == "assistant",
@@ -148,73 +154,39 @@ class Scenario:
             recorded_sizes=typed.summary_bytes is None,
             next_call=True,
         )
-        writer = flow.summarizer_log
-        model = writer.model if writer.model.name else chain.log.model
-        return Setup(plan, serving, self.serving(flow, "summarizer", model, writer.max_tokens))
+        return Setup(plan, serving, self.serving(flow, "summarizer", flow.summarizer_log.model))
 
-    def serving(
-        self, flow: ParsedFlow, kind: str, recorded: ModelName, max_tokens: int | None = None
-    ) -> Serving:
-        """For an agent or a kind of single exchange that ran on that model, with max_tokens."""
-        key = (flow, kind, recorded, max_tokens)
+    def serving(self, flow: ParsedFlow, sender: str, ran_on: ModelName | None = None) -> Serving:
+        """Return how the requests of an agent, or of a kind of single exchange, are served."""
+        key = (flow, sender, ran_on)
         if key not in self._servings:
-            self._servings[key] = self._serving(flow, catalogue.slot_of(kind), recorded, max_tokens)
+            slot, record = catalogue.slot_of(sender), self.record_of(flow)
+            usual = record.model_in(slot)
+            ran_on = ran_on if ran_on and ran_on.name else usual
+            deployment = self.deployment_of(flow)
+            if ran_on != usual and not self.base:
+                base = with_slot_as_it_ran(self.base_of(flow), record, slot, ran_on, self.stated)
+                deployment = self._changed(base)
+            self._servings[key] = serving_of(deployment, slot, record, ran_on, self.typed)
         return self._servings[key]
 
-    def _serving(
-        self, flow: ParsedFlow, slot: str, recorded: ModelName, sent: int | None
-    ) -> Serving:
-        lineup, typed, (release, _) = self.lineup, self.typed, self.release_of(flow)
-        its = ResolvedSlot(
-            slot, recorded, lineup, self.origin, self.record(flow), self.installation
-        )
-        fit = flow.calibration.of(its.name)
-        model = replace(
-            its.model,
-            guard_window=its.model.guard_window if release.has_guard else None,
-            prices=its.prices(fit.prices),
-        )
-        configured, source = its.max_tokens(sent)
-        max_tokens = configured if isinstance(configured, int) else its.default_max_tokens
-        is_sent = configured != "none" or release.fills_max_tokens
-        estimator = self._estimator(flow, model, fit)
-        # A model that the catalogue lacks is still served by the provider chosen or recorded.
-        provider = lineup.choice or ("" if lineup.slot(slot).model else recorded.provider)
-        provider = provider if model.provider == CUSTOM else model.provider
-        installed = self.installation.lineup.reasoning if fit.reasoning is None else None
-        setting = installed if lineup.reasoning is None else lineup.reasoning
-        return Serving(
-            slot,
-            model,
-            min(max_tokens, model.output_limit or max_tokens) if is_sent else None,
-            its.default_max_tokens,
-            its.sources(source),
-            its.server,
-            _first(typed.reserve_tokens, otherwise=assumptions.RESERVE_TOKENS),
-            typed.reserve_tokens is not None,
-            estimator,
-            _first(typed.cache_hits, cache_hits_of(flow, model), otherwise=assumptions.CACHE_HITS),
-            longest_answer(flow, slot, estimator),
-            its.is_as_recorded,
-            sent_back(provider, release, setting, fit),
-            its.tokens_a_minute,
-        )
+    def _settings(self, flow: ParsedFlow, role: Role) -> Settings:
+        if (flow, role) not in self._effective:
+            self._effective[flow, role] = effective(self.deployment_of(flow).settings.of(role))
+        return self._effective[flow, role]
 
-    def _estimator(self, flow: ParsedFlow, model: Model, fit: ModelFit) -> Estimator:
-        if flow.tokenized:
-            return by_tokenizer(self.bytes_per_token(flow, model))
-        ratio = self.typed.bytes_per_token or model.bytes_per_token
-        return by_ratio(ratio) if ratio else fit.estimator or GENERAL
+    @cached_property
+    def _effective(self) -> dict[tuple[ParsedFlow, Role], Settings]:
+        return {}
 
-    def bytes_per_token(self, flow: ParsedFlow, model: Model) -> float:
-        measured = flow.chains[0].measured.bytes_per_token if flow.chains else None
-        ratio = self.typed.bytes_per_token or model.bytes_per_token or measured
-        return ratio or assumptions.BYTES_PER_TOKEN
+    @cached_property
+    def _servings(self) -> dict[tuple[ParsedFlow, str, ModelName | None], Serving]:
+        return {}
 
     def assumption(
         self, name: str, flow: ParsedFlow, chain: ParsedChain
     ) -> tuple[float | None, str]:
-        """Its value for this chain, and where that came from."""
+        """Return an assumption's value for this chain, and where that came from."""
         if (typed := getattr(self.typed, name)) is not None:
             return typed, "typed"
         plan, serving, _ = self.setup(flow, chain)
@@ -223,7 +195,8 @@ class Scenario:
             case "bytes_per_token" if serving.model.bytes_per_token:
                 return serving.model.bytes_per_token, "from the model"
             case "bytes_per_token":
-                value = self.bytes_per_token(flow, serving.model) if flow.tokenized else None
+                ratio = bytes_per_token_of(flow, serving.model, self.typed)
+                value = ratio if flow.tokenized else None
             case "reserve_tokens":
                 value = serving.reserve
             case "cache_hits":
@@ -236,11 +209,36 @@ class Scenario:
         return value, "assumed" if measured is None else "measured"
 
 
-def cache_hits_of(flow: ParsedFlow, model: Model) -> float | None:
-    """On another model, the flow's pauses spoil the cache as they did on its own."""
-    own = flow.calibration.of(name_of(model)).cache_hits
-    others = (fit.cache_hits for fit in flow.calibration.models.values())
-    return min(filter(None, others), default=None) if own is None else own
+def chooses_a_hosted_model(change: Change) -> bool:
+    is_in_catalogue = change.value in catalogue.PROVIDERS or change.value in catalogue.MODELS
+    return change.name == "model" and is_in_catalogue
+
+
+def _without_disproved_guards(flow: ParsedFlow, deployment: Deployment) -> Deployment:
+    """Drop a guard that the installation lent, if it would have shrunk a run that it left alone."""
+    if not flow.calibration.as_it_ran or flow.calibration.guard_acted:
+        return deployment
+    scenario, disproved = Scenario(base=deployment), []
+    lent = {
+        slot
+        for slot in deployment.slots
+        if deployment.sources_of(slot).window == INSTALLATION
+        and deployment.model_of(slot).guard_window
+    }
+    scenario._runs[flow] = _AsItRan(Record(flow), deployment)
+    for chain in flow.chains:
+        if catalogue.slot_of(chain.agent) in lent and _would_be_compacted(scenario, flow, chain):
+            label = deployment.slots[catalogue.slot_of(chain.agent)].model.label
+            disproved.append(Change(f"guard.{label}", "false", INSTALLATION))
+    return apply(deployment, disproved) if disproved else deployment
+
+
+def _would_be_compacted(scenario: Scenario, flow: ParsedFlow, chain: ParsedChain) -> bool:
+    plan = scenario.setup(flow, chain).plan
+    unguarded = replace(plan, guard_window=None)
+    sizes = remembered(chain.history, unguarded, lambda: replay(chain.history, unguarded)).sizes
+    answered = sizes[: len(chain.history.calls)]
+    return max(answered, default=0) > Guard(plan.guard_window or 0, plan.tool_bytes).most_bytes
 
 
 def _first(*choices: T | None, otherwise: T) -> T:

@@ -1,14 +1,24 @@
-"""One slot's model as a scenario has it: how much a request to it may hold."""
+"""How much a request to one slot's model may hold, and how its tokens are estimated."""
 
 from dataclasses import dataclass, field
 
 from propcache.api import cached_property
 
-from summarizer.deployment.reasoning import SentBack
+from summarizer.chains import assumptions
+from summarizer.chains.assumptions import Assumptions
+from summarizer.chains.run_log import ModelName
+from summarizer.deployment.deployment import Deployment
+from summarizer.deployment.models import is_hosted
+from summarizer.deployment.reasoning import SentBack, sent_back
 from summarizer.deployment.servers import Server
 from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, Sources
+from summarizer.flows.answers import longest_answer
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.record import Record
 from summarizer.pentagi.catalogue import Model
-from summarizer.tokens.estimator import Estimator
+from summarizer.pentagi.model_names import is_same_model, name_of
+from summarizer.tokens.calibration import ModelFit
+from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_tokenizer
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,12 @@ class Serving:
     longest_answer: int = 0
     is_as_recorded: bool = False  # the model is the one that the flow ran on
     reasoning: SentBack = field(default_factory=SentBack)
-    tokens_a_minute: int | None = None  # the account's, which no single request may pass
+    answers_fitted: bool = False  # the flow's answers were written under no larger max_tokens
+
+    @property
+    def tokens_a_minute(self) -> int | None:
+        """The account's limit, which no single request may pass."""
+        return self.model.tokens_a_minute
 
     @property
     def _is_reserve_alone(self) -> bool:
@@ -80,8 +95,8 @@ class Serving:
         """Where an answer is cut, after a prompt that PentAGI estimates at so many tokens."""
         guard_window = self.model.guard_window
         lowered = guard_window - estimate if guard_window and self.max_tokens else float("inf")
-        # What was answered under this very max_tokens was not cut, whatever the estimate says.
-        is_proven = self.sources.max_tokens == AS_IT_RAN or not self.max_tokens
+        # The record goes before the estimate of an answer's length.
+        is_proven = self.answers_fitted or not self.max_tokens
         return lowered if is_proven else min(lowered, self.max_tokens or 0)
 
     @property
@@ -97,3 +112,58 @@ class Serving:
         return min(
             window - answer, self.model.input_limit or window, self.tokens_a_minute or window
         )
+
+
+def serving_of(
+    deployment: Deployment, slot: str, record: Record, ran_on: ModelName, typed: Assumptions
+) -> Serving:
+    """Combine a deployment's slot with what the flow's bill and answers tell of that model."""
+    flow, model = record.flow, deployment.model_of(slot)
+    name = name_of(model) or ran_on.name  # a model with no name is taken to be the flow's own
+    is_as_recorded = is_same_model(name, ran_on.name)
+    fit = flow.calibration.of(name)
+    estimator = _estimator(flow, model, fit, typed)
+    max_tokens = deployment.max_tokens_of(slot)
+    sent = record.max_tokens(slot, ran_on.name) if is_as_recorded else None
+    own_provider = "ollama" if deployment.provider.is_ollama else model.provider
+    provider = model.provider if is_hosted(model) else own_provider
+    cache_hits = cache_hits_of(flow, model) if typed.cache_hits is None else typed.cache_hits
+    has_reserve = typed.reserve_tokens is not None
+    return Serving(
+        slot=slot,
+        model=model,
+        max_tokens=max_tokens,
+        default_max_tokens=deployment.default_max_tokens(slot),
+        sources=deployment.sources_of(slot),
+        server=deployment.server_of(slot),
+        reserve=(typed.reserve_tokens or 0) if has_reserve else assumptions.RESERVE_TOKENS,
+        reserve_is_typed=has_reserve,
+        estimator=estimator,
+        cache_hits=assumptions.CACHE_HITS if cache_hits is None else cache_hits,
+        longest_answer=longest_answer(flow, slot, estimator),
+        is_as_recorded=is_as_recorded,
+        reasoning=sent_back(provider, deployment.release, deployment.provider.reasoning, fit),
+        answers_fitted=bool(sent and max_tokens and max_tokens >= sent),
+    )
+
+
+def _estimator(flow: ParsedFlow, model: Model, fit: ModelFit, typed: Assumptions) -> Estimator:
+    if flow.tokenized:
+        return by_tokenizer(bytes_per_token_of(flow, model, typed))
+    ratio = typed.bytes_per_token or model.bytes_per_token
+    return by_ratio(ratio) if ratio else fit.estimator or GENERAL
+
+
+def bytes_per_token_of(flow: ParsedFlow, model: Model, typed: Assumptions) -> float:
+    measured = flow.chains[0].measured.bytes_per_token if flow.chains else None
+    return typed.bytes_per_token or model.bytes_per_token or measured or assumptions.BYTES_PER_TOKEN
+
+
+def cache_hits_of(flow: ParsedFlow, model: Model) -> float | None:
+    """Return the share of the cache's hits that the bill shows, if it shows any.
+
+    On another model, the flow's pauses spoil the cache as they did on its own.
+    """
+    own = flow.calibration.of(name_of(model)).cache_hits
+    others = (fit.cache_hits for fit in flow.calibration.models.values())
+    return min(filter(None, others), default=None) if own is None else own

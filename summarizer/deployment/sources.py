@@ -1,26 +1,18 @@
-"""Where a value comes from. The first of these that has it wins."""
+"""The words for where a deployment's value came from. Pages and JSON show them."""
 
 from typing import NamedTuple
 
-TYPED = "typed"
-FILE = "your file"  # or the name of a preset
+# A value is that of a base,
 AS_IT_RAN = "as it ran"
 INSTALLATION = "your installation"
 DEFAULT = "PentAGI's default"
-
-
-class Origin(NamedTuple):
-    """Of the values that a scenario was given."""
-
-    label: str = TYPED
-    typed: frozenset[str] = frozenset()  # the names of those that were typed over it
-
-    def of(self, *names: str) -> str:
-        return self.label if self.typed.isdisjoint(names) else TYPED
+# or that of a change. A preset's changes go by its name.
+TYPED = "typed"
+FILE = "your file"
 
 
 class Sources(NamedTuple):
-    """Of one slot's values. None where nothing has the value."""
+    """The source of each of one slot's values, or None where the value is not known."""
 
     model: str | None = None
     window: str | None = None

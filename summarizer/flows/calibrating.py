@@ -69,7 +69,8 @@ def calibrate(flow: ParsedFlow) -> Calibration:
         models[name] = ModelFit(
             estimator, prices, hits, is_cut, told.reasoning, told.earlier_reasoning
         )
-    return Calibration(models, tool_bytes, *_as_it_ran(inquiries))
+    guard_acted = any(inquiry.closest.guard_window for inquiry in inquiries.values())
+    return Calibration(models, tool_bytes, *_as_it_ran(inquiries), guard_acted=guard_acted)
 
 
 def schemas_of(chain: ParsedChain, billed: Mapping[str, int]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from summarizer import limits, units
@@ -194,26 +194,14 @@ class Preset:
 
     agent: Settings = AGENT_DEFAULTS
     assistant: Settings = ASSISTANT_DEFAULTS
-    unset: frozenset[str] = field(default=frozenset(), compare=False)  # left to the next source
 
     @classmethod
     def from_values(cls, values: Mapping[str, int]) -> "Preset":
-        preset = cls()
+        by_role: dict[Role, dict[str, Any]] = {role: {} for role in ROLES}
         for name, value in values.items():
-            role, field = BY_NAME[name].role, BY_NAME[name].setting.field
-            preset = preset.with_role(role, with_value(preset.of(role), field, value))
-        return preset
-
-    @classmethod
-    def of_some(cls, values: Mapping[str, int]) -> "Preset":
-        return replace(cls.from_values(values), unset=frozenset(BY_NAME.keys() - values.keys()))
-
-    def given(self) -> dict[str, int]:
-        return {name: value for name, value in self.values().items() if name not in self.unset}
-
-    def over(self, others: Mapping[str, int]) -> "Preset":
-        """With those values where it has none itself."""
-        return replace(self.from_values({**others, **self.given()}), unset=self.unset)
+            by_role[BY_NAME[name].role][BY_NAME[name].setting.field] = value
+        agent = replace(AGENT_DEFAULTS, **by_role["agent"])
+        return cls(agent, replace(ASSISTANT_DEFAULTS, **by_role["assistant"]))
 
     def of(self, role: Role) -> Settings:
         return self.agent if role == "agent" else self.assistant
@@ -233,4 +221,3 @@ class Preset:
 
 
 DEFAULT_PRESET = Preset()
-NO_PRESET = Preset.of_some({})

@@ -23,6 +23,7 @@ class Calibration(Struct, frozen=True):
     tool_bytes: dict[str, int] = {}  # by agent, where the bill tells the size of its schemas
     as_it_ran: dict[str, bool | int] | None = None  # the 14 variables, if any explain the run
     spans: dict[str, tuple[int, int]] = {}  # of each variable, that would give the same run
+    guard_acted: bool = False  # it takes the guard to explain the run's summaries
 
     def of(self, name: str) -> ModelFit:
         """One model's factors and prices are not another's."""

@@ -1,6 +1,5 @@
 """Does a recommendation from one assistant chain hold on others of its kind?"""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -11,7 +10,7 @@ from summarizer.analysis.analysis import analyse
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.history import History, build_history
 from summarizer.chains.messages import Outline
-from summarizer.deployment.lineup import Lineup
+from summarizer.deployment.changes import Change
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.intake.files import read_files
@@ -61,14 +60,13 @@ def _unseen(seed: int) -> ParsedChain:
 def trial_on_unseen_chains(window: int, chains: int) -> UnseenTrial:
     # The unseen chains have sizes and no text, so their tokens go by a ratio.
     defaults = Scenario(
-        lineup=Lineup(window=window),
+        changes=(Change("window", str(window)), Change("pentagi", "v2.1")),
         typed=Assumptions(bytes_per_token=3.2, reserve_tokens=4096),
-        pentagi="v2.1",
     )
     seen = ParsedFlow("seen", (ParsedChain(_seen(), "assistant", "seen"),))
     pick = recommend([seen], defaults).picks[0]
     before = analyse([ParsedFlow("unseen", tuple(map(_unseen, range(chains))))], defaults)
-    after = before.under(replace(defaults, preset=pick.preset))
+    after = before.under(defaults.with_settings(pick.preset))
     worse = sum(
         len(new.calls.misfits) - len(old.calls.misfits) > _WORSE_BY * len(old.calls)
         for old, new in zip(before.chains, after.chains, strict=True)

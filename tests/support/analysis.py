@@ -1,9 +1,13 @@
 """Short ways to replay chains."""
 
+from dataclasses import replace
 from functools import cache
 
 from summarizer.analysis.analysis import analyse
-from summarizer.deployment.query import parse_scenario
+from summarizer.deployment.applying import apply
+from summarizer.deployment.deployment import BLANK
+from summarizer.deployment.query import read_values
+from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.flows.parsing import parse_flow
 from summarizer.intake.files import read_files
@@ -14,15 +18,24 @@ from tests.harness.data import DATA
 BARE = {"summary_bytes": 100, "bytes_per_token": 1, "reserve_tokens": 0, "tool_bytes": 0}
 
 
-def scenario_of(installation=None, **values):
-    """As a URL gives it. Write max_tokens.all as max_tokens__all, and leave out SUMMARIZER_."""
-    named = {
-        f"SUMMARIZER_{name}" if f"SUMMARIZER_{name}" in BY_NAME else name.replace("__", "."): value
-        for name, value in values.items()
+def named(values):
+    """Write max_tokens.all as max_tokens__all, and leave out SUMMARIZER_."""
+    return {
+        f"SUMMARIZER_{name}" if f"SUMMARIZER_{name}" in BY_NAME else name.replace("__", "."): str(v)
+        for name, v in values.items()
     }
-    scenario, errors = parse_scenario({k: str(v) for k, v in named.items()}, installation)
+
+
+def scenario_of(installation=BLANK, **values):
+    """Each flow as it ran, with these changes, as a URL gives them."""
+    changes, assumptions, errors = read_values(named(values), installation.own_models)
     assert errors == {}
-    return scenario
+    return Scenario(changes=tuple(changes), typed=assumptions, stated=installation)
+
+
+def installation_of(*served, **values):
+    start = replace(BLANK, spare_models={model.label: model for model in served})
+    return apply(start, scenario_of(start, **values).changes).as_installation()
 
 
 def as_flow(*chains):

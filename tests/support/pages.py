@@ -9,6 +9,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from dashboard.models import Flow
 from dashboard.storage import installations
+from summarizer.pentagi.catalogue import Model
+from tests.support.analysis import installation_of
 
 HTMX = {"HX-Request": "true"}
 
@@ -45,15 +47,15 @@ def figures(response):
 
 def install(served=None, **values):
     """Stores the installation. `served` has each model's window, or all its fields."""
-    its = installations.every()[0]
-    its.values = {name.replace("__", "."): str(value) for name, value in values.items()}
     fields = {n: m if isinstance(m, dict) else {"window": m} for n, m in (served or {}).items()}
-    its.served = {name: {"label": name} | model for name, model in fields.items()}
-    its.save()
+    models = [Model(name, **model) for name, model in fields.items()]
+    row = installations.every()[0]
+    row.state(installation_of(*models, **values))
+    row.save()
 
 
 def installed():
-    return installations.every()[0].known
+    return installations.CurrentInstallation(installations.every()[0]).deployment
 
 
 def as_file(content, name="file"):

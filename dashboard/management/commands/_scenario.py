@@ -10,14 +10,16 @@ from summarizer import limits, units
 from summarizer.analysis.analysis import Analysis
 from summarizer.chains.assumptions import NUMBERS
 from summarizer.deployment import provider_config
-from summarizer.deployment.files import overruled, with_config, with_env
-from summarizer.deployment.query import parse_scenario
+from summarizer.deployment.changes import Change, in_order
+from summarizer.deployment.differences import changes_of, diff, with_gaps_filled
+from summarizer.deployment.files import changes_of_files
+from summarizer.deployment.provider_config import ProviderConfig, SlotConfig
+from summarizer.deployment.query import read_values
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.servers import SERVERS
-from summarizer.deployment.sources import FILE, Origin
 from summarizer.errors import InputError, located
 from summarizer.pentagi import catalogue
-from summarizer.pentagi.model_names import name_of
+from summarizer.pentagi.model_names import is_same_model, name_of
 from summarizer.pentagi.releases import RELEASES
 
 _PASSED_ON = (
@@ -33,7 +35,7 @@ _PASSED_ON = (
 
 class ScenarioCommand(FilesCommand):
     config: bytes | None = None  # the operator's provider configuration
-    config_path = ""  # as their .env has it
+    file_changes: list[Change] = []  # those that their files make
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -75,44 +77,67 @@ class ScenarioCommand(FilesCommand):
         add("--tokenizer", metavar="NAME", help="a Hugging Face model, or a tokenizer.json")
 
     def read_scenario(self, options: Options) -> Scenario:
+        """Read the options and the operator's files, as changes to each flow as it ran."""
         values = {name: str(options[name]) for name in _PASSED_ON if options[name] is not None}
         for given in options["window"] or ():
             model, _, tokens = str(given).rpartition("=")
             values[f"window.{model}" if model else "window"] = tokens or "0"
-        values["guard"] = str(not options["no_guard"])
-        scenario, errors = parse_scenario(values)
+            values["guard"] = str(not options["no_guard"])
+        typed, assumptions, errors = read_values(values)
         for name, error in errors.items():
             raise InputError(f"--{name.partition('.')[0].replace('_', '-')}: {error}")
-        _check_windows(scenario, options)
+        chosen = next((change.value for change in typed if change.name == "model"), "")
+        _check_windows(chosen, values, options)
+        of_files = self._read_files(options, chosen)
+        # Where both give a value, the option is the later change, and so it wins.
+        return Scenario(changes=tuple(in_order([*of_files, *typed])), typed=assumptions)
 
-        scenario = replace(scenario, origin=Origin(FILE, frozenset(values)))
-        env = self.read_env(options)
-        if env:
-            self.config_path = env.config_path
-            scenario = with_env(scenario, env)
+    def _read_files(self, options: Options, chosen: str) -> list[Change]:
+        env, config = self.read_env(options), None
         if path := options["provider_config"]:
             with located(path):
                 self.config = read_capped(path, limits.PROVIDER_CONFIG)
                 config = provider_config.read(self.config)
             for warning in config.warnings:
                 self.warn(f"{path}: {warning}")
-            if unused := overruled(scenario.lineup, [each.model for each in config.slots.values()]):
-                names = units.one_line(units.listed(unused))
-                self.warn(f"{path}: --model takes the place of {names}")
-            return replace(scenario, lineup=with_config(scenario.lineup, config))
-        if env and env.config_path:
+        elif env and env.config_path:
             self.warn(
                 f"the .env points to {units.one_line(env.config_path)}. Give that file with "
                 "--provider-config, for each agent's model and max_tokens"
             )
-        return scenario
+        self.file_changes = changes_of_files(env, config)
+        if not (chosen and config):
+            return self.file_changes
+        config, overruled = _under_chosen_model(config, chosen)
+        if overruled:
+            self.warn(
+                f"{path}: --model takes the place of {units.one_line(units.listed(overruled))}"
+            )
+        return changes_of_files(env, config, chosen)
+
+    def in_force(self, judged: Analysis, *, with_files: bool) -> Scenario:
+        """Return what the operator runs now: the flows as they ran, perhaps with their files.
+
+        An option that gives what nothing records is a fact, and is no change to deploy.
+        """
+        scenario = judged.scenario
+        # In any case the files tell that there is a YAML, which no new one may replace.
+        of_the_yaml = [c for c in self.file_changes if c.kind in ("config_path", "named_slots")]
+        given = replace(scenario, changes=tuple(self.file_changes if with_files else of_the_yaml))
+        deployment = with_gaps_filled(given.deployment, scenario.deployment)
+        return given.with_changes(changes_of(diff(given.deployment, deployment)))
 
     def ask_for_windows(self, analysis: Analysis) -> str:
-        """Blank when none is missing. It also warns of a window that serves no model."""
+        """Say which windows to give, if any is missing. Warn of a window that serves no model."""
         used = {name for model in analysis.models for name in (model.label, name_of(model))}
-        for name in analysis.scenario.lineup.windows.keys() - used:
-            self.warn(f"--window {units.one_line(name)}=… is ignored: no call goes to that model")
-        if _overrides_in_vain(analysis):
+        windows = {c.subject: int(c.value) for c in analysis.scenario.changes if _is_window(c)}
+        for name in windows.keys() - used:
+            if name is not None:
+                self.warn(
+                    f"--window {units.one_line(name)}=… is ignored: no call goes to that model"
+                )
+        others = [model.window or 0 for model in analysis.models if name_of(model) not in windows]
+        if None in windows and others and min(others) > windows[None]:
             self.refuse("--window serves no model, as each has its own. Write MODEL=TOKENS.")
         if not analysis.unjudged:
             return ""
@@ -120,20 +145,32 @@ class ScenarioCommand(FilesCommand):
         return f"Give {named}, or one --window for all." if named else "Give --model or --window."
 
 
-def _overrides_in_vain(analysis: Analysis) -> bool:
-    """A bare window beside models that take a larger one from the catalogue."""
-    lineup = analysis.scenario.lineup
-    windows = [each.window or 0 for each in analysis.models if name_of(each) not in lineup.windows]
-    return bool(lineup.window and windows and min(windows) > lineup.window)
+def _is_window(change: Change) -> bool:
+    return change.kind == "window" and change.value.isdecimal()
 
 
-def _check_windows(scenario: Scenario, options: Options) -> None:
-    lineup = scenario.lineup
+def _under_chosen_model(config: ProviderConfig, chosen: str) -> tuple[ProviderConfig, list[str]]:
+    """Leave out the YAML's models that --model replaces, with their prices, and name them.
+
+    A provider as --model leaves in place those of the YAML's models that are its own.
+    """
+    slots, overruled = {}, []
+    for name, slot in config.slots.items():
+        is_the_chosen = not slot.model or is_same_model(slot.model, chosen)
+        if f"{chosen}/{slot.model}" in catalogue.MODELS:
+            slots[name] = slot
+        else:
+            slots[name] = SlotConfig("", slot.max_tokens, slot.prices if is_the_chosen else None)
+            overruled += [] if is_the_chosen else [slot.model]
+    return replace(config, slots=slots), [*dict.fromkeys(overruled)]
+
+
+def _check_windows(chosen: str, values: dict[str, str], options: Options) -> None:
     if options["no_guard"] and not (options["window"] or options["provider_config"]):
         raise InputError("--no-guard goes with --window")
-    model = catalogue.MODELS.get(lineup.choice)
-    has_window = model.window if model else lineup.choice
-    if lineup.window and has_window and not options["provider_config"]:
+    model = catalogue.MODELS.get(chosen)
+    has_window = model.window if model else chosen in catalogue.PROVIDERS
+    if "window" in values and has_window and not options["provider_config"]:
         raise InputError(
             "a bare --window is not allowed with --model. Write --window MODEL=TOKENS."
         )

@@ -9,9 +9,7 @@ from django.core.management.base import CommandParser
 from dashboard.management.commands._files import Options
 from dashboard.management.commands._scenario import ScenarioCommand
 from summarizer import units
-from summarizer.advice.changes import changes
-from summarizer.advice.deploy import Deploy
-from summarizer.advice.handover import SYNTHETIC
+from summarizer.advice.handover import SYNTHETIC, Handover
 from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import PICKS
 from summarizer.advice.windows import WindowRow, window_table
@@ -62,7 +60,9 @@ class Command(ScenarioCommand):
         self.show_progress(None)
         pick = found.picks[PICKS.index(options["pick"]) if found.trials else 0]
         picked = now.under(pick.applied_to(now.scenario))
-        deploy = Deploy(picked, self.config, self.config_path, name=out and Path(out).name)
+        before = now.under(self.in_force(now, with_files=True))
+        handover = Handover.between(before, picked, self.config, out and Path(out).name)
+        deploy = handover.deploy
         if out:
             Path(out).write_bytes(deploy.any_config())
         if out and deploy.in_pages:
@@ -72,21 +72,20 @@ class Command(ScenarioCommand):
         if found.warning or not found.trials:
             self.warn(found.warning or f"{found.explanation} {question}".strip())
         if found.trials:
-            self.explain(now, deploy, f"{found.explanation * is_first} {basis}".strip())
+            self.explain(handover, f"{found.explanation * is_first} {basis}".strip())
 
-    def explain(self, now: Analysis, deploy: Deploy, gist: str) -> None:
-        """On standard error, so that the .env can be piped."""
-        lines = [
-            f"{name}: {before} -> {after}. {reason}"
-            for name, before, after, reason in changes(now, deploy.analysis)
-        ]
+    def explain(self, handover: Handover, gist: str) -> None:
+        """Print the changes and the steps on standard error, so that the .env can be piped."""
+        deploy = handover.deploy
+        lines = [f"{name}: {old} -> {new}. {reason}" for name, old, new, reason in handover.changes]
         lines += [
             gist,
             *(f"The YAML sets {each}." for each in (deploy.name and deploy.config_changes) or ()),
             "",
         ]
         for number, step in enumerate(deploy.steps, 1):
-            details = [step.code, *(f"{slot}: {value}" for slot, value in step.table)]
+            details = [f"{field} of {slots}: {value}" for slots, field, value in step.table]
+            details += step.code.splitlines()
             lines += [f"{number}. {step.text}", *(f"     {each}" for each in details if each)]
         self.stderr.write("\n".join(lines), style_func=str)
 

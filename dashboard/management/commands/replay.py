@@ -38,7 +38,8 @@ class Command(ScenarioCommand):
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
             write = report_html if options["html"] else handover_markdown
-            self.stdout.write(write(Handover.of(analysis.flows, scenario)))
+            ran = self.in_force(analysis, with_files=False)
+            self.stdout.write(write(Handover.for_others(analysis.flows, ran, scenario)))
         else:
             self.stdout.write((report_json if options["json"] else report_text)(report))
         if report.verdict.cause == "guard":

@@ -20,8 +20,10 @@ from summarizer.analysis.measures import Cell, Measure
 from summarizer.analysis.report import Report
 from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import Totals
+from summarizer.deployment.query import is_assumption
 from summarizer.deployment.scenario import Scenario
-from summarizer.pentagi.settings import VARIABLES
+from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.pentagi.settings import BY_NAME, VARIABLES
 
 FEWEST, MOST = 2, 6
 
@@ -44,7 +46,8 @@ class Column:
 
     @property
     def env_link(self) -> str:
-        return self.links.to("export-env", all=1)
+        base = self.links.params.get("base", self.page.query.base)
+        return self.links.to("export-env", all=1, base=base)
 
     @cached_property
     def values(self) -> dict[str, str]:
@@ -62,17 +65,12 @@ class Comparison:
         self.page, given = page, page.query.given
         self.unusable: list[str] = []
         self.available = [Column("current", presets.CURRENT, page.scenario, page, page.links)]
-        for each in presets.offered(page.scenario.installation, page.flows):
-            if each.name == presets.NONE:
-                continue
-            links = page.links.with_values(each.in_place_of(page.query.values))
-            if each.key == presets.RAN_KEY and not page.analysis.as_it_ran.unjudged:
-                links = page.links.with_values({"preset": each.key})
-            query = PageQuery.parse(QueryDict(links.query()), page.scenario.installation)
-            if why := next((query.errors[k] for k in query.errors if k in each.values), ""):
-                self.unusable.append(f"“{each.name}” is left out. {why}")
+        for key, name, links in self._offered():
+            query = PageQuery.parse(QueryDict(links.query()), page.installation)
+            if why := next(iter(query.errors.values()), ""):
+                self.unusable.append(f"“{name}” is left out. {why}")
             else:
-                self.available.append(Column(each.key, each.name, query.scenario, page, links))
+                self.available.append(Column(key, name, query.scenario, page, links))
         chosen = [column for column in self.available if column.key in given.getlist("column")]
         self.error = ""
         if not FEWEST <= len(chosen) <= MOST:
@@ -80,9 +78,33 @@ class Comparison:
             self.error = f"Choose {FEWEST} to {MOST} presets." if is_asked else ""
             chosen = self._usual()
         # The baseline is pinned to the first place.
-        self.columns = sorted(chosen, key=lambda each: each.key != given.get("baseline", "ran"))
+        baseline = given.get("baseline", page.query.base)
+        self.columns = sorted(chosen, key=lambda column: column.key != baseline)
         unsummarized = replace(page.scenario, summarizing=False)
         self.reference = Column("none", presets.NO_SUMMARIZING, unsummarized, page, page.links)
+
+    def _offered(self) -> Iterator[tuple[str, str, Links]]:
+        """Yield the key, the name and the links of each column but the workbench's own.
+
+        A base stands by itself. A preset goes on the page's base, and on what is typed of the
+        models, so that two presets differ only in values of their own.
+        """
+        page = self.page
+        values = page.query.values
+        assumptions = {name: value for name, value in values.items() if is_assumption(name)}
+        of_models = {name: value for name, value in page.query.typed.items() if name not in BY_NAME}
+        bases = {
+            presets.RAN: any(map(has_record, page.flows)) and page.installation.as_it_ran,
+            presets.INSTALLED: page.installation.deployment and page.installation.as_installed,
+        }
+        for key, scenario in bases.items():
+            if scenario:
+                # With no window of its own, a base would have no verdict to compare.
+                is_unjudged = analyse(page.flows, scenario).unjudged
+                links = page.links.with_values(of_models if is_unjudged else assumptions)
+                yield key, presets.BASES[key], links.on_base(key)
+        for preset in presets.offered():
+            yield preset.key, preset.name, page.links.with_values(preset.over(of_models))
 
     def _usual(self) -> list[Column]:
         """No two alike: as it ran or the defaults, the operator's own, then one that ships."""
@@ -92,7 +114,15 @@ class Comparison:
         fitting = [key for key, window in shipped.items() if window <= min(windows, default=0)]
         saved = [key for key in by_key if key.isdigit()][: MOST - 2]
         chosen: list[Column] = []
-        for key in ("ran", "installation", "default", *saved, "current", *fitting[::-1], *shipped):
+        for key in (
+            self.page.query.base,
+            *presets.BASES,
+            "default",
+            *saved,
+            "current",
+            *fitting[::-1],
+            *shipped,
+        ):
             is_wanted = key in by_key and (key not in shipped or len(chosen) < FEWEST)
             if is_wanted and all(each.values != by_key[key].values for each in chosen):
                 chosen.append(by_key[key])
@@ -153,7 +183,8 @@ class Comparison:
         yield ["Models", *(", ".join(column.analysis.by_model) for column in columns)]
         yield ["Accuracy", *(column.report.accuracy for column in columns)]
         yield ["Assumptions", *(". ".join(column.report.assumptions) for column in columns)]
-        yield from (["Flow", *[units.encodable(f.name)] * len(columns)] for f in self.page.flows)
+        for name in self.page.analysis.flow_names.values():
+            yield ["Flow", *[units.encodable(name)] * len(columns)]
 
 
 # Spreadsheets look rows up by these, so they stay as they were first released.

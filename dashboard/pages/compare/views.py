@@ -9,6 +9,7 @@ from dashboard.charts.common import Figure
 from dashboard.charts.overlays import Overlay, sent_chart, verbatim_chart
 from dashboard.pages.compare.comparison import Comparison
 from dashboard.state.acting import on_checked_values
+from dashboard.state.changes import ChangeList
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest, download
 from summarizer.errors import InputError
@@ -22,6 +23,7 @@ def show_comparison(request: HtmxRequest, flow_id: int) -> HttpResponse:
     comparison = Comparison(page)
     context = page.context("compare") | {
         "comparison": comparison,
+        "change_list": ChangeList(page, "compare"),
         "picker": page.picker,
         "state": comparison.links.query(),
         "kept_fields": _kept_fields(page),

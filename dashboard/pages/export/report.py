@@ -11,7 +11,7 @@ from dashboard.charts.common import thinned
 from dashboard.templatetags.formats import printable
 from summarizer.advice.handover import Handover
 from summarizer.analysis import measures
-from summarizer.analysis.stated import stated_values
+from summarizer.analysis.stated import base_name, stated_values
 
 _WIDTH, _HEIGHT = 700, 200
 
@@ -35,6 +35,7 @@ def report_html(handover: Handover) -> str:
         "analysis": after,
         "deploy": handover.deploy,
         "rows": rows,
+        "base": base_name(before.scenario),
         "stated": stated_values(after),
         "drawing": _drawing(handover),
         "version": version("chaintune"),

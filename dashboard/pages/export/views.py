@@ -1,41 +1,69 @@
 """The files for the values in the query string. Each is made from a replay of just those."""
 
+from dataclasses import replace
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.pages.export.report import report_html
+from dashboard.state import presets
 from dashboard.state.acting import on_checked_values
+from dashboard.state.changes import ChangeList
 from dashboard.state.page import Page
 from dashboard.state.uploads import read_either
 from dashboard.web.responses import HtmxRequest, download
 from summarizer import units
 from summarizer.advice.as_markdown import handover_markdown
 from summarizer.advice.deploy import CONFIG_NAME, ENV_NAME, Deploy
+from summarizer.advice.files import patched_config
 from summarizer.advice.handover import SYNTHETIC, Handover
 from summarizer.deployment import envfile, provider_config
+from summarizer.deployment.applying import apply
+from summarizer.deployment.differences import diff
+from summarizer.deployment.files import changes_of_files
 from summarizer.errors import InputError
+from summarizer.pentagi.settings import BY_NAME
 
-_exporting = on_checked_values("Nothing was exported.", "parts/deploy.html#review")
+# What is deployed starts from the installation, whatever the page that leads here started from.
+_exporting = on_checked_values(
+    "Nothing was exported.", "parts/deploy.html#review", base=presets.INSTALLED
+)
 
 
 @require_safe
 @_exporting
 def export_env(request: HtmxRequest, page: Page) -> HttpResponse:
-    """Through htmx, it gives the steps that go with it."""
-    deploy = Deploy.remembering(page.analysis)
+    """Give the .env. Through htmx, give the table of changes and the steps that go with it."""
+    handover = page.handover
     if request.htmx:
-        context = {"deploy": deploy, "flow": page.flow, "files": page.links.query(flow=None)}
-        return render(request, "parts/deploy.html", context)
-    return download(deploy.env(SYNTHETIC if page.flow.is_synthetic else ""), ENV_NAME)
+        context = {
+            "page": page,
+            "flow": page.flow,
+            "handover": handover,
+            "change_list": ChangeList(page, "workbench"),
+            "files": page.links.query(flow=None),
+            "on_its_base": page.links.to(base=page.query.base),
+            "differs_from_the_run": _differs_from_the_run(page),
+        }
+        return render(request, "parts/export.html", context)
+    return download(handover.deploy.env(SYNTHETIC if page.flow.is_synthetic else ""), ENV_NAME)
+
+
+def _differs_from_the_run(page: Page) -> bool:
+    """Tell whether the workbench, which opens as the flow ran, showed another deployment."""
+    if page.query.names_its_base:
+        return False
+    as_it_ran = replace(page.scenario, base=None).deployment_of(page.flows[0])
+    return bool(diff(as_it_ran, page.analysis.scenario.deployment))
 
 
 @require_safe
 @_exporting
 def export_config(request: HtmxRequest, page: Page) -> HttpResponse:
-    deploy = Deploy.remembering(page.analysis)
-    if not deploy.max_tokens:
-        raise InputError("no max_tokens is set. Type one, or get a recommendation")
+    deploy = page.handover.deploy
+    if not (deploy.own or deploy.slot_values):
+        raise InputError("no model or max_tokens changes. Type one, or get a recommendation")
     return download(deploy.any_config(), CONFIG_NAME)
 
 
@@ -46,18 +74,36 @@ def patch(request: HtmxRequest, page: Page) -> HttpResponse:
     if "file" not in request.FILES:
         raise InputError("choose your .env or your YAML")
     data, found = read_either(request.FILES.getlist("file")[0], may_be_bare=True)
+    deploy = page.handover.deploy
     changes: list[str]
     if isinstance(found, envfile.EnvFile):
-        deploy = Deploy.remembering(page.analysis)
-        content, changes, _ = envfile.patch(data, page.analysis.scenario.preset, deploy.pointing)
+        content, changes, _ = deploy.patched_env(data, found)
         name = "patched.env"
     else:
-        content, name = Deploy(page.analysis, data).any_config(), CONFIG_NAME
+        content, name = patched_config(data, deploy.installed, deploy.judged), CONFIG_NAME
         changes = [*map(str, provider_config.changes(data, content))]
     if not request.htmx:
         return download(content, name, "application/octet-stream")
-    context = {"changes": changes, "name": name, "warnings": map(units.sentence, found.warnings)}
+    warnings = [*map(units.sentence, found.warnings), *_not_the_installations(deploy, found)]
+    context = {"changes": changes, "name": name, "warnings": warnings}
     return render(request, "parts/deploy.html#review", context)
+
+
+def _not_the_installations(
+    deploy: Deploy, found: envfile.EnvFile | provider_config.ProviderConfig
+) -> list[str]:
+    """Warn that a patch changes more than the table lists, if the file is not what is installed."""
+    env, config = (found, None) if isinstance(found, envfile.EnvFile) else (None, found)
+    as_read = apply(deploy.installed, changes_of_files(env, config))
+    kinds = ("model", "max_tokens", *BY_NAME)
+    labels = [row.label for row in diff(deploy.installed, as_read) if row.kind in kinds]
+    if not labels:
+        return []
+    return [
+        f"This file differs from your installation in {units.listed(labels)}. It gets the values "
+        "that were judged, so it may change in more than the table lists. If it is what you run, "
+        "drop it on the Installation page first."
+    ]
 
 
 @require_safe
@@ -73,4 +119,5 @@ def export_markdown(request: HtmxRequest, page: Page) -> HttpResponse:
 
 
 def _handover(page: Page) -> Handover:
-    return Handover.of(page.flows, page.scenario, {f.pk for f in page.rows if f.is_synthetic})
+    synthetic = {flow.pk for flow in page.rows if flow.is_synthetic}
+    return Handover.for_others(page.flows, page.installed, page.scenario, synthetic)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -23,9 +24,9 @@ _JUDGED = ("status", "verdict", "peak", "cost")
 _COLUMNS = (  # and whether the first click puts the greatest on top
     ("name", "Flow", False),
     ("status", "How it ended", False),
-    ("verdict", "On your installation", False),
-    ("peak", "Peak tokens", True),
-    ("cost", "Cost", True),
+    ("verdict", "Verdict on your installation", False),
+    ("peak", "Peak tokens, as it ran", True),
+    ("cost", "Cost, as it ran", True),
     ("ran", "Ran", True),
     ("model", "Model", False),
 )
@@ -47,6 +48,7 @@ class ListRow(NamedTuple):
     flow: Flow
     listed: ListedFlow
     judgement: Judgement | None
+    has_a_namesake: bool  # every PentAGI has a flow 1
 
     @property
     def status(self) -> str:
@@ -139,10 +141,11 @@ class FlowList:
             .select_related("connection")
             .in_bulk(_ids(self.page))
         )
+        names = Counter(self.all.values_list("name", flat=True))
         return [
-            ListRow(stored[each.pk], each, self.judged.get(each.pk))
-            for each in self.page
-            if each.pk in stored
+            ListRow(stored[flow.pk], flow, self.judged.get(flow.pk), names[flow.name] > 1)
+            for flow in self.page
+            if flow.pk in stored
         ]
 
     @property

@@ -8,18 +8,21 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.models import Flow
 from dashboard.pages.home.list import FlowList
 from dashboard.pages.home.list_query import ListQuery
-from dashboard.state import presets
+from dashboard.state import presets, proposals
 from dashboard.state.import_notices import report_import
 from dashboard.state.links import Links
+from dashboard.state.offers import offer_of
 from dashboard.state.picker import ModelPicker
-from dashboard.state.query import PageQuery
+from dashboard.state.query import read_flow_ids, spelled_ids
+from dashboard.state.uploads import Upload, is_named_as_own_file, is_own_file
 from dashboard.storage import installations
 from dashboard.storage.built_in import stored_built_in
 from dashboard.storage.importing import import_flows
+from dashboard.storage.installations import CurrentInstallation
 from dashboard.web.responses import HtmxRequest, go_to, notify
 from summarizer import limits
-from summarizer.deployment.installation import Installation
-from summarizer.deployment.scenario import Scenario
+from summarizer.chains.recordings import FlowRecording
+from summarizer.deployment.deployment import BLANK
 from summarizer.errors import InputError
 from summarizer.intake.backups.commands import BACKUP_COMMAND, HOW_TO_DUMP
 from summarizer.intake.builtin import sample
@@ -45,17 +48,19 @@ def start(request: HtmxRequest) -> HttpResponse:
 @require_safe
 def open_selection(request: HtmxRequest) -> HttpResponse:
     """Compare or Recommend, on the flows that are ticked, and for the installation."""
-    chosen = PageQuery.parse(request.GET, Installation())
-    first = Flow.objects.filter(pk__in=chosen.flow_ids).order_by("pk").only("pk").first()
+    errors: dict[str, str] = {}
+    flow_ids = read_flow_ids(request.GET.getlist("flow"), errors)
+    first = Flow.objects.filter(pk__in=flow_ids).order_by("pk").only("pk").first()
     if not first:
-        messages.error(request, chosen.errors.get("flow", "Tick at least one flow."))
+        messages.error(request, errors.get("flow", "Tick at least one flow."))
         return redirect(ListQuery(request).link())
-    links = Links(first.pk, {"flow": chosen.params["flow"], "preset": presets.INSTALLED_KEY})
+    links = Links(first.pk, {"flow": spelled_ids(flow_ids), "preset": presets.INSTALLED})
     return redirect(links.to("recommend" if request.GET.get("to") == "recommend" else "compare"))
 
 
 @require_POST
 def upload(request: HtmxRequest) -> HttpResponse:
+    """Import flows. A .env or a YAML among the files goes to the installation."""
     files = request.FILES.getlist("files")
     # A form that is not valid would keep this frame, and so the files' text, in a cycle.
     agent = request.POST["agent"] if request.POST.get("agent") in AGENTS else None
@@ -63,16 +68,42 @@ def upload(request: HtmxRequest) -> HttpResponse:
     try:
         if not files:
             raise InputError("Choose a file that has something in it.")
-        recordings = read_files(((file.name or "upload", file) for file in files), left_out.append)
+        recordings, own_files = _sorted_out(files, left_out)
+        if own_files:  # a fault in these is told before anything is imported
+            proposals.from_files(BLANK, own_files)
     except InputError as error:
         return _refuse_upload(request, error)
-    imports = import_flows(recordings, Flow.Source.FILE, agent)
-    installations.fill_blanks(installations.of(imports[-1].flow))
+    imports = import_flows(recordings, Flow.Source.FILE, agent) if recordings else []
     report_import(request, imports)
     notify(request, messages.INFO, left_out)
-    return go_to(
-        request, imports[0].flow.get_absolute_url() if len(imports) == 1 else reverse("home")
+    back = imports[0].flow.get_absolute_url() if len(imports) == 1 else reverse("home")
+    if not own_files:
+        return go_to(request, back)
+    current = (
+        installations.current_of(imports[-1].flow) if imports else _newest_flows_installation()
     )
+    proposal = proposals.from_files(current.deployment or current.stated, own_files)
+    return proposals.propose(
+        request, current, proposal, back if imports else reverse("installation")
+    )
+
+
+def _sorted_out(
+    files: list[Upload], left_out: list[str]
+) -> tuple[list[FlowRecording], list[Upload]]:
+    """Read the flows, and set the operator's own files aside.
+
+    Those are known by their names, or else by being all that there is, and being no flows.
+    """
+    own_files = [file for file in files if is_named_as_own_file(file)]
+    others = [file for file in files if file not in own_files]
+    try:
+        named = ((file.name or "upload", file) for file in others)
+        return read_files(named, left_out.append) if others else [], own_files
+    except InputError:
+        if not all(map(is_own_file, others)):
+            raise
+    return [], files
 
 
 @require_POST
@@ -85,15 +116,29 @@ def load_sample(request: HtmxRequest) -> HttpResponse:
     return redirect(imported.flow)
 
 
+def _newest_flow() -> Flow | None:
+    return Flow.objects.exclude(source=Flow.Source.BUILT_IN).order_by("-pk").first()
+
+
+def _newest_flows_installation() -> CurrentInstallation:
+    newest = _newest_flow()
+    return (
+        installations.current_of(newest)
+        if newest
+        else CurrentInstallation(installations.every()[0])
+    )
+
+
 def _home_context(flows: FlowList) -> dict[str, object]:
-    newest = Flow.objects.exclude(source=Flow.Source.BUILT_IN).order_by("-pk").first()
-    its = installations.of(newest) if newest else installations.every()[0]
+    newest, current = _newest_flow(), _newest_flows_installation()
+    run = current.newest_run if current.row.is_stated else None
     return {
         "flows": flows,
-        "picker": ModelPicker({}, Scenario(installation=its.known), {}),
-        "installation": its,
+        "picker": ModelPicker({}, current.stated, {}),
+        "installation": current,
         "newest": newest,
-        "in_force": newest and installations.is_deployed_in(newest, its),
+        "in_force": newest and current.in_force_in(newest),
+        "offer": run and offer_of(run, current),
         "agents": AGENTS,
         "default_agent": DEFAULT_AGENT,
         "limit": limits.UPLOAD,

@@ -15,15 +15,16 @@ from dashboard.web.fields import NameField, first_error
 from dashboard.web.responses import HtmxRequest, download, go_to
 from summarizer.advice.deploy import ENV_NAME
 from summarizer.deployment import envfile
-from summarizer.deployment.query import label_of, models_params, preset_params
+from summarizer.deployment.changes import as_values, of_settings
+from summarizer.deployment.query import is_assumption, label_of
 from summarizer.errors import InputError
-from summarizer.pentagi.settings import DEFAULT_PRESET
+from summarizer.pentagi.settings import BY_NAME, DEFAULT_PRESET
 
 
 @require_safe
 def show_presets(request: HtmxRequest) -> HttpResponse:
     def differing(saved: SavedPreset) -> dict[str, str]:
-        values, usual = presets.of_saved(saved).values, preset_params(DEFAULT_PRESET)
+        values, usual = presets.of_saved(saved).values, as_values(of_settings(DEFAULT_PRESET))
         return {label_of(name): value for name, value in values.items() if usual.get(name) != value}
 
     listed = [(each, differing(each)) for each in SavedPreset.objects.all()]
@@ -36,7 +37,7 @@ def save(request: HtmxRequest, page: Page) -> HttpResponse:
     saved = _saved(request, page)
     messages.success(request, f"Saved the preset “{saved}”.")
     return go_to(
-        request, page.links.with_values(presets.of_saved(saved).in_place_of(page.query.values)).to()
+        request, page.links.with_values(presets.of_saved(saved).over(page.query.values)).to()
     )
 
 
@@ -44,7 +45,9 @@ def _saved(request: HtmxRequest, page: Page) -> SavedPreset:
     """Saving the same thing again, as a double click does, changes nothing and is no fault."""
     scenario = page.analysis.scenario
     values = scenario.preset.values()
-    models_query = encoded(models_params(scenario)) if "models" in request.POST else ""
+    others = page.query.values.items()
+    of_models = {name: v for name, v in others if name not in BY_NAME and not is_assumption(name)}
+    models_query = encoded(of_models) if "models" in request.POST else ""
     name = NameField().to_python(request.POST.get("name"))
     with database.one_at_a_time(), transaction.atomic():
         old = SavedPreset.objects.filter(name=name).first()

@@ -9,15 +9,16 @@ from dashboard.charts.tradeoff import tradeoff_chart
 from dashboard.jobs import search
 from dashboard.models import Job
 from dashboard.state import breakdown
+from dashboard.state.links import Links
 from dashboard.state.page import Page
 from summarizer import units
-from summarizer.advice.changes import Change, changes
-from summarizer.advice.deploy import Deploy
+from summarizer.advice.changes import ChangeRow
 from summarizer.advice.recommendation import Outcome
+from summarizer.advice.windows import WindowRow
 from summarizer.analysis.cost import Cost
-from summarizer.analysis.report import Report
-from summarizer.deployment.files import is_hosted
-from summarizer.deployment.query import overlaid
+from summarizer.deployment.changes import Change
+from summarizer.deployment.differences import changes_of, diff
+from summarizer.deployment.scenario import chooses_a_hosted_model
 from summarizer.flows.parsed import agent_title
 
 
@@ -26,10 +27,19 @@ class Answer:
         self.job, self.page, self.found = job, page, search.recommendation(job)
         self.pick = self.found.picks[0]
         self.picked = page.analysis.under(self.pick.applied_to(page.scenario))
-        self.report = Report(self.picked)
-        self.links = page.links.under(self.picked.scenario)
-        self.deploy = Deploy.remembering(self.picked)
+        self.handover = page.handover_to(self.picked)
+        self.report = self.handover.after
+        self.links = self._links_under(self.pick)
         self.open_link = self.link(self.pick)
+
+    def _links_under(self, outcome: Outcome) -> Links:
+        """Make links that name the base, and add only the outcome's values that differ."""
+        now = self.page.analysis.scenario
+        judged = outcome.applied_to(now)
+        # Flows that are taken as they ran may differ among themselves.
+        flows = self.page.flows[:1] if now.base else self.page.flows
+        rows = [row for f in flows for row in diff(now.deployment_of(f), judged.deployment_of(f))]
+        return self.page.links.on_base(self.page.query.base).with_changes(changes_of(rows))
 
     @cached_property
     def is_outdated(self) -> bool:
@@ -48,17 +58,24 @@ class Answer:
         return said + mark, why
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[ChangeRow]:
         if not self.is_outdated:
-            return changes(self.page.analysis, self.picked)
+            return self.handover.changes
         before, after = self.found.current.preset, self.pick.preset
-        stored = [
-            Change(v.name, v.spell(before[v]), v.spell(after[v]))
-            for v in after.changes_from(before)
+        rows = [
+            ChangeRow(
+                variable.name, variable.spell(before[variable]), variable.spell(after[variable])
+            )
+            for variable in after.changes_from(before)
         ]
-        return stored + [
-            Change(f"max_tokens of {k}", "", str(v)) for k, v in self.pick.max_tokens.items()
-        ]
+        max_tokens = self.pick.max_tokens.items()
+        return rows + [ChangeRow(f"max_tokens of {slot}", "", str(n)) for slot, n in max_tokens]
+
+    @property
+    def windows(self) -> list[tuple[WindowRow, str, str]]:
+        """Each row of the table, with its window's name and its link."""
+        rows = search.windows(self.job)
+        return [(row, units.window(row.window), window_link(self.page, row.window)) for row in rows]
 
     @property
     def files(self) -> str:
@@ -66,9 +83,11 @@ class Answer:
 
     def link(self, outcome: Outcome) -> str:
         """To the very flows that were searched."""
-        links = self.page.links.under(outcome.applied_to(self.page.scenario))
+        links = self._links_under(outcome)
         if self.page.rows[1:]:
-            return links.to("compare", column=["current", "default"], baseline="current")
+            return links.to(
+                "compare", column=["current", self.page.query.base], baseline=self.page.query.base
+            )
         return replace(links, flow_id=self.page.rows[0].pk).to(flow=None)
 
     @property
@@ -101,12 +120,10 @@ class Answer:
 
 
 def window_link(page: Page, window: int) -> str:
-    values = overlaid(page.query.typed, {"window": str(window)})
-    if page.query.preset:
-        values["preset"] = page.query.preset.key
-    if is_hosted(page.scenario.lineup):
-        values.pop("model", None)
-    return page.links.with_values(values).to("recommend")
+    """Link to the recommendation for the same models, served with that window."""
+    links = page.links.with_changes([Change("window", str(window))])
+    is_chosen_hosted = any(map(chooses_a_hosted_model, page.scenario.changes))
+    return links.to("recommend", **({"model": None} if is_chosen_hosted else {}))
 
 
 def _share(part: Cost, whole: Cost) -> float:

@@ -1,10 +1,13 @@
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
 
 from dashboard.jobs import search
 from dashboard.models import Job
-from dashboard.pages.recommend.answer import Answer, window_link
+from dashboard.pages.recommend.answer import Answer
+from dashboard.state import presets
+from dashboard.state.changes import ChangeList
+from dashboard.state.offers import offer_of
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest
 from summarizer import units
@@ -18,7 +21,7 @@ _SEARCHES_LISTED = 20
 @require_http_methods(["GET", "HEAD", "POST"])
 def show_recommendation(request: HtmxRequest, flow_id: int) -> HttpResponse:
     """With no search for these values yet, the page starts one as it loads."""
-    page = Page.of(request, flow_id, many=True)
+    page = Page.of(request, flow_id, many=True, base=presets.INSTALLED)
     obstacle = _obstacle(page)
     job = None if obstacle else search.find(page)
     if request.method == "POST" and not obstacle:
@@ -36,6 +39,8 @@ def show_search(
     searches = page.flow.jobs.filter(kind=Job.Kind.SEARCH, state=Job.State.DONE).defer("result")
     context = page.context("recommend") | {
         "job": job,
+        "change_list": ChangeList(page, "recommend"),
+        "offer": offer_of(page.flow, page.installation),
         "obstacle": obstacle,
         "analysis": page.analysis,
         "report": Report(page.analysis),
@@ -46,17 +51,6 @@ def show_search(
     if job and job.state == Job.State.DONE:
         context["answer"] = Answer(job, page)
     return render(request, "recommend.html", context)
-
-
-@require_safe
-def show_windows(request: HtmxRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE)
-    page = search.page_of(job)
-    rows = [
-        (r, units.window(r.window), window_link(page, r.window)) for r in search.windows(job, page)
-    ]
-    context = {"rows": rows, "total": page.analysis.look_backs.total}
-    return render(request, "recommend.html#windows", context)
 
 
 def _obstacle(page: Page) -> str:

@@ -1,5 +1,6 @@
 """What the workbench's form says beside each field."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from propcache.api import cached_property
@@ -8,7 +9,7 @@ from dashboard.models import Tokenizer
 from dashboard.state import presets
 from dashboard.state.page import Page
 from summarizer.chains.assumptions import NUMBERS, Number
-from summarizer.deployment.query import parse_scenario
+from summarizer.deployment.sources import TYPED
 from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective, variables_of
 
 _TITLES = {"agent": "Agents", "assistant": "Assistant"}
@@ -66,9 +67,8 @@ class Controls:
 
     @cached_property
     def _untyped(self) -> Preset:
-        chosen = self.query.preset.values if self.query.preset else {}
-        scenario, _ = parse_scenario(chosen, self.scenario.installation)
-        return scenario.opened(self.page.flows).preset
+        of_preset = tuple(change for change in self.scenario.changes if change.source != TYPED)
+        return replace(self.scenario, changes=of_preset).preset
 
     def _setting(self, variable: Variable) -> SettingField:
         preset, setting = self.scenario.preset, variable.setting
@@ -84,7 +84,7 @@ class Controls:
         off = next((switch.name for switch in switches if not preset[switch]), "")
         typed = self.query.given.get(variable.name) or variable.spell(value)
         error = self.query.errors.get(variable.name, "")
-        source = self.scenario.source_of(variable.name, self.page.flows[0])
+        source = self.scenario.deployment.source_of(variable.name)
         base = variable.spell(self._untyped[variable])
         return SettingField(variable, value, typed, used, error, note, off, source, base)
 
@@ -119,9 +119,14 @@ class Controls:
     @property
     def presets(self) -> list[tuple[presets.NamedPreset, str]]:
         """Each with its link."""
-        offered = presets.offered(self.scenario.installation, self.page.flows)
         links, typed = self.page.links, self.query.typed
-        return [(each, links.with_values(each.in_place_of(typed)).to()) for each in offered]
+        return [
+            (preset, links.with_values(preset.over(typed)).to()) for preset in presets.offered()
+        ]
+
+    @property
+    def without_preset(self) -> str:
+        return self.page.links.to(preset=None)
 
     @property
     def tokenizers(self) -> list[Tokenizer]:
@@ -130,4 +135,6 @@ class Controls:
     @property
     def kept_fields(self) -> list[tuple[str, str]]:
         fields = self.page.links.hidden_fields()
-        return [field for field in fields if field[0] in ("flow", "column", "baseline", "run")]
+        return [
+            field for field in fields if field[0] in ("base", "flow", "column", "baseline", "run")
+        ]

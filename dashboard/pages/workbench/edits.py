@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.connectors import following
 from dashboard.models import Chain, Flow, Installation, Job
-from dashboard.state.links import Change
+from dashboard.state.links import Value
 from dashboard.state.page import Page
 from dashboard.storage.deleting import delete_flow
 from dashboard.web.fields import NameField, whole_number
@@ -16,7 +16,7 @@ from dashboard.web.responses import HtmxRequest, go_to
 from summarizer.pentagi.catalogue import AGENTS
 
 
-def _back(page: Page, **changes: Change) -> str:
+def _back(page: Page, **changes: Value) -> str:
     """The workbench. A bad value stays, to be mended."""
     typed = {name: page.query.given.getlist(name) for name in page.query.errors}
     return page.links.to("workbench", **(typed | changes))
@@ -65,12 +65,17 @@ def change_agent(request: HtmxRequest, flow_id: int, chain_id: int) -> HttpRespo
 
 @require_POST
 def adopt_summary_size(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    """Keep the size of a real model's summaries with the flow, so that every page has it."""
     page = Page.of(request, flow_id)
-    run_id = whole_number(request.POST.get("run"))
-    run = get_object_or_404(page.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=Job.State.DONE)
-    if not (size := run.result["summary_bytes"]):
-        return redirect(_back(page))
-    messages.success(
-        request, f"Summaries now count as {size:,} bytes. To undo it, empty Summary size."
-    )
-    return redirect(_back(page, summary_bytes=size))
+    if "undo" in request.POST:
+        size = None
+        messages.success(request, "Summaries count as they did before you adopted a size.")
+    else:
+        run_id, done = whole_number(request.POST.get("run")), Job.State.DONE
+        run = get_object_or_404(page.flow.jobs, pk=run_id, kind=Job.Kind.MODEL, state=done)
+        if not (size := run.result["summary_bytes"]):
+            return redirect(_back(page))
+        messages.success(request, f"Simulated summaries of this flow now count as {size:,} bytes.")
+    page.flow.adopted_summary_bytes = size
+    page.flow.touch("adopted_summary_bytes")
+    return redirect(_back(page, summary_bytes=None))

@@ -8,6 +8,8 @@ from dashboard.pages.workbench import chains
 from dashboard.pages.workbench.controls import Controls
 from dashboard.pages.workbench.figures import workbench_figures
 from dashboard.pages.workbench.losses import losses
+from dashboard.state.changes import ChangeList
+from dashboard.state.offers import offer_of
 from dashboard.state.page import Page
 from dashboard.storage import installations
 from dashboard.web.responses import HtmxRequest
@@ -25,16 +27,22 @@ from summarizer.pentagi.catalogue import AGENTS
 @require_safe
 def show_workbench(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
-    context = page.context("workbench") | {"controls": Controls(page), "picker": page.picker}
+    context = page.context("workbench") | {
+        "controls": Controls(page),
+        "picker": page.picker,
+        "change_list": ChangeList(page, "workbench"),
+    }
     # A bad value gets its message, and the last good charts stay.
     if not (request.htmx and page.query.errors):
         context |= _results(page)
     if request.htmx:
         return render(request, "workbench/update.html", context)
-    context |= {"in_force": installations.is_deployed_in(page.flow, page.installation)}
-    return render(
-        request, "workbench/page.html", context | {"installations": installations.every()}
-    )
+    context |= {
+        "in_force": page.installation.in_force_in(page.flow),
+        "offer": offer_of(page.flow, page.installation),
+        "installations": installations.every(),
+    }
+    return render(request, "workbench/page.html", context)
 
 
 @require_safe

@@ -7,6 +7,7 @@ from summarizer.analysis.report import Report
 from summarizer.analysis.totals import Totals, of_chain
 from summarizer.chains.messages import Json
 from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.serving import bytes_per_token_of
 from summarizer.deployment.sources import DEFAULT
 from summarizer.engine.replay import replay
 from summarizer.pentagi.model_names import name_of
@@ -55,6 +56,7 @@ def _measures(totals: Totals) -> Json:
 def _chain(result: ChainResult, scenario: Scenario) -> Json:
     chain, history, (plan, serving, _) = result.chain, result.chain.history, result.setup
     calls, failure = _calls(result), chain.log.failure
+    deployment = scenario.deployment_of(result.flow)
     return _measures(of_chain(result)) | {
         "flow_id": result.flow.pentagi_id,
         "type": chain.agent,
@@ -65,7 +67,7 @@ def _chain(result: ChainResult, scenario: Scenario) -> Json:
         "lower_bound": bool(chain.gaps),
         "assumptions": {
             "summary_bytes": plan.summary_bytes,
-            "bytes_per_token": scenario.bytes_per_token(result.flow, serving.model),
+            "bytes_per_token": bytes_per_token_of(result.flow, serving.model, scenario.typed),
             "reserve_tokens": serving.reserve,
             "tool_bytes": plan.tool_bytes,
             "id_bytes": plan.id_bytes,
@@ -84,13 +86,13 @@ def _chain(result: ChainResult, scenario: Scenario) -> Json:
             "window": serving.model.window,
             "server": serving.server.key,
             "pentagi": result.release.key,
-            "settings": scenario.preset_of(result.flow).values(),
+            "settings": deployment.settings.values(),
         },
         "sources": {
             **serving.sources._asdict(),
             "server": serving.sources.server or DEFAULT,
-            "pentagi": scenario.release_of(result.flow)[1] or DEFAULT,
-            "settings": {name: scenario.source_of(name, result.flow) for name in BY_NAME},
+            "pentagi": deployment.release_source or DEFAULT,
+            "settings": {name: deployment.source_of(name) for name in BY_NAME},
         },
         "failure": {key: getattr(failure, key) for key in _OF_A_FAILURE} if failure else None,
     }

@@ -11,7 +11,7 @@ from summarizer.errors import InputError, located
 from summarizer.pentagi.settings import FALSE, TRUE
 
 _CUSTOM, _OLLAMA = "LLM_SERVER", "OLLAMA_SERVER"
-_REASONING, _PREFIX = f"{_CUSTOM}_PRESERVE_REASONING", f"{_CUSTOM}_PROVIDER"
+REASONING, PREFIX = f"{_CUSTOM}_PRESERVE_REASONING", f"{_CUSTOM}_PROVIDER"
 # Where PentAGI's Compose file mounts the host's configuration.
 _MOUNTED_AT = {
     _CUSTOM: "/opt/pentagi/conf/custom.provider.yml",
@@ -19,8 +19,8 @@ _MOUNTED_AT = {
 }
 _PREFIXES = {"custom": _CUSTOM, "ollama": _OLLAMA, "bedrock": "BEDROCK"}
 VARIABLES = (
-    _REASONING,
-    _PREFIX,
+    REASONING,
+    PREFIX,
     *(f"{prefix}_{part}" for prefix in _MOUNTED_AT for part in ("URL", "MODEL", "CONFIG_PATH")),
 )
 _OF_ANY_PROVIDER = re.compile(
@@ -43,6 +43,12 @@ def pointing_at(provider: str, path: str) -> dict[str, str]:
         return {}
     inside = f"/opt/pentagi/conf/{provider}.provider.yml"
     return {f"PENTAGI_{prefix}_CONFIG_PATH": path, f"{prefix}_CONFIG_PATH": inside}
+
+
+def url_variable(provider: str) -> str:
+    """Return the variable that holds the address of the operator's own server, if it is one."""
+    prefix = _PREFIXES.get(provider)
+    return f"{prefix}_URL" if prefix in _MOUNTED_AT else ""
 
 
 def is_on_the_host(config_path: str) -> bool:
@@ -77,7 +83,7 @@ def _setup(values: Mapping[str, Value], prefix: str) -> ProviderSetup:
         "ollama" if on_ollama else "vllm",
         units.one_line(path, 500),
         _preserves_reasoning(values) if prefix == _CUSTOM else None,
-        units.one_line(_shown(values, _PREFIX), 60) if prefix == _CUSTOM else "",
+        units.one_line(_shown(values, PREFIX), 60) if prefix == _CUSTOM else "",
     )
 
 
@@ -100,10 +106,10 @@ def _shown(values: Mapping[str, Value], name: str) -> str:
 
 
 def _preserves_reasoning(values: Mapping[str, Value]) -> bool:
-    text = _shown(values, _REASONING)
+    text = _shown(values, REASONING)
     if text not in ("", *TRUE, *FALSE):
         raise InputError(
-            f"line {values[_REASONING].line}, {_REASONING}: PentAGI would not start with this "
+            f"line {values[REASONING].line}, {REASONING}: PentAGI would not start with this "
             "value. Write true or false."
         )
     return text in TRUE

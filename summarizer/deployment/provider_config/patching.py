@@ -1,4 +1,4 @@
-"""Change `max_tokens` in an operator's own file, and keep every other byte.
+"""Changes slots' values in an operator's own file, and keeps every other byte.
 
 An edit can reach other slots through an anchor or a fallback. So the file is read again after each
 one, and the first slot that is not as wanted is edited next.
@@ -11,13 +11,14 @@ from typing import NamedTuple
 from summarizer.deployment.provider_config.reading import (
     JSON_SLOT,
     MAX_TOKENS,
+    SlotConfig,
     config_of,
     keys_in_effect,
     keys_of,
     sets_options,
     written,
 )
-from summarizer.deployment.provider_config.writing import defaults_of
+from summarizer.deployment.provider_config.writing import defaults_of, price_entries
 from summarizer.deployment.yaml_tree import (
     LINE_END,
     Node,
@@ -28,9 +29,11 @@ from summarizer.deployment.yaml_tree import (
     quoted,
 )
 from summarizer.errors import InputError
-from summarizer.pentagi.catalogue import SLOTS
+from summarizer.pentagi.catalogue import SLOTS, Prices
 
 Entries = dict[str, str]  # keys, and their values as text
+Value = int | str | Prices | None  # of max_tokens, a model or a price
+_NOTHING: Mapping[str, Value] = {}
 
 
 class Splice(NamedTuple):
@@ -39,33 +42,65 @@ class Splice(NamedTuple):
     text: str
 
 
-def patch(data: bytes, max_tokens: Mapping[str, int], *, provider: str = "") -> bytes:
-    """A slot that is not named keeps its value, even if it shared it with one that is.
+def patch(
+    data: bytes,
+    max_tokens: Mapping[str, int | None],
+    *,
+    models: Mapping[str, Value] = _NOTHING,
+    prices: Mapping[str, Value] = _NOTHING,
+    provider: str = "",
+) -> bytes:
+    """Give slots these values. One that is not named keeps its own, even if it shared them.
 
-    One that is added states what PentAGI sent to that provider while it was missing.
+    A slot that is added states what PentAGI sent to that provider while it was missing.
     """
     source = Source.of(data)
     text = source.text
+    for key, values in ((MAX_TOKENS, max_tokens), ("model", models), ("price", prices)):
+        text = _with_values(text, key, values, provider)
+    return source.saved_alike(text)
+
+
+def _with_values(text: str, key: str, values: Mapping[str, Value], provider: str) -> str:
     root = original = parse(text)
     before = config_of(original, text).slots
-    wanted = {slot: config.max_tokens for slot, config in before.items()} | dict(max_tokens)
+    wanted = {slot: _value(config, key) for slot, config in before.items()} | dict(values)
     for _ in range(3 * len(SLOTS)):
-        now = {slot: config.max_tokens for slot, config in config_of(root, text).slots.items()}
+        now = {slot: _value(config, key) for slot, config in config_of(root, text).slots.items()}
         wrong = [slot for slot in wanted if now.get(slot) != wanted[slot]]
         if not wrong:
-            if all(_options(root, slot) == _options(original, slot) for slot in before):
-                return source.saved_alike(text)
+            if all(_options(root, slot, key) == _options(original, slot, key) for slot in before):
+                return text
             break
-        slot = min(wrong, key=lambda each: _order(root, each))
-        editor = _Editor(text, root, dict(defaults_of(provider)))
-        splices = editor.setting(slot, wanted[slot], keys_in_effect(original, slot))
+        slot = min(wrong, key=lambda name: _order(root, name))
+        editor = _Editor(text, root, key, dict(defaults_of(provider)))
+        in_effect = keys_in_effect(original, slot)
+        if wanted[slot] is None and slot not in values:
+            splices = editor.keeping_unset(slot, in_effect)
+        else:
+            splices = editor.setting(slot, wanted[slot], in_effect)
         for start, end, new in sorted(splices, reverse=True):
             text = text[:start] + new + text[end:]
         root = parse(text)
     raise InputError(
-        "max_tokens cannot be changed in this file without changing something else that shares "
+        f"{key} cannot be changed in this file without changing something else that shares "
         "its anchors. Write the slots out in full, or set the values by hand."
     )
+
+
+def _value(config: SlotConfig, key: str) -> Value:
+    values: dict[str, Value] = {
+        MAX_TOKENS: config.max_tokens,
+        "model": config.model or None,
+        "price": config.prices,
+    }
+    return values[key]
+
+
+def _spelled(key: str, value: Value) -> str:
+    if isinstance(value, str):
+        return quoted(value)
+    return "{}" if key == "price" else str(value or 0)
 
 
 def _order(root: Node, slot: str) -> tuple[bool, int, int]:
@@ -75,33 +110,54 @@ def _order(root: Node, slot: str) -> tuple[bool, int, int]:
     return not has_options, node.start if node and has_options else 0, SLOTS.index(slot)
 
 
-def _options(root: Node, slot: str) -> Entries:
+def _options(root: Node, slot: str, changed: str) -> Entries:
+    """Spell all that a slot states, but for the key that is being changed."""
     keys = keys_in_effect(root, slot)
-    changing = (MAX_TOKENS, "json") if slot == JSON_SLOT else (MAX_TOKENS,)
+    changing = (changed, "json") if slot == JSON_SLOT else (changed,)
     stated = {key: node for key, node in keys.items() if not node.is_null}
     return {key: inline(node) for key, node in stated.items() if key not in changing}
 
 
 class _Editor:
-    def __init__(self, text: str, root: Node, defaults: Entries) -> None:
-        self.text, self.root, self.defaults = text, root, defaults
+    """Finds the splices that give one key of one slot its value."""
+
+    def __init__(self, text: str, root: Node, key: str, defaults: Entries) -> None:
+        self.text, self.root, self.key, self.defaults = text, root, key, defaults
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self.is_json = root.braced and root.children[0].quoted
 
-    def setting(self, slot: str, value: int | None, in_effect: dict[str, Node]) -> list[Splice]:
+    def setting(self, slot: str, value: Value, in_effect: dict[str, Node]) -> list[Splice]:
+        amounts = price_entries(value) if isinstance(value, Prices) else None
+        spelled = braces(self._lines(amounts)) if amounts else _spelled(self.key, value)
         node = written(self.root, slot)
         if node is None or not sets_options(node.entries()):
-            entries = {key: inline(each) for key, each in in_effect.items()} or self.defaults
-            if value:
-                entries[MAX_TOKENS] = str(value)
-            if slot == JSON_SLOT:  # PentAGI asks for JSON by itself only while the slot is missing
-                entries["json"] = "true"
-            if node is None:
-                return [self._new_slot(slot, entries)]
-            return [*self._set(node, entries), *self._written_out(node)]
-        if value:
-            return self._set(node, {MAX_TOKENS: str(value)})
-        return self._unshare(node, in_effect.get(MAX_TOKENS))
+            return self._filled(slot, node, in_effect, {self.key: spelled})
+        own = {} if node.alias_of else {key.text: value for key, value in node.pairs}
+        if self.key != "price" or not (price := own.get("price")):
+            return self._set(node, {self.key: spelled})
+        if not amounts:
+            return [self._replace(price, spelled), *self._written_out(price)]
+        unwanted = (kind for kind in ("cache_read", "cache_write") if kind in price.entries())
+        return self._set(price, dict.fromkeys(unwanted, "0") | amounts)
+
+    def keeping_unset(self, slot: str, in_effect: dict[str, Node]) -> list[Splice]:
+        """Take back a value that has reached this slot from another."""
+        node = written(self.root, slot)
+        if node is None or not sets_options(node.entries()):
+            return self._filled(slot, node, in_effect, {})
+        return self._unshare(node, in_effect.get(self.key))
+
+    def _filled(
+        self, slot: str, node: Node | None, in_effect: dict[str, Node], new: Entries
+    ) -> list[Splice]:
+        """Write out a slot that is missing or empty, with the options that it had in effect."""
+        entries = {key: inline(value) for key, value in in_effect.items()} or self.defaults
+        entries |= new
+        if slot == JSON_SLOT:  # PentAGI asks for JSON by itself only while the slot is missing
+            entries["json"] = "true"
+        if node is None:
+            return [self._new_slot(slot, entries)]
+        return [*self._set(node, entries), *self._written_out(node)]
 
     def _set(self, block: Node, entries: Entries) -> list[Splice]:
         if block.is_null:
@@ -122,11 +178,11 @@ class _Editor:
     def _unshare(self, block: Node, unset: Node | None) -> list[Splice]:
         """YAML cannot take a merged key away, so the slot gets a copy of the others."""
         if unset:
-            return self._set(block, {MAX_TOKENS: inline(unset)})
+            return self._set(block, {self.key: inline(unset)})
         splices = []
         for source in [block] if block.alias_of else block.merged:
             entries = {key: inline(value) for key, value in source.entries().items()}
-            if source.alias_of and entries.pop(MAX_TOKENS, None):
+            if source.alias_of and entries.pop(self.key, None):
                 splices.append(self._replace(source, braces(self._lines(entries))))
         return splices
 
@@ -136,9 +192,9 @@ class _Editor:
         return Splice(start, old.end, new if start < old.end else f" {new}")
 
     def _written_out(self, anchored: Node) -> list[Splice]:
-        """Its aliases keep the value that it has now. A slot's max_tokens gets its own turn."""
+        """Let its aliases keep its present value. Those under our key get their own turn."""
         slots = filter(None, (written(self.root, slot) for slot in SLOTS))
-        followers = {v for slot in slots for key, v in slot.pairs if key.text == MAX_TOKENS}
+        followers = {v for slot in slots for key, v in slot.pairs if key.text == self.key}
         return [
             Splice(alias.start, alias.end, inline(anchored))
             for alias in self.root.aliases()

@@ -7,7 +7,7 @@ from decimal import Decimal
 from summarizer import units
 from summarizer.deployment.provider_config.reading import JSON_SLOT, MAX_TOKENS, SlotConfig
 from summarizer.deployment.yaml_tree import quoted
-from summarizer.pentagi.catalogue import SLOTS
+from summarizer.pentagi.catalogue import SLOTS, Prices
 
 Options = Mapping[str, str]  # keys, and their values as text
 
@@ -51,6 +51,12 @@ def _lines(name: str, slot: SlotConfig, sampling: Options) -> list[str]:
     if name == JSON_SLOT:
         lines.append("json: true")
     if slot.prices:
-        prices = {kind: price for kind, price in asdict(slot.prices).items() if price is not None}
-        lines += ["price:", *(f"  {kind}: {Decimal(str(n)):f}" for kind, n in prices.items())]
+        amounts = price_entries(slot.prices).items()
+        lines += ["price:", *(f"  {kind}: {amount}" for kind, amount in amounts)]
     return lines
+
+
+def price_entries(prices: Prices) -> dict[str, str]:
+    """Spell each amount that is known, with no exponent."""
+    amounts = {kind: amount for kind, amount in asdict(prices).items() if amount is not None}
+    return {kind: f"{Decimal(str(amount)):f}" for kind, amount in amounts.items()}

@@ -39,6 +39,8 @@ class Prices:
 
 @dataclass(frozen=True)
 class Model:
+    """A model as it is served. These values travel together: another model brings its own."""
+
     label: str
     window: int | None = None  # what the model really holds
     guard_window: int | None = None  # what PentAGI believes; None means no guard
@@ -50,6 +52,7 @@ class Model:
     output_limit: int | None = None  # PentAGI lowers max_tokens to it
     price_tier: int | None = None  # a prompt of more tokens costs more than `prices` say
     server: str | None = None  # the kind that serves it, where that is known
+    tokens_a_minute: int | None = None  # the account's limit, which no single request may pass
     is_listed: bool = False  # in the catalogue. Another server's model may have the same name.
 
 

@@ -289,12 +289,12 @@ def test_the_command_takes_the_server_and_reasoning_from_a_env_unless_they_are_t
     env = tmp_path / "env"
     env.write_text("LLM_SERVER_URL=http://gpu:11434/v1\nLLM_SERVER_PRESERVE_REASONING=true")
 
-    def lineup(*more):
+    def served(*more):
         command = replay.Command()
         given = command.create_parser("", "replay").parse_args(["a", "--env", str(env), *more])
-        found = command.read_scenario(vars(given)).lineup
-        return found.server, found.reasoning
+        deployment = command.read_scenario(vars(given)).deployment
+        return deployment.server_of("coder").key, deployment.provider.reasoning
 
-    assert lineup("--model", "qwen3:8b", "--window", "32K") == ("ollama", True)
-    assert lineup("--no-reasoning", "--server", "vllm") == ("vllm", False)
-    assert lineup("--model", "openai") == (None, None)
+    assert served("--model", "qwen3:8b", "--window", "32K") == ("ollama", True)
+    assert served("--no-reasoning", "--server", "vllm") == ("vllm", False)
+    assert served("--model", "openai")[0] == "hosted"

@@ -44,10 +44,9 @@ def test_a_model_run_shows_its_summaries_and_their_size_can_be_adopted(client, r
     summary = words(client.get(f"{run.url}text/summary/0/?{query}"))
     assert "Port 22 is open." in summary
     adopted = client.post(f"{run.url}adopt/?{query}", {"run": job.pk}, follow=True)
-    assert "30, typed." in words(adopted)
-    assert "summary_bytes=30" in adopted.redirect_chain[-1][0]
+    assert "30, measured." in words(adopted)
     assert "Adopt their" not in words(adopted)
-    assert "4096, assumed." in words(client.get(run.url))
+    assert "30, measured." in words(client.get(run.url))
     assert "has real summaries by tiny" in words(adopted)
     assert "other models in the headroom chart, they are still simulated" in words(adopted)
     assert "simulated again" in words(client.get(f"{run.url}?run={job.pk}"))

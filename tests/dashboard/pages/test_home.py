@@ -129,7 +129,7 @@ def test_a_line_is_kept_until_its_flow_the_installation_or_the_program_changes(
     install()
     assert verdicts(listed(client)) == ["Window unknown"] * 3
     assert "Your installation lacks a window" in words(listed(client))
-    install({"lab": 2**20})
+    install({"lab": 2**20}, model="own/lab")
     assert verdicts(listed(client)) == [FITS] * 3
     Flow.objects.update(listed=Flow.objects.first().listed | {"brief": "Kept"})
     flows[0].touch()

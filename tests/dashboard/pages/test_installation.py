@@ -1,3 +1,5 @@
+from base64 import b64encode
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -5,13 +7,15 @@ from django.test.utils import CaptureQueriesContext
 
 from dashboard.models import Connection, Flow, Installation, Tokenizer
 from dashboard.storage import loading
+from summarizer.deployment.differences import diff
 from summarizer.pentagi.catalogue import Prices
 from summarizer.tokens.tokenizer import TokenCounter
-from tests.harness.data import simple_chain
+from tests.harness.data import DATA, simple_chain
 from tests.harness.recorded import DIED, MODEL, rows_path
 from tests.support.jobs import searched
 from tests.support.pages import accepted, drop, flow_of, install, installed, notices, words
 
+OWN = DATA / "own"
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
 ENV = f"""LLM_SERVER_URL=http://gpu/v1
 LLM_SERVER_KEY=sk-secret
@@ -21,6 +25,10 @@ PENTAGI_LLM_SERVER_CONFIG_PATH=./lab.yml
 {LAST}=40000
 """
 CONFIG = "# mine\npentester:\n  max_tokens: 9000\n  extra_body: {api_key: sk-secret}\n"
+
+
+def rows_of(review):
+    return [(row.label, row.before, row.after) for row in review.context["changes"]]
 
 
 def saved(client, **changes):
@@ -34,6 +42,7 @@ def saved(client, **changes):
         *(e for both in picker.slots for e in both),
     ]
     fields = {each.name: each.value for each in entries}
+    fields["shown"] = page["shown"]
     fields |= {variable.name: value for variable, value, *_ in page["settings"]}
     for form in (forms.management_form, *forms):
         fields |= {each.html_name: "" if each.value() is None else each.value() for each in form}
@@ -47,12 +56,11 @@ def test_two_files_fill_it_no_key_is_kept_and_only_the_rest_is_asked_for(client,
     with CaptureQueriesContext(connection) as queries:
         response = drop(client, CONFIG, ENV)
     its = installed()
-    assert (its.preset.agent.last_sec_bytes, its.lineup.slot("pentester").max_tokens) == (
+    assert (its.settings.agent.last_sec_bytes, its.slots["pentester"].max_tokens) == (
         40000,
         9000,
     )
-    assert (its.config_path, its.config[:7]) == ("./lab.yml", b"# mine\n")
-    assert b"sk-secret" not in its.config
+    assert (its.provider.config_path, Installation.objects.get().config) == ("./lab.yml", None)
     assert "sk-secret" not in repr(queries[:]) + caplog.text + notices(response)
     assert "Still missing: the window of lab and PentAGI's release." in words(
         client.get("/installation/")
@@ -62,10 +70,10 @@ def test_two_files_fill_it_no_key_is_kept_and_only_the_rest_is_asked_for(client,
 def test_a_value_is_replaced_only_after_it_was_shown(client):
     drop(client, ENV)
     review = drop(client, ENV.replace("40000", "30000"))
-    assert [tuple(each) for each in review.context["changes"]] == [(LAST, "40000", "30000")]
-    assert installed().preset.agent.last_sec_bytes == 40000
+    assert rows_of(review) == [(LAST, "40000", "30000")]
+    assert installed().settings.agent.last_sec_bytes == 40000
     accepted(client, review)
-    assert installed().preset.agent.last_sec_bytes == 30000
+    assert installed().settings.agent.last_sec_bytes == 30000
     assert "has changed meanwhile" in notices(accepted(client, review))
 
 
@@ -82,25 +90,27 @@ def test_a_file_that_cannot_be_used_changes_nothing(client, content, said):
     assert not Installation.objects.exists()
 
 
-def test_a_backup_fills_it_with_nothing_typed_and_a_later_flow_replaces_nothing(client):
+def test_until_it_is_stated_it_is_the_newest_runs_deployment_and_says_so(client):
     flow_of(client, DIED.read_bytes())
     its = installed()
-    assert (its.models[MODEL].window, its.pentagi, its.lineup.in_pages) == (32768, "v2.1", True)
-    assert (its.lineup.slot("coder").max_tokens, its.lineup.server) == (8192, "vllm")
-    flow_of(client, rows_path("tight").read_bytes())
-    assert installed().preset.agent.last_sec_bytes == 51200
+    assert (its.own_models[MODEL].window, its.release.key) == (32768, "v2.1")
+    assert (its.slots["coder"].max_tokens, its.server_of("coder").key) == (8192, "vllm")
+    assert its.provider.in_pages
+    assert not Installation.objects.exists()
+    for page in ("/", "/installation/"):
+        assert "the deployment of your newest run" in words(client.get(page))
 
 
 def test_the_newest_flow_is_offered_in_place_of_what_was_stated(client):
     install(**{LAST: 99999})
     flow_of(client, rows_path("tight").read_bytes())
-    assert (LAST, "99999", "24576") in client.post("/installation/flow/").context["changes"]
+    assert (LAST, "99999", "24576") in rows_of(client.post("/installation/flow/"))
 
 
 def test_a_connected_database_fills_it(client, pentagi):
     client.post("/connections/", {"url": pentagi.url})
     client.post("/installation/flow/", {"connection": Connection.objects.get().pk})
-    assert (installed().lineup.slot("coder").model, Flow.objects.count()) == ("qwen3-32b", 0)
+    assert (installed().slots["coder"].model.label, Flow.objects.count()) == ("qwen3-32b", 0)
 
 
 def test_stated_once_every_page_agrees(client, flow, url):
@@ -115,7 +125,6 @@ def test_stated_once_every_page_agrees(client, flow, url):
 
 def test_saving_the_form_as_it_stands_changes_nothing(client):
     drop(client, CONFIG, ENV)
-    flow_of(client, DIED.read_bytes())
     saved(client, form__0__window="32K", form__0__guard_window="32K")
     before = installed()
     assert saved(client).status_code == 302
@@ -126,7 +135,7 @@ def test_saving_the_form_as_it_stands_changes_nothing(client):
 def test_a_guard_moves_with_its_window(client, field):
     install({"lab": {"window": 9000, "guard_window": 9000}}, model__all="lab")
     saved(client, **{field: "64K"})
-    assert (installed().models["lab"].window, installed().models["lab"].guard_window) == (
+    assert (installed().own_models["lab"].window, installed().own_models["lab"].guard_window) == (
         65536,
         65536,
     )
@@ -155,7 +164,7 @@ def test_a_servers_list_gives_windows_and_prices_and_drops_a_stale_guard(client,
     def asked(kind):
         fields = {"kind": kind, "url": stand_in.url, "api_key": "sk-1"}
         accepted(client, client.post("/installation/server/", fields))
-        return installed().models["lab"]
+        return installed().own_models["lab"]
 
     pricing = {"prompt": "0.0000003", "completion": "0.0000012"}
     stand_in.routes["/v1/models"] = {
@@ -224,3 +233,28 @@ def test_a_name_typed_in_the_browser_never_reads_a_file(client, tokenizer_file):
     response = client.post("/tokenizers/", {"name": str(tokenizer_file)})
     assert "Could not get a tokenizer" in notices(response)
     assert not Tokenizer.objects.exists()
+
+
+def test_typing_a_window_changes_nothing_else(client):
+    drop(client, (OWN / "own.env").read_bytes(), (OWN / "own.provider.yml").read_bytes())
+    before = installed()
+    saved(client, window="48K")
+    assert [(row.label, row.after) for row in diff(before, installed())] == [("Window", "48K")]
+
+
+def test_a_form_does_not_undo_what_was_changed_while_it_was_open(client):
+    install(window="32K", pentagi="v2.1")
+    shown = client.get("/installation/").context["shown"]
+    install(window="48K", pentagi="v2.1")
+    saved(client, shown=shown, window="32K", pentagi="v2.2")
+    assert (installed().model_of("coder").window, installed().release.key) == (49152, "v2.2")
+
+
+def test_a_yaml_with_no_key_is_kept_whole_and_encrypted(client):
+    config = "# mine\npentester:\n  max_tokens: 9000\n  extra_body: {user: pentagi-lab1}\n"
+    with CaptureQueriesContext(connection) as queries:
+        drop(client, config)
+    assert Installation.objects.get().config == config.encode()
+    encoded = b64encode(config.encode()).decode()
+    assert not any(text in repr(queries[:]) for text in ("pentagi-lab1", encoded[:20]))
+    assert "pentagi-lab1" not in drop(client, config.replace("9000", "8000")).text

@@ -18,7 +18,7 @@ def test_a_search_over_chosen_flows_opens_and_exports_just_those(client, flow, u
     figure = figures(response)["tradeoff"]
     go.Figure(figure)
     assert figure["data"][2]["customdata"] == [answer.open_link]
-    opened = client.get(answer.open_link).context["comparison"].columns[0]
+    opened = client.get(answer.open_link).context["comparison"].columns[-1]
     assert opened.report.headline == answer.report.headline
     assert (
         envfile.read(client.get(f"{url}env/?{answer.files}").content).preset == answer.pick.preset
@@ -60,7 +60,7 @@ def test_the_window_table_and_the_bill(client):
     answer = response.context["answer"]
     assert sum(share for _, _, share in answer.bill) == pytest.approx(1)
     assert (answer.bill[0][0], 0.03 < answer.movable < 0.25) == ("Pentester", True)
-    table = words(client.get(f"{answer.job.get_absolute_url()}windows/"))
+    table = words(response)
     assert "16KToo small" in table
     assert (table.count("More buys nothing"), "--max-model-len 65536" in table) == (1, True)
 

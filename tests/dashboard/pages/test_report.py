@@ -7,7 +7,7 @@ import pytest
 from dashboard.models import Flow
 from summarizer.analysis import measures
 from summarizer.chains.messages import SUMMARY_TOOL
-from summarizer.deployment import envfile, provider_config
+from summarizer.deployment import envfile
 from tests.harness.data import EXPORT, as_lines, simple_chain
 from tests.harness.recorded import DIED, rows_path
 from tests.harness.server import Server
@@ -43,14 +43,17 @@ def test_with_no_window_nothing_is_said_to_fit(client, url):
     assert "calls fit" not in said
 
 
-def test_before_is_as_it_ran_and_every_change_is_listed(client):
+def test_before_is_the_installation_and_every_change_is_listed(client):
     url = flow_of(client, rows_path("tight").read_bytes()).get_absolute_url()
     response = client.get(
         f"{url}report.html?window=32K&max_tokens.all=4096&SUMMARIZER_LAST_SEC_BYTES=20000"
     )
     assert [each[:3] for each in response.context["handover"].changes] == [
+        ("Window", "not known", "32K"),
         ("SUMMARIZER_LAST_SEC_BYTES", "24576", "20000"),
-        ("max_tokens of every agent", "16384", "4096"),
+        ("max_tokens of every agent", "16384 (assumed)", "4096"),
+        ("PENTAGI_LLM_SERVER_CONFIG_PATH", "not known", "./chaintune.provider.yml"),
+        ("LLM_SERVER_CONFIG_PATH", "not known", "/opt/pentagi/conf/custom.provider.yml"),
     ]
 
 
@@ -165,8 +168,8 @@ def test_the_shell_needs_no_data_folder_and_keeps_every_secret(tmp_path):
         envfile.read(file_in(done.stdout, "env")).preset.values()["SUMMARIZER_LAST_SEC_BYTES"]
         == 30000
     )
-    slots = provider_config.read(file_in(done.stdout, "config")).slots
-    assert slots["pentester"].max_tokens == 3000
+    assert 'id="config"' not in done.stdout  # they have a YAML, which no new one may replace
+    assert '<th scope="row">pentester</th><td><code>max_tokens</code>' in done.stdout
 
 
 def test_html_excludes_json(tmp_path):

@@ -152,6 +152,9 @@ def test_a_page_equals_the_command_line_on_the_values_that_it_shows(
     for _ in range(10):
         act, choices = random.choice(actions)
         act(random.choice(choices))
+        windows = {model.label: model.window for model in operator.page.context["analysis"].models}
+        if windows.get("") and not all(windows.values()):
+            continue  # no option gives a window to the unnamed model alone
         status, printed, said = chaintune(
             "replay", CHAIN, "--json", *as_options(operator.page, tmp_path)
         )

@@ -104,7 +104,7 @@ def test_format_2_keeps_its_token_and_its_streamed_flows(format_2):
         ("/flows/3/", "The pentester was refused: 35,904 tokens"),
         ("/installation/", "Installation 2"),
         ("/jobs/1/", "ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS31"),
-        ("/presets/", "20000Window 65536max_tokens of all 2048"),
+        ("/presets/", "20000Window 65536max_tokens of every agent 2048"),
         ("/stream/", "They are on."),
         ("/stream/", "Flow 7 of test: The pentester was refused"),
         ("/connections/1/", "Nothing is listening at that host and port"),

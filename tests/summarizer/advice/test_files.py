@@ -4,7 +4,6 @@ import pytest
 from ruamel.yaml import YAML
 
 from summarizer.advice import files
-from summarizer.advice.deploy import Deploy
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
 from summarizer.deployment import provider_config
@@ -36,15 +35,19 @@ def searched(**values):
     return now, now.under(recommend(now.flows, now.scenario).picks[0].applied_to(now.scenario))
 
 
+def patched(own, now, picked):
+    return files.patched_config(own, now.scenario.deployment, picked.scenario.deployment)
+
+
 @pytest.mark.parametrize("own", [OWN, OWN.replace(b"16384", b"8192"), PARTIAL], ids=len)
 def test_a_patched_file_is_the_old_one_with_the_listed_changes(own):
-    config = Deploy(searched(window="32K")[1], own).any_config()
+    config = patched(own, *searched(window="32K"))
     assert stated(config) == stated(own) | listed(own, config)
     assert listed(own, config).items().isdisjoint(stated(own).items())
 
 
 def test_an_added_slot_keeps_the_sampling_that_it_had_while_it_was_missing():
-    after = stated(Deploy(searched(window="32K")[1], PARTIAL).any_config())
+    after = stated(patched(PARTIAL, *searched(window="32K")))
     assert [after["coder", key] for key in ("temperature", "top_p", "n")] == [1, 1, 1]
     assert (after["pentester", "temperature"], ("pentester", "top_p") in after) == (0.2, False)
 
@@ -59,10 +62,10 @@ def test_a_new_file_lists_all_that_it_states_and_keeps_pentagis_own_sampling(ser
 
 
 def test_bedrock_gets_no_new_file_and_its_own_keeps_its_reasoning():
-    _, picked = searched(model="bedrock")
+    now, picked = searched(model="bedrock")
     with pytest.raises(InputError, match="reasoning and temperature"):
         files.new_config(picked)
     own = b"coder: {max_tokens: 9, reasoning: {max_tokens: 2048}}"
-    config = Deploy(picked, own).any_config()
+    config = patched(own, now, picked)
     assert {each.key for each in provider_config.changes(own, config)} <= {"max_tokens", "json"}
     assert stated(config)["coder", "reasoning"] == {"max_tokens": 2048}

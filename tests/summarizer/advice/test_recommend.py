@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -24,7 +23,7 @@ PENTESTER = chain_of(original("flow1-pentester-task2"))
 
 def search(chains, window, preset=DEFAULT_PRESET, **values):
     scenario = scenario_of(window=window, bytes_per_token=3.2, **{"pentagi": "main"} | values)
-    return recommend(as_flow(*chains), replace(scenario, preset=preset))
+    return recommend(as_flow(*chains), scenario.with_settings(preset))
 
 
 def test_the_assistant_is_made_to_fit_32k():
@@ -115,7 +114,7 @@ def test_max_tokens_is_never_under_the_reserve_or_the_longest_answer_nor_raised_
 
 def crashes_on_a_large_first_result(preset):
     chains = [chain_of(simple_chain("x" * 600_000, "a"), each) for each in ("coder", "assistant")]
-    return analyse(as_flow(*chains), replace(scenario_of(pentagi="v2.0"), preset=preset)).crashes
+    return analyse(as_flow(*chains), scenario_of(pentagi="v2.0").with_settings(preset)).crashes
 
 
 @pytest.mark.parametrize("chain", [ASSISTANT, PENTESTER], ids=["assistant", "pentester"])
@@ -193,7 +192,7 @@ def test_no_pick_is_worse_than_the_current_settings(messages, current, window, g
     scenario = scenario_of(
         window=window, guard=guard, tool_bytes=500, summary_bytes=900, pentagi="main"
     )
-    check_no_pick_is_worse(as_flow(chain_of(messages)), replace(scenario, preset=Preset(current)))
+    check_no_pick_is_worse(as_flow(chain_of(messages)), scenario.with_settings(Preset(current)))
 
 
 def test_the_picks_own_findings_do_not_undo_it():

@@ -1,7 +1,7 @@
 import pytest
 
-from summarizer.deployment import provider_config
-from summarizer.deployment.provider_config.keys import PLACEHOLDER, without_keys
+from summarizer.deployment.provider_config.keys import seems_to_hold_a_key
+from tests.harness.data import DATA
 
 SECRET = "Zq81xT0pVw42LmNo93Ab7c"
 PLAIN = """# For Qwen/Qwen3-Coder-480B-A35B-Instruct, with max_tokens: 8192 and a token budget.
@@ -17,9 +17,14 @@ coder: *usual
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_a_file_with_no_key_is_kept_to_the_byte(end):
-    data = PLAIN.replace("\n", end).encode()
-    assert without_keys(data) == data
+def test_a_plain_file_holds_no_key(end):
+    assert not seems_to_hold_a_key(PLAIN.replace("\n", end).encode())
+
+
+def test_ordinary_values_a_hash_and_a_price_are_no_keys():
+    lines = (DATA / "own/own.provider.yml").read_bytes().splitlines(keepends=True)
+    assert seems_to_hold_a_key(b"".join(lines))
+    assert not seems_to_hold_a_key(b"".join(line for line in lines if b"api_key" not in line))
 
 
 @pytest.mark.parametrize(
@@ -36,9 +41,5 @@ def test_a_file_with_no_key_is_kept_to_the_byte(end):
         ("---\nnote: {}", SECRET),
     ],
 )
-def test_no_key_is_kept_and_the_slots_stay(more, secret):
-    data = f"{PLAIN}{more.format(secret)}\n".encode()
-    kept = without_keys(data).decode()
-    assert (secret in kept, kept.startswith(PLAIN)) == (False, True)
-    assert PLACEHOLDER in kept or more.startswith("---")
-    assert provider_config.read(kept.encode()).slots == provider_config.read(data).slots
+def test_a_key_is_found_wherever_it_stands(more, secret):
+    assert seems_to_hold_a_key(f"{PLAIN}{more.format(secret)}\n".encode())

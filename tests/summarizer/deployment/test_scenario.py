@@ -8,13 +8,13 @@ from summarizer import units
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.run_log import ChainLog, ModelName
 from summarizer.deployment import envfile, provider_config, servers
-from summarizer.deployment.files import with_config, with_env
-from summarizer.deployment.installation import Installation
-from summarizer.deployment.query import parse_scenario, scenario_params
+from summarizer.deployment.changes import in_order
+from summarizer.deployment.files import changes_of_files
+from summarizer.deployment.query import read_values
 from summarizer.flows.parsed import ParsedChain
 from summarizer.pentagi.catalogue import MODELS, Model
 from tests.harness.data import chain_of, history_of, simple_chain
-from tests.support.analysis import as_flow, recorded, scenario_of
+from tests.support.analysis import as_flow, installation_of, recorded, scenario_of
 
 CONFIG = b"""
 simple: {model: small, max_tokens: 2048, price: {input: 0.1, output: 0.2}}
@@ -32,7 +32,8 @@ def serving(scenario, agent="pentester", ran_on=("", ""), max_tokens=None):
 
 def configured(**values):
     scenario = scenario_of(**values)
-    return replace(scenario, lineup=with_config(scenario.lineup, provider_config.read(CONFIG)))
+    of_file = changes_of_files(None, provider_config.read(CONFIG))
+    return replace(scenario, changes=tuple(in_order([*of_file, *scenario.changes])))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ def configured(**values):
     [("32K", 32768, "32K"), ("1m", 2**20, "1M"), ("128,000", 128000, "128,000"), ("9", 9, "9")],
 )
 def test_a_window_as_model_cards_write_it(text, tokens, shown):
-    assert scenario_of(window=text).lineup.window == tokens
+    assert scenario_of(window=text).deployment.model_of("coder").window == tokens
     assert units.window(tokens) == shown
 
 
@@ -102,7 +103,7 @@ def test_only_a_routers_name_takes_a_hosted_window_and_it_has_no_guard(name, win
     found = serving(scenario_of(model__all=name))
     assert (found.model.label, found.model.window, found.model.guard_window) == (name, window, None)
     assert found.max_tokens == 16384
-    ran = serving(parse_scenario({}).scenario, ran_on=("custom", name)).model
+    ran = serving(scenario_of(), ran_on=("custom", name)).model
     assert (ran.label, ran.window, ran.guard_window) == (name, window, None)
 
 
@@ -118,21 +119,29 @@ def test_only_a_routers_name_takes_a_hosted_window_and_it_has_no_guard(name, win
 )
 def test_a_dotenvs_prefix_goes_before_each_name(prefix, name, window):
     text = f"LLM_SERVER_URL=http://proxy\nLLM_SERVER_PROVIDER={prefix}\nLLM_SERVER_MODEL={name}"
-    scenario = with_env(scenario_of(), envfile.read(text.encode()))
-    model = serving(parse_scenario(scenario_params(scenario)).scenario).model
+    scenario = scenario_of().with_changes(changes_of_files(envfile.read(text.encode()), None))
+    model = serving(scenario).model
     assert (model.label, model.window, model.guard_window) == (name, window, None)
 
 
 def test_an_earlier_releases_default_model_has_its_window_and_never_a_guard():
     for values, window in [({}, 1_000_000), ({"window.deepseek-v4-flash": "64K"}, 65536)]:
-        scenario = parse_scenario(values | {"guard": "true"}).scenario
+        scenario = scenario_of(**values, guard=True)
         model = serving(scenario, ran_on=(ran := ("deepseek", "deepseek-v4-flash"))).model
         assert (model.label, model.window, model.guard_window) == ("/".join(ran), window, None)
 
 
-def test_a_chosen_model_wins_over_those_of_a_configuration():
-    found = serving(configured(model="gpt-4o", server="ollama"), "reporter")
-    assert (found.model.label, found.answer_room) == ("openai/gpt-4o", 2048)
+def test_a_slots_own_model_wins_over_the_one_for_all_and_brings_its_price():
+    for values in ({"model": "anthropic"}, {"model": "lab:8b", "window": "32K"}):
+        scenario = scenario_of(**values, model__simple="openai/gpt-5-mini")
+        model = serving(scenario, "reporter").model
+        assert (model.label, model.prices) == ("openai/gpt-5-mini", MODELS[model.label].prices)
+        assert serving(scenario, "coder").model.label != model.label
+
+
+def test_a_model_that_was_added_goes_by_its_own_name():
+    found = serving(scenario_of(installation_of(Model("Org/Lab-9B", 9000)), model="Org/Lab-9B"))
+    assert (found.model.label, found.model.window) == ("Org/Lab-9B", 9000)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +160,7 @@ def test_claude_shortens_an_answer_from_4_5_on(name, counts):
 
 
 def test_a_model_keeps_the_kind_of_server_that_it_is_known_to_be_on():
-    installation = Installation(models={"m": Model("m", 9000, 9000, server="ollama")})
+    installation = installation_of(Model("m", 9000, 9000, server="ollama"))
     ran_on_it = serving(scenario_of(window="32K", guard=True), ran_on=("ollama", "lab"))
     for found in (serving(scenario_of(installation, model="own/m")), ran_on_it):
         assert (found.server.key, found.model.guard_window) == ("ollama", None)
@@ -166,7 +175,7 @@ def test_only_the_newest_release_has_the_guard(release, guard):
 
 
 def test_a_chain_stays_on_its_own_model_with_the_window_that_is_installed_for_it():
-    installation = Installation(models={"lab": Model("lab", 9000), "custom/x": Model("x", 5)})
+    installation = installation_of(Model("lab", 9000), Model("custom/x", 5))
     names = [("openai", "gpt-4o"), ("custom", "gpt-4o"), ("custom", "lab"), ("custom", "x")]
     found = [serving(scenario_of(installation), ran_on=name).model.window for name in names]
     assert found == [128000, None, 9000, 5]
@@ -197,7 +206,7 @@ def test_one_models_factors_are_not_anothers(values, source):
 def test_typed_beats_the_model_which_beats_measured_which_beats_assumed():
     chain = ParsedChain(history_of([]), "coder", "c", measured=Assumptions(summary_bytes=900))
     installation, (flow,) = (
-        Installation(models={"m": Model("m", 9, bytes_per_token=2.5)}),
+        installation_of(Model("m", 9, bytes_per_token=2.5)),
         as_flow(chain),
     )
     found = [
@@ -209,19 +218,6 @@ def test_typed_beats_the_model_which_beats_measured_which_beats_assumed():
         scenario_of().assumption("tool_bytes", flow, chain),
     ]
     assert found == [(2.0, "typed"), (2.5, "from the model"), (900, "measured"), (14100, "assumed")]
-
-
-def test_the_shortest_query_gives_the_same_scenario_again():
-    scenario = configured(
-        window="32K", window__large=9, guard=True, LAST_SEC_BYTES=5, restore=False
-    )
-    params = scenario_params(scenario)
-    again, errors = parse_scenario(params)
-    assert (errors, scenario_params(again), params["max_tokens.all"]) == ({}, params, "default")
-    assert all(
-        serving(again, agent) == serving(scenario, agent)
-        for agent in ("coder", "reporter", "refiner")
-    )
 
 
 @pytest.mark.parametrize(
@@ -236,13 +232,11 @@ def test_the_shortest_query_gives_the_same_scenario_again():
     ],
 )
 def test_a_bad_value_is_named(name, text):
-    assert [*parse_scenario({name: text}).errors] == [name]
+    assert [*read_values({name: text}).errors] == [name]
 
 
 @pytest.mark.parametrize("name", ["qwen3:32b", "Qwen/Qwen3-32B"])
 def test_a_model_that_the_operator_serves_needs_its_window(name):
-    assert (
-        "give the window that it is served with" in parse_scenario({"model": name}).errors["model"]
-    )
+    assert "give the window that it is served with" in read_values({"model": name}).errors["model"]
     model = serving(scenario_of(model=name, window="40K")).model
     assert (model.label, model.window) == (name, 40960)

@@ -70,5 +70,5 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
         for times in (0.3, 0.8, 2, 20)
     ]
     for each in (*tried, *moved):
-        direct = replace(scenario, preset=Preset(each, each))
+        direct = scenario.with_settings(Preset(each, each))
         assert trials(each) == score(analyse_chain(flow, flow.chains[0], direct))

@@ -7,6 +7,7 @@ from summarizer.analysis.notes import assumptions_used
 from summarizer.analysis.verdict import verdict_of
 from summarizer.chains.messages import call_part, message, result_message, text_part
 from summarizer.chains.run_log import Bill, ChainLog, ModelName, RecordedSummary, Usage
+from summarizer.deployment.changes import Change, spell_switch
 from summarizer.flows.calibrating import calibrate
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from tests.harness.data import chain_of, history_of, say
@@ -24,7 +25,7 @@ def thinking(thought, result="ok"):
 
 def with_setting(setting, **values):
     scenario = scenario_of(**values)
-    return replace(scenario, lineup=replace(scenario.lineup, reasoning=setting))
+    return scenario.with_changes([Change("reasoning", spell_switch(setting))])
 
 
 def sent_back(messages, agent="pentester", **values):

@@ -1,27 +1,30 @@
-"""The deployment that a flow's own record shows. None is what it does not state."""
+"""What a flow's own record states of the deployment that it ran under. None is "not stated"."""
 
-from collections.abc import Mapping
+from collections import Counter
 
 from propcache.api import cached_property
 
-from summarizer.chains.run_log import Failure, Provider
+from summarizer.chains.run_log import Failure, ModelName, Provider
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import slot_of
 from summarizer.pentagi.model_names import is_same_model
 from summarizer.pentagi.releases import Release
-from summarizer.pentagi.settings import ROLES, variables_of
+from summarizer.pentagi.settings import ROLES, Preset, variables_of
 
 _ATTEMPTS = 3  # at a refused call, by the releases that have no guard
 
 
-class AsItRan:
+class Record:
     def __init__(self, flow: ParsedFlow) -> None:
         self.flow = flow
 
     @cached_property
     def settings(self) -> dict[str, int]:
-        """A role that made no summary, and would make none by default, tells nothing."""
+        """The likeliest settings, by variable.
+
+        A role that made no summary, and would make none by default, tells nothing.
+        """
         found = self.flow.calibration.as_it_ran or {}
         told: dict[str, int] = {}
         for role in ROLES if found else ():
@@ -31,17 +34,46 @@ class AsItRan:
                 told |= {each.name: found[each.name] for each in variables}
         return told
 
-    def settings_beside(self, installed: Mapping[str, int]) -> dict[str, int]:
-        """An installed value counts where the run allows it, and else gives way to the run's."""
-        told, calibration = dict(self.settings), self.flow.calibration
-        for name, value in (calibration.as_it_ran or {}).items():
-            if installed.get(name, value) != value:
-                least, most = calibration.spans.get(name, (value, value))
-                if least <= installed[name] <= most:
-                    told.pop(name, None)
-                else:
-                    told[name] = value
-        return told
+    def ruled_out(self, settings: Preset) -> list[str]:
+        """List the variables whose value would have made other summaries than the run did."""
+        calibration, values = self.flow.calibration, settings.values()
+        ruled_out = []
+        for name, likeliest in (calibration.as_it_ran or {}).items():
+            least, most = calibration.spans.get(name, (likeliest, likeliest))
+            if values[name] != likeliest and not least <= values[name] <= most:
+                ruled_out.append(name)
+        return ruled_out
+
+    def model_in(self, slot: str) -> ModelName:
+        """Return the model that last served a slot.
+
+        For a slot that the flow never used, that is the one in its provider's row, or else the
+        one that made the most calls.
+        """
+        if used := self._uses.get(slot):
+            return used[-1][0]
+        provider = self.provider(slot)
+        row = provider.slot_for(slot) if provider else None
+        usual = self._usual_model
+        return ModelName(usual.provider, row.model) if row and row.model else usual
+
+    @cached_property
+    def _uses(self) -> dict[str, list[tuple[ModelName, int | None]]]:
+        """By slot, the model of each exchange and chain, and the max_tokens that a trace shows."""
+        logs = [(sent.kind, sent.model, sent.max_tokens) for sent in self.flow.log.exchanges]
+        logs += [(chain.agent, chain.log.model, chain.log.max_tokens) for chain in self.flow.chains]
+        uses: dict[str, list[tuple[ModelName, int | None]]] = {}
+        for sender, model, max_tokens in logs:
+            if model.name or max_tokens:
+                uses.setdefault(slot_of(sender), []).append((model, max_tokens))
+        return uses
+
+    @cached_property
+    def _usual_model(self) -> ModelName:
+        calls: Counter[ModelName] = Counter()
+        for chain in self.flow.chains:
+            calls[chain.log.model] += len(chain.history.turns)
+        return calls.most_common(1)[0][0] if calls else ModelName()
 
     @cached_property
     def release(self) -> Release | None:
@@ -53,7 +85,7 @@ class AsItRan:
         return None
 
     def provider(self, slot: str) -> Provider | None:
-        """An assistant may have one of its own."""
+        """Return the provider of a slot. An assistant may have one of its own."""
         own = (chain.log.provider for chain in self.flow.chains if chain.agent == slot)
         return next(filter(None, own), self.flow.log.provider)
 
@@ -67,8 +99,10 @@ class AsItRan:
         limits = (each.limit for each in self._failures(model) if each.kind == "rate")
         return min(filter(None, limits), default=None)
 
-    def max_tokens(self, slot: str, model: str, traced: int | None) -> int | None:
-        """A provider's row may have changed since, so a refusal's own number wins."""
+    def max_tokens(self, slot: str, model: str) -> int | None:
+        """Return what a slot sent. A provider's row may have changed since, so it comes last."""
+        sent = (tokens for used, tokens in self._uses.get(slot, ()) if used.name == model)
+        traced = max(filter(None, sent), default=None)  # the guard may have lowered the others
 
         def quoted(of_slot: str = "") -> int | None:
             stated = (each.max_tokens for each in self._refusals(model, of_slot))

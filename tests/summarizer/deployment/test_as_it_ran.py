@@ -1,4 +1,4 @@
-"""The order of sources, and what a flow's own record gives."""
+"""What a flow's own record gives, and what the installation may add to it."""
 
 import json
 from dataclasses import replace
@@ -9,21 +9,21 @@ from msgspec import structs
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.output.as_json import report_json
 from summarizer.analysis.report import Report
-from summarizer.chains.run_log import Failure, FlowFailure, Slot
-from summarizer.deployment.installation import Installation
-from summarizer.pentagi.catalogue import Model
-from summarizer.pentagi.settings import Preset
+from summarizer.chains.run_log import ChainLog, Failure, FlowFailure, ModelName, Slot
+from summarizer.deployment.scenario import Scenario
 from tests.harness.data import chain_of, say
 from tests.harness.recorded import MODEL, requests, true_preset
-from tests.support.analysis import flows_in, recorded, replayed, scenario_of
+from tests.support.analysis import flows_in, installation_of, recorded, replayed, scenario_of
 
 (DIED,) = flows_in("recorded/died/pentagi.sql.gz")
 LAST = "SUMMARIZER_LAST_SEC_BYTES"
-INSTALLED = Installation(
-    Preset.of_some({LAST: 30000}),
-    scenario_of(max_tokens__all=2048, server="sglang").lineup,
-    "v2.0",
-    {MODEL: Model(MODEL, 65536)},
+INSTALLED = installation_of(
+    model=MODEL,
+    window="64K",
+    max_tokens__all=2048,
+    server="sglang",
+    pentagi="v2.0",
+    LAST_SEC_BYTES=30000,
 )
 
 
@@ -44,7 +44,7 @@ def test_typed_then_the_record_then_the_installation_then_the_default():
     assert coder(DIED, scenario_of(INSTALLED)) == ([32768, 8192, "vllm", "v2.1"], {"as it ran"})
     installed = ([65536, 2048, "sglang", "v2.0"], {"your installation"})
     assert coder(plain, scenario_of(INSTALLED)) == installed
-    assert coder(DIED, scenario_of(INSTALLED).as_installed) == installed
+    assert coder(DIED, Scenario(base=INSTALLED)) == installed
     assert coder(plain, scenario_of()) == (
         [None, 16384, "vllm", "v2.2"],
         {None, "PentAGI's default"},
@@ -63,8 +63,8 @@ def test_a_refusals_own_number_wins_over_a_providers_row_that_has_changed():
 
 def test_tight_opens_with_its_own_settings_and_equals_its_requests_to_the_byte():
     opened, true = (
-        analyse(recorded("tight"), replace(scenario_of(), preset=p))
-        for p in (scenario_of().preset, true_preset("tight"))
+        analyse(recorded("tight"), scenario)
+        for scenario in (scenario_of(), scenario_of().with_settings(true_preset("tight")))
     )
     assert [each.replay.sizes for each in opened.chains] == [
         each.replay.sizes for each in true.chains
@@ -82,16 +82,33 @@ def test_each_of_several_flows_opens_as_it_ran_itself():
 
 def test_a_role_that_made_no_summary_takes_no_installed_value_that_would_have_made_one():
     later = {f"ASSISTANT_{LAST}": 36864, "ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS": 1}
-    opened = analyse([DIED], scenario_of(Installation(Preset.of_some(later))))
+    opened = analyse([DIED], scenario_of(installation_of(**later)))
     plain = analyse([DIED], scenario_of())
     assert [c.replay.sizes for c in opened.chains] == [c.replay.sizes for c in plain.chains]
     assert opened.misfits == 2
 
 
-def test_an_installed_setting_counts_where_the_run_allows_it():
-    installed = Installation(Preset.of_some({"SUMMARIZER_MAX_QA_SECTIONS": 40, LAST: 30000}))
-    settings = scenario_of(installed).preset_of(DIED).agent
-    assert (settings.max_qa_sections, settings.last_sec_bytes) == (40, 51200)
+@pytest.mark.parametrize(("last", "taken"), [(51200, (40, 51200)), (30000, (10, 51200))])
+def test_the_installed_settings_count_only_if_the_run_allows_them_all(last, taken):
+    installed = installation_of(MAX_QA_SECTIONS=40, LAST_SEC_BYTES=last)
+    settings = scenario_of(installed).deployment_of(DIED).settings.agent
+    assert (settings.max_qa_sections, settings.last_sec_bytes) == taken
+
+
+def test_a_guard_that_would_have_shrunk_the_run_is_not_lent_to_it():
+    installed = installation_of(model=MODEL, window="32K", guard=True, pentagi="v2.2")
+    lent, plain = (analyse(recorded("defaults"), s) for s in (scenario_of(installed), Scenario()))
+    assert lent.peak_tokens == plain.peak_tokens
+    assert analyse(lent.flows, Scenario(base=installed)).peak_tokens < plain.peak_tokens
+
+
+def test_an_assistant_on_a_model_of_its_own_is_judged_on_that_one():
+    def assistant(name):
+        log = ChainLog(ModelName("openai", name))
+        return replace(chain_of([say("human", "h"), say("ai", "a")], "assistant"), log=log)
+
+    analysis = replayed(assistant("gpt-4o"), assistant("gpt-5"))
+    assert [model.label for model in analysis.models] == ["openai/gpt-4o", "openai/gpt-5"]
 
 
 @pytest.mark.parametrize(
