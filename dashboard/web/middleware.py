@@ -11,7 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 from dashboard import faults
 from dashboard.web import errors
 from summarizer import limits, units
-from summarizer.intake.rows.dumps import HOW_TO_DUMP
+from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -69,7 +69,9 @@ class LimitsMiddleware(MiddlewareMixin):
 
 
 def _refusal(request: HttpRequest, limit: limits.Limit, status: int) -> HttpResponse:
-    advice = HOW_TO_DUMP if limit is limits.UPLOAD and request.path == reverse("upload") else ""
+    advice = (
+        HOW_TO_DUMP_LESS if limit is limits.UPLOAD and request.path == reverse("upload") else ""
+    )
     return errors.explain(
         request, faults.Fault(status, units.sentence(limit.refusal())[:-1], advice)
     )

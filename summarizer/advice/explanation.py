@@ -9,8 +9,11 @@ from summarizer.advice.max_tokens import long_answers, servings_by_slot
 from summarizer.advice.recommendation import Outcome
 from summarizer.advice.search import NEAR_BEST, Picks
 from summarizer.advice.trials import Trial
+from summarizer.analysis import happened
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
+from summarizer.analysis.headline import headline
+from summarizer.analysis.verdict import Verdict
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.serving import cache_hits_of
 from summarizer.pentagi import releases
@@ -78,6 +81,27 @@ def crash_note(scenario: Scenario) -> str:
         return ""
     said = f"{units.listed(lowered)} is 1, since more can crash {releases.CRASHING.label}."
     return said if scenario.release.is_stated else f"{said} Name a later release to keep more."
+
+
+def overflow_note(now: Analysis) -> str:
+    if not now.has_overflowed:
+        return ""
+    failures = (failed.failure for flow in now.flows for failed in flow.failed_calls)
+    cause = next(filter(None, map(happened.likely_cause, failures)), "")
+    return f"No limit is raised, since the server has refused a call. {cause}".strip()
+
+
+def is_up_to_the_record(verdict: Verdict, picked: Analysis) -> bool:
+    """Tell whether what keeps a pick from being green is a refusal, and not the window."""
+    requests = picked.worst.requests
+    refusals = requests.serving.refusals
+    is_limited = refusals.input_limit or refusals.refused_tokens or requests.asking_too_much
+    return verdict.cause == "record" or bool(is_limited)
+
+
+def why_the_record_stands(verdict: Verdict, picked: Analysis) -> str:
+    why = _cause(picked) or headline(verdict, picked)
+    return f"No settings are sure to keep the server from refusing again. {why}"
 
 
 def why_not_green(picked: Analysis, would_do: int | None) -> str:

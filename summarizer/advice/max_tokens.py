@@ -5,6 +5,7 @@ from math import ceil
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.requests import Requests
+from summarizer.chains.run_log import MAX_TOKENS
 from summarizer.deployment.serving import Serving
 from summarizer.pentagi.catalogue import SLOTS, slot_of
 
@@ -50,7 +51,31 @@ def least_max_tokens(analysis: Analysis) -> dict[str, int]:
         if each.failure.kind == "cut" and slot in least:  # so its whole length is not on record
             ran = servings_by_slot(analysis.as_it_ran)[slot]
             least[slot] = max(least[slot], 2 * (ran.max_tokens or 0))
-    return least
+    return {slot: min(tokens, _limit(analysis, slot) or tokens) for slot, tokens in least.items()}
+
+
+def _limit(analysis: Analysis, slot: str) -> int | None:
+    """Return the highest max_tokens that the slot's server takes, by any of the flows."""
+    limits = (analysis.scenario.serving(flow, slot).max_tokens_limit for flow in analysis.flows)
+    return min(filter(None, limits), default=None)
+
+
+def _has_unknown_limit(analysis: Analysis, slot: str) -> bool:
+    """Tell whether the slot's server has refused a max_tokens without saying how much it takes."""
+    return any(
+        failed.failure.cause == MAX_TOKENS and not failed.failure.output_limit
+        for flow in analysis.flows
+        for failed in flow.failed_calls
+        if analysis.scenario.serving(flow, slot).refusals.is_same_server
+    )
+
+
+def without_more_for_answers(least: dict[str, int], now: Analysis) -> dict[str, int]:
+    """Raise no max_tokens, but for a slot whose answers were cut or would be."""
+    failures = (failed for flow in now.flows for failed in flow.failed_calls)
+    cut = {slot_of(failed.sender) for failed in failures if failed.failure.kind == "cut"}
+    cut |= {series.requests.serving.slot for series in now.series if series.requests.cut}
+    return at_most_as_now(least, now) | {slot: least[slot] for slot in cut & least.keys()}
 
 
 def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
@@ -69,7 +94,9 @@ def safe_max_tokens(
         if (serving.server.counts_max_tokens or serving.tokens_a_minute) and serving.model.window:
             own = [each for each in all_requests if each.serving.slot == slot]
             wanted = min(wanted, _spare(serving, own or all_requests))
-        found[slot] = max(least[slot], wanted)
+        if _has_unknown_limit(now, slot):
+            wanted = least[slot]
+        found[slot] = max(least[slot], min(wanted, _limit(now, slot) or wanted))
     return found
 
 

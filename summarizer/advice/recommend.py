@@ -16,6 +16,7 @@ from summarizer.analysis import longer_run
 from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
 from summarizer.analysis.cost import total_cost
 from summarizer.analysis.exchanges import exchange_series
+from summarizer.analysis.headline import headline
 from summarizer.analysis.totals import series_of
 from summarizer.analysis.verdict import verdict_of
 from summarizer.deployment.scenario import Scenario
@@ -50,6 +51,8 @@ def recommend(
         return Recommendation(current, [kept], [], said, "", 0)
 
     least = max_tokens.least_max_tokens(now)
+    if now.has_overflowed:
+        least = max_tokens.without_more_for_answers(least, now)
     found = _search(_Adviser(now, least, replays := Replays()), current, progress, alone)
     present = max_tokens.at_most_as_now(least, now)
     if present == least or not any(_is_worse(pick, current) for pick in found.picks):
@@ -101,10 +104,18 @@ def _search(
         for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
     ]
     picked = adviser.under(picks[0].preset, picks[0].max_tokens)
-    said = explanation.gist(picked, now), explanation.crash_note(scenario)
+    said = (
+        explanation.gist(picked, now),
+        explanation.crash_note(scenario),
+        explanation.overflow_note(now),
+    )
     warning, would_do = "", None
     verdict = verdict_of(picked)
-    if verdict.state in ("fails", "close") or verdict.cause == "guard":
+    if verdict.cause == "error":
+        warning = headline(verdict, picked)
+    elif verdict.state in ("fails", "close") and explanation.is_up_to_the_record(verdict, picked):
+        warning = explanation.why_the_record_stands(verdict, picked)
+    elif verdict.state in ("fails", "close") or verdict.cause == "guard":
         leanest = _with(crash_proof(scenario), [each.smallest for each in found])
         would_do = adviser.smallest_window([picks[0].preset, leanest])
         warning = explanation.why_not_green(picked, would_do)
@@ -152,7 +163,8 @@ class _Adviser:
         others = of_role(self.stand_in) if is_short else []
         stand_ins = [Strained(self.stand_in, each, heavier, self.replays) for each in others]
         subjects = [Subject(flow, chain, self.lean, self.replays) for flow, chain in chains]
-        return Bench(role, subjects, stand_ins, self.can_be_sure) if subjects else None
+        may_loosen = not self.now.has_overflowed
+        return Bench(role, subjects, stand_ins, self.can_be_sure, may_loosen) if subjects else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
         preset = _with(crash_proof(self.now.scenario), trials)

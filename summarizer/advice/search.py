@@ -29,7 +29,7 @@ _CHOICES: dict[str, Sequence[int]] = {
     "max_qa_sections": (1, 2, 3, 5, 7, 10, 20, 50),
     "sum_human_in_qa": (False, True),
 }
-
+_LIMITS = _CHOICES.keys() - {"sum_human_in_qa"}
 
 Merit = Callable[[Trial], tuple[float, ...]]  # lower is better
 
@@ -163,6 +163,8 @@ class Search:
         return settings
 
     def _try(self, settings: Settings) -> Trial:
+        if not self.bench.may_loosen:
+            settings = _at_most(settings, self.bench.settings)
         if settings not in self.trials:
             self.tick()
             self.trials[settings] = Trial(settings, self.bench)
@@ -185,6 +187,14 @@ class Search:
                     if beats(trial, best):
                         best = trial
         return best
+
+
+def _at_most(settings: Settings, ceiling: Settings) -> Settings:
+    lowest = {name: min(getattr(settings, name), getattr(ceiling, name)) for name in _LIMITS}
+    # Requests that are kept word for word take more room than their summary.
+    return replace(
+        settings, **lowest, sum_human_in_qa=settings.sum_human_in_qa or ceiling.sum_human_in_qa
+    )
 
 
 def _coherent(settings: Settings, changed: str) -> Settings:

@@ -86,8 +86,13 @@ class Bench:
         subjects: Sequence[Subject],
         stand_ins: Sequence[Strained],
         can_be_sure: bool,
+        may_loosen: bool = True,
     ) -> None:
-        """`can_be_sure` is false when a single exchange is too close to tell in any case."""
+        """`can_be_sure` is false when a single exchange is too close to tell in any case.
+
+        Without `may_loosen`, no setting may be higher than it is now.
+        """
+        self.may_loosen = may_loosen
         self.role, self.subjects = role, subjects
         self.stand_ins, self.can_be_sure = stand_ins, can_be_sure
         self.calls = sum(len(each.chain.history.calls) for each in self.subjects)
@@ -103,7 +108,7 @@ class Bench:
         return [*(each.longer for each in self.subjects), *self.stand_ins]
 
     def of(self, subjects: Sequence[Subject]) -> "Bench":
-        return Bench(self.role, subjects, self.stand_ins, self.can_be_sure)
+        return Bench(self.role, subjects, self.stand_ins, self.can_be_sure, self.may_loosen)
 
     def peaks(self, scores: Sequence[Score]) -> dict[str, int]:
         peaks = {"": max([max(each.peak, each.prompt_peak) for each in scores], default=0)}

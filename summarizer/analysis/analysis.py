@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import TypeVar
 
 from propcache.api import cached_property
@@ -13,6 +14,7 @@ from summarizer.analysis.exchanges import exchange_series
 from summarizer.analysis.totals import Series, Totals, gravity, series_of
 from summarizer.deployment.changes import as_values
 from summarizer.deployment.models import is_hosted, window_label
+from summarizer.deployment.refusals import RefusedRequest
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Plan, Replay
 from summarizer.flows.capped import with_results_capped
@@ -143,6 +145,38 @@ def analyse_chain(
 
 def analyse(flows: Sequence[ParsedFlow], scenario: Scenario, run: Runner = _cached) -> Analysis:
     scenario = scenario.opened(flows)
+    if refused := {flow: its for flow in flows if (its := _refused_requests(flow, scenario))}:
+        scenario = replace(scenario, refused=refused)
     chains = [analyse_chain(flow, chain, scenario, run) for flow in flows for chain in flow.chains]
     exchanges = [each for flow in flows for each in exchange_series(flow, scenario)]
     return Analysis(series_of(chains) + exchanges, chains, flows, scenario)
+
+
+def _refused_requests(flow: ParsedFlow, scenario: Scenario) -> list[RefusedRequest]:
+    """Measure the requests that ended a chain with no limit stated, as they were sent.
+
+    They are counted as the judged requests are, so that the estimate's error cancels out.
+    """
+    deaths = {
+        chain: failure
+        for chain in flow.chains
+        if (failure := chain.log.failure) and chain.history.has_next_call
+        if (failure.is_overflow or failure.is_unread) and not failure.states_a_limit
+    }
+    if not deaths:
+        return []
+    ran = replace(scenario.as_it_ran, typed=replace(scenario.typed, max_result_bytes=None))
+    results = {chain: analyse_chain(flow, chain, ran) for chain in flow.chains}
+    found = []
+    for chain, failure in deaths.items():
+        calls, model = results[chain].calls, chain.log.model.name
+        tokens = calls.tokens[-1]
+        on_model = (result for result in results.values() if result.chain.log.model.name == model)
+        answered = (
+            count for result in on_model for count in result.calls.tokens[: result.answered]
+        )
+        largest = max((count for count in answered if count < tokens), default=0)
+        asked = scenario.record_of(flow).max_tokens(calls.serving.slot, model) or 0
+        highest = ceil(tokens * (1 + calls.error))
+        found.append(RefusedRequest(failure, model, tokens, highest, asked, largest))
+    return found

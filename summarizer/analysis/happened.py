@@ -6,8 +6,7 @@ from typing import NamedTuple
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.chains.run_log import Failure
-from summarizer.deployment.sources import AS_IT_RAN
+from summarizer.chains.run_log import GUARD, MAX_TOKENS, SHARED_CACHE, Failure
 from summarizer.flows.parsed import agent_title
 from summarizer.flows.settings_used.recorded_summaries import has_record
 
@@ -46,15 +45,12 @@ def outcome(analysis: Analysis) -> str:
 
 
 def told(failure: Failure, estimate: int | None = None) -> str:
-    """For a sentence about an agent. The server's own count goes before the estimate."""
+    """Say what became of an agent's call. The server's own count goes before the estimate."""
     tokens = f"about {round(estimate, -2):,} tokens" if estimate else ""
     tokens = f"{failure.tokens:,} tokens" if failure.tokens else tokens
     match failure.kind:
         case "refused":
-            asked = f"{failure.max_tokens:,} of max_tokens" if failure.max_tokens else ""
-            window = f"in a window of {failure.window:,}" if failure.window else ""
-            figures = ", ".join(filter(None, [" and ".join(filter(None, [tokens, asked])), window]))
-            return f"was refused: {figures or 'the request was too long'}"
+            return _refusal(failure, tokens)
         case "cut":
             return "had its answer cut at max_tokens"
         case "rate":
@@ -65,35 +61,36 @@ def told(failure: Failure, estimate: int | None = None) -> str:
     return f"failed: {units.one_line(failure.text, 300).rstrip('.')}" if failure.text else "failed"
 
 
-def would_recur(analysis: Analysis) -> list[ChainResult]:
-    """The chains that died, and get no more room now. The record goes before any estimate."""
-    died = [at for at, each in enumerate(analysis.chains) if each.chain.log.failure]
-    ran = analysis.as_it_ran.chains if died else []
-    return [analysis.chains[at] for at in died if _is_no_better(analysis.chains[at], ran[at])]
-
-
-def _is_no_better(now: ChainResult, ran: ChainResult) -> bool:
-    failure, new, old = ran.chain.log.failure, now.setup.serving, ran.setup.serving
-    if not failure or failure.kind == "other" or not new.is_as_recorded:
-        return False
-    if failure.kind == "cut":
-        is_same_window = new.model.window == old.model.window
-        return (
-            is_same_window
-            and (new.max_tokens or 0) <= (old.max_tokens or 0)
-            and bool(new.max_tokens)
+def _refusal(failure: Failure, tokens: str) -> str:
+    if failure.cause == MAX_TOKENS:
+        most = (
+            f"must be at most {failure.output_limit:,}" if failure.output_limit else "is too high"
         )
-    if (
-        now.replay.sizes[-1:] < ran.replay.sizes[-1:]
-        or new.reasoning.is_sent < old.reasoning.is_sent
-    ):
-        return False
-    if failure.kind == "rate":
-        return new.tokens_a_minute == old.tokens_a_minute and new.max_tokens == old.max_tokens
-    if old.sources.window != AS_IT_RAN:  # the refusal did not state it
-        return new.model.window == old.model.window and new.answer_room >= old.answer_room
-    last = len(now.calls) - 1
-    return last >= 0 and now.calls.room_at(last) <= ran.calls.room_at(last)
+        return f"was refused: max_tokens {most}"
+    asked = f"{failure.max_tokens:,} of max_tokens" if failure.max_tokens else ""
+    request = " and ".join(filter(None, [tokens, asked]))
+    if failure.window:
+        limit = f"in a window of {failure.window:,}"
+    elif failure.input_limit:
+        over = (failure.tokens or 0) - failure.input_limit
+        held_against = f"which is {over:,} over" if over > 0 else "with"
+        limit = f"{held_against} a limit of {failure.input_limit:,} on the input alone"
+    else:
+        limit = "which was too large" if request else "the request was too large"
+    by_whom = " by PentAGI's guard" if failure.cause == GUARD else ""
+    return f"was refused{by_whom}: {', '.join(filter(None, [request, limit]))}"
+
+
+def likely_cause(failure: Failure) -> str:
+    """Explain a refusal whose cause the sizes would not show. Blank for any other."""
+    if failure.kind == "rate" and not failure.limit:
+        return "The provider did not state its limit. Look it up, or ask for a higher one."
+    if failure.cause != SHARED_CACHE:
+        return ""
+    return (
+        "The likely cause is that llama.cpp's slots share one cache, which parallel requests "
+        "filled together. Start it with --parallel 1, or with a larger --ctx-size."
+    )
 
 
 def _death(ran: Analysis, result: ChainResult, failure: Failure) -> Event:
@@ -101,8 +98,9 @@ def _death(ran: Analysis, result: ChainResult, failure: Failure) -> Event:
     estimate = result.calls.tokens[-1] if is_open else None
     whose = f" of {ran.flow_names[result.flow]}" if len(ran.flows) > 1 else ""
     said = f"The {agent_title(result.chain.agent).lower()}{whose} {told(failure, estimate)}."
-    is_too_long = is_open and failure.kind in ("refused", "rate")
-    return Event(said, f"It held {contents(result)}." if is_too_long else "", result)
+    is_too_long = is_open and (failure.is_overflow or failure.kind == "rate")
+    held = f"It held {contents(result)}." if is_too_long else ""
+    return Event(said, f"{likely_cause(failure)} {held}".strip(), result)
 
 
 def _mishaps(ran: Analysis) -> Iterator[Event]:

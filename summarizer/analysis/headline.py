@@ -2,7 +2,7 @@
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
-from summarizer.analysis.happened import would_recur
+from summarizer.analysis.on_record import Recorded, open_questions, would_recur
 from summarizer.analysis.requests import Requests
 from summarizer.analysis.totals import Series
 from summarizer.analysis.verdict import Verdict, with_whole_results
@@ -22,6 +22,8 @@ def brief(verdict: Verdict, analysis: Analysis) -> str:
             return "PentAGI crashes"
         case _, "record":
             return "Fails as it did"
+        case _, "error":
+            return "Cause of an error unknown"
         case "unknown", cause:
             return "Window unknown" if cause == "window" else "Release unknown"
         case "close", _:
@@ -40,8 +42,10 @@ def headline(verdict: Verdict, analysis: Analysis) -> str:
             rest = f" Also, {_misfits(analysis)}." if analysis.misfits else ""
             return _crash(analysis) + rest
         case "record":
-            name = analysis.name_of(would_recur(analysis)[0])
+            name = would_recur(analysis)[0].name
             return f"{name} would fail as it did: these values give it no more room."
+        case "error":
+            return _error_question(open_questions(analysis)[0])
         case "window":
             return _window_question(analysis)
         case "guard":
@@ -99,6 +103,11 @@ def _close(analysis: Analysis) -> str:
     doubt = "the estimate may be off by more"
     if any(each.serving.tokens_a_minute for each in doubted):
         doubt += ", or max_tokens count against the tokens a minute"
+    if any(requests.unproven for requests in doubted):
+        return (
+            f"{_fitting(analysis)}, but the server refused a request without stating its limit, "
+            "and some calls are larger than any that it took"
+        )
     if any(each.missing for each in doubted):
         doubt = "part of the history is missing"
     return f"{_fitting(analysis)}, but {_spare(analysis)}, and {doubt}"
@@ -128,6 +137,11 @@ def _misfits(analysis: Analysis) -> str:
 
 def why_not(requests: Requests, index: int) -> str:
     serving = requests.serving
+    if index in requests.asking_too_much:
+        return (
+            f"refused for its max_tokens of {serving.max_tokens:,}, "
+            f"which must be at most {serving.max_tokens_limit:,}"
+        )
     if index in requests.cut:
         limit = max(0, int(requests.answer_limit_at(index)))
         tokens = requests.answers[index]
@@ -137,6 +151,10 @@ def why_not(requests: Requests, index: int) -> str:
     over = f"about {-headroom:,} tokens over"
     if requests.room_at(index) == serving.tokens_a_minute:
         return f"{over} the account's tokens a minute"
+    if requests.room_at(index) == serving.input_limit:
+        return f"{over} the limit of {serving.input_limit:,} on the input alone"
+    if requests.room_at(index) + 1 == serving.refusals.refused_tokens:
+        return "at least as large as a request that the server refused"
     if requests.room_at(index) <= 0 < serving.asked:
         return f"{over}, as max_tokens of {serving.asked:,} leaves no room"
     is_default = serving.asked and serving.sources.max_tokens == DEFAULT
@@ -150,6 +168,14 @@ def _crash(analysis: Analysis) -> str:
     call = (first.replay.underfilled_at or 0) + 1
     release = first.release.label
     return f"PentAGI {release} crashes after call {call:,} of {analysis.name_of(first)}."
+
+
+def _error_question(unread: Recorded) -> str:
+    text = units.one_line(unread.failure.text, 300)
+    return (
+        f"Whether all calls fit is unknown. {unread.name} failed with an error that does not say "
+        "whether it was about size" + (f": “{text}”" if text else ".")
+    )
 
 
 def _window_question(analysis: Analysis) -> str:

@@ -9,6 +9,7 @@ from summarizer import units
 from summarizer.analysis import happened, headline, notes
 from summarizer.analysis.analysis import Analysis, model_label
 from summarizer.analysis.findings import Finding, find
+from summarizer.analysis.on_record import Recorded, open_questions
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import Verdict, verdict_of
 from summarizer.deployment.serving import Serving
@@ -16,7 +17,7 @@ from summarizer.flows.parsed import agent_title
 
 
 class NextStep(NamedTuple):
-    action: Literal["window", "recommend", "what-if", "release"]
+    action: Literal["window", "recommend", "what-if", "release", "error"]
     text: str
     result_cap: int | None = None
 
@@ -38,13 +39,15 @@ class AgentRow(NamedTuple):
 
     @property
     def max_tokens(self) -> str:
-        if not self.serving.server.counts_max_tokens:
+        if not (self.serving.server.counts_max_tokens or self.max_tokens_limit):
             return "not counted"
         return units.number(self.serving.max_tokens) if self.serving.max_tokens else "not sent"
 
     @property
     def max_tokens_limit(self) -> str:
         """Blank where the value that is sent, or PentAGI's default, is safe."""
+        if self.totals.worst.requests.asking_too_much:
+            return f"at most {self.serving.max_tokens_limit:,}"
         safe, sent = self.totals.safe_max_tokens, self.serving.max_tokens or 0
         if safe is None or not self.serving.server.counts_max_tokens or sent <= safe:
             return ""
@@ -70,6 +73,11 @@ class Report:
     @cached_property
     def events(self) -> list[happened.Event]:
         return happened.events(self.analysis)
+
+    @cached_property
+    def unread_error(self) -> Recorded | None:
+        """The error to ask the operator about, where the verdict turns on one."""
+        return open_questions(self.analysis)[0] if self.verdict.cause == "error" else None
 
     @property
     def outcome(self) -> str:
@@ -122,6 +130,8 @@ class Report:
                 return NextStep("window", "Give the window that the model is served with")
             case "record":
                 return NextStep("recommend", "Get the fix")
+            case "error":
+                return NextStep("error", "Say whether the error was about size")
             case "guard":
                 return NextStep("release", "Say which release of PentAGI you run")
         if not self.events and self._no_setting_helps:

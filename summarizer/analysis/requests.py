@@ -99,6 +99,22 @@ class Requests:
         return [at for at, tokens in enumerate(self.tokens) if tokens > most]
 
     @cached_property
+    def unproven(self) -> list[int]:
+        """Those that are larger than any that the server took, where its limit is not known."""
+        if (answered := self.serving.refusals.answered_tokens) is None or self.serving.room is None:
+            return []
+        return [index for index, tokens in enumerate(self.tokens) if tokens > answered]
+
+    @cached_property
+    def asking_too_much(self) -> list[int]:
+        """Those that the server refuses for their max_tokens alone."""
+        limit = self.serving.max_tokens_limit
+        if not limit or (self.serving.max_tokens or 0) <= limit:
+            return []
+        sent = (self.serving.sent_at(self.estimate(size)) for size in self.sizes)
+        return [index for index, max_tokens in enumerate(sent) if max_tokens > limit]
+
+    @cached_property
     def over(self) -> list[int]:
         """Those whose prompt has no room."""
         return self._over(1)
@@ -109,13 +125,14 @@ class Requests:
 
     @cached_property
     def misfits(self) -> list[int]:
-        return _any_of(self.over, self.cut)
+        return _any_of(self.over, self.cut, self.asking_too_much)
 
     @cached_property
     def at_risk(self) -> list[int]:
         """Those that do not fit, or would not if the estimate were low by its error."""
         over = self._over(1 + self.error, self.missing)
-        return _any_of(over, self._cut(1 + self.answer_error), self._near_the_rate)
+        cut = self._cut(1 + self.answer_error)
+        return _any_of(over, cut, self._near_the_rate, self.unproven, self.asking_too_much)
 
     @cached_property
     def too_large(self) -> list[int]:
@@ -125,7 +142,8 @@ class Requests:
 
     @property
     def surely_over(self) -> list[int]:
-        return _any_of(self._over(1 - self.error), self._cut(1 - self.answer_error))
+        cut = self._cut(1 - self.answer_error)
+        return _any_of(self._over(1 - self.error), cut, self.asking_too_much)
 
     @cached_property
     def worst(self) -> int:
@@ -139,7 +157,9 @@ class Requests:
         if guarded and self.answers:  # or the guard would lower max_tokens under an answer
             longest = ceil(self.serving.longest_answer * (1 + self.answer_error))
             guarded = max(guarded, self.peak_estimate + min(longest, self.serving.max_tokens or 0))
-        return max(self.highest + self.serving.answer_room, guarded) if self.tokens else 0
+        is_capped = self.serving.server.caps_max_tokens and self.serving.max_tokens_limit
+        least = guarded or (self.serving.max_tokens or 0 if is_capped else 0)
+        return max(self.highest + self.serving.answer_room, least) if self.tokens else 0
 
     @property
     def least_estimated_headroom(self) -> int | None:

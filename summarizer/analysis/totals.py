@@ -75,6 +75,11 @@ class Totals:
     def unavoidable(self) -> int:
         return sum(len(each.unavoidable) for each in self.chains)
 
+    @cached_property
+    def has_overflowed(self) -> bool:
+        """Whether a server that the deployment still has refused a prompt as too long."""
+        return any(series.requests.serving.refusals.has_overflowed for series in self.series)
+
     @property
     def crashes(self) -> bool:
         return any(each.crashes for each in self.chains)
@@ -112,7 +117,8 @@ class Totals:
         windows = (
             (each.requests.serving.model.window, each.requests.highest) for each in self.series
         )
-        return _least(window - peak for window, peak in windows if window)
+        limits = (series.requests.serving.max_tokens_limit for series in self.series)
+        return _least([*(window - peak for window, peak in windows if window), *limits])
 
     @property
     def error(self) -> float:

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.analysis.happened import would_recur
+from summarizer.analysis.on_record import open_questions, would_recur
 from summarizer.analysis.totals import Series
 
 State = Literal["fits", "close", "fails", "unknown"]
-Cause = Literal["size", "crash", "record", "what-if", "window", "guard", "no calls"]
+Cause = Literal["size", "crash", "record", "error", "what-if", "window", "guard", "no calls"]
 
 _TONES: dict[State, str] = {"fits": "good", "close": "unsure", "fails": "bad", "unknown": "unknown"}
 _EXIT_STATUSES: dict[State, int] = {"fits": 0, "close": 1, "fails": 1, "unknown": 2}
@@ -41,7 +41,12 @@ def _judged(analysis: Analysis) -> Verdict:
         return Verdict("fails", "crash")
     state = _state(analysis)
     if would_recur(analysis):
-        return Verdict("fails", "size" if analysis.misfits else "record")
+        is_explained = (
+            analysis.misfits and not analysis.worst.requests.serving.refusals.refused_tokens
+        )
+        return Verdict("fails", "size" if is_explained else "record")
+    if state != "fails" and open_questions(analysis):
+        return Verdict("unknown", "error")
     if state == "unknown":
         return Verdict(state, "window")
     if _guard_may_act(analysis) and _turns_on_the_guard(state, analysis.unguarded):

@@ -19,6 +19,7 @@ _MOST_KEPT = 500
 _NO_ANSWER = "no content and tool calls in response: stop reason '"
 _CUT = re.compile("length|max_?tokens|FinishReasonMaxTokens|model_context_window_exceeded", re.I)
 _TOO_LARGE_STATUS = 413
+_THROTTLED_STATUS = 429
 _REFUSING_STATUSES = (400, 413, 422)
 
 
@@ -49,10 +50,12 @@ def _read(text: str) -> Failure:
         return Failure("cut")
     if refusal := _by_wording(text):
         return refusal
+    status = says.STATUS.number_in(text)
     if says.TOKEN_RATE.are_in(text) and not says.NOT_OF_A_PROMPT.are_in(text):
         tokens, limit = says.RATE_REQUESTED.number_in(text), says.RATE_LIMIT.number_in(text)
-        return Failure("rate", tokens=tokens, limit=limit)
-    status = says.STATUS.number_in(text)
+        # With one of these statuses it is no request to wait, but a refusal of that call.
+        refused_with = status if status in _REFUSING_STATUSES else None
+        return Failure("rate", tokens=tokens, limit=limit, status=refused_with)
     if refusal := _by_sense(text, status):
         return refusal
     kept = units.encodable(text[:_MOST_KEPT])
@@ -81,6 +84,8 @@ def _by_sense(text: str, status: int | None) -> Failure | None:
         return _refusal(text, MAX_TOKENS)
     if not (says.TOO_LARGE.are_in(text) or status == _TOO_LARGE_STATUS):
         return None
+    if status == _THROTTLED_STATUS and not says.NAMES_THE_WINDOW.are_in(text):
+        return Failure("rate")
     return structs.replace(
         _refusal(text, SHARED_CACHE if says.SHARED_CACHE.are_in(text) else ""),
         window=says.LIKELY_WINDOW.number_in(text),

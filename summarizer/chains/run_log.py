@@ -3,6 +3,8 @@
 These records are stored, so new fields need defaults.
 """
 
+import hashlib
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
@@ -16,6 +18,8 @@ from summarizer.pentagi.catalogue import Prices, slot_of
 MAX_TOKENS = "max_tokens"  # it is too high, whatever the prompt
 GUARD = "guard"  # PentAGI's own, which goes by its rough count and never asks the server
 SHARED_CACHE = "shared cache"  # parallel requests passed llama.cpp's window together
+
+_REQUEST_ID = re.compile(r"\b(?=[\w-]{0,60}\d)[\w-]{16,}")
 
 
 class ModelName(Struct, frozen=True, omit_defaults=True):
@@ -93,8 +97,9 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     # For "refused": MAX_TOKENS, GUARD, SHARED_CACHE, or blank when the prompt was too long.
     # For "other": a cause that has nothing to do with size, or blank when none could be read.
     cause: str = ""
-    status: int | None = None  # HTTP's, for "other"
+    status: int | None = None  # HTTP's, for "other", and for a "rate" that waiting does not mend
     release: str = ""  # a key of RELEASES, where only that release words an error so
+    digest: str = ""  # its mark, in a copy from which the text was taken out
 
     @property
     def is_harmless(self) -> bool:
@@ -111,12 +116,29 @@ class Failure(Struct, frozen=True, omit_defaults=True):
         """Whether a shorter prompt could have been taken."""
         return self.kind == "refused" and self.cause != MAX_TOKENS
 
+    @property
+    def states_a_limit(self) -> bool:
+        return bool(self.window or self.input_limit or self.output_limit)
+
+    @property
+    def mark(self) -> str:
+        """A name for its message, under which the operator's answer about it is kept."""
+        message = _REQUEST_ID.sub("", self.text).encode(errors="replace")
+        return self.digest or hashlib.blake2b(message, digest_size=6).hexdigest()
+
 
 class FlowFailure(Struct, frozen=True, omit_defaults=True):
     failure: Failure = Failure()
     sender: str = ""  # an agent or a kind of single exchange; blank if nothing tells
     model: ModelName = ModelName()
     ended: bool = False  # a chain's recorded run
+
+    @property
+    def counts(self) -> bool:
+        """Whether it counts against the deployment. A hitch that the run got over does not."""
+        failure = self.failure
+        is_refusal = failure.kind == "refused" or 400 <= (failure.status or 0) < 500
+        return not failure.is_harmless and (self.ended or is_refusal)
 
     @property
     def once(self) -> "FlowFailure":

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from summarizer.chains.history import NO_ARGUMENTS, UNHANDLED, Header, History, Turn
 from summarizer.chains.messages import (
     MARKER,
+    SUMMARY_ARGUMENTS,
     SUMMARY_TOOL,
     Json,
     call_part,
@@ -19,10 +20,6 @@ from summarizer.chains.messages import (
 )
 from summarizer.engine.summaries import Summary, human_sources
 
-# 84 bytes, as PentAGI's own.
-_SUMMARY_ARGUMENTS = (
-    '{"question": "carry out the earlier steps of this task, and sum up all the results"}'
-)
 _SIGNATURE = base64.b64encode(b"skip_thought_signature_validator").decode()
 _ID_ALPHABET = string.ascii_letters + string.digits  # Mistral takes nothing else
 
@@ -49,7 +46,7 @@ class Transcript:
         if turn.kind == "completion":
             return [message("ai", [text_part(MARKER + words)])]
         call_id = "".join(secrets.choice(_ID_ALPHABET) for _ in range(self.id_bytes))
-        call = call_part(call_id, SUMMARY_TOOL, _SUMMARY_ARGUMENTS)
+        call = call_part(call_id, SUMMARY_TOOL, SUMMARY_ARGUMENTS)
         if turn.signed:
             call["tool_call"]["reasoning"] = {"signature": _SIGNATURE}
         carried = [] if turn.carried is None else [self._carried_part(turn, summaries)]

@@ -19,6 +19,7 @@ from summarizer.deployment.models import (
     is_hosted,
     moved_to_own_server,
 )
+from summarizer.deployment.refusals import EVERY_ERROR
 from summarizer.pentagi import catalogue, releases
 from summarizer.pentagi.catalogue import SLOTS, Model
 from summarizer.pentagi.model_names import looks_self_hosted, name_of
@@ -61,6 +62,7 @@ class _Draft:
         self.release = base.release
         self.provider = base.provider
         self.spare_models = dict(base.spare_models)
+        self.answers = dict(base.answers)
         self.sources = dict(base.sources)
         self.chosen: set[str] = set()  # the slots that a change has given a model
         self.resized: list[str] | None = None  # and, once a window is set, those that got one
@@ -77,6 +79,7 @@ class _Draft:
             release=self.release,
             provider=self.provider,
             spare_models={n: model for n, model in self.spare_models.items() if n not in in_use},
+            answers=self.answers,
             sources=self.sources,
         )
 
@@ -121,6 +124,8 @@ class _Draft:
                 for slot in _slots_of(change):
                     self.slots[slot] = Slot(self.slots[slot].model, max_tokens)
                     self.sources[f"max_tokens.{slot}"] = change.source
+            case "refusal":
+                self.answers[change.subject or EVERY_ERROR] = value
             case variable:
                 self.settings[variable] = BY_NAME[variable].parse(value)
 

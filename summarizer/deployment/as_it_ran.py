@@ -13,6 +13,7 @@ from summarizer.chains.run_log import ModelName
 from summarizer.deployment import servers
 from summarizer.deployment.deployment import Deployment, MaxTokens, Provider, Slot
 from summarizer.deployment.models import hosted_model, is_hosted
+from summarizer.deployment.refusals import SIZE, answer_about
 from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, INSTALLATION
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.flows.record import Record
@@ -40,7 +41,7 @@ def as_it_ran(record: Record, stated: Deployment) -> Deployment:
     in_use = {slot.model.label for slot in slots.values() if not is_hosted(slot.model)}
     spare = {name: model for name, model in stated.own_models.items() if name not in in_use}
     provider = _provider(record, slots, stated)
-    return Deployment(settings, slots, release, provider, spare, AS_IT_RAN, sources)
+    return Deployment(settings, slots, release, provider, spare, stated.answers, AS_IT_RAN, sources)
 
 
 def with_slot_as_it_ran(
@@ -66,6 +67,10 @@ def _slot(record: Record, slot: str, ran_on: ModelName, stated: Deployment) -> _
     # A refusal that states the window is the record's last word on that model.
     installed = None if record.window(ran_on.name) else _installed_model(model, slot, stated)
     max_tokens: MaxTokens = record.max_tokens(slot, ran_on.name) or "default"
+    if installed and installed.window and _is_said_to_have_overflowed(record, ran_on, stated):
+        model = replace(
+            model, window=None
+        )  # the limit that they were asked for beats the catalogue
     if installed is None or installed.window != (model.window or installed.window):
         return _Sourced(Slot(model, max_tokens), sources)
     if max_tokens == "default":
@@ -82,6 +87,11 @@ def _slot(record: Record, slot: str, ran_on: ModelName, stated: Deployment) -> _
         sources |= dict.fromkeys(kinds, INSTALLATION)
         model = _completed(model, installed)
     return _Sourced(Slot(model, max_tokens), sources)
+
+
+def _is_said_to_have_overflowed(record: Record, ran_on: ModelName, stated: Deployment) -> bool:
+    failures = record.failures_of(ran_on.name)
+    return any(answer_about(failed.failure, stated) == SIZE for failed in failures)
 
 
 def _completed(recorded: Model, installed: Model) -> Model:
@@ -109,7 +119,7 @@ def _recorded_model(record: Record, ran_on: ModelName) -> Model:
     elif window := record.window(name):
         # PentAGI goes on believing its catalogue. Of other servers, it asks for the window.
         asked = window if record.server(name) else None
-        known = model.guard_window if model.window else asked
+        known = record.guard_window(name) or (model.guard_window if model.window else asked)
         model = replace(model, window=window, guard_window=known)
     billed = flow.calibration.of(name).prices
     prices = model.prices or billed

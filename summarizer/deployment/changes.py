@@ -23,7 +23,7 @@ UNKNOWN = "unknown"  # the value that forgets a window, a server, a price or a r
 KINDS = (
     *("pentagi", "prefix", "reasoning", "config_path", "named_slots", "default_model"),
     *("model", "endpoint", "in_pages", "server", "window", "guard", "tokens_a_minute"),
-    *("price", "max_tokens"),
+    *("price", "max_tokens", "refusal"),
     *BY_NAME,
 )
 OF_FILES_ONLY = ("config_path", "named_slots", "default_model", "endpoint")
@@ -59,7 +59,7 @@ def is_change_name(name: str) -> bool:
     kind, dot, subject = name.partition(".")
     if not dot:
         return kind in KINDS and kind not in ("price", "max_tokens")
-    return kind in BY_MODEL or (kind in BY_SLOT and subject in (ALL, *SLOTS))
+    return kind in (*BY_MODEL, "refusal") or (kind in BY_SLOT and subject in (ALL, *SLOTS))
 
 
 def as_values(changes: Iterable[Change]) -> dict[str, str]:
@@ -122,6 +122,7 @@ _LABELS = {
     "reasoning": "Reasoning is sent back",
     "in_pages": "Provider made in PentAGI's pages",
     "config_path": "The provider's YAML",
+    "refusal": "Cause of the refusal",
     "tokens_a_minute": "Tokens a minute",
     "max_tokens": "max_tokens",
 }
@@ -131,6 +132,6 @@ def label_of(name: str) -> str:
     """Return what a page calls the value of that name."""
     kind, _, subject = name.partition(".")
     label = _LABELS.get(kind, kind if kind.isupper() else kind.capitalize())
-    if not subject:
+    if not subject or kind == "refusal":
         return label
     return f"{label} of {'every agent' if subject == ALL else units.one_line(subject, 60)}"

@@ -58,6 +58,8 @@ class Deployment:
     release: Release = releases.UNSTATED
     provider: Provider = Provider()
     spare_models: Mapping[str, Model] = field(default_factory=dict)  # served, but in no slot
+    # Why calls were refused, where the operator had to be asked. By the mark of the error.
+    answers: Mapping[str, str] = field(default_factory=dict)
     # Where the values came from: `origin`, but for those that have an entry in `sources`.
     origin: str = field(default=DEFAULT, compare=False)
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)

@@ -41,6 +41,7 @@ def diff(old: Deployment, new: Deployment) -> list[Difference]:
     return [
         *_of_slots(old, new, [kind for kind in _OF_A_SLOT if kind != "max_tokens"]),
         *_of_the_whole(old, new),
+        *_of_answers(old, new),
         *_of_settings(old, new),
         *_of_slots(old, new, ["max_tokens"]),
     ]
@@ -181,6 +182,14 @@ def _whole_values(deployment: Deployment) -> dict[str, tuple[str, str]]:
     }
 
 
+def _of_answers(old: Deployment, new: Deployment) -> Iterator[Difference]:
+    for mark, answer in new.answers.items():
+        if (before := old.answers.get(mark, NOT_KNOWN)) != answer:
+            change = Change(f"refusal.{mark}" if mark else "refusal", answer)
+            label, is_gap = label_of(change.name), before == NOT_KNOWN
+            yield Difference(change.kind, label, before, answer, (change,), fills_a_gap=is_gap)
+
+
 def _of_settings(old: Deployment, new: Deployment) -> Iterator[Difference]:
     for variable in new.settings.changes_from(old.settings):
         name = variable.name
@@ -207,4 +216,6 @@ def with_gaps_filled(old: Deployment, new: Deployment) -> Deployment:
     if provider.reasoning is None:
         provider = replace(provider, reasoning=new.provider.reasoning)
     release = old.release if old.release.is_stated else new.release
-    return replace(old, slots=slots, provider=provider, release=release)
+    return replace(
+        old, slots=slots, provider=provider, release=release, answers={**new.answers, **old.answers}
+    )

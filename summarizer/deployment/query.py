@@ -18,6 +18,7 @@ from summarizer.deployment.changes import (
 )
 from summarizer.deployment.changes import label_of as label_of_change
 from summarizer.deployment.models import HOSTED, OWN
+from summarizer.deployment.refusals import OTHER, SIZE
 from summarizer.deployment.servers import SERVERS
 from summarizer.deployment.sources import TYPED
 from summarizer.errors import InputError
@@ -89,7 +90,7 @@ def _checked(name: str, text: str) -> str | None:
         return variable.spell(variable.parse(text))
     if text.lower() == UNKNOWN and kind not in ("model", "max_tokens"):
         # That is also how Django's own select spells a switch that is not given.
-        return None if kind in ("guard", "in_pages") else UNKNOWN
+        return None if kind in ("guard", "in_pages", "refusal") else UNKNOWN
     return _SPELLERS[kind](text)
 
 
@@ -190,6 +191,7 @@ _SPELLERS: dict[str, Callable[[str], str]] = {
     "window": _tokens,
     "guard": _guard,
     "tokens_a_minute": _tokens,
+    "refusal": partial(_one_of, (SIZE, OTHER)),
     "price": lambda text: spell_prices(parse_prices(text)),
     "max_tokens": lambda text: text if text in ("none", "default") else _tokens(text),
 }

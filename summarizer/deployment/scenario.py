@@ -14,6 +14,7 @@ from summarizer.deployment.applying import apply
 from summarizer.deployment.as_it_ran import as_it_ran, with_slot_as_it_ran
 from summarizer.deployment.changes import BY_MODEL, Change, in_order, of_max_tokens, of_settings
 from summarizer.deployment.deployment import BLANK, Deployment
+from summarizer.deployment.refusals import Refusals, RefusedRequest, refusals_of
 from summarizer.deployment.serving import Serving, bytes_per_token_of, cache_hits_of, serving_of
 from summarizer.deployment.sources import INSTALLATION
 from summarizer.engine.guard import Guard
@@ -49,6 +50,11 @@ class Scenario:
     stated: Deployment = BLANK  # what the operator has said, which fills the gaps of a record
     summarizing: bool = True
     unguarded: bool = False  # a release that nothing states is taken as one with no guard
+    on_new_server: bool = False  # so that what the flows' own servers refused does not count
+    # Measuring these takes a replay, so `analyse` fills them in.
+    refused: Mapping[ParsedFlow, Sequence[RefusedRequest]] = field(
+        default_factory=dict, compare=False
+    )
     lead: ParsedFlow | None = field(default=None, compare=False)  # it stands for all the flows
     # Copies share it, since a search makes many and they all have the same records.
     _runs: dict[ParsedFlow, _AsItRan] = field(default_factory=dict, compare=False, repr=False)
@@ -86,7 +92,7 @@ class Scenario:
     def on_window(self, window: int) -> "Scenario":
         """Serve every model with this window, with no guard, so that it holds on any release."""
         kept = (change for change in self.changes if not chooses_a_hosted_model(change))
-        return replace(self, changes=(*kept, Change("window", str(window))))
+        return replace(self, changes=(*kept, Change("window", str(window))), on_new_server=True)
 
     # The deployment that is judged
 
@@ -163,11 +169,15 @@ class Scenario:
             slot, record = catalogue.slot_of(sender), self.record_of(flow)
             usual = record.model_in(slot)
             ran_on = ran_on if ran_on and ran_on.name else usual
-            deployment = self.deployment_of(flow)
-            if ran_on != usual and not self.base:
-                base = with_slot_as_it_ran(self.base_of(flow), record, slot, ran_on, self.stated)
-                deployment = self._changed(base)
-            self._servings[key] = serving_of(deployment, slot, record, ran_on, self.typed)
+            deployment, ran = self.deployment_of(flow), self._run_of(flow).deployment
+            if ran_on != usual:
+                ran = with_slot_as_it_ran(ran, record, slot, ran_on, self.stated)
+                deployment = deployment if self.base else self._changed(ran)
+            refusals = Refusals()
+            if flow.failed_calls and not self.on_new_server:
+                requests = self.refused.get(flow, ())
+                refusals = refusals_of(deployment, ran, slot, record, ran_on, requests)
+            self._servings[key] = serving_of(deployment, slot, record, ran_on, self.typed, refusals)
         return self._servings[key]
 
     def _settings(self, flow: ParsedFlow, role: Role) -> Settings:

@@ -12,13 +12,21 @@ class Server(NamedTuple):
     flag: str = ""  # that sets the window
     refuses: bool = True  # a prompt that is too long. Otherwise it drops the start, in silence.
     default_max_tokens: int = 16384  # PentAGI's, for a slot that nothing configures
+    caps_max_tokens: bool = False  # it shortens answers, yet refuses a max_tokens over the window
 
 
 SERVERS = {
     each.key: each
     for each in (
         Server("vllm", "vLLM up to 0.31, or any other", True, True, "--max-model-len {}"),
-        Server("vllm-0.32", "vLLM 0.32 or later", False, True, "--max-model-len {}"),
+        Server(
+            "vllm-0.32",
+            "vLLM 0.32 or later",
+            False,
+            True,
+            "--max-model-len {}",
+            caps_max_tokens=True,
+        ),
         Server("sglang", "SGLang", True, True, "--context-length {}"),
         # Its slots may share the context between them.
         Server("llama.cpp", "llama.cpp", False, False, "--ctx-size {} --parallel 1"),

@@ -10,6 +10,7 @@ from summarizer.chains.run_log import ModelName
 from summarizer.deployment.deployment import Deployment
 from summarizer.deployment.models import is_hosted
 from summarizer.deployment.reasoning import SentBack, sent_back
+from summarizer.deployment.refusals import Refusals
 from summarizer.deployment.servers import Server
 from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, Sources
 from summarizer.flows.answers import longest_answer
@@ -37,11 +38,29 @@ class Serving:
     is_as_recorded: bool = False  # the model is the one that the flow ran on
     reasoning: SentBack = field(default_factory=SentBack)
     answers_fitted: bool = False  # the flow's answers were written under no larger max_tokens
+    refusals: Refusals = field(default_factory=Refusals)
 
     @property
     def tokens_a_minute(self) -> int | None:
         """The account's limit, which no single request may pass."""
         return self.model.tokens_a_minute
+
+    @cached_property
+    def input_limit(self) -> int | None:
+        """The limit on the prompt alone. One that the server has stated beats the catalogue's."""
+        return self.refusals.input_limit or self.model.input_limit
+
+    @cached_property
+    def max_tokens_limit(self) -> int | None:
+        """The highest max_tokens that the server takes, whatever the prompt."""
+        is_capped = self.server.caps_max_tokens and not self._is_reserve_alone
+        limits = [self.refusals.max_tokens_limit, self.model.window if is_capped else None]
+        return min(filter(None, limits), default=None)
+
+    def sent_at(self, estimate: int) -> int:
+        """Return the max_tokens that goes with a prompt of that estimate, once the guard acted."""
+        asked, guard_window = self.max_tokens or 0, self.model.guard_window
+        return min(asked, guard_window - estimate) if guard_window else asked
 
     @property
     def _is_reserve_alone(self) -> bool:
@@ -108,14 +127,28 @@ class Serving:
         return self.reserve if self.reserve_is_typed else 0
 
     def _room_beside(self, answer: int) -> int:
-        window = self.model.window or 0
-        return min(
-            window - answer, self.model.input_limit or window, self.tokens_a_minute or window
-        )
+        return min((self.model.window or 0) - answer, self._prompt_limit)
+
+    @cached_property
+    def _prompt_limit(self) -> int:
+        """The most tokens that a prompt may have, however little room its answer takes."""
+        refused = self.refusals.refused_tokens
+        limits = [
+            self.model.window,
+            self.input_limit,
+            self.tokens_a_minute,
+            refused and refused - 1,
+        ]
+        return min(filter(None, limits), default=0)
 
 
 def serving_of(
-    deployment: Deployment, slot: str, record: Record, ran_on: ModelName, typed: Assumptions
+    deployment: Deployment,
+    slot: str,
+    record: Record,
+    ran_on: ModelName,
+    typed: Assumptions,
+    refusals: Refusals,
 ) -> Serving:
     """Combine a deployment's slot with what the flow's bill and answers tell of that model."""
     flow, model = record.flow, deployment.model_of(slot)
@@ -144,6 +177,7 @@ def serving_of(
         is_as_recorded=is_as_recorded,
         reasoning=sent_back(provider, deployment.release, deployment.provider.reasoning, fit),
         answers_fitted=bool(sent and max_tokens and max_tokens >= sent),
+        refusals=refusals,
     )
 
 

@@ -38,6 +38,8 @@ def values_of(deployment: Deployment) -> dict[str, str]:
         Change("endpoint", OLLAMA_ENDPOINT if provider.is_ollama else CUSTOM_ENDPOINT),
         Change("server", provider.server or UNKNOWN),
     ]
+    # An answer about every error is not kept, since it would also cover those yet to come.
+    changes += [Change(f"refusal.{mark}", why) for mark, why in deployment.answers.items() if mark]
     if provider.named_slots is not None:
         changes.append(Change("named_slots", " ".join(sorted(provider.named_slots))))
     for name, slot in deployment.slots.items():

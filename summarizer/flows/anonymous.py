@@ -47,7 +47,7 @@ def _log(log: FlowLog) -> FlowLog:
 
 
 def _mute(failure: Failure) -> Failure:
-    return structs.replace(failure, text="")
+    return structs.replace(failure, text="", digest=failure.mark)
 
 
 def _unnamed(turn: Turn) -> Turn:

@@ -9,9 +9,10 @@ from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.chains.assumptions import Assumptions
+from summarizer.chains.error_reading import read_again
 from summarizer.chains.history import History
 from summarizer.chains.look_backs import Needs
-from summarizer.chains.run_log import ChainLog, FlowLog, ModelName
+from summarizer.chains.run_log import ChainLog, FlowFailure, FlowLog, ModelName
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import Role
 from summarizer.tokens.calibration import Calibration
@@ -71,6 +72,23 @@ class ParsedFlow:
     tokenized: bool = False
     window: int | None = None  # stated for this flow alone
     guard: bool = False
+
+    def __post_init__(self) -> None:
+        failures = tuple(
+            structs.replace(failed, failure=read_again(failed.failure))
+            for failed in self.log.failures
+        )
+        object.__setattr__(self, "log", structs.replace(self.log, failures=failures))
+
+    @cached_property
+    def failed_calls(self) -> list[FlowFailure]:
+        """The failures in its log, and any death that only a chain has on record."""
+        deaths = (
+            FlowFailure(chain.log.failure, chain.agent, chain.log.model, ended=True)
+            for chain in self.chains
+            if chain.log.failure
+        )
+        return [*dict.fromkeys([*self.log.failures, *deaths])]
 
     @cached_property
     def has_died(self) -> bool:
@@ -144,7 +162,7 @@ def build_chains(
             chain_id,
             facts.task_id,
             replace(measured, tool_bytes=facts.tool_bytes),
-            facts.log if facts.log.model.name else structs.replace(facts.log, model=model),
+            _completed(facts.log, model),
             facts.cut_prompts,
             facts.lost_messages,
             facts.inherited,
@@ -152,6 +170,11 @@ def build_chains(
         )
         for (facts, agent, history, needs, chain_id), label in zip(sources, labels, strict=True)
     )
+
+
+def _completed(log: ChainLog, model: ModelName) -> ChainLog:
+    failure = log.failure and read_again(log.failure)
+    return structs.replace(log, model=log.model if log.model.name else model, failure=failure)
 
 
 def chain_label(key: str, agent: str, task_id: int | None) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from propcache.api import cached_property
 
-from summarizer.chains.run_log import Failure, ModelName, Provider
+from summarizer.chains.run_log import GUARD, Failure, FlowFailure, ModelName, Provider
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import slot_of
@@ -77,8 +77,12 @@ class Record:
 
     @cached_property
     def release(self) -> Release | None:
-        if version := self.flow.log.schema_version:
-            return releases.with_schema(version)
+        version = self.flow.log.schema_version
+        if version and (by_schema := releases.with_schema(version)):
+            return by_schema
+        for failed in self.flow.failed_calls:
+            if failed.failure.release:
+                return releases.RELEASES[failed.failure.release]
         refusals = (chain.log.failure for chain in self.flow.chains)
         if any(each and each.kind == "refused" and each.count >= _ATTEMPTS for each in refusals):
             return releases.SOME_UNGUARDED
@@ -91,6 +95,19 @@ class Record:
 
     def window(self, model: str) -> int | None:
         return min(filter(None, (each.window for each in self._refusals(model))), default=None)
+
+    def guard_window(self, model: str) -> int | None:
+        """Return the window that PentAGI knew, where its guard refused a call."""
+        windows = (refusal.window for refusal in self._refusals(model) if refusal.cause == GUARD)
+        return min(filter(None, windows), default=None)
+
+    def input_limit(self, model: str) -> int | None:
+        limits = (refusal.input_limit for refusal in self._refusals(model))
+        return min(filter(None, limits), default=None)
+
+    def max_tokens_limit(self, model: str) -> int | None:
+        limits = (refusal.output_limit for refusal in self._refusals(model))
+        return min(filter(None, limits), default=None)
 
     def server(self, model: str) -> str | None:
         return next((each.server for each in self._refusals(model) if each.server), None)
@@ -118,9 +135,12 @@ class Record:
         return [each for each in self._failures(model, slot) if each.kind == "refused"]
 
     def _failures(self, model: str, slot: str = "") -> list[Failure]:
+        of_model = self.failures_of(model)
+        return [failed.failure for failed in of_model if slot in ("", slot_of(failed.sender))]
+
+    def failures_of(self, model: str) -> list[FlowFailure]:
         return [
-            each.failure
-            for each in self.flow.log.failures
-            if slot in ("", slot_of(each.sender))
-            and (not each.model.name or is_same_model(each.model.name, model))
+            failed
+            for failed in self.flow.failed_calls
+            if not failed.model.name or is_same_model(failed.model.name, model)
         ]

@@ -12,8 +12,8 @@ from summarizer.deployment import envfile
 from summarizer.errors import InputError, located
 from summarizer.flows.parsed import ParsedFlow
 from summarizer.flows.parsing import parse_flow
+from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
 from summarizer.intake.files import read_files
-from summarizer.intake.rows.dumps import HOW_TO_DUMP
 from summarizer.pentagi import catalogue
 from summarizer.tokens.tokenizer import TokenCounter, read_definition
 
@@ -86,6 +86,8 @@ def read_capped(path: str, limit: limits.Limit) -> bytes:
 def _opened(paths: list[str]) -> Iterator[tuple[str, IO[bytes]]]:
     for path in paths:
         if Path(path).stat().st_size > limits.UPLOAD.most:
-            raise InputError(f"{units.one_line(path)}: {limits.UPLOAD.refusal()}. {HOW_TO_DUMP}")
+            raise InputError(
+                f"{units.one_line(path)}: {limits.UPLOAD.refusal()}. {HOW_TO_DUMP_LESS}"
+            )
         with open(path, "rb") as source:
             yield path, source

@@ -27,9 +27,14 @@ _PASSED_ON = (
     "server",
     "reasoning",
     "pentagi",
+    "refusal",
     "restore",
     "tokens_a_minute",
     *(n.name for n in NUMBERS),
+)
+ASK_ABOUT_AN_ERROR = (
+    "was that error about size? If so, give --refusal size, and --window MODEL=TOKENS if you know "
+    "the limit. If not, give --refusal other."
 )
 
 
@@ -67,6 +72,7 @@ class ScenarioCommand(FilesCommand):
         )
         add("--tokens-a-minute", metavar="TOKENS", help="the account's limit, if it has one")
         add("--pentagi", metavar="|".join(RELEASES), help="its release (main: the newest)")
+        add("--refusal", metavar="size|other", help="the cause of an error that states no limit")
         for number in NUMBERS:
             add(
                 "--" + number.name.replace("_", "-"),

@@ -7,7 +7,7 @@ import msgspec
 from django.core.management.base import CommandParser
 
 from dashboard.management.commands._files import Options
-from dashboard.management.commands._scenario import ScenarioCommand
+from dashboard.management.commands._scenario import ASK_ABOUT_AN_ERROR, ScenarioCommand
 from summarizer import units
 from summarizer.advice.handover import SYNTHETIC, Handover
 from summarizer.advice.recommend import recommend
@@ -71,6 +71,8 @@ class Command(ScenarioCommand):
         self.stdout.write(deploy.env(found.warning, basis, pick.note))
         if found.warning or not found.trials:
             self.warn(found.warning or f"{found.explanation} {question}".strip())
+        if handover.after.unread_error:
+            self.warn(ASK_ABOUT_AN_ERROR)
         if found.trials:
             self.explain(handover, f"{found.explanation * is_first} {basis}".strip())
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from dashboard.management.commands._scenario import ScenarioCommand
+from dashboard.management.commands._scenario import ASK_ABOUT_AN_ERROR, ScenarioCommand
 from dashboard.pages.export.report import report_html
 from summarizer.advice.as_markdown import handover_markdown
 from summarizer.advice.handover import Handover
@@ -44,6 +44,8 @@ class Command(ScenarioCommand):
             self.stdout.write((report_json if options["json"] else report_text)(report))
         if report.verdict.cause == "guard":
             self.warn("the verdict turns on PentAGI's release. Give --pentagi.")
+        elif report.verdict.cause == "error":
+            self.warn(ASK_ABOUT_AN_ERROR)
         elif question:
             self.warn(f"a window is missing. {question}")
         if options["check"] and report.verdict.exit_status:

@@ -24,7 +24,7 @@ from summarizer import limits
 from summarizer.chains.recordings import FlowRecording
 from summarizer.deployment.deployment import BLANK
 from summarizer.errors import InputError
-from summarizer.intake.backups.commands import BACKUP_COMMAND, HOW_TO_DUMP
+from summarizer.intake.backups.commands import BACKUP_COMMAND, HOW_TO_DUMP_LESS
 from summarizer.intake.builtin import sample
 from summarizer.intake.files import read_files
 from summarizer.pentagi.catalogue import AGENTS, DEFAULT_AGENT
@@ -142,7 +142,7 @@ def _home_context(flows: FlowList) -> dict[str, object]:
         "agents": AGENTS,
         "default_agent": DEFAULT_AGENT,
         "limit": limits.UPLOAD,
-        "how_to_dump": HOW_TO_DUMP,
+        "how_to_dump": HOW_TO_DUMP_LESS,
         "backup_command": BACKUP_COMMAND,
     }
 

@@ -58,6 +58,8 @@ def _obstacle(page: Page) -> str:
         return " ".join(f"{label_of(name)}: {error}" for name, error in errors.items())
     if not page.analysis.series:
         return "There are no model calls to search on yet."
+    if (report := Report(page.analysis)).unread_error:
+        return report.headline
     if page.analysis.unjudged:
         models = units.listed(page.analysis.missing_windows) or "your model"
         return f"A recommendation needs the window of {models}."

@@ -7,6 +7,7 @@ from summarizer.analysis.findings.finding import Finding
 __all__ = ["Finding", "find"]
 
 _FLOW_RULES = (
+    server.max_tokens_over_its_limit,
     server.max_tokens,
     server.cut_answers,
     server.single_exchanges,

@@ -9,6 +9,7 @@ from summarizer.analysis.analysis import Analysis, analyse_chain
 from summarizer.analysis.chain_result import ChainResult, Unavoidable
 from summarizer.analysis.findings.finding import Finding, best_room, variable_name
 from summarizer.chains.history import Turn
+from summarizer.deployment.serving import Serving
 from summarizer.engine.guard import RESERVE_TOKENS
 from summarizer.limits import KB
 
@@ -51,6 +52,9 @@ def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
         least = max(least, result.calls.estimate(worst.size) + RESERVE_TOKENS)
     enough = result.window_needed
     now = f" ({enough:,} holds the whole chain at these settings)" if enough > least else ""
+    larger = f"a window of at least {least:,} tokens{now}"
+    if _has_a_limit_below_its_window(serving):
+        larger = "a model or a server that takes longer prompts"
     return Finding(
         "error",
         "No setting can fix this overflow",
@@ -59,10 +63,14 @@ def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
         f"{cause} With nothing else kept, the call has about {worst.tokens:,} tokens, and "
         f"{best_room(serving)}. "
         f"This affects {units.counted(len(result.unavoidable), 'call')}.",
-        f"Use a window of at least {least:,} tokens{now}, or {mend}.",
+        f"Use {larger}, or {mend}.",
         worst.tokens,
         cap,
     )
+
+
+def _has_a_limit_below_its_window(serving: Serving) -> bool:
+    return bool(serving.refusals.refused_tokens) or serving.best_room == serving.input_limit
 
 
 def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str]:
@@ -124,6 +132,8 @@ def _why_it_is_sent(result: ChainResult, call: int) -> str:
     requests = result.calls
     if call in requests.refused:
         return "PentAGI's own check of the window, the guard, refuses to send it."
+    if _has_a_limit_below_its_window(requests.serving):
+        return "The server's limit is lower than the window, and PentAGI does not know it."
     if requests.serving.model.guard_window:
         estimate = requests.estimate(requests.sizes[call])
         return (

@@ -62,6 +62,21 @@ def max_tokens(analysis: Analysis) -> Iterator[Finding]:
     )
 
 
+def max_tokens_over_its_limit(analysis: Analysis) -> Iterator[Finding]:
+    for slot, totals in analysis.by_slot.items():
+        if refused := [series for series in totals.series if series.requests.asking_too_much]:
+            series, serving = refused[0], refused[0].requests.serving
+            yield Finding(
+                "error",
+                "max_tokens is over the server's limit",
+                None if series.is_exchange else series.chain,
+                series.requests.asking_too_much[0],
+                f"PentAGI asks for {serving.max_tokens:,}, and the server refuses a call that asks "
+                f"for more than {serving.max_tokens_limit:,}, however short its prompt is.",
+                f"Set the {slot}'s max_tokens to {serving.max_tokens_limit:,} or less.",
+            )
+
+
 def cut_answers(analysis: Analysis) -> Iterator[Finding]:
     for series in analysis.series:
         requests = series.requests

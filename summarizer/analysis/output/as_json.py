@@ -13,7 +13,16 @@ from summarizer.engine.replay import replay
 from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.settings import BY_NAME
 
-_OF_A_FAILURE = ("kind", "window", "max_tokens", "tokens")
+_OF_A_FAILURE = (
+    "kind",
+    "window",
+    "max_tokens",
+    "tokens",
+    "input_limit",
+    "output_limit",
+    "cause",
+    "text",
+)
 
 
 def report_json(report: Report) -> str:

@@ -60,6 +60,8 @@ def read(data: bytes) -> EnvFile:
     setups = provider.setups(values)
     if len(setups) > 1:
         warnings.append("the file sets up both a custom endpoint and Ollama. The first is taken.")
+    if provider.has_fallback(values):
+        warnings.append(provider.FALLBACK_NOTICE)
     preset = Preset.from_values(settings)
     found = EnvFile(preset, len(settings), warnings, names_providers=provider.names_any(values))
     return found._replace(**setups[0]._asdict()) if setups else found

@@ -18,7 +18,14 @@ _MOUNTED_AT = {
     _OLLAMA: "/opt/pentagi/conf/ollama.provider.yml",
 }
 _PREFIXES = {"custom": _CUSTOM, "ollama": _OLLAMA, "bedrock": "BEDROCK"}
+_FALLBACK = "LLM_FALLBACK_PROVIDER"
+FALLBACK_NOTICE = (
+    f"{_FALLBACK} is set, so PentAGI repeats a refused call on another provider, and records it "
+    "under the first model. Its refusals are then hidden: a flow may have overflowed although its "
+    "record shows no failure."
+)
 VARIABLES = (
+    _FALLBACK,
     REASONING,
     PREFIX,
     *(f"{prefix}_{part}" for prefix in _MOUNTED_AT for part in ("URL", "MODEL", "CONFIG_PATH")),
@@ -64,6 +71,10 @@ def is_ollama(url: str) -> bool:
 def names_any(values: Mapping[str, Value]) -> bool:
     """A whole .env does, and a few lines of settings do not."""
     return any(map(_OF_ANY_PROVIDER.match, values))
+
+
+def has_fallback(values: Mapping[str, Value]) -> bool:
+    return bool(_text(values, _FALLBACK).strip())
 
 
 def setups(values: Mapping[str, Value]) -> list[ProviderSetup]:

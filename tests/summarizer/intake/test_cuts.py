@@ -15,7 +15,7 @@ from summarizer.chains.messages import (
     text_part,
 )
 from summarizer.intake.copies.merging import merge
-from tests.harness.data import history_of, read, say
+from tests.harness.data import INDEX, export_rows, history_of, original, read, say
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -40,7 +40,12 @@ def turn_of(*calls, words=""):
 def copied(table, rows):
     def cell(value):
         text = value if isinstance(value, str) else json.dumps(value)
-        return text.replace("\\", "\\\\").replace("\n", "\\n")
+        return (
+            text.replace("\\", "\\\\")
+            .replace("\n", "\\n")
+            .replace("\t", "\\t")
+            .replace("\r", "\\r")
+        )
 
     lines = ["\t".join(map(cell, row.values())) for row in rows]
     header = f"COPY public.{table} ({', '.join(rows[0])}) FROM stdin;" if rows else ""
@@ -149,3 +154,16 @@ def test_a_summarized_turn_gets_its_reasoning_back_unless_the_logs_disagree():
     first, second = (parts_of(chain.messages[place].stored())[0] for place in (2, 4))
     assert (first.stored["reasoning"], second.reasoning) == ({"content": "First I look."}, False)
     assert chain.history.size == whole_size(turns)
+
+
+def test_a_history_that_pentagis_own_summarizer_cut_comes_back_whole():
+    name, asked = "flow1-coder-task1", {}
+    for part in (part for stored in original(name) for part in parts_of(stored)):
+        if part.kind == "call":
+            known = {"id": len(asked) + 1, "flow_id": 1, "task_id": 1, "status": "finished"}
+            asked[part.id] = known | {"name": part.name, "args": part.text}
+        elif part.kind == "result":
+            asked[part.id]["result"] = part.text
+    dump = copied("msgchains", export_rows(1)) + copied("toolcalls", [*asked.values()])
+    (coder,) = (chain for chain in read(dump.encode())[0].chains if chain.agent == "coder")
+    assert (coder.cut_prompts, coder.history.size) == (0, INDEX[name]["bytes"])

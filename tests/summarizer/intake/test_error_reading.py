@@ -140,6 +140,7 @@ def test_an_overflow_is_read_by_its_sense_and_gets_no_limit_that_it_does_not_sta
     [
         "StatusCode: 429, ThrottlingException: Too many tokens, please wait before trying again.",
         status(429) + "Requests have exceeded token rate limit of your current pricing tier.",
+        status(429) + "You have sent too many tokens this hour.",
     ],
 )
 def test_a_throttle_is_no_overflow(message):

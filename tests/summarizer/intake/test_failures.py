@@ -77,7 +77,7 @@ def test_a_refusal_gives_the_numbers_that_it_states(message, stated):
         ("no content and tool calls in response: stop reason 'MAX_TOKENS'", Failure("cut")),
         (
             "413: Request too large for m on tokens per minute (TPM): Limit 8000, Requested 9100",
-            Failure("rate", tokens=9100, limit=8000),
+            Failure("rate", tokens=9100, limit=8000, status=413),
         ),
         (
             "429: This request would exceed the rate limit of 30,000 input tokens per minute.",
