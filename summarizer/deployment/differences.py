@@ -143,6 +143,8 @@ def _label(kind: str, slots: list[str]) -> str:
 def _changes_of_slots(new: Deployment, kind: str, slots: list[str]) -> Iterator[Change]:
     """Yield what gives these slots that kind of value. A model comes with all that is its own."""
     is_model = kind == "model"
+    if is_model and new.provider.in_pages:  # a move to another provider would turn it off
+        yield Change("in_pages", "true")
     is_shared = len(slots) == len(SLOTS) and len(set(new.slots.values())) == 1
     for subject in [ALL] if is_shared else slots:
         slot = new.slots[slots[0] if is_shared else subject]
