@@ -3,10 +3,11 @@ import json
 
 import pytest
 
+from summarizer.chains.error_reading import read_failure
 from summarizer.chains.run_log import Failure
 from summarizer.flows.anonymous import anonymous
 from summarizer.flows.parsing import parse_flow
-from summarizer.intake.rows.wordings import in_fixer_prompt, in_report, in_tool_error, read_failure
+from summarizer.intake.rows.wordings import in_fixer_prompt, in_report, in_tool_error
 from tests.harness.data import DATA, read, say, simple_chain, turn
 from tests.harness.recorded import DIED, recording
 from tests.harness.tracing import Tracer, batches, system, user, words
