@@ -24,17 +24,19 @@ def tokens() -> Iterator[Measurement]:
 
 
 def forecast() -> Iterator[Measurement]:
-    tuned_on = 25  # the seeds before this one
+    unseen_seeds = range(200, 290)  # the warning was tuned on earlier ones
     sets = {
         "recorded": forecasts.recorded_flows(),
-        "synthetic": forecasts.synthetic_flows(range(tuned_on, tuned_on + 30)),
+        "synthetic": forecasts.synthetic_flows(unseen_seeds),
     }
     for name, flows in sets.items():
         found = forecasts.trial(flows, ("32K", "40K", "48K", "64K", "128K"))
         yield Measurement(f"Deaths warned of, {name}", "80%", f"{found.warned} of {found.deaths}")
-        yield Measurement(f"False alarms, {name}", "10%", f"{found.false_alarms} of {found.lived}")
-        green = f"{found.green_alarms} of {found.green}"
-        yield Measurement(f"The same, of those with a green verdict, {name}", "10%", green)
+        false_alarms = f"{found.false_alarms} of {found.lived}"
+        yield Measurement(f"False alarms, {name}", "under 5%", false_alarms)
+        yield Measurement(f"Flows that stayed under 85%, {name}", "", str(found.roomy))
+        warnings = f"{found.warnings} of {found.lived}"
+        yield Measurement(f"All warnings to flows that lived, {name}", "", warnings)
 
 
 def look_backs() -> Iterator[Measurement]:

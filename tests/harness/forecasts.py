@@ -12,22 +12,23 @@ from summarizer.intake.builtin.chains import synthetic_chain
 from tests.support.analysis import recorded, scenario_of
 
 LEAD = 3
+NEAR_MISS = 0.85  # a chain that comes this close to its limit was rightly warned of
 
 
 class Trial(NamedTuple):
     deaths: int = 0
     warned: int = 0  # at least LEAD turns before
     lived: int = 0
-    false_alarms: int = 0
-    green: int = 0  # of those that lived: with more room than the estimate's error
-    green_alarms: int = 0
+    warnings: int = 0  # among those that lived
+    roomy: int = 0  # of those that lived: no chain took more than NEAR_MISS of its room
+    false_alarms: int = 0  # a chain was warned of, and stayed under NEAR_MISS
 
 
 def synthetic_flows(seeds):
     scripts = (built_in._LIGHT, built_in._TYPICAL, built_in._HEAVY)
     for seed in seeds:
         chains = [
-            synthetic_chain(each, 1000 * seed + at) for at, each in enumerate(scripts[seed % 3])
+            synthetic_chain(script, 1000 * seed + at) for at, script in enumerate(scripts[seed % 3])
         ]
         yield parse_flow(FlowRecording(str(seed), chains))
 
@@ -49,6 +50,10 @@ def _warns(result, scenario, calls):
     )
 
 
+def _is_roomy(result):
+    return result.calls.peak < NEAR_MISS * result.setup.serving.room
+
+
 def trial(flows, windows):
     """A flow dies with the first of its chains that has a call over the window."""
     outcomes = []
@@ -58,11 +63,11 @@ def trial(flows, windows):
                 [flow], scenario_of(window=window, max_tokens__all=8192, pentagi="v2.1")
             )
             chains, scenario = analysis.chains, analysis.scenario
-            if dying := next((each for each in chains if each.calls.over), None):
+            if dying := next((chain for chain in chains if chain.calls.over), None):
                 calls = range(dying.calls.over[0] - LEAD + 1)
                 outcomes.append(Trial(1, _warns(dying, scenario, calls)))
             else:
-                alarm = any(_warns(each, scenario, range(len(each.calls))) for each in chains)
-                is_green = not analysis.close_calls
-                outcomes.append(Trial(0, 0, 1, alarm, is_green, is_green and alarm))
+                warned = [c for c in chains if _warns(c, scenario, range(len(c.calls)))]
+                is_roomy, is_false = all(map(_is_roomy, chains)), any(map(_is_roomy, warned))
+                outcomes.append(Trial(0, 0, 1, bool(warned), is_roomy, is_false))
     return Trial(*map(sum, zip(*outcomes, strict=True)))
