@@ -1,6 +1,8 @@
 """Rebuilds one flow from PentAGI's database, and reads only the rows that have changed."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import product
 from typing import NamedTuple
 
 from dashboard.connectors.pentagi_database import NotYetError, Run, snapshot
@@ -20,16 +22,28 @@ class Fetched(NamedTuple):
     rows: Rows
     left_out: str  # in words
     read_at: datetime  # by the database's clock
+    ledger: Ledger
 
     def chains_idle_since(self, moment: datetime) -> list[ChainRecording]:
-        """Return the chains whose agent has written no row of that task since the moment."""
-        active = {
-            (row.type, row.task_id)
-            for row in self.rows.values()
-            if (row.updated or row.created or moment) >= moment
-        }
-        chains = self.recording.chains
-        return [chain for chain in chains if (chain.agent, chain.task_id) not in active]
+        """Return the chains that have neither been written nor had a failure since the moment."""
+        active = {(agent, task) for agent, task, at in self._events() if not at or at >= moment}
+        # A record of a failure may name no agent or no task, and may then be of any.
+        return [
+            chain
+            for chain in self.recording.chains
+            if active.isdisjoint(product([chain.agent, ""], [chain.task_id, None]))
+        ]
+
+    def _events(self) -> Iterator[tuple[str, int | None, datetime | None]]:
+        """Yield the agent, the task and the time of each write and of each recorded failure."""
+        for row in self.rows.values():
+            yield row.type, row.task_id, row.updated or row.created
+            if row.quote:
+                yield row.quote.sender, row.task_id, row.created
+        for call in self.ledger.failed_calls[self.run.id]:
+            yield call.quote.sender, call.task_id, call.ended
+        for report in self.ledger.reports[self.run.id]:
+            yield report.quote.sender, report.task_id, report.written
 
 
 def fetch(connection: Connection, pentagi_id: int, known: Rows | None = None) -> Fetched:
@@ -49,4 +63,4 @@ def fetch(connection: Connection, pentagi_id: int, known: Rows | None = None) ->
     if not recordings:
         why = f": {deleted}" if deleted else " yet. Try again in a moment"
         raise NotYetError(f"Flow {pentagi_id} has no agent's chain{why}.")
-    return Fetched(recordings[0], run, stamp, rows, deleted, now)
+    return Fetched(recordings[0], run, stamp, rows, deleted, now, ledger)

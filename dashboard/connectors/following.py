@@ -17,7 +17,7 @@ from dashboard.encryption import LostKeyError
 from dashboard.faults import fault_of, log_failure
 from dashboard.models import Connection, Flow, Watch
 from dashboard.models.flows import SILENT_AFTER
-from dashboard.storage import alerts, database, runs
+from dashboard.storage import alerts, database, outlooks, runs
 from dashboard.storage.importing import (
     Imported,
     import_flows,
@@ -74,7 +74,9 @@ def set_following(flow: Flow, follows: bool) -> None:
     """Stop or resume following at the operator's wish, which later reads respect."""
     # With no stamp, the next read takes what happened in the meantime for old news.
     stamp = flow.rows_stamp if flow.following else ""
-    Flow.objects.filter(pk=flow.pk).update(following=follows, problem="", rows_stamp=stamp)
+    Flow.objects.filter(pk=flow.pk).update(
+        following=follows, problem="", rows_stamp=stamp, listed_revision=None
+    )
     runs.set_dismissed(flow, not follows)
     forget(flow.pk)
 
@@ -118,6 +120,8 @@ def _survey(connection: Connection, all_flows: bool) -> _Survey:
         if connection.since is None:
             connection.since = source.now()
             Connection.objects.filter(pk=connection.pk).update(since=connection.since)
+        if (forbidden := source.forbidden_tables()) != connection.forbidden:
+            Connection.objects.filter(pk=connection.pk).update(forbidden=forbidden)
         found = source.runs(connection.since, [*filter(None, numbers)])
         # Until a flow has been read under its key, only its number tells which run it is.
         unmatched = {flow.pentagi_id for flow in followed if not flow.run_key}
@@ -251,6 +255,6 @@ def _let_go(flow: Flow) -> None:
     )
     logger.warning("Flow %s: %s", flow.pk, said)
     Flow.objects.filter(pk=flow.pk).update(following=False, connection=None, problem=said)
-    was_running = bool(flow.listed) and flow.listed["status"] == "running"
-    alerts.record(flow, {"replaced": said}, is_news=was_running)
+    outlook = outlooks.outlook_of(flow)
+    alerts.record(flow, {"replaced": said}, is_news=bool(outlook and outlook.is_busy))
     forget(flow.pk)

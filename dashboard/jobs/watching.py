@@ -1,5 +1,6 @@
 """What `serve` does with no page open: it follows databases, and judges flows as they arrive."""
 
+import math
 import threading
 import time
 from itertools import count
@@ -23,7 +24,7 @@ _followers: dict[int, threading.Thread] = {}
 
 
 def follow_databases() -> None:
-    """Each in a thread of its own, so that one that hangs holds up no other."""
+    """Start a thread for each database that has none, so that one that hangs holds up no other."""
     for pk in Connection.objects.values_list("pk", flat=True):
         if pk not in _followers or not _followers[pk].is_alive():
             _followers[pk] = threading.Thread(target=attempt, args=[lambda pk=pk: _follow(pk)])
@@ -51,17 +52,19 @@ def forget_quiet_flows() -> None:
 
 
 def judge_flows(seconds: float = 2) -> bool:
-    """Live flows first, since an alert may be due. True if there is more to do."""
+    """Judge the flows that have changed, and return whether there is more to do.
+
+    Live flows go first, since an alert may be due.
+    """
     judge, deadline = Judge(), time.monotonic() + seconds
-    due = judge.due().only("stream_key", "following", "connection", "model", "installation")
-    flows = sorted(due.order_by("-pk"), key=lambda flow: not flow.is_live)
-    for flow in flows:
-        started, worked = time.monotonic(), -time.thread_time()
-        if started > deadline and not flow.is_live:
-            return not judge.cannot_keep
-        judge.judge([flow.pk], 0)
-        if flow.is_live:
-            worked += time.thread_time()
-            waited = max(0, time.monotonic() - started - worked)
-            time.sleep(min(_LONGEST_REST, worked + _YIELDING * waited))
-    return False
+    due = [*judge.due().only("stream_key", "following", "connection").order_by("-updated")]
+    started, worked = time.monotonic(), -time.thread_time()
+    if live := [flow.pk for flow in due if flow.is_live]:
+        judge.judge(live, math.inf)
+        worked += time.thread_time()
+        waited = max(0, time.monotonic() - started - worked)
+        # A live flow is due again at once, so without a rest this would take a whole core.
+        time.sleep(min(_LONGEST_REST, worked + _YIELDING * waited))
+    others = [flow.pk for flow in due if not flow.is_live]
+    judged = judge.judge(others, deadline - time.monotonic())
+    return len(judged) < len(others) and not judge.cannot_keep

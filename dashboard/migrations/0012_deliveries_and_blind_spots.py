@@ -28,6 +28,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RemoveField("connection", "seen"),
         migrations.AddField("connection", "since", models.DateTimeField(null=True)),
+        migrations.AddField("connection", "forbidden", models.JSONField(default=list)),
         migrations.AddField("connection", "unread", models.JSONField(default=dict)),
         migrations.AddField(
             "flow", "run_key", models.CharField(blank=True, default="", max_length=64)

@@ -20,6 +20,7 @@ class Connection(models.Model):
     since = models.DateTimeField(null=True)
     # Why a flow that is at work cannot be followed, by PentAGI's number of the flow.
     unread = models.JSONField(default=dict)
+    forbidden = models.JSONField(default=list)  # PentAGI's tables that its user may not read
     checked = models.DateTimeField(null=True)  # its last good read
     problem = models.TextField(blank=True, default="")  # of the last read
 

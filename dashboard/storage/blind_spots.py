@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from dashboard.models import BlindSpot, Connection, Flow
-from dashboard.storage import alerts
+from dashboard.storage import alerts, outlooks
+
+_RECENT = timedelta(hours=1)  # a flow that has been still for longer begins no blind spot
 
 
 class Sight(NamedTuple):
@@ -30,7 +33,7 @@ class Sight(NamedTuple):
 def review() -> None:
     """Compare the stored blind spots with the present state, and raise the alerts that are due."""
     spots = {spot.key: spot for spot in BlindSpot.objects.all()}
-    sights = {sight.key: sight for sight in _sights(spots)}
+    sights = {sight.key: sight for sight in (*_of_databases(spots), *_of_flows(spots))}
     for key, sight in sights.items():
         if sight.problem and sight.is_urgent and key not in spots:
             subject = {"connection": sight.connection, "flow": sight.flow}
@@ -44,7 +47,7 @@ def review() -> None:
             _tell(spot, present)
 
 
-def _sights(spots: dict[str, BlindSpot]) -> Iterator[Sight]:
+def _of_databases(spots: dict[str, BlindSpot]) -> Iterator[Sight]:
     for connection in Connection.objects.all():
         where = f"PentAGI's database {connection.address}"
         yield Sight(f"database {connection.pk}", f"read {where}", connection.trouble, connection)
@@ -53,10 +56,22 @@ def _sights(spots: dict[str, BlindSpot]) -> Iterator[Sight]:
         followed = connection.flow_set.filter(following=True, problem="")
         for number in sorted(numbers | connection.unread.keys()):
             # The reason may quote a row, so it stays on the page.
-            problem = "Its rows cannot be read. Live says why." * (number in connection.unread)
+            problem = "It cannot be read. The Live page says why." * (number in connection.unread)
             if problem or followed.filter(pentagi_id=number).exists():
                 action = f"follow flow {number} of {where}"
                 yield Sight(prefix + number, action, problem, connection)
+
+
+def _of_flows(spots: dict[str, BlindSpot]) -> Iterator[Sight]:
+    """A flow's blind spot begins while it runs, and lasts while it waits for its user."""
+    is_recent = Q(updated__gt=timezone.now() - _RECENT)
+    has_spot = Q(pk__in=[spot.flow_id for spot in spots.values() if spot.flow_id])
+    for flow in outlooks.live_flows().filter(is_recent | has_spot):
+        if flow.listed and flow.listed["status"] == "finished":
+            continue
+        outlook, problem = outlooks.outlook_of(flow), outlooks.why_unjudged(flow)
+        is_busy = outlook is None or outlook.is_busy
+        yield Sight(f"flow {flow.pk}", "watch this flow", problem, flow=flow, is_urgent=is_busy)
 
 
 @transaction.atomic

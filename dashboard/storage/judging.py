@@ -6,12 +6,15 @@ from collections.abc import Iterable
 
 import msgspec
 from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from msgspec import structs
 
 from dashboard.faults import DELETED, fault_of
 from dashboard.models import Flow
 from dashboard.storage import alerts, installations, loading
 from dashboard.storage.derived import BRIEF_WAIT_MS, try_writing
 from dashboard.storage.installations import CurrentInstallation
+from dashboard.storage.outlooks import Outlook, outlook_in
 from dashboard.storage.stamps import stamp_of
 from dashboard.storage.traced_flows import catch_up
 from summarizer.analysis.analysis import analyse
@@ -31,6 +34,7 @@ class Judgement(msgspec.Struct, frozen=True):
     brief: str
     peak_tokens: int = 0
     cost: Cost = Cost(0, None)
+    outlook: Outlook | None = None  # only a live flow has one
 
 
 _FAULTY = Judgement("silent", "unknown", "unknown", "Could not be judged: see the server's log")
@@ -64,13 +68,13 @@ class Judge:
         )
 
     def kept(self, flows: QuerySet[Flow]) -> dict[int, Judgement]:
-        """Those that still hold. A live flow is never quite current, so its last one stands."""
+        """Return the judgements that still hold. For a live flow, the last one stands."""
         is_live = Q(stream_key__isnull=False) | Q(following=True)
         rows = flows.filter(self.is_current | (is_live & Q(listed_under=self.stamp)))
         return {pk: msgspec.convert(its, Judgement) for pk, its in rows.values_list("pk", "listed")}
 
     def judge(self, flow_ids: Iterable[int], seconds: float) -> dict[int, Judgement]:
-        """As many as there is time for, and at least one."""
+        """Judge as many of the flows as there is time for, and at least one."""
         deadline, made = time.monotonic() + seconds, {}
         for flow_id in flow_ids:
             if flow := Flow.objects.filter(pk=flow_id).first():
@@ -86,8 +90,9 @@ class Judge:
             if fault_of(error) not in (None, DELETED):
                 raise  # the database's, and no one flow's
             logger.exception("Flow %s could not be judged", flow.pk)
-        self._keep(flow, _FAULTY, {}, is_settled=True)
-        return _FAULTY
+        found = structs.replace(_FAULTY, outlook=Outlook(timezone.now(), is_faulty=True))
+        self._keep(flow, found, {}, is_settled=True)
+        return found
 
     def _judged(self, flow: Flow) -> Judgement:
         """The verdict is under the installation. The peak and the cost are those of the run."""
@@ -97,7 +102,10 @@ class Judge:
             verdict, ran = verdict_of(installed), installed.as_it_ran
             said = verdict.state, verdict.tone, brief(verdict, installed)
             found = Judgement(status_of(parsed), *said, ran.peak_tokens, ran.total_cost)
-            changes = alerts.changes_in(ran) if flow.is_live else {}
+            changes = {}
+            if flow.is_live:
+                found = structs.replace(found, outlook=outlook_in(ran))
+                changes = alerts.changes_in(ran)
         self._keep(flow, found, changes, is_settled)
         return found
 
@@ -108,7 +116,10 @@ class Judge:
             listed = msgspec.to_builtins(found)
             revision = flow.revision if is_settled else None
             # If the flow was moved to another installation meanwhile, this is not its verdict.
-            unmoved = Flow.objects.filter(pk=flow.pk, installation=flow.installation_id)
+            # If it is followed by now, it has to be judged again for its alerts.
+            unmoved = Flow.objects.filter(
+                pk=flow.pk, installation=flow.installation_id, following=flow.following
+            )
             if unmoved.update(listed=listed, listed_revision=revision, listed_under=self.stamp):
                 alerts.record(flow, changes)
 

@@ -3,15 +3,21 @@
 from collections.abc import Iterable, Mapping, Set
 
 import msgspec
+from django.db import connection
 from msgspec import Struct, structs
 
 from dashboard.models import Message, TracedText
-from dashboard.storage.database import upsert
 from dashboard.storage.messages import in_batches
 from summarizer.chains.messages import digest_of
 from summarizer.chains.observations import Block, Observation, Texts
 
 _RUN = 16
+# Each batch of a stream runs these, and the ORM would take longer to build them than they take.
+_KNOWN = "SELECT digest FROM dashboard_tracedtext WHERE traced_id = %s AND digest IN ({})"
+_PUT = (
+    "INSERT INTO dashboard_tracedtext (traced_id, digest, body) VALUES (%s, %s, %s)"
+    " ON CONFLICT (traced_id, digest) DO UPDATE SET body = excluded.body"
+)
 
 
 class FoldedObservation(Struct, frozen=True, array_like=True):
@@ -51,12 +57,17 @@ def fetch(flow_id: int, digests: Iterable[int], texts: Texts) -> Texts:
 
 
 def add_new(flow_id: int, digests: Set[int], texts: Texts) -> None:
-    rows = TracedText.objects.filter(traced=flow_id).values_list("digest", flat=True)
-    known = (each for batch in in_batches([*digests]) for each in rows.filter(digest__in=batch))
-    put(flow_id, {digest: texts[digest] for digest in digests - {*known}})
+    """Store those of the messages that the flow does not have yet."""
+    new = set(digests)
+    with connection.cursor() as cursor:
+        for batch in in_batches([*digests]):
+            cursor.execute(_KNOWN.format(", ".join(["%s"] * len(batch))), [flow_id, *batch])
+            new -= {digest for (digest,) in cursor.fetchall()}
+    put(flow_id, {digest: texts[digest] for digest in new})
 
 
 def put(flow_id: int, bodies: Mapping[int, bytes | None]) -> None:
-    """None is for one that stands in a chain."""
-    rows = [TracedText(traced_id=flow_id, digest=key, body=body) for key, body in bodies.items()]
-    upsert(rows, "traced", "digest")
+    """Store messages by their digests. The body is None for one that stands in a chain."""
+    if bodies:
+        with connection.cursor() as cursor:
+            cursor.executemany(_PUT, [(flow_id, digest, body) for digest, body in bodies.items()])

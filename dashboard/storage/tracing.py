@@ -5,21 +5,19 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 import msgspec
-from django.db import transaction
-from django.db.models import Exists, F
+from django.db import connection, transaction
+from django.db.models import Exists
 from django.utils import timezone
 from msgspec import structs
 
 from dashboard.models import (
     ApiToken,
     Flow,
-    TracedFlow,
     TracedObservation,
     TracedText,
     Watch,
 )
 from dashboard.storage import traced_runs, traced_texts
-from dashboard.storage.database import upsert
 from dashboard.storage.messages import in_batches
 from dashboard.storage.traced_texts import FoldedObservation, read_folded
 from summarizer.chains.observations import FOREIGN, HELPER, Observation, Texts
@@ -28,6 +26,18 @@ from summarizer.intake.traces.observations import OWN_TRACE, lane_of, trace_key
 
 _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running
 _TEXTS = msgspec.msgpack.Decoder(Texts)
+# Each batch runs these, and the ORM would take longer to build them than they take.
+_MARK_BEHIND = "UPDATE dashboard_flow SET is_behind = %s, updated = %s WHERE id = %s"
+_COUNT_BATCH = "UPDATE dashboard_tracedflow SET batches = batches + 1 WHERE flow_id = %s"
+_KEEP = """
+    INSERT INTO dashboard_tracedobservation
+        (token_id, key, traced_id, trace, received, packed, texts, batch)
+    VALUES (%s, %s, %s, %s, %s, %s, %s,
+        coalesce((SELECT batches FROM dashboard_tracedflow WHERE flow_id = %s), 0))
+    ON CONFLICT (token_id, key) DO UPDATE SET
+        traced_id = excluded.traced_id, trace = excluded.trace, received = excluded.received,
+        packed = excluded.packed, texts = excluded.texts, batch = excluded.batch
+"""
 
 
 @transaction.atomic
@@ -148,35 +158,40 @@ class _Batch:
 
     def _keep(self, flow_id: int | None, observations: Sequence[Observation]) -> None:
         """With no flow yet, each waits with its own texts."""
-        flows = Flow.objects.filter(pk=flow_id or 0)
-        if flow_id and not flows.update(is_behind=True, updated=timezone.now()):
+        if flow_id and not _note_batch(flow_id):
             return  # deleted this moment
-        batch = _count_batch(flow_id) if flow_id else 0
-        rows, named = [], set()
+        rows, named, now = [], set(), _now()
         for seen in observations:
             folded = FoldedObservation.of(seen, self.texts)
             named |= (digests := {*folded.runs, *seen.digests()})
             if (stored := self.rows.get(seen.id)) and stored.traced_id not in (None, flow_id):
                 traced_texts.fetch(stored.traced_id, digests, self.texts)
                 self.left.add(stored.traced_id)
-            row = TracedObservation(
-                token=self.token, key=seen.id, traced_id=flow_id, trace=seen.trace, batch=batch
+            own_texts = None
+            if not flow_id:
+                own_texts = msgspec.msgpack.encode({key: self.texts[key] for key in digests})
+            packed = msgspec.msgpack.encode(folded)
+            rows.append(
+                (self.token.pk, seen.id, flow_id, seen.trace, now, packed, own_texts, flow_id)
             )
-            row.packed = msgspec.msgpack.encode(folded)
-            row.texts = (
-                None if flow_id else msgspec.msgpack.encode({d: self.texts[d] for d in digests})
-            )
-            rows.append(row)
-        upsert(rows, "token", "key")
+        with connection.cursor() as cursor:
+            cursor.executemany(_KEEP, rows)
         if flow_id:
             traced_texts.add_new(flow_id, named, self.texts)
 
 
-def _count_batch(flow_id: int) -> int:
-    """Return the number of this batch among the flow's, by which joining finds what changed."""
-    traced = TracedFlow.objects.filter(pk=flow_id)
-    traced.update(batches=F("batches") + 1)
-    return traced.values_list("batches", flat=True).get()
+def _note_batch(flow_id: int) -> bool:
+    """Lock a flow, mark it as behind, and count this batch. False if the flow is gone."""
+    with connection.cursor() as cursor:
+        cursor.execute(_MARK_BEHIND, [True, _now(), flow_id])
+        if not cursor.rowcount:
+            return False
+        cursor.execute(_COUNT_BATCH, [flow_id])
+    return True
+
+
+def _now() -> str | None:
+    return connection.ops.adapt_datetimefield_value(timezone.now())
 
 
 def _shows(seen: Observation) -> bool:

@@ -3,7 +3,17 @@
 import argparse
 from contextlib import nullcontext
 
-from tests.bench import changes, imports, listing, live, memory, quality, released, searching
+from tests.bench import (
+    changes,
+    contention,
+    imports,
+    listing,
+    live,
+    memory,
+    quality,
+    released,
+    searching,
+)
 
 # These reach the product only through routes that the last release has too.
 SPEED = {
@@ -13,6 +23,7 @@ SPEED = {
     "imports": imports.measure,
     "refusals": imports.measure_refusals,
     "live": live.measure,
+    "contention": contention.measure,
     "memory": memory.measure,
 }
 PARTS = SPEED | {

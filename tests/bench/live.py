@@ -12,6 +12,7 @@ from tests.bench.timing import Measurement, fresh_server, ms, p95, seconds
 from tests.harness.data import DATA
 from tests.harness.tracing import Tracer, batches, step, summary, system, user
 
+INGESTION = "/api/public/ingestion"
 _FLOWS = 20
 
 
@@ -34,9 +35,7 @@ def _late_in(what: str, stretches: Iterable[list[bytes]]) -> Iterator[Measuremen
         token = server.token()
 
         def send(body: bytes) -> None:
-            server.http.post(
-                "/api/public/ingestion", content=body, headers=token
-            ).raise_for_status()
+            server.http.post(INGESTION, content=body, headers=token).raise_for_status()
 
         *earlier, last = stretches
         rates = [len(bodies) / sum(seconds(send, body) for body in bodies) for bodies in earlier]
@@ -49,11 +48,12 @@ def _late_in(what: str, stretches: Iterable[list[bytes]]) -> Iterator[Measuremen
     yield Measurement(f"That {what}'s page, after each batch", "", ms(median(pages)))
 
 
-def _one_long_chain() -> Iterator[list[bytes]]:
+def one_long_chain(calls: int) -> Iterator[list[bytes]]:
+    """The batches of one agent's run, a hundred calls at a time."""
     tracer = Tracer()
     run, head = tracer.agent(task_id=1), [system("x" * 20_000), user("Scan.")]
     tail: list[object] = []
-    for number in range(3000):
+    for number in range(calls):
         turn = step(f"call-{number}", f"{number} " + "x" * 3000)
         tracer.call(head + tail, turn[0], run)
         tail += turn
@@ -61,7 +61,7 @@ def _one_long_chain() -> Iterator[list[bytes]]:
             tracer.summarize(text := f"{number} " + "y" * 3000)
             tail = summary(text) + tail[-24:]
         if number % 100 == 99:
-            yield [json.dumps(each).encode() for each in batches(tracer.events, 3)]
+            yield [json.dumps(batch).encode() for batch in batches(tracer.events, 3)]
             tracer.events.clear()
 
 
@@ -74,12 +74,12 @@ def _pages_while_streaming() -> str:
             time.sleep(number / _FLOWS)
             for body in _another_task(number, is_same_run=False)[:30]:
                 body = re.sub(rb'("flow_id": ?)1\b', rb"\g<1>%d" % (number + 1), body)
-                server.http.post("/api/public/ingestion", content=body, headers=token)
+                server.http.post(INGESTION, content=body, headers=token)
                 time.sleep(1)
 
         streams, times = [pool.submit(stream, number) for number in range(_FLOWS)], []
         time.sleep(5)
-        while not all(each.done() for each in streams):
+        while not all(stream.done() for stream in streams):
             times += [seconds(server.http.get, path) for path in ("/", page, "/flows/2/")]
             time.sleep(0.2)
         return ms(p95(times))
@@ -87,5 +87,5 @@ def _pages_while_streaming() -> str:
 
 def measure() -> Iterator[Measurement]:
     yield from _late_in("flow", map(_another_task, range(35)))
-    yield from _late_in("chain", _one_long_chain())
+    yield from _late_in("chain", one_long_chain(3000))
     yield Measurement(f"A page while {_FLOWS} flows stream", "300 ms", _pages_while_streaming())

@@ -16,7 +16,7 @@ def test_from_a_token_to_a_flow_that_grows(page, server):
     for batch in recorded_batches()[:6]:
         server.http.post("/api/public/ingestion", json=batch, auth=keys)
     expect(page.locator("#usage dd").first).to_have_text("1")
-    page.get_by_role("link", name="Flow 1 of PentAGI").click()
+    page.locator("#arrival").get_by_role("link", name="Flow 1 of PentAGI").click()
     expect(page.locator("#main")).to_contain_text("Generator, task 1")
     for batch in recorded_batches()[6:20]:
         server.http.post("/api/public/ingestion", json=batch, auth=keys)

@@ -3,6 +3,7 @@
 import re
 import uuid
 
+import psycopg
 from psycopg.types.json import Json
 
 from tests.harness.data import say, simple_chain, turn, unzipped
@@ -16,10 +17,22 @@ REFUSAL = (
 )
 
 
+def copied_tables(dump):
+    """Each table's COPY statement and rows, by its name."""
+    found = re.findall(r"^(COPY public\.(\w+) [^\n]*);\n(.*?)^\\\.$", dump, re.M | re.S)
+    return {table: (statement, rows) for statement, table, rows in found}
+
+
 class LivePentagi(Database):
     def __init__(self, postgres):
         super().__init__(new_database(postgres.url()))
         self.execute("".join(re.findall(r"^CREATE TABLE .*", unzipped(DIED).decode(), re.M)))
+
+    def restore(self, tables):
+        with psycopg.connect(self.url) as link:
+            for statement, rows in tables:
+                with link.cursor().copy(statement) as table:
+                    table.write(rows)
 
     def start_flow(self, number, status="running"):
         self.execute(
@@ -56,10 +69,9 @@ class LivePentagi(Database):
             [f"failed to execute handler: {error}", number, task],
         )
 
-    def finish(self, number, turns=1, task=1):
+    def end_task(self, number, turns=1, task=1):
         ended = simple_chain(*map(str, range(turns))) + turn("ok", "code_result")
         self.write_chain(number, ended, task=task)
-        self.set_status(number, "finished")
 
     def spoil(self, number):
         self.write_chain(number, [say("nobody", "?")], "pentester", row=1000 * number + 999)

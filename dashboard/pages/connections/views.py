@@ -15,9 +15,11 @@ from dashboard.models import Connection
 from dashboard.pages.connections.forms import ConnectionForm
 from dashboard.pages.connections.grants import missing_grant
 from dashboard.state.import_notices import report_import
+from dashboard.state.window_question import question_for_next_run
 from dashboard.storage import database
 from dashboard.web.responses import HtmxRequest, go_to
 from summarizer import units
+from summarizer.chains.recordings import FlowRecording
 
 
 @sensitive_post_parameters()
@@ -53,6 +55,8 @@ def list_flows(request: HtmxRequest, connection_id: int) -> HttpResponse:
             context |= {"flows": source.flows(), "grant": missing_grant(source)}
     except (DatabaseError, LostKeyError) as error:
         context["error"] = str(error)
+    else:
+        context["question"] = question_for_next_run(_last_run(connection))
     return render(request, "connection.html", context)
 
 
@@ -80,3 +84,10 @@ def forget(request: HtmxRequest, connection_id: int) -> HttpResponse:
     database.scrub()
     messages.success(request, "Forgot the connection and its password. Its flows stay.")
     return redirect("connect")
+
+
+def _last_run(connection: Connection) -> FlowRecording | None:
+    try:
+        return following.newest_recording(connection)
+    except DatabaseError:  # it has no flow yet, or none that can be read
+        return None

@@ -19,6 +19,8 @@ from dashboard.api.langfuse import PROJECT_ID
 from dashboard.models import Alert, ApiToken, Connection, TracedObservation, Watch
 from dashboard.pages.stream.forms import AlertsForm, RetentionForm, TokenForm
 from dashboard.pages.stream.receivers import receivers_of
+from dashboard.pages.stream.running import running_flows
+from dashboard.state.window_question import question_for_live
 from dashboard.storage import database, retention
 from dashboard.web.responses import HtmxRequest, public_url
 from summarizer import units
@@ -44,6 +46,11 @@ def show_stream(request: HtmxRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     secret = ApiToken.issue(form.cleaned_data["name"]) if form.is_valid() else ""
     return _page(request, form, RetentionForm(initial={"days": Watch.get().days}), secret)
+
+
+@require_safe
+def show_running(request: HtmxRequest) -> HttpResponse:
+    return render(request, "stream/running.html", {"running": running_flows()})
 
 
 @require_safe
@@ -90,7 +97,11 @@ def _page(
     address, tokens = _address(request), list(ApiToken.objects.order_by("-pk"))
     watch = Watch.get()
     alerts = Alert.objects.select_related("flow").prefetch_related("deliveries")
+    running = running_flows()
+    at_work = [row.flow for row in running.listed]
     context = {
+        "running": running,
+        "question": question_for_live([*at_work, *running.resting[:1]]),
         "watch": watch,
         "alerting": AlertsForm(
             initial={"dollars": watch.dollars, "with_titles": watch.with_titles}

@@ -67,6 +67,8 @@ class Pairing:
 
     def _match(self, old: Piece, new: Piece) -> Piece | None:
         if old.identity == new.identity:
+            if new.messages[0].outline.reasoning and not old.messages[0].outline.reasoning:
+                return replace(new, in_cut_prompt=old.in_cut_prompt and new.in_cut_prompt)
             # The stored copy may still have its call ids and reasoning.
             return replace(old, in_cut_prompt=False) if not new.in_cut_prompt else old
         fuller = fuller_copy(old, new, self._olds, self._news)

@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from summarizer.chains.error_reading import MODEL_CALL_FAILED, MOST_READ, is_cut, read_failure
+from summarizer.chains.error_reading import MODEL_CALL_FAILED, MOST_READ, read_failure
 from summarizer.chains.run_log import Failure
 from summarizer.pentagi.catalogue import BARRIER_AGENTS
-
-__all__ = ["MOST_READ", "is_cut", "read_failure"]
 
 # The tools that run another agent, and that agent.
 AGENT_TOOLS = {

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from django.db import connection
@@ -80,7 +81,7 @@ def test_a_batch_takes_the_same_queries_in_a_long_flow(sender):
     def queries(events):
         with CaptureQueriesContext(connection) as made:
             sender.post(INGESTION, json.dumps({"batch": events}), "application/json")
-        return [query["sql"].split()[0] for query in made]
+        return [re.search("[A-Z]+", query["sql"])[0] for query in made]
 
     events = long_run(90, kept=2)
     summaries = [at for at, each in enumerate(events) if "up to" in str(each["body"].get("output"))]

@@ -3,11 +3,11 @@
 import pytest
 
 from dashboard.models import Connection, Flow
-from tests.harness.data import simple_chain, turn
+from tests.harness.data import DATA, simple_chain, turn
 from tests.harness.postgres import PASSWORD
 from tests.support.alerts import messages_at, watch_once
 from tests.support.connecting import connect, sizes
-from tests.support.live_pentagi import LivePentagi
+from tests.support.live_pentagi import LivePentagi, copied_tables
 from tests.support.pages import install, words
 from tests.support.rows import summarizer_row, summary_turn
 
@@ -142,6 +142,33 @@ def test_a_death_of_last_week_is_no_news_but_the_next_one_is(client, live, recei
     assert len(messages_at(receiver)) == 1
 
 
+def test_a_chain_from_before_we_connected_that_is_refused_after_is_news(client, live, receiver):
+    started(live, 1)
+    connect(client, live.url)
+    live.refuse_coder(1)
+    watch_once()
+    assert len(messages_at(receiver)) == 1
+
+
+def test_a_death_that_only_the_assistants_log_records_is_told(client, live, receiver):
+    live.execute(
+        "CREATE TABLE assistantlogs (id bigint, type text, message text, result text,"
+        " result_format text, flow_id bigint, assistant_id bigint, created_at timestamptz,"
+        " thinking text)"
+    )
+    tables = copied_tables((DATA / "cases/v22-assistant.sql").read_text())
+    report = tables.pop("assistantlogs")
+    live.restore(tables.values())
+    connect(client, live.url)
+    watch_once()
+    assert messages_at(receiver) == []
+    live.restore([report])
+    watch_once()
+    (message,) = messages_at(receiver)
+    assert "assistant" in message
+    assert "12,288" in message
+
+
 def test_a_flow_that_pentagi_marks_as_failed_is_told_of(client, live, receiver):
     started(live, 1)
     connect(client, live.url)
@@ -194,5 +221,6 @@ def test_a_role_with_too_few_grants_still_follows_and_is_given_the_statement(
     page = connect(client, postgres.url(live.name, user=live.name))
     assert "Without toolcalls, Chaintune may miss" in words(page)
     assert followed() == [1]
+    assert "may not read toolcalls, goose_db_version" in words(client.get("/stream/"))
     live.execute(page.context["grant"].statement)
     assert client.get(page.request["PATH_INFO"]).context["grant"] is None

@@ -158,3 +158,11 @@ def test_turns_that_repeat_are_neither_lost_nor_doubled():
     assert texts(merged([early, imported(rows)])) == texts(
         imported([chain_row(1, simple_chain("a", "a", large, "a", large))])
     )
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_of_two_equal_turns_the_one_with_its_reasoning_is_kept(order):
+    plain, reasoned = simple_chain("a", "b"), simple_chain("a", "b")
+    reasoned[2]["parts"].insert(0, {"type": "text", "text": "", "reasoning": {"content": "why"}})
+    copies = [read(as_lines([chain_row(1, chain)]))[0].chains[0] for chain in (plain, reasoned)]
+    assert merge(*order(copies)).chain.messages[2].outline.reasoning
