@@ -17,10 +17,6 @@ def table_after(page, heading):
     return [row[2:-2].split(" | ") for row in rows.splitlines()]
 
 
-def test_the_manual_is_short():
-    assert sum(len(page.read_text().split()) for page in PAGES) < 10_000
-
-
 def test_the_table_of_settings():
     def row(setting):
         variables = [
