@@ -5,6 +5,7 @@ from dashboard.api import flows as api
 from dashboard.api import langfuse
 from dashboard.pages.compare import views as compare
 from dashboard.pages.export import views as export
+from dashboard.pages.help import views as manual
 from dashboard.pages.home import views as home
 from dashboard.pages.inspector import views as inspector
 from dashboard.pages.installation import sources, tokenizers
@@ -90,6 +91,7 @@ urlpatterns = [
         api.append_messages,
         name="api-messages",
     ),
+    path("help/<path:name>", manual.show_help, name="help"),
     path("login/", LogIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
 ]

@@ -79,8 +79,11 @@ def change(before: float, after: float) -> str:
 
 
 def sentence(message: object) -> str:
+    """Give a message its capital and its full stop. An address or a file's name keeps its case."""
     text = str(message)
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+    is_a_name = re.match(r"\S*[./_:]\S", text)
+    start = text[:1] if is_a_name else text[:1].upper()
+    return start + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
 def told_apart(names: Iterable[str], form: str = "{} ({})") -> Iterator[str]:

@@ -87,6 +87,14 @@ def calls_to_draw(result: ChainResult, zoom: range = range(0)) -> list[int]:
     return thinned([result.replay.sizes, result.calls.tokens], result.calls.misfits, zoom)
 
 
+def base_line(base: ChainResult, result: ChainResult, calls: Sequence[int]) -> list[Figure]:
+    """Draw what the base sent as a faint line, unless the changes make no difference to it."""
+    if base.replay.sizes == result.replay.sizes:
+        return []
+    faint = line("Before your changes", calls, base.replay.sizes, MUTED, width=1.2)
+    return [faint | {"opacity": 0.6, "hoverinfo": "skip"}]
+
+
 def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
     """The window's room in bytes. It bends with the kind of text, where there is space for that."""
     requests, estimator = result.calls, result.setup.serving.estimator

@@ -1,5 +1,7 @@
 """The history with no summarizing against what was sent, and what each step removed."""
 
+from collections.abc import Sequence
+
 from dashboard.charts import common
 from dashboard.charts.common import MUTED, PALETTE, TEXT, Figure
 from summarizer import units
@@ -11,12 +13,12 @@ _STEP_ROW, _CALL_AXIS = 0.075, 0.19
 
 STEP_NAMES = {step: step.value for step in Step} | {
     Step.MERGE: "merging old sections",
-    Step.RESTORE: "resuming the agent",
+    Step.RESTORE: "the fixed restore",
     Step.COMPACTION: "PentAGI's guard",
 }
 
 
-def condensed_chart(result: ChainResult, calls: list[int]) -> Figure:
+def condensed_chart(result: ChainResult, calls: list[int], base: Sequence[Figure] = ()) -> Figure:
     whole = [call.size for call in result.chain.history.requests]
     removed = {STEP_NAMES[step]: size for step, size in result.removed.items() if size}
     rows = _STEP_ROW * len(removed)
@@ -25,12 +27,13 @@ def condensed_chart(result: ChainResult, calls: list[int]) -> Figure:
             common.line("Sent", calls, result.replay.sizes, PALETTE[0]),
             common.line("With no summarizing", calls, whole, MUTED, dash="dot")
             | {"fill": "tonexty", "fillcolor": "var(--wash)"},
+            *base,
         ],
         result,
         common.amount_axis("Bytes", domain=[rows + _CALL_AXIS if removed else 0, 1]),
     )
     if not removed:
-        figure["data"][0]["name"] = "Sent: nothing was removed"
+        figure["data"][0]["name"] = "Sent: nothing was removed from this chain"
         return figure
     figure["data"].append(_bars(removed))
     still: Figure = {"fixedrange": True, "showgrid": False}

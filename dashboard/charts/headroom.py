@@ -3,27 +3,29 @@
 from collections.abc import Mapping
 
 from dashboard.charts import common
-from dashboard.charts.common import BAD, GOOD, PAPER, TEXT, Figure
+from dashboard.charts.common import BAD, GOOD, MUTED, PAPER, TEXT, Figure
 from summarizer import units
+from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.totals import Totals
 
 _ROW_PIXELS = 46
 _OUTLINE = {"color": TEXT, "width": 1.5}
 
 
-def headroom_chart(named: Mapping[str, Totals]) -> Figure:
+def headroom_chart(named: Mapping[str, Totals], base: Analysis | None = None) -> Figure:
+    """Draw a bar for each model. `base` adds a faint mark where the same model had its headroom."""
     names, rows = [*named], [*named.values()]
     data = [
         _bars("Fits", GOOD, "", {at: row for at, row in enumerate(rows) if not row.misfits}),
         _bars("Does not fit", BAD, "x", {at: row for at, row in enumerate(rows) if row.misfits}),
-        common.points(
-            "By PentAGI's rough count",
-            [row.least_estimated_headroom for row in rows],
-            [*range(len(rows))],
-            marker={"symbol": "diamond", "size": 9, "color": PAPER, "line": _OUTLINE},
-            hovertemplate="By PentAGI's rough count: %{x:,} tokens<extra></extra>",
-        ),
     ]
+    rough = {at: row.least_estimated_headroom for at, row in enumerate(rows)}
+    diamond = {"symbol": "diamond", "size": 9, "color": PAPER, "line": _OUTLINE}
+    data += _marks("By the guard's rough count", rough, diamond)
+    before = base.by_model if base else {}
+    earlier = {at: before[name].least_headroom for at, name in enumerate(names) if name in before}
+    tick = {"symbol": "line-ns", "size": 16, "line": {"color": MUTED, "width": 2}}
+    data += _marks("Before your changes", earlier, tick)
     return common.figure(
         data,
         len(rows),
@@ -36,6 +38,13 @@ def headroom_chart(named: Mapping[str, Totals]) -> Figure:
         ),
         annotations=[_caption(at, names[at], row) for at, row in enumerate(rows)],
     )
+
+
+def _marks(name: str, by_row: dict[int, int | None], marker: Figure) -> list[Figure]:
+    known = {row: tokens for row, tokens in by_row.items() if tokens is not None}
+    hover = f"{name}: %{{x:,}} tokens<extra></extra>"
+    marks = common.points(name, [*known.values()], [*known], marker=marker, hovertemplate=hover)
+    return [marks] if known else []
 
 
 def _bars(name: str, color: str, hatch: str, rows: dict[int, Totals]) -> Figure:
@@ -56,7 +65,7 @@ def _caption(at: int, name: str, row: Totals) -> Figure:
     """Above its bar, since a tick label of this length would leave no room on a phone."""
     text = f"<b>{common.label(name, 48)}</b>  {row.least_headroom:+,}"
     if row.misfits:
-        text += f" · {units.counted(row.misfits, 'call')} over"
+        text += f" · {units.counted(row.misfits, 'request')} over"
     elif row.close_calls:
         text += " · too close to tell"
     return {

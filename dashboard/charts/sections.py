@@ -1,6 +1,6 @@
 """Bytes per section at each model call."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from heapq import nlargest
 
 from dashboard.charts import common
@@ -25,6 +25,7 @@ def sections_chart(
     calls: list[int],
     watch: Callable[[ChainResult, Watcher], None],
     is_zoomed: bool,
+    base: Sequence[Figure] = (),
 ) -> Figure:
     is_overview = len(result.chain.history.sections) > _MOST_BANDS and len(result.calls) > _LONG
     if is_overview and not is_zoomed:
@@ -45,7 +46,7 @@ def sections_chart(
     ]
     data.append(_totals(result, stacks, names))
     # A legend gives every entry the width of its longest, so these have their own.
-    signs = [*common.room_line(result, calls), *_marks(result, calls)]
+    signs = [*base, *common.room_line(result, calls), *_marks(result, calls)]
     data += [each | {"legend": "legend2"} for each in signs]
     return common.by_call(
         data,

@@ -37,7 +37,7 @@ class Links:
     def to_call(self, flow_id: int, chain_id: int | None, call: int | None = None) -> str:
         """In that flow's workbench. `call` counts from 0."""
         number = None if call is None or not chain_id else call + 1
-        return Links(flow_id, self.params).to(chain=chain_id, call=number, role=None)
+        return Links(flow_id, self.params).to(chain=chain_id, call=number, exchange=None)
 
     def with_changes(self, more: Iterable[changes.Change]) -> "Links":
         """Add changes to those that the page has. A run with a real model does not carry over."""

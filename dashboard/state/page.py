@@ -22,6 +22,8 @@ from summarizer import units
 from summarizer.advice.handover import Handover
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.caching import Cache
+from summarizer.chains.assumptions import Assumptions
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Watcher
 from summarizer.flows.parsed import ParsedFlow
@@ -29,6 +31,8 @@ from summarizer.flows.parsed import ParsedFlow
 # Choices of one page that the others hand on, so that they are there on coming back.
 _CARRIED = ("column", "baseline")
 _MOST_OTHER_FLOWS = 30
+# By flow. A slider asks for the same base many times a second.
+_base_analyses = Cache[int, Analysis](2, lambda _: 1)
 
 
 class Page:
@@ -73,6 +77,18 @@ class Page:
     @cached_property
     def analysis(self) -> Analysis:
         return analyse(self.flows, self.scenario, self.playback.replay)
+
+    @cached_property
+    def base_analysis(self) -> Analysis:
+        """The same flows on the base alone, which each figure is held against."""
+        base = replace(self.scenario, changes=(), typed=Assumptions())
+        if base == self.scenario and not self.run:
+            return self.analysis
+        kept = _base_analyses.get(self.flow.pk)
+        if kept and kept.flows == self.flows and kept.scenario == base:
+            return kept
+        analysis = analyse(self.flows, base)
+        return analysis if self.many else _base_analyses.put(self.flow.pk, analysis)
 
     @cached_property
     def picker(self) -> ModelPicker:
@@ -128,12 +144,12 @@ class Page:
 
     @cached_property
     def selection(self) -> Selection:
-        return Selection.parse(self.query.given, self.analysis)
+        return Selection.parse(self.query.given, self.analysis, self.base_analysis)
 
     @cached_property
     def links(self) -> Links:
         given = self.query.given
-        is_selecting = any(given.get(name) for name in ("chain", "call", "role"))
+        is_selecting = any(given.get(name) for name in ("chain", "call", "exchange"))
         params: Params = {**self.query.params, **(self.selection.params if is_selecting else {})}
         params |= {name: given.getlist(name) for name in _CARRIED if given.get(name)}
         return Links(self.flow.pk, params | ({"run": str(self.run.pk)} if self.run else {}))

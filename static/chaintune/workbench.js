@@ -35,17 +35,9 @@ function slide(slider) {
   input.value = isBase ? input.dataset.base : value(slider.value);
 }
 
-// Keeps the charts on a chain that this role's settings steer.
-function stayWith(role) {
-  controls.elements.role.value = role;
-  if (shown().role === role) return;
-  for (const name of ["chain", "call", "zoom"]) controls.elements[name].value = "";
-}
-
 function wireSettings() {
   on("edit", "input, select", (input, event) => {
     if (input.dataset.for) slide(input);
-    if (input.dataset.role) stayWith(input.dataset.role);
     placeSliders();
     if (input.id !== "preset") return;
     // A preset changes what every field falls back to, so the page is loaded afresh.
@@ -57,6 +49,7 @@ function wireSettings() {
     reach(byId(dataset.sets));
     edited();
   });
+  on("click", "[data-presses]", ({ dataset }) => byId(dataset.presses).click());
   // What these dialogs held was for earlier values.
   on("click", "[data-opens=export]", () => (byId("export-preview").textContent = "Replaying…"));
   on("click", "[data-opens=save-preset]", () => byId("preset-error").replaceChildren());
@@ -65,11 +58,11 @@ function wireSettings() {
 function showCall(call) {
   const scrubber = byId("scrubber");
   scrubber.value = call;
-  // The call belongs to this chain, which may not stay the worst.
   controls.elements.chain.value = shown().chain;
   const follows = byId("live") && scrubber.value === scrubber.max;
   controls.elements.call.value = follows ? "newest" : scrubber.value;
-  const change = `chain=${shown().chain}&call=${controls.elements.call.value}`;
+  controls.elements.exchange.value = "";
+  const change = `chain=${shown().chain}&call=${controls.elements.call.value}&exchange=`;
   shown().url = location.pathname + withChanges(shownQuery(), change);
   stand(standing(), withChanges(pageQuery, change));
   markCall(Number(scrubber.value), { reveal: true });
@@ -132,18 +125,41 @@ function wireInspector() {
     replaySoon();
   });
   let isLinked = false;
+  const select = (query) => {
+    const { chain, call, exchange, zoom } = controls.elements;
+    exchange.value = query.get("exchange") ?? "";
+    if (!exchange.value) {
+      if (query.get("chain") !== shown().chain) zoom.value = "";
+      chain.value = query.get("chain");
+      call.value = query.get("call") ?? "";
+    }
+    edited();
+    isLinked = Boolean(exchange.value || query.get("call"));
+    if (isLinked) reveal();
+  };
   on("click", "[data-selects]", (link, event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    const query = new URL(link.href).searchParams;
-    for (const name of ["chain", "call", "role"]) controls.elements[name].value = query.get(name);
-    if (query.get("chain") !== shown().chain) controls.elements.zoom.value = "";
-    edited();
-    isLinked = query.has("call");
-    if (isLinked) reveal();
+    select(new URL(link.href).searchParams);
+  });
+  // A row's link ends where the numbers of the clicked cell's requests belong.
+  on("click", ".overview svg", (strip, { clientX }) => {
+    const { left, width } = strip.getBoundingClientRect();
+    const cell = Math.floor(((clientX - left) / width) * strip.viewBox.baseVal.width);
+    const perCell = Number(strip.dataset.perCell);
+    const link = strip.closest("tr").querySelector("[data-selects]");
+    select(new URL(`${link.href}${cell * perCell + 1}-${(cell + 1) * perCell}`).searchParams);
+  });
+  on("htmx:afterSwap", "#lost-here .body", (body) => {
+    const mark = body.querySelector("mark");
+    const text = mark?.closest("pre");
+    text?.scrollTo({ top: mark.offsetTop - text.clientHeight / 2 });
   });
   document.body.addEventListener("refreshed", () => {
-    const { calls, call } = shown();
+    const { calls, call, url } = shown();
+    // A clicked stretch of calls has come back as one call, which later changes must not move.
+    const chosen = new URL(url, location.href).searchParams;
+    for (const name of ["call", "exchange"]) controls.elements[name].value = chosen.get(name) ?? "";
     Object.assign(byId("scrubber"), { max: calls || 1, value: call });
     markCall(Number(call), { reveal: isLinked });
     isLinked = false;

@@ -99,8 +99,22 @@ def _death(ran: Analysis, result: ChainResult, failure: Failure) -> Event:
     whose = f" of {ran.flow_names[result.flow]}" if len(ran.flows) > 1 else ""
     said = f"The {agent_title(result.chain.agent).lower()}{whose} {told(failure, estimate)}."
     is_too_long = is_open and (failure.is_overflow or failure.kind == "rate")
-    held = f"It held {contents(result)}." if is_too_long else ""
-    return Event(said, f"{likely_cause(failure)} {held}".strip(), result)
+    held = f"The prompt held {contents(result)}." if is_too_long else ""
+    why = likely_cause(failure) or _why_it_was_too_large(failure, estimate)
+    return Event(said, f"{why} {held}".strip(), result)
+
+
+def _why_it_was_too_large(failure: Failure, estimate: int | None) -> str:
+    """Add up the prompt and the room for the answer, where the refusal tells both."""
+    prompt = failure.tokens or round(estimate or 0, -2)
+    if not (failure.is_overflow and failure.window and failure.max_tokens and prompt):
+        return ""
+    if (total := prompt + failure.max_tokens) <= failure.window:
+        return ""  # the estimate is too low to show it
+    return (
+        "The server keeps max_tokens free for the answer, so the request needed "
+        f"{'' if failure.tokens else 'about '}{total:,} tokens, which is more than the window."
+    )
 
 
 def _mishaps(ran: Analysis) -> Iterator[Event]:

@@ -29,9 +29,14 @@ def brief(verdict: Verdict, analysis: Analysis) -> str:
         case "close", _:
             return _CLOSE
         case "fails", cause:
-            count = (with_whole_results(analysis) if cause == "what-if" else analysis).misfits
-            return f"{count:,} {'does' if count == 1 else 'do'} not fit"
+            return _brief_misfits(with_whole_results(analysis) if cause == "what-if" else analysis)
     return "Fits so far" if verdict.so_far else "Fits"
+
+
+def _brief_misfits(analysis: Analysis) -> str:
+    counts = {"call": analysis.misfit_calls, "single exchange": analysis.misfit_exchanges}
+    what = " and ".join(units.counted(count, noun) for noun, count in counts.items() if count)
+    return f"{what} {'does' if analysis.misfits == 1 else 'do'} not fit"
 
 
 def headline(verdict: Verdict, analysis: Analysis) -> str:
@@ -114,7 +119,7 @@ def _close(analysis: Analysis) -> str:
 
 
 def _misfit_counts(analysis: Analysis) -> str:
-    calls = sum(len(each.requests.misfits) for each in analysis.series if not each.is_exchange)
+    calls = analysis.misfit_calls or 0
     counts = [
         f"{count:,} of {total:,} {noun}s" if total > 1 else f"the one {noun}"
         for count, total, noun in (

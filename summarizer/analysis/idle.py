@@ -9,12 +9,12 @@ _LOWERED_TO_FIT = ("last_sec_bytes", "max_qa_bytes", "keep_qa_sections")
 
 
 def idle_variables(analysis: Analysis) -> set[str]:
-    """Those that change no call when they are raised or switched, and are not nearly reached."""
+    """Find those that change no call when raised or switched, and are not nearly reached."""
     idle = set()
     for role in ROLES:
         chains = [each for each in analysis.chains if each.chain.role == role and each.calls]
         for variable in variables_of(role):
-            if chains and all(_is_idle(variable.setting, each) for each in chains):
+            if all(_is_idle(variable.setting, each) for each in chains):
                 idle.add(variable.name)
     return idle
 

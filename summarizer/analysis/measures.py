@@ -42,31 +42,60 @@ class Measure(NamedTuple):
         is_part = self is LOOK_BACKS and totals.look_backs.total
         return str(totals.look_backs) if is_part else self.spell(self.of(totals))
 
+    def label_for(self, *all_totals: Totals) -> str:
+        """Return its label, which does not say "Cost" over figures that are only tokens."""
+        costs = [value for value in map(self.of, all_totals) if isinstance(value, Cost)]
+        is_unpriced = costs and all(cost.dollars is None for cost in costs)
+        return "Tokens used, as there is no price" if is_unpriced else self.label
+
     @property
     def is_estimate(self) -> bool:
         return self.unit in ("tokens", "cost")
 
 
-CALLS = Measure(
-    "requests", "Calls", "count", "neither", "Requests to a model, single exchanges included."
+CALLS = Measure("calls", "Calls", "count", "neither", "The agents' requests to their models.")
+REQUESTS = Measure(
+    "requests", "Requests", "count", "neither", "The agents' calls and the single exchanges."
 )
 MISFITS = Measure(
     "judged_misfits",
+    "Requests that do not fit",
+    "count",
+    "less",
+    "The calls and the single exchanges that the server or PentAGI would refuse or cut.",
+)
+CALL_MISFITS = Measure(
+    "misfit_calls",
     "Calls that do not fit",
     "count",
     "less",
-    "Requests that the server or PentAGI would refuse or cut, single exchanges included.",
+    "The agents' calls that the server or PentAGI would refuse or cut.",
 )
-PEAK = Measure("peak_tokens", "Peak tokens", "tokens", "less", "The largest request.")
+EXCHANGE_MISFITS = Measure(
+    "misfit_exchanges",
+    "Single exchanges that do not fit",
+    "count",
+    "less",
+    "The requests of the summarizer, the adviser and the like that would be refused or cut.",
+)
+PEAK = Measure("peak_tokens", "Peak tokens", "tokens", "less", "The tokens of the largest prompt.")
 HEADROOM = Measure(
     "least_headroom",
     "Least headroom",
     "tokens",
     "more",
-    "The window, less the room for the answer, less the request, at the tightest call.",
+    "The tokens that the tightest request leaves free: the window, less the room for the answer, "
+    "less the prompt. Below zero, that request does not fit.",
 )
 WINDOW_NEEDED = Measure(
-    "window_needed", "Window needed", "tokens", "less", "The smallest with a green verdict."
+    "window_needed",
+    "Window needed",
+    "tokens",
+    "less",
+    (
+        "The smallest window in which every request fits, with the room for its answer and the "
+        "estimate's error."
+    ),
 )
 VERBATIM = Measure(
     "verbatim",
@@ -92,7 +121,9 @@ CUT_PROMPTS = Measure(
     "less",
     "PentAGI cuts the middle out of a long prompt, so the summarizer never reads that part.",
 )
-COST = Measure("total_cost", "Cost", "cost", "less", "All calls, input and output.")
+COST = Measure(
+    "total_cost", "Cost", "cost", "less", "The input and the output of every request in the flow."
+)
 COST_WITHOUT_HITS = Measure(
     "cost_without_hits",
     "Cost with no cache hits",
@@ -111,13 +142,22 @@ REPEATS = Measure(
     "repeats", "Repeats", "count", "less", "Tool calls made again after the first was summarized."
 )
 
-HEADLINE = (PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, SUMMARIES, COST)
+HEADLINE = (PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, LOOK_BACKS, SUMMARIES, COST)
 # For a table of chains, with titles that fit a narrow column.
-OF_CHAINS = {CALLS: "Calls", MISFITS: "Do not fit", PEAK: "Peak tokens", HEADROOM: "Headroom"}
-BREAKDOWN = (CALLS, MISFITS, PEAK, HEADROOM, VERBATIM, SUMMARIES, COST)
+OF_CHAINS = {REQUESTS: "Calls", MISFITS: "Do not fit", PEAK: "Peak tokens", HEADROOM: "Headroom"}
+BREAKDOWN = (REQUESTS, MISFITS, PEAK, HEADROOM, VERBATIM, SUMMARIES, COST)
 COMPARED = (
-    *(MISFITS, PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, LOOK_BACKS, REPEATS, SHARE_CONDENSED),
-    *(SUMMARIES, CUT_PROMPTS, COST, COST_WITHOUT_HITS),
+    *(CALLS, CALL_MISFITS, EXCHANGE_MISFITS, PEAK, HEADROOM, WINDOW_NEEDED),
+    *(
+        VERBATIM,
+        LOOK_BACKS,
+        REPEATS,
+        SHARE_CONDENSED,
+        SUMMARIES,
+        CUT_PROMPTS,
+        COST,
+        COST_WITHOUT_HITS,
+    ),
 )
 
 
@@ -125,6 +165,7 @@ def compared(*all_totals: Totals) -> list[Measure]:
     """Those of COMPARED that say something of these."""
     is_cached = any(each.total_cost != each.cost_without_hits for each in all_totals)
     says = {
+        EXCHANGE_MISFITS: any(totals.misfit_exchanges for totals in all_totals),
         COST_WITHOUT_HITS: is_cached,
         LOOK_BACKS: any(each.look_backs.total for each in all_totals),
         REPEATS: any(each.repeats for each in all_totals),
@@ -155,7 +196,9 @@ def against(measure: Measure, totals: Totals, base: Totals) -> Cell:
     else:
         return Cell(text)
     is_ample = all((t.least_headroom or 0) > _AMPLE * t.peak_tokens for t in (totals, base))
-    if measure.better == "neither" or (is_ample and measure.unit == "tokens"):
+    # A larger prompt is no worse in a larger window. The headroom then says which is better.
+    is_relative = measure in (PEAK, WINDOW_NEEDED) and totals.windows != base.windows
+    if measure.better == "neither" or is_relative or (is_ample and measure.unit == "tokens"):
         return Cell(text, delta)
     return Cell(text, delta, "better" if is_more == (measure.better == "more") else "worse")
 

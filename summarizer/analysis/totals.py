@@ -62,6 +62,19 @@ class Totals:
     def judged_misfits(self) -> int | None:
         return None if self.least_headroom is None else self.misfits
 
+    @property
+    def misfit_calls(self) -> int | None:
+        of_agents = (len(one.requests.misfits) for one in self.series if not one.is_exchange)
+        return None if self.least_headroom is None else sum(of_agents)
+
+    @property
+    def misfit_exchanges(self) -> int | None:
+        return None if (calls := self.misfit_calls) is None else self.misfits - calls
+
+    @cached_property
+    def windows(self) -> set[int | None]:
+        return {series.requests.serving.model.window for series in self.series}
+
     @cached_property
     def close_calls(self) -> int:
         """Those that fit, by less than the estimate's error."""
@@ -100,7 +113,9 @@ class Totals:
 
     @property
     def least_estimated_headroom(self) -> int | None:
-        return _least(each.requests.least_estimated_headroom for each in self.series)
+        """The least headroom by the guard's own rough count, where there is a guard."""
+        guarded = (one.requests for one in self.series if one.requests.serving.model.guard_window)
+        return _least(requests.least_estimated_headroom for requests in guarded)
 
     @cached_property
     def worst(self) -> Series:

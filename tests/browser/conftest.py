@@ -82,12 +82,11 @@ def sample(lasting_server):
 
 @pytest.fixture
 def refused(shared_server):
-    """While it is stored, any upload fills the installation from it. So both go after each test."""
+    """While it is stored, it is the newest run, and so the installation. So it goes afterwards."""
     recording = DATA / "recorded/refused/msgchains.csv.gz"
     flow = shared_server.upload(recording.read_bytes(), recording.name)
     yield flow
     shared_server.post(f"{flow}delete/")
-    shared_server.post("/installation/delete/")
 
 
 @pytest.fixture

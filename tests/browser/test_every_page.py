@@ -61,7 +61,7 @@ def pages(server, stand_in, postgres):
             *("/", "/presets/", "/installation/", "/stream/", listing, *jobs),
             *(f"{flow}{page}?{query}" for page in ("", "compare/", "recommend/", "run/")),
         ],
-        "others": ["/connections/", "/login/", "/nowhere/", server.sample()],
+        "others": ["/help/api.md", "/connections/", "/login/", "/nowhere/", server.sample()],
         "run": runs[0],
         "env": f"{flow}env/?{query}",
     }
@@ -107,7 +107,7 @@ def test_pages_are_inert_and_accessible_and_fit_the_screen(page, pages, width, t
         assert page.locator("img[src=x], a[href=x], .chart a[*|href]").count() == 0, path
         assert_accessible(page)
     export(page)
-    expect(page.locator("#env-text")).to_contain_text("SUMMARIZER")
+    expect(page.locator("#export-verdict")).to_be_visible()
     assert_accessible(page)
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from summarizer import units
 from tests.browser.charts import drawn
-from tests.browser.workbench import CHAIN, LAST, export, open_flow, settled_on, unfold
+from tests.browser.workbench import CHAIN, ENV_LINES, LAST, export, open_flow, settled_on, unfold
 from tests.harness.server import eventually
 
 pytestmark = pytest.mark.journey
@@ -36,14 +36,13 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
     expect(page.locator(f"#{LAST}")).to_be_focused()
 
     export(page)
-    expect(page.locator("#env-text")).to_contain_text(f"\n{LAST}=30000")
-    page.get_by_text("Show its lines").click()
-    page.locator("[data-copy=env-text]").click()
+    expect(page.locator(f"{ENV_LINES} pre")).to_have_text(f"{LAST}=30000")
+    page.locator(f"{ENV_LINES} button").click()
     with page.expect_download() as download:
         page.click("#download-env")
     download.value.save_as(env := tmp_path / "downloaded.env")
     assert f"\n{LAST}=30000\n" in env.read_text()
-    assert page.evaluate("navigator.clipboard.readText()") == env.read_text()
+    assert page.evaluate("navigator.clipboard.readText()") == f"{LAST}=30000"
 
     options = ["--env", str(env), "--window", "32768", "--no-guard", "--json"]
     report = json.loads(server.run("replay", str(CHAIN), *options).stdout)
@@ -78,7 +77,6 @@ def test_from_a_search_to_a_comparison(page):
 
 def test_a_preset_with_a_window_is_in_the_picker_and_in_compare(page, chain):
     open_flow(page, chain, "?window=16384&max_tokens.all=2048")
-    unfold(page, "group-settings")
     page.get_by_role("button", name="Save as").click()
     page.fill("#preset-name", "Lab")
     page.get_by_role("button", name="Save", exact=True).click()

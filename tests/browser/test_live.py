@@ -23,7 +23,6 @@ def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, 
     page.get_by_role("button", name="Remember").click()
     so_far = len(history_of(writes[18]["chain"]).requests)
     expect(page.locator("#verdict")).to_contain_text(f"So far, all {so_far} calls fit")
-    unfold(page, "group-settings")
     page.fill("#SUMMARIZER_MAX_BP_BYTES", "9000")
     zoomed = zoom_in(page, "sections")
 

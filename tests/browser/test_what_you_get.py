@@ -6,7 +6,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import drawn, x_range, zoom_in
-from tests.browser.workbench import LAST, downloaded, export, open_flow, settled_on, unfold
+from tests.browser.workbench import (
+    ENV_LINES,
+    LAST,
+    downloaded,
+    export,
+    open_flow,
+    settled_on,
+    unfold,
+)
 from tests.harness.data import as_lines, simple_chain
 from tests.harness.server import eventually
 
@@ -36,7 +44,6 @@ def fail_once(page, pattern=REPLAY):
 
 
 def save_as(page, name):
-    unfold(page, "group-settings")
     page.get_by_role("button", name="Save as").click()
     page.fill("#preset-name", name)
     page.get_by_role("button", name="Save", exact=True).click()
@@ -51,10 +58,9 @@ def test_on_a_slow_line_the_export_has_what_was_typed_and_the_results_are_dimmed
     slow(page)
     page.fill(f"#{LAST}", "30000")
     export(page)
-    expect(page.locator("#env-text")).to_contain_text(f"\n{LAST}=30000")
-    page.get_by_text("Show its lines").click()
-    page.locator("[data-copy=env-text]").click()
-    assert f"\n{LAST}=30000\n" in page.evaluate("navigator.clipboard.readText()")
+    expect(page.locator(f"{ENV_LINES} pre")).to_have_text(f"{LAST}=30000")
+    page.locator(f"{ENV_LINES} button").click()
+    assert page.evaluate("navigator.clipboard.readText()") == f"{LAST}=30000"
     expect(page.locator("#replaying")).to_be_visible()
     expect(page.locator("#summary")).to_have_css("opacity", "0.45")
 
@@ -87,7 +93,6 @@ def test_a_failed_replay_stays_marked_and_nothing_takes_the_old_values(page, ser
 def test_one_bad_field_stops_saving_and_exporting_and_survives_a_reload(page, server, chain):
     open_flow(page, chain)
     page.fill(f"#{LAST}", "40KB")
-    unfold(page, "group-settings")
     page.fill(f"#{TURN}", "9000")
     settled_on(page, f"{TURN}=9000")
     save_as(page, "Bad")
@@ -96,7 +101,7 @@ def test_one_bad_field_stops_saving_and_exporting_and_survives_a_reload(page, se
     expect(page.locator("#stale")).to_contain_text(LAST)
     export(page)
     expect(page.locator("#export-preview")).to_contain_text("would not start with “40KB”")
-    expect(page.locator("#env-text")).to_have_count(0)
+    expect(page.locator("#download-env")).to_have_count(0)
     close_dialog(page)
     page.get_by_role("link", name="Show it").click()
     expect(page.locator(f"#{LAST}")).to_be_focused()
@@ -225,6 +230,5 @@ def test_the_last_choice_of_a_model_wins_in_the_form_the_address_and_the_verdict
     page.click("#serving > summary")
     page.click("#slots > summary")
     page.fill("[name='model.pentester']", "other")
-    expect(page).to_have_url(re.compile(r"\?model.pentester=other(&preset=default)?$"))
-    expect(page.locator("#model")).to_have_value("")
+    expect(page).to_have_url(re.compile(r"\?model=openai/gpt-4.1-mini&model.pentester=other$"))
     expect(page.locator("#verdict")).to_contain_text("other")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.charts import drawn, plot_area, x_range, zoom_in
 from tests.browser.workbench import CHAIN, LAST, downloaded, export, open_flow, settled_on, unfold
-from tests.harness.data import as_lines, simple_chain
+from tests.harness.data import DATA, as_lines, simple_chain
 from tests.harness.server import eventually
 
 YAML = "# mine\npentester:\n  model: qwen3-32b\n  max_tokens: 16000\n"
@@ -64,7 +64,6 @@ def test_the_model_picker_and_models_side_by_side(page, chain):
     page.fill("#window", "64K")
     expect(page.locator("#verdict")).to_contain_text("64K")
     expect(page.locator("#model")).to_have_value("qwen3:32b")
-    unfold(page, "more-models")
     page.fill("#also", "openai/gpt-4o")
     expect(page.locator("#chart-headroom")).to_contain_text("openai/gpt-4o")
     page.get_by_label("openai/gpt-4o").click()
@@ -131,19 +130,22 @@ def test_zooming_into_a_thinned_chart_brings_back_the_calls(page, server):
     assert x_range(page, "sections") == zoomed
 
 
-def test_a_setting_names_its_source(page, server, chain):
+def test_a_change_is_listed_and_can_be_removed_or_reset(page, server, chain):
     server.post(f"{chain}preset/?{LAST}=30000", data={"name": "Tight"})
     open_flow(page, chain)
     page.select_option("#preset", label="Tight")
-    expect(page.locator(f"#note-{LAST}")).to_have_text("29.3 KB: Tight")
-    for value, source in [("30001", "typed"), ("", "Tight")]:
-        page.fill(f"#{LAST}", value)
-        expect(page.locator(f"#note-{LAST}")).to_have_text(f"29.3 KB: {source}")
+    expect(page.locator(f"#note-{LAST}")).to_have_text("29.3 KB: changed from 51200")
+    page.fill(f"#{LAST}", "30001")
+    expect(page.locator("#change-list li")).to_have_count(3)
+    page.get_by_label(f"Remove the change of {LAST}").click()
+    expect(page.locator(f"#{LAST}")).to_have_value("30000")
+    page.click("#reset")
+    expect(page.locator(f"#{LAST}")).to_have_value("51200")
+    expect(page.locator("#window")).to_have_value("")
 
 
 def test_a_slider_comes_back_to_the_default(page, chain):
     open_flow(page, chain)
-    unfold(page, "group-settings")
     for key in ("ArrowLeft", "ArrowRight"):
         page.locator(f"[data-for=ASSISTANT_{LAST}]").press(key)
     expect(page.locator(f"#ASSISTANT_{LAST}")).to_have_value("76800")
@@ -151,9 +153,8 @@ def test_a_slider_comes_back_to_the_default(page, chain):
 
 def test_a_name_that_begins_another_can_be_typed_through(page, chain):
     open_flow(page, chain)
-    unfold(page, "more-models")
     page.locator("#also").press_sequentially("openai/gpt-5-mini", delay=80)
-    expect(page.locator(".chip")).to_have_text(["openai/gpt-5-mini"])
+    expect(page.locator("#note-also .chip")).to_have_text(["openai/gpt-5-mini"])
 
 
 def test_a_double_click_zooms_out(page, chain):
@@ -181,7 +182,6 @@ def test_a_chart_out_of_view_is_drawn_when_scrolled_to_or_after_a_pause(page, ch
 def test_a_shorter_chain_gets_an_axis_of_its_own_length(page, sample):
     open_flow(page, sample)
     page.locator("#scrubber").press("End")
-    unfold(page, "agents")
     page.get_by_role("link", name="Installer, task 1", exact=True).click()
     expect(page.locator("#call-facts")).to_contain_text("Installer")
     page.locator("#chart-sections").scroll_into_view_if_needed()
@@ -208,22 +208,48 @@ def test_a_file_that_is_chosen_before_the_scripts_arrive_is_reviewed(page, chain
     expect(page.locator("#patch-review button")).to_have_text("Download patched.env")
 
 
-def test_the_chain_follows_the_setting_that_is_changed(page, refused):
+def test_the_charts_stay_on_their_chain_whatever_is_changed(page, refused):
     open_flow(page, refused)
-    unfold(page, "group-settings")
-    page.locator(f"[data-for=ASSISTANT_{LAST}]").press("Home")
-    settled_on(page, f"ASSISTANT_{LAST}")
-    expect(page.locator("#call-facts")).to_contain_text("Assistant")  # though no longer the worst
-    page.locator(f"[data-for={LAST}]").press("ArrowRight")
-    expect(page.locator("#call-facts")).to_contain_text("Coder")
+    for name in (f"ASSISTANT_{LAST}", LAST):
+        page.locator(f"[data-for={name}]").press("Home")
+        settled_on(page, f"&{name}")
+        expect(page.locator("#chart-title")).to_contain_text("Assistant")
+
+
+def test_a_click_in_the_overview_opens_that_call_or_single_exchange(page, refused):
+    page.goto(refused)
+    coder = page.locator(".overview tr", has_text="Coder, task 1").locator("svg")
+    coder.click(position={"x": 2, "y": 5})
+    expect(page.locator("#call-facts")).to_contain_text("Call 1 of Coder, task 1")
+    page.locator(".overview tr", has_text="for long results").locator("svg").click()
+    expect(page.locator("#call-facts")).to_contain_text("A prompt to the summarizer")
+    page.locator("#verdict-call a").click()
+    expect(page.locator("#call-facts")).to_contain_text("The next call of Assistant")
+
+
+def test_a_term_is_explained_by_keyboard(page, refused):
+    page.goto(refused)
+    page.locator("#overview").get_by_role("button", name="room").press("Enter")
+    expect(page.locator("#term-room")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(page.locator("#term-room")).to_be_hidden()
+
+
+def test_the_inspector_scrolls_to_a_lost_literal(page, server):
+    flow = server.upload((DATA / "cases/look-backs.jsonl").read_bytes())
+    page.goto(f"{flow}?{LAST}=12000")
+    page.locator("#lost a").first.click()
+    mark = page.locator("#lost-here mark").first
+    expect(mark).to_have_text("10.202.245.79")
+    page.locator("#lost-here").scroll_into_view_if_needed()
+    expect(mark).to_be_in_viewport()
 
 
 def test_a_setting_is_dimmed_for_as_long_as_it_makes_no_difference(page, chain):
     open_flow(page, chain)
-    unfold(page, "group-settings")
     note = page.locator("#idle-SUMMARIZER_MAX_BP_BYTES")
     page.fill("#SUMMARIZER_MAX_BP_BYTES", "900000")
-    expect(note).to_have_text("Raising it changes nothing here.")
+    expect(note).to_have_text("More does nothing here.")
     page.fill("#SUMMARIZER_MAX_BP_BYTES", "900")
     expect(note).to_be_empty()
 
@@ -260,7 +286,10 @@ def test_the_next_step_leads_from_no_window_to_the_fix(page, chain):
 def test_at_1280_pixels_the_figures_share_a_line_and_six_presets_are_whole(page, sample):
     page.set_viewport_size({"width": 1280, "height": 720})
     open_flow(page, sample)
-    assert len({each.bounding_box()["y"] for each in page.locator(".stats dd").all()}) == 1
+    assert (
+        len({each.bounding_box()["y"] for each in page.locator(".stats dd:not(.change)").all()})
+        == 1
+    )
     expect(page.locator(f"[data-for={LAST}]")).to_be_in_viewport()
     keys = ("default", "current", "w32768", "w65536", "w128000", "w200000")
     page.goto(f"{sample}compare/?" + "&".join(f"column={key}" for key in keys))

@@ -19,6 +19,9 @@ def unfold(page, *names):
         page.locator(f"#{name}").evaluate("fold => fold.open = true")
 
 
+ENV_LINES = "#steps li:has(#download-env) .command"
+
+
 def export(page):
     page.get_by_role("button", name="Export", exact=True).click()
 

@@ -7,8 +7,8 @@ from django.http import QueryDict
 from propcache.api import cached_property
 
 from dashboard.state import breakdown, presets
-from dashboard.state.beside import beside
 from dashboard.state.links import Links
+from dashboard.state.other_models import other_models
 from dashboard.state.page import Page
 from dashboard.state.query import PageQuery
 from summarizer import units
@@ -146,19 +146,27 @@ class Comparison:
         return [(name, values) for name, values in rows if len(set(values)) > 1]
 
     @cached_property
-    def rows(self) -> list[tuple[Measure, list[Cell]]]:
+    def rows(self) -> list[tuple[Measure, str, list[Cell]]]:
         totals = [column.analysis for column in self.all_columns]
         return [
-            (measure, [measures.against(measure, each, totals[0]) for each in totals])
+            (
+                measure,
+                measure.label_for(*totals),
+                [measures.against(measure, column, totals[0]) for column in totals],
+            )
             for measure in measures.compared(*totals)
         ]
 
     @cached_property
     def grid(self) -> list[tuple[str, list[Totals]]]:
         """A row for each model, with each preset in its own replay."""
-        others = [beside(self.page.query, column.scenario) for column in self.all_columns]
+        others = [other_models(self.page, column.scenario) for column in self.all_columns]
         own: list[Totals] = [column.analysis for column in self.all_columns]
-        rows = [("Its own", own)] if any(each.least_headroom is not None for each in own) else []
+        rows = (
+            [("Each column's own models", own)]
+            if any(each.least_headroom is not None for each in own)
+            else []
+        )
         return rows + [
             (name, [analyse(self.page.flows, each[name]) for each in others])
             for name in others[0]
@@ -175,7 +183,7 @@ class Comparison:
         yield ["Measure", *(column.name for column in columns)]
         for name, values in self.differences:
             yield [name, *(int(v) if v.lstrip("-").isdecimal() else v for v in values), None]
-        for measure, _ in self.rows:
+        for measure, _, _ in self.rows:
             yield from _csv_rows(measure, [measure.of(column.analysis) for column in columns])
         for name, row in self.grid:
             yield [f"Least headroom, tokens (estimate): {name}", *(t.least_headroom for t in row)]
@@ -187,14 +195,8 @@ class Comparison:
             yield ["Flow", *[units.encodable(name)] * len(columns)]
 
 
-# Spreadsheets look rows up by these, so they stay as they were first released.
-_CSV_LABELS = {
-    measures.HEADROOM: "Least headroom, tokens (estimate)",
-    measures.PEAK: "Peak tokens (estimate)",
-    measures.WINDOW_NEEDED: "Window needed, tokens (estimate)",
-    measures.VERBATIM: "Verbatim, mean bytes",
-    measures.CUT_PROMPTS: "Cut prompts",
-}
+# A row is named as on the workbench, with its unit where the name does not have it.
+_CSV_UNITS = {"tokens": ", tokens (estimate)", "bytes": ", bytes"}
 
 
 def _csv_rows(measure: Measure, values: Sequence[measures.Value]) -> Iterator[Sequence[object]]:
@@ -206,4 +208,5 @@ def _csv_rows(measure: Measure, values: Sequence[measures.Value]) -> Iterator[Se
         yield [f"{measure.label}, tokens (estimate)", *(each.tokens for each in costs)]
     else:
         numbers = (round(each, 4) if isinstance(each, float) else each for each in values)
-        yield [_CSV_LABELS.get(measure, measure.label), *numbers]
+        unit = " (estimate)" if measure is measures.PEAK else _CSV_UNITS.get(measure.unit, "")
+        yield [measure.label + unit, *numbers]

@@ -1,5 +1,6 @@
 """What the model received at one call, and the text of each part."""
 
+import re
 from functools import partial
 
 from django.http import Http404, HttpResponse
@@ -13,7 +14,11 @@ from dashboard.storage.messages import load_text
 from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest
 from summarizer.analysis.chain_result import ChainResult
+from summarizer.analysis.deciding_call import the_sum, why_settings_do_not_help
+from summarizer.analysis.exchange_kinds import Request, exchange_kinds, kind_of
+from summarizer.analysis.headline import request_name
 from summarizer.analysis.look_backs import lost_look_backs, survived
+from summarizer.analysis.totals import Series
 from summarizer.chains.literals import mark_of
 from summarizer.chains.look_backs import literals_of
 from summarizer.chains.messages import Json, parts_of
@@ -27,23 +32,44 @@ _MOST_LITERALS = 20
 def show_call(request: HtmxRequest, flow_id: int) -> HttpResponse:
     page = Page.of(request, flow_id)
     result, call = page.selection.result, page.selection.call
+    if page.selection.exchange:
+        return _exchange(request, page, page.selection.exchange)
     if not result or not result.calls:
         return HttpResponse()
-    requests = result.calls
+    requests, turn = result.calls, result.chain.history.requests[call].turn
+    series = Series(requests, result.flow, result.chain.agent, result, False)
     context = _listing(request, page, result, inspector.call_rows(result, call, page.watch)) | {
         "name": result.call_name(call),
         "size": requests.sizes[call],
         "schemas": requests.tool_bytes,
-        "tokens": requests.tokens[call],
-        "headroom": None if requests.serving.room is None else requests.headroom_at(call),
+        "sum": the_sum(Request(series, call)),
         "fits": call not in requests.misfits,
         "is_close": call in requests.at_risk,
         "compacted": call in result.replay.compacted,
         "refused": call in result.replay.overflow,
-        "lost": _lost_at(result, call),
-        "turn": result.chain.history.requests[call].turn,
+        "lost": _lost_at(result, turn),
+        "turn": turn,
     }
     return render(request, "workbench/inspector.html#call", context)
+
+
+def _exchange(request: HtmxRequest, page: Page, exchange: Request) -> HttpResponse:
+    """Show a single exchange. One that condenses a chain comes with the turns that it replaces."""
+    series, place = exchange
+    kind = exchange_kinds(page.analysis)[kind_of(series)]
+    context: dict[str, object] = {
+        "name": request_name(page.analysis, series, place),
+        "number": kind.number_of(exchange),
+        "count": sum(len(one.requests) for one in kind.series),
+        "size": series.requests.sizes[place],
+        "sum": the_sum(exchange),
+        "fixed": why_settings_do_not_help(exchange),
+        "fits": place not in series.requests.misfits,
+        "is_close": place in series.requests.at_risk,
+    }
+    if series.chain:
+        context |= _summary_context(request, page, series.chain, place)
+    return render(request, "workbench/inspector.html#exchange", context)
 
 
 @require_safe
@@ -54,19 +80,38 @@ def show_text(request: HtmxRequest, flow_id: int, kind: str, index: int) -> Http
         raise Http404
     try:
         if kind == "summary":
-            return _summary(request, page, result, index)
+            context = _summary_context(request, page, result, index)
+            return render(request, "workbench/inspector.html#summary", context)
         stored = _messages(result, kind, index, whole_number(request.GET.get("last")))
+        literal = _literal_to_mark(result, request.GET.get("lost", ""))
     except (IndexError, Message.DoesNotExist):
         raise Http404 from None
-    most = None if "whole" in request.GET else _MOST_CHARACTERS
-    parts = [(each["role"], part, part.text[:most]) for each in stored for part in parts_of(each)]
-    is_cut = any(len(text) < len(part.text) for _, part, text in parts)
+    most = None if "whole" in request.GET or literal else _MOST_CHARACTERS
+    parts = [
+        (message["role"], part, _around(part.text[:most], literal))
+        for message in stored
+        for part in parts_of(message)
+    ]
+    is_cut = most is not None and any(len(part.text) > most for _, part, _ in parts)
     return render(request, "workbench/inspector.html#text", {"parts": parts, "is_cut": is_cut})
 
 
-def _lost_at(result: ChainResult, call: int) -> list[tuple[str, int, bool | None]]:
-    """Each literal, which shows nowhere else, with its source's turn and whether it survived."""
-    chain, turn = result.chain, result.chain.history.requests[call].turn
+def _literal_to_mark(result: ChainResult, name: str) -> str:
+    """Find a lost literal by its turn and its place there. It may be a secret, so no URL has it."""
+    turn, _, place = name.partition(".")
+    if not (turn.isdecimal() and place.isdecimal() and len(name) < 20):
+        return ""
+    return _lost_at(result, int(turn))[int(place)][0]
+
+
+def _around(text: str, literal: str) -> list[str]:
+    """Split a text so that every second piece is the literal."""
+    return re.split(f"({re.escape(literal)})", text, flags=re.IGNORECASE) if literal else [text]
+
+
+def _lost_at(result: ChainResult, turn: int) -> list[tuple[str, int, bool | None]]:
+    """List each literal that a turn had lost, with its source's turn and whether it survived."""
+    chain = result.chain
     lost = [each for each in lost_look_backs(chain, result.replay) if each.turn == turn]
     if not lost:
         return []
@@ -84,20 +129,21 @@ def _listing(
     return {
         "flow": page.flow,
         "chain": result.chain,
-        "state": page.links.query(chain=result.chain.id, call=None),
+        "state": page.links.query(chain=result.chain.id, call=None, exchange=None),
         "listing": inspector.listing(rows, whole="whole" in request.GET),
     }
 
 
-def _summary(request: HtmxRequest, page: Page, result: ChainResult, index: int) -> HttpResponse:
+def _summary_context(
+    request: HtmxRequest, page: Page, result: ChainResult, index: int
+) -> dict[str, object]:
     summary = result.replay.summaries[index]
-    context = _listing(request, page, result, inspector.replaced_rows(result, index)) | {
+    return _listing(request, page, result, inspector.replaced_rows(result, index)) | {
         "summary": summary,
         "cause": inspector.cause_of(summary),
         "is_cut": summary.prompt_size > result.release.prompt_limit,
         "nested": True,
     }
-    return render(request, "workbench/inspector.html#summary", context)
 
 
 def _messages(result: ChainResult, kind: str, index: int, last: int | None) -> list[Json]:

@@ -8,12 +8,21 @@ from propcache.api import cached_property
 from dashboard.models import Tokenizer
 from dashboard.state import presets
 from dashboard.state.page import Page
+from summarizer import units
 from summarizer.chains.assumptions import NUMBERS, Number
 from summarizer.deployment.sources import TYPED
-from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective, variables_of
+from summarizer.pentagi.settings import (
+    SETTINGS,
+    VARIABLES,
+    Preset,
+    Setting,
+    Variable,
+    effective,
+    variables_of,
+)
 
-_TITLES = {"agent": "Agents", "assistant": "Assistant"}
-_MAIN = ("last_sec_bytes", "max_bp_bytes")
+_OWNERS = {"agent": "the agents", "assistant": "the assistant"}
+_FIRST = ("last_sec_bytes", "max_bp_bytes")  # they steer the most on nearly every flow
 _UNSET = {"bytes_per_token": "By the kind of text", "max_result_bytes": "No limit"}
 
 
@@ -27,6 +36,36 @@ class SettingField(NamedTuple):
     switched_off_by: str
     source: str
     base: str  # the value with nothing typed
+    before: int  # the value on the page's base
+    is_in_the_flow: bool  # the flow has a chain of this variable's role
+
+    @property
+    def label(self) -> str:
+        return f"{self.variable.setting.label}, for {_OWNERS[self.variable.role]}"
+
+    @property
+    def is_changed(self) -> bool:
+        return self.value != self.before
+
+    @property
+    def standing(self) -> str:
+        """Say what the value comes to and where it is from, or what it was before."""
+        setting = self.variable.setting
+        amount = f"{units.size(self.used)}: " if setting.is_size else ""
+        if not self.is_changed:
+            return amount + self.source
+        before = ("off", "on")[self.before] if setting.is_switch else self.before
+        return f"{amount}changed from {before}"
+
+    @property
+    def idle_note(self) -> str:
+        if not self.is_in_the_flow:
+            return "No such chain is in this flow."
+        return (
+            "It does nothing here."
+            if self.variable.setting.is_switch
+            else "More does nothing here."
+        )
 
 
 class AssumptionField(NamedTuple):
@@ -45,21 +84,12 @@ class Controls:
     def fields(self) -> list[SettingField]:
         return [*map(self._setting, VARIABLES)]
 
-    @cached_property
-    def main(self) -> list[SettingField]:
-        """The two that steer the most of this flow."""
-        roles = {chain.role for chain in self.page.flows[0].chains} or {ROLES[0]}
-        its = [each for each in self.fields if each.variable.role in roles]
-        return [each for field in _MAIN for each in its if each.variable.setting.field == field][:2]
-
     @property
-    def others(self) -> list[tuple[str, list[SettingField]]]:
-        rest = [each for each in self.fields if each not in self.main]
-        return [(_TITLES[role], [f for f in rest if f.variable.role == role]) for role in ROLES]
-
-    @property
-    def has_folded_error(self) -> bool:
-        return any(each.error for each in self.fields if each not in self.main)
+    def rows(self) -> list[tuple[Setting, SettingField, SettingField | None]]:
+        """Each setting, with the agents' field and the assistant's, if the assistant has one."""
+        by_place = {(f.variable.setting, f.variable.role): f for f in self.fields}
+        ordered = sorted(SETTINGS, key=lambda setting: setting.field not in _FIRST)
+        return [(s, by_place[s, "agent"], by_place.get((s, "assistant"))) for s in ordered]
 
     @property
     def has_bad_assumption(self) -> bool:
@@ -81,12 +111,20 @@ class Controls:
                 *setting.installer_range
             )
         switches = (v for v in variables_of(variable.role) if v.setting.field == setting.needs)
-        off = next((switch.name for switch in switches if not preset[switch]), "")
+        off = next((switch.setting.label for switch in switches if not preset[switch]), "")
         typed = self.query.given.get(variable.name) or variable.spell(value)
         error = self.query.errors.get(variable.name, "")
         source = self.scenario.deployment.source_of(variable.name)
         base = variable.spell(self._untyped[variable])
-        return SettingField(variable, value, typed, used, error, note, off, source, base)
+        before = self.page.base_analysis.scenario.preset[variable]
+        is_in_the_flow = variable.role in self._roles
+        return SettingField(
+            variable, value, typed, used, error, note, off, source, base, before, is_in_the_flow
+        )
+
+    @cached_property
+    def _roles(self) -> set[str]:
+        return {chain.role for chain in self.page.flows[0].chains}
 
     @property
     def assumptions(self) -> list[AssumptionField]:

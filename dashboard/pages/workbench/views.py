@@ -4,16 +4,19 @@ from django.views.decorators.http import require_safe
 
 from dashboard.charts.look_backs import look_backs_chart
 from dashboard.models import Job
-from dashboard.pages.workbench import chains
+from dashboard.pages.workbench.condensed import condensed_of
 from dashboard.pages.workbench.controls import Controls
 from dashboard.pages.workbench.figures import workbench_figures
-from dashboard.pages.workbench.losses import losses
+from dashboard.pages.workbench.losses import losses_of
+from dashboard.pages.workbench.overview import Overview
+from dashboard.pages.workbench.verdict_call import verdict_call
 from dashboard.state.changes import ChangeList
 from dashboard.state.offers import offer_of
 from dashboard.state.page import Page
 from dashboard.storage import installations
 from dashboard.web.responses import HtmxRequest
 from summarizer.analysis import happened, look_backs, measures
+from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.forecast import forecasts
 from summarizer.analysis.idle import idle_variables
 from summarizer.analysis.report import Report
@@ -22,6 +25,8 @@ from summarizer.analysis.status import status_of
 from summarizer.analysis.verification import NO_RECORD, Verification
 from summarizer.deployment.sources import AS_IT_RAN
 from summarizer.pentagi.catalogue import AGENTS
+
+_MOST_EVENTS = 100
 
 
 @require_safe
@@ -40,6 +45,7 @@ def show_workbench(request: HtmxRequest, flow_id: int) -> HttpResponse:
     context |= {
         "in_force": page.installation.in_force_in(page.flow),
         "offer": offer_of(page.flow, page.installation),
+        "measures": measures.HEADLINE,
         "installations": installations.every(),
     }
     return render(request, "workbench/page.html", context)
@@ -56,14 +62,14 @@ def show_findings(request: HtmxRequest, flow_id: int) -> HttpResponse:
         "idle": idle_variables(analysis),
         "report": Report(analysis),
         "analysis": analysis,
-        "chain_link": page.links.query(chain=None, call=None, role=None),
+        "chain_link": page.links.query(chain=None, call=None, exchange=None),
         "limit": look_backs.LIMIT,
         "runs": runs.defer("result"),
         "selected": selected,
     }
     if selected and analysis.look_backs.total:
         chart = look_backs_chart(analysis, selected.chain.role)
-        context |= {"figures": {"look-backs": chart}, "losses": losses(analysis)}
+        context |= {"figures": {"look-backs": chart}, "losses": losses_of(analysis)}
     return render(request, "workbench/findings.html", context)
 
 
@@ -85,6 +91,7 @@ def show_proof(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 def _results(page: Page) -> dict[str, object]:
     analysis, selected = page.analysis, page.selection.result
+    base = page.base_analysis
     report, status = Report(analysis), page.flow.status_now(status_of(page.flows[0]))
     return {
         "report": report,
@@ -93,10 +100,19 @@ def _results(page: Page) -> dict[str, object]:
         "status": status,
         "forecasts": forecasts(analysis.as_it_ran) if status == "running" else [],
         "events": report.events[: happened.MOST_TOLD],
-        "stats": measures.HEADLINE,
-        "columns": measures.OF_CHAINS.items(),
-        "groups": chains.agent_groups(report, selected),
-        "chain_link": page.links.query(chain=None, call=None, role=None),
+        "more_events": report.events[happened.MOST_TOLD : _MOST_EVENTS],
+        "verdict_call": verdict_call(report),
+        "stats": _stats(analysis, base),
+        "overview": Overview(analysis, base, selected),
+        "condensed": condensed_of(analysis, base),
+        "chain_link": page.links.query(chain=None, call=None, exchange=None),
         "agents": AGENTS,
         "figures": workbench_figures(page),
     }
+
+
+def _stats(analysis: Analysis, base: Analysis) -> list[tuple[measures.Measure, str, measures.Cell]]:
+    """List the headline figures, each with its label and its change from the base."""
+    has_look_backs = analysis.look_backs.total
+    shown = (m for m in measures.HEADLINE if has_look_backs or m is not measures.LOOK_BACKS)
+    return [(m, m.label_for(analysis), measures.against(m, analysis, base)) for m in shown]

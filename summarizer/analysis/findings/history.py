@@ -25,6 +25,13 @@ def with_recent_section(result: ChainResult, size: int) -> ChainResult:
     return replace(result, replay=cached_replay(result.chain.history, plan))
 
 
+def lost_to_restore(result: ChainResult) -> set[int]:
+    """Return the turns whose look-back is lost even if the settings summarize nothing at all."""
+    plan = replace(result.setup.plan, settings=None, guard_window=None)
+    replay = cached_replay(result.chain.history, plan)
+    return {lost.turn for lost in lost_look_backs(result.chain, replay)}
+
+
 def starved_agents(analysis: Analysis) -> Iterator[Finding]:
     for agent, its in analysis.by_sender.items():
         total, kept, _ = its.look_backs
@@ -54,4 +61,9 @@ def _more_history(now: Totals) -> str:
                 f"{variable_name(chains[0], 'last_sec_bytes')}={size} keeps {more.look_backs}, "
                 f"and fits a window of {units.window(window)}."
             )
-    return "No window gives them back: they reach into earlier sections, or into oversized results."
+    lost = now.look_backs.total - now.look_backs.kept
+    fixed = min(lost, sum(len(lost_to_restore(result)) for result in now.chains))
+    if fixed == lost:
+        return "No setting gives them back, because PentAGI's fixed restore takes them."
+    looser = f"Looser settings can give back {lost - fixed:,} of the {lost:,} that it loses."
+    return f"{looser} PentAGI's fixed restore takes the others." if fixed else looser

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from dashboard.charts import common
 from tests.harness.data import original, say, simple_chain
-from tests.support.pages import figures, flow_of
+from tests.harness.recorded import DIED
+from tests.support.pages import figures, flow_of, install
 
 PLAIN = {"bytes_per_token": 3.2, "reserve_tokens": 4096}
 
@@ -67,10 +68,48 @@ def test_headroom_shows_the_standard_windows(client):
     ]
     captions = [each["text"] for each in figure["layout"]["annotations"]]
     assert [text[3:].partition("</b>")[0] for text in captions] == [
-        *("openai/gpt-4o", "16K, no guard", "32K, no guard"),
-        *("64K, no guard", "128K, no guard"),
+        "openai/gpt-4o",
+        *(f"If served with {window}" for window in ("16K", "32K", "64K", "128K")),
     ]
-    assert captions[2].endswith("31 calls over")
+    assert captions[2].endswith("31 requests over")
+
+
+def test_a_hosted_model_gets_no_other_windows_and_only_a_guard_gets_its_rough_count(client, url):
+    def headroom(**query):
+        figure = figures(client.get(url, query))["headroom"]
+        return len(figure["layout"]["annotations"]), [trace["name"] for trace in figure["data"][2:]]
+
+    assert headroom(model="openai/gpt-4o") == (1, ["By the guard's rough count"])
+    assert headroom(window="32K") == (4, [])
+
+
+def test_the_installations_model_follows_the_flows_own(client):
+    url = flow_of(client, DIED.read_bytes()).get_absolute_url()
+    install(model="openai/gpt-4o")
+    captions = figures(client.get(url))["headroom"]["layout"]["annotations"]
+    assert captions[0]["text"].startswith("<b>Qwen/Qwen3-32B at 32K")
+    assert captions[1]["text"].startswith("<b>Your installation: openai/gpt-4o")
+
+
+@pytest.mark.parametrize("chart", ["sections", "condensed"])
+def test_a_change_leaves_the_base_as_a_faint_line(client, url, chart):
+    def faint(**query):
+        traces = figures(client.get(url, query))[chart]["data"]
+        return [trace["y"] for trace in traces if trace["name"] == "Before your changes"]
+
+    assert faint() == []
+    assert faint(SUMMARIZER_LAST_SEC_BYTES=30000) == [
+        client.get(url).context["selected"].replay.sizes
+    ]
+
+
+def test_in_compare_equal_columns_share_a_line_and_each_window_has_its_room(client, url):
+    query = {"window": "32K", "column": ["current", "default", "w65536"], "baseline": "current"}
+    names = [
+        trace["name"] for trace in figures(client.get(f"{url}compare/", query))["sent"]["data"]
+    ]
+    assert names[0] == "The workbench's values = PentAGI's defaults"
+    assert len([name for name in names if name.startswith("Room")]) == 2
 
 
 def test_a_long_chain_is_thinned_without_hiding_a_call_that_does_not_fit(client):

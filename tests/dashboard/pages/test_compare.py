@@ -5,6 +5,7 @@ import pytest
 from dashboard.models import SavedPreset
 from summarizer.engine.replay import replay
 from tests.harness.data import DATA, original, unzipped
+from tests.harness.recorded import DIED
 from tests.support.pages import HTMX, figures, flow_of, words
 
 THRASHING = {"SUMMARIZER_LAST_SEC_BYTES": 22528, "SUMMARIZER_MAX_BP_BYTES": 7168}
@@ -15,7 +16,7 @@ def compare(client, url, **query):
 
 
 def rows_of(comparison):
-    return {measure.label: cells for measure, cells in comparison.rows}
+    return {measure.label: cells for measure, _, cells in comparison.rows}
 
 
 def test_only_the_settings_that_differ_and_deltas_from_the_baseline(client, url):
@@ -59,7 +60,7 @@ def test_each_column_opens_in_the_workbench_and_exports(client, url):
 
 def test_the_grid_replays_each_preset_on_each_model(client, url):
     grid = dict(compare(client, url, reserve_tokens=4096, **THRASHING).grid)
-    assert [result.misfits > 0 for result in grid["32K, no guard"]] == [False, False, True]
+    assert [result.misfits > 0 for result in grid["If served with 32K"]] == [False, False, True]
 
 
 def test_a_preset_that_is_gone_is_not_exported_as_another(client, url):
@@ -86,7 +87,7 @@ def test_the_csv_has_numbers_and_no_formulas(client, url):
     assert rows[0] == ["Measure", "PentAGI's defaults", '\'=HYPERLINK("x"),1', "No summarizing"]
     table = {row[0]: row[1:] for row in rows}
     assert table["Summarizer calls"] == ["9", "48", "0"]
-    assert int(table["Least headroom, tokens (estimate): 64K, no guard"][0]) > 0
+    assert int(table["Least headroom, tokens (estimate): If served with 64K"][0]) > 0
     assert (table["Flow"][0], table["Models"][0]) == ("chain0", "16K, no guard")
     assert all(each.startswith("Tokens are estimated") for each in table["Accuracy"])
     assert int(table["Least headroom, tokens (estimate)"][0]) < 0
@@ -146,3 +147,23 @@ def test_a_selection_has_totals_and_each_call_that_does_not_fit_links_to_its_flo
     assert [its.misfits > 0 for its in column.analysis.by_flow.values()] == [False, True]
     assert all("(other)" in each.name for each in column.misfits)
     assert "Does not fit" in client.get(column.misfits[0].link.replace("/?", "/call/?")).text
+
+
+def test_a_higher_peak_in_a_larger_window_is_not_called_worse(client, url):
+    comparison = compare(client, url, column=["w32768", "w65536"], baseline="w32768")
+    peak = rows_of(comparison)["Peak tokens"][1]
+    assert (peak.delta[0], peak.judgement) == ("+", "")
+
+
+def test_its_counts_and_the_names_in_its_csv_are_the_workbenchs(client):
+    url = flow_of(client, DIED.read_bytes()).get_absolute_url()
+    rows = rows_of(
+        compare(client, url, window="24K", column=["current", "ran"], baseline="current")
+    )
+    said = f"{rows['Calls that do not fit'][0].text} of {rows['Calls'][0].text} calls and "
+    said += rows["Single exchanges that do not fit"][0].text
+    workbench = client.get(url, {"window": "24K"})
+    assert said in words(workbench)
+    names = [line.lstrip('"') for line in client.get(f"{url}compare.csv").text.splitlines()]
+    for measure, *_ in workbench.context["stats"]:
+        assert any(name.startswith(measure.label) for name in names), measure.label

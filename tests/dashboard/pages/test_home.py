@@ -59,17 +59,17 @@ def test_the_sample_is_lifelike_and_loads_once(client, sample):
 def test_a_line_says_what_its_workbench_says(client, flows):
     install(window="64K", server="ollama")
     response = listed(client)
-    assert verdicts(response) == [FITS, "2 do not fit", FITS]
+    assert verdicts(response) == [FITS, "2 calls do not fit", FITS]
     link = f"{flows[1].get_absolute_url()}?preset=installation"
     assert link in response.text
     analysis = client.get(link).context["analysis"]
-    said = f"2 do not fit {analysis.peak_tokens:,} {analysis.total_cost} 2026-03-01 12:02 lab"
+    said = f"2 calls do not fit {analysis.peak_tokens:,} {analysis.total_cost} 2026-03-01 12:02 lab"
     assert said in words(response)
 
 
 def test_a_flow_that_died_is_among_the_bad_even_once_it_fits_the_installation(client):
     upload(client, DIED.read_bytes())
-    assert "Review of the staging hosts Died 2 do not fit" in words(listed(client, "wait=1"))
+    assert "Review of the staging hosts Died 2 calls do not fit" in words(listed(client, "wait=1"))
     install({"Qwen/Qwen3-32B": 131072}, model__all="Qwen/Qwen3-32B")
     assert "staging hosts Died Fits so far" in words(listed(client, "verdict=bad&wait=1"))
 

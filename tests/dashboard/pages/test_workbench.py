@@ -50,8 +50,8 @@ def test_a_bad_value_gets_a_message_and_no_new_charts(client, url, query, messag
     [
         ({LAST: "500"}, "Outside the installer's range of 1024 to 1048576"),
         ({f"ASSISTANT_{LAST}": "0"}, "takes the agents' default, 51200"),
-        ({"SUMMARIZER_PRESERVE_LAST": "false"}, "No effect while SUMMARIZER_PRESERVE_LAST is off"),
-        ({"SUMMARIZER_USE_QA": "false"}, "No effect while SUMMARIZER_USE_QA is off"),
+        ({"SUMMARIZER_PRESERVE_LAST": "false"}, "no effect while “Limit recent sections” is off"),
+        ({"SUMMARIZER_USE_QA": "false"}, "no effect while “Merge old sections” is off"),
         ({"summary_bytes": "900"}, "900, typed."),
     ],
 )
@@ -146,9 +146,9 @@ def test_a_lost_look_back_leads_to_its_literal_which_shows_only_in_the_inspector
     url = flow_of(client, (DATA / "cases/look-backs.jsonl").read_bytes()).get_absolute_url()
     query = {LAST: 12000, "window": "32K"}
     findings = client.get(f"{url}findings/", query)
-    assert "Keeps 5 of 9 look-backs, with 2 repeats" in words(findings)
+    assert "keep 5 of 9 look-backs. They also repeat 2 tool calls" in words(findings)
     assert len(figures(findings)["look-backs"]["data"]) == 2
-    (loss,) = findings.context["losses"]
+    (loss,) = findings.context["losses"].by_settings
     call = words(client.get(f"{url}call/", query | {"call": loss.calls[0]}))
     assert "10.202.245.79 from the result of turn 2" in call
     for page in ("", "findings/", "compare/", "compare.csv", "report.html", "report.md", "env/"):
@@ -167,19 +167,12 @@ def test_a_flow_opens_with_the_models_that_its_rows_name_chain_by_chain(client):
     assert all("openai/" in each["text"] for each in captions)
 
 
-def test_a_role_picks_its_worst_chain(client, sample):
-    def shown(**query):
-        return client.get(sample.get_absolute_url(), query).context["selected"].chain.role
-
-    assert (shown(), shown(role="assistant")) == ("agent", "assistant")
-
-
 def test_a_setting_that_makes_no_difference_is_dimmed_where_it_stands(client, url):
     idle = client.get(f"{url}findings/").context["idle"]
     assert "SUMMARIZER_MAX_QA_BYTES" in idle
     assert LAST not in idle
-    assert "changes nothing" not in client.get(url, headers=HTMX).text
-    assert "changes nothing" in client.get(f"{url}findings/", headers=HTMX).text
+    assert "does nothing here" not in client.get(url, headers=HTMX).text
+    assert "does nothing here" in client.get(f"{url}findings/", headers=HTMX).text
 
 
 @pytest.mark.parametrize("action", ["rename/", "chains/{}/agent/"])

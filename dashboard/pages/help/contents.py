@@ -1,0 +1,20 @@
+"""The manual's table of contents."""
+
+CONTENTS = {
+    "Tutorial": {"tutorial.md": "From a backup to a deployed fix"},
+    "How to": {
+        "importing.md": "Bring flows in",
+        "workbench.md": "Read and tune a flow",
+        "installation.md": "Describe your installation",
+        "streaming.md": "Watch running flows",
+        "deployment.md": "Run Chaintune",
+    },
+    "Explanation": {"how-it-works.md": "How it works"},
+    "Reference": {
+        "glossary.md": "Glossary",
+        "settings.md": "The settings",
+        "api.md": "Commands and APIs",
+        "speed.md": "Speed and accuracy",
+        "architecture.md": "Architecture",
+    },
+}
