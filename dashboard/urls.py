@@ -33,6 +33,7 @@ flow_patterns = [
     path("env/", export.export_env, name="export-env"),
     path("config/", export.export_config, name="export-config"),
     path("patch/", export.patch, name="patch"),
+    path("stripped.json", export.export_stripped, name="stripped"),
     path("report.html", export.export_report, name="report"),
     path("report.md", export.export_markdown, name="markdown"),
     path("deployed/", sources.mark_deployed, name="deployed"),

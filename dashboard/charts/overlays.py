@@ -37,7 +37,7 @@ def _lines(
 
 
 def _names(series: Sequence[Overlay], numbers: Sequence[int]) -> str:
-    return " = ".join(common.label(series[number].name, 30) for number in numbers)
+    return " = ".join(common.label(series[number].name, 60) for number in numbers)
 
 
 def _room_lines(series: Sequence[Overlay]) -> list[Figure]:

@@ -12,13 +12,11 @@ from dashboard.state import presets
 from dashboard.state.page import Page
 from dashboard.state.query import spelled_ids
 from dashboard.storage.stamps import stamp_of
-from summarizer.advice.recommend import recommend
+from summarizer.advice.options import advise
 from summarizer.advice.recommendation import Recommendation
-from summarizer.advice.windows import WindowRow, window_table
 from summarizer.deployment.stored import values_of
 
 _FRESH = timedelta(minutes=2)  # a live flow has grown by the time that its search is done
-_SEARCH_SHARE = 0.4  # of a job's time. The table of windows takes the rest.
 
 
 def start(page: Page) -> Job:
@@ -47,13 +45,7 @@ def find(page: Page) -> Job | None:
 
 def run(job: Job, progress: lifecycle.Progress) -> object:
     page = page_of(job)
-    found = recommend(page.flows, page.scenario, lambda share: progress(share * _SEARCH_SHARE))
-    table = window_table(
-        page.flows,
-        page.scenario,
-        lambda share: progress(_SEARCH_SHARE + share * (1 - _SEARCH_SHARE)),
-    )
-    return msgspec.to_builtins(found) | {"table": msgspec.to_builtins(table)}
+    return msgspec.to_builtins(advise(page.flows, page.scenario, page.query.also, progress))
 
 
 def page_of(job: Job) -> Page:
@@ -79,10 +71,6 @@ def recommendation(job: Job) -> Recommendation:
     return msgspec.convert(job.result, Recommendation)
 
 
-def windows(job: Job) -> list[WindowRow]:
-    return msgspec.convert(job.result["table"], list[WindowRow])
-
-
 def _stamp(page: Page) -> str:
     """Fingerprint what a search depends on. How its result is deployed plays no part."""
     scenario, tokenizer = page.scenario, page.query.tokenizer
@@ -97,6 +85,7 @@ def _stamp(page: Page) -> str:
         [(name, model.bytes_per_token) for name, model in judged.own_models.items()],
         bool(scenario.base) or (scenario.changes, judged.spare_models),
         scenario.typed,
+        page.query.also,
         tokenizer and tokenizer.digest,
         [flow.pk for flow in page.rows],
     )

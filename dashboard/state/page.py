@@ -27,6 +27,7 @@ from summarizer.chains.assumptions import Assumptions
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Watcher
 from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.parsing import NO_TEXT_TO_COUNT
 
 # Choices of one page that the others hand on, so that they are there on coming back.
 _CARRIED = ("column", "baseline")
@@ -46,6 +47,8 @@ class Page:
         self.flow, self.many = catch_up_if_quick(flow), many
         self.installation = installations.current_of(flow)
         self.query = PageQuery.parse(given, self.installation, base)
+        if self.query.tokenizer and flow.log.is_stripped:
+            self.query.errors["tokenizer"] = units.sentence(NO_TEXT_TO_COUNT)
         self.scenario = self.query.scenario
 
     @classmethod
@@ -61,7 +64,11 @@ class Page:
 
     @cached_property
     def flows(self) -> list[ParsedFlow]:
-        return [load_flow(each, self.query.tokenizer) for each in self.rows]
+        tokenizer = self.query.tokenizer
+        return [
+            load_flow(row, tokenizer if tokenizer and not row.log.is_stripped else None)
+            for row in self.rows
+        ]
 
     @cached_property
     def run(self) -> Job | None:

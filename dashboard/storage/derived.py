@@ -15,7 +15,8 @@ from dashboard.storage.database import upsert, waiting_at_most
 from dashboard.storage.messages import in_batches
 from summarizer import limits
 from summarizer.chains.history import History
-from summarizer.chains.look_backs import Needs, needs_of
+from summarizer.chains.look_backs import needs_of
+from summarizer.chains.needs import Needs
 from summarizer.tokens.tokenizer import TokenCounter
 
 logger = logging.getLogger(__name__)
@@ -71,6 +72,8 @@ def needs(
 
 
 def _needs_in(row: Chain, history: History) -> Needs:
+    if row.log.needs is not None:
+        return row.log.needs  # a stripped chain has no text to find them in
     bodies = row.messages.order_by("position").values_list("body").iterator(_TEXTS_AT_ONCE)
     messages = [json.loads(bytes(body)) for (body,) in bodies] if len(history.turns) > 1 else []
     # A follow may have rewritten the chain meanwhile, and then it has a new revision.

@@ -164,6 +164,11 @@ def _streamed() -> QuerySet[Flow]:
 
 
 def _stored_twin(recording: FlowRecording, source: Flow.Source) -> Flow | None:
+    if recording.log.is_stripped:
+        # It is never merged with its original, whose text it would replace.
+        openings = [chain.opening for chain in recording.chains[:1]]
+        same = Flow.objects.filter(chains__opening__in=openings).first()
+        return same and database.locked(same.pk)
     streamed = _streamed()
     ids, started = recording.log.trace_ids, recording.log.started
     if twin := runs.with_trace(streamed, ids) if ids else None:
@@ -228,6 +233,8 @@ def _take_measurements(flow: Flow, recording: FlowRecording) -> list[str]:
         told |= {"provider": recording.provider, "model": recording.model}
         if flow.model and flow.model != recording.model:  # its window was the other model's
             told |= {"window": None, "guard": False}
+    if recording.window:
+        told |= {"window": recording.window, "guard": recording.guard}
     return flow.assign(told)
 
 

@@ -13,7 +13,7 @@ register = template.Library()
 _HELP = {
     **dict.fromkeys(("home", "connect"), "importing.md"),
     **dict.fromkeys(("workbench", "compare", "presets"), "workbench.md"),
-    **dict.fromkeys(("recommend", "job"), "how-it-works.md"),
+    **dict.fromkeys(("recommend", "job"), "recommending.md"),
     **dict.fromkeys(("installation", "model-run"), "installation.md"),
     **dict.fromkeys(("stream", "connection"), "streaming.md"),
 }

@@ -70,8 +70,7 @@ async function draw(chart) {
   const announce = (type, detail) =>
     chart.dispatchEvent(new CustomEvent(type, { detail, bubbles: true }));
   chart.on("plotly_click", ({ points: [point] }) => {
-    if (chart.layout.meta?.links) location.assign(point.customdata);
-    else if (chart.layout.meta?.calls && point.xaxis._id === "x") announce("call-picked", point.x);
+    if (chart.layout.meta?.calls && point.xaxis._id === "x") announce("call-picked", point.x);
   });
   chart.on("plotly_doubleclick", () => announce("zoomed-out"));
   chart.on("plotly_relayout", (change) => {

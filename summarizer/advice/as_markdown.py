@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from textwrap import indent
 
 from summarizer import units
+from summarizer.advice.changes import ChangeRow, change_rows
 from summarizer.advice.deploy import Deploy, Step
 from summarizer.advice.handover import Handover
+from summarizer.analysis.baseline import Comparison
+from summarizer.analysis.report import Report
 from summarizer.analysis.stated import base_name
 
 # An underscore inside a word marks nothing up.
@@ -31,17 +35,51 @@ def _blocks(handover: Handover) -> Iterator[str]:
         yield f"**Before:** {_text(handover.before.headline)}"
     yield ("**After:** " if handover.changes else "") + _text(after.headline)
     yield from map(_text, (*handover.cautions, after.accuracy))
+    if len(handover.options) > 1:
+        yield from _options(handover)
     yield f"## What changes{', as recommended' if handover.is_recommended else ''}"
     if not handover.changes:
         yield "Nothing."
         return
-    yield _table([("Value", "From", "To", "Why"), *handover.changes])
+    yield from _changes(handover.changes)
     yield _text(handover.gist)
     yield "## How to deploy it"
     deploy = handover.deploy
     for number, step in enumerate(deploy.steps, 1):
         yield f"{number}. {_text(step.text)}"
         yield from (indent(block, "   ") for block in _under(step, deploy))
+
+
+def _options(handover: Handover) -> Iterator[str]:
+    yield "## The options"
+    heads = ["", "Today", *(option.title for option in handover.options)]
+    yield _table([heads, *([label, *cells] for label, cells in handover.option_rows)])
+    for option in handover.options:
+        if option.reason:
+            yield f"**Our advice: {_text(option.title)}.** {_text(option.reason)}"
+
+
+def _changes(changes: Sequence[ChangeRow]) -> Iterator[str]:
+    for group, rows in groupby(changes, lambda row: row.group):
+        yield f"**{_text(group)}**"
+        yield _table([("Value", "From", "To", "Why"), *(row[:4] for row in rows)])
+
+
+def comparison_markdown(comparison: Comparison) -> str:
+    """Write what a change of files does against a baseline, for a pull request."""
+    before, after = comparison.baseline, comparison.analysis
+    rows = [(row.label, row.before, row.after.text, row.change) for row in comparison.rows]
+    blocks = [
+        "# PentAGI's context window, against the baseline",
+        f"**{_text(comparison.conclusion)}**",
+        f"**Baseline:** {_text(Report(before).headline)}",
+        f"**With this change:** {_text(Report(after).headline)}",
+        _table([("Measure", "Baseline", "With this change", "Difference"), *rows]),
+        _text(Report(after).accuracy),
+        "## What changes",
+        *([*_changes(change_rows(before, after))] or ["Nothing."]),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _under(step: Step, deploy: Deploy) -> Iterator[str]:

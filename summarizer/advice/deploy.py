@@ -186,7 +186,10 @@ class Deploy:
         path = self.installed.provider.config_path
         before = "not known" if path is None else path or "not set"
         reason = "Without it, PentAGI does not read the YAML."
-        return [ChangeRow(name, before, value, reason) for name, value in self.pointing.items()]
+        return [
+            ChangeRow(name, before, value, reason, "So that the YAML is read")
+            for name, value in self.pointing.items()
+        ]
 
     @cached_property
     def env_lines(self) -> list[str]:

@@ -12,11 +12,13 @@ from summarizer.advice.trials import Trial
 from summarizer.analysis import happened
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
-from summarizer.analysis.headline import headline
+from summarizer.analysis.headline import headline, misfit_counts
 from summarizer.analysis.verdict import Verdict
 from summarizer.deployment.scenario import Scenario
-from summarizer.deployment.serving import cache_hits_of
 from summarizer.pentagi import releases
+from summarizer.pentagi.settings import Preset
+
+_NOTICEABLY_MORE = 1.05
 
 SHORT_ANSWERS = (
     "Some max_tokens stays under the answer reserve or the longest answer seen, since raising it "
@@ -50,7 +52,7 @@ def with_cost_notes(picks: list[Outcome], current: Outcome) -> list[Outcome]:
 
 
 def gist(after: Analysis, before: Analysis) -> str:
-    """What the agents keep, and what that costs. A difference that rounds to none is left out."""
+    """Say what the agents keep, and what that costs. Equal figures are said once."""
     kept = f"{units.size(after.verbatim)} of history word for word"
     if units.size(after.verbatim) != units.size(before.verbatim):
         kept += f" (now {units.size(before.verbatim)})"
@@ -59,28 +61,68 @@ def gist(after: Analysis, before: Analysis) -> str:
         kept += f" (now {before.look_backs.kept:,})" * (after.look_backs != before.look_backs)
     made = units.counted(after.summaries, "summarizer call")
     made += f" (now {before.summaries:,})" * (after.summaries != before.summaries)
-    return f"The agents keep {kept}, with {made}. {_cost_change(after, before)}".strip()
+    said = [f"The agents keep {kept}, with {made}.", _more_cuts(after, before)]
+    if change := _cost_change(after, before):
+        said.append(f"It costs about {after.total_cost} instead of {before.total_cost} ({change}).")
+    return " ".join(filter(None, said))
+
+
+def _more_cuts(after: Analysis, before: Analysis) -> str:
+    if after.cut_prompts <= before.cut_prompts:
+        return ""
+    return (
+        f"The summaries that miss text rise from {before.cut_prompts:,} to {after.cut_prompts:,}, "
+        "because PentAGI cuts the middle out of a long prompt."
+    )
 
 
 def _cost_change(after: Analysis, before: Analysis) -> str:
-    """Where no bill tells how often the cache hits, a saving must not rest on it."""
-    hits = (cache_hits_of(each.flow, each.setup.serving.model) for each in before.chains)
-    is_assumed = None in hits and before.scenario.typed.cache_hits is None
-    new, old, proviso = after.total_cost, before.total_cost, ""
-    if is_assumed and new.order < old.order and old != before.cost_without_hits:
-        new, old, proviso = after.cost_without_hits, before.cost_without_hits, " with no cache hits"
+    """Spell the change of the whole cost, which is the one figure that every page gives for it."""
+    new, old = after.total_cost, before.total_cost
     is_slight = not old.dollars and abs(new.tokens - old.tokens) < old.tokens / 200
-    if is_slight or str(new) == str(old):
-        return ""
-    return f"It costs about {new} instead of {old}{proviso} ({new.change_from(old)})."
+    is_comparable = (new.dollars is None) == (old.dollars is None)
+    return new.change_from(old) if is_comparable and not is_slight and str(new) != str(old) else ""
 
 
-def crash_note(scenario: Scenario) -> str:
-    lowered = [each.name for each in crash_proof(scenario).changes_from(scenario.preset)]
-    if not lowered:
+def gain(after: Analysis, before: Analysis) -> str:
+    """Say what there is to gain for a run that fits already."""
+    windows = ((s.requests.peak, s.requests.serving.model.window) for s in before.series)
+    used = max((peak / window for peak, window in windows if window), default=0)
+    lead = f"Your largest request takes {units.percent(used)} of its window."
+    gains, change = [], _cost_change(after, before)
+    if after.look_backs.kept > before.look_backs.kept:
+        gains.append(f"keep {after.look_backs} look-backs in place of {before.look_backs.kept:,}")
+    elif after.verbatim > _NOTICEABLY_MORE * before.verbatim:
+        sizes = units.size(after.verbatim), units.size(before.verbatim)
+        gains.append("keep {} of history word for word in place of {}".format(*sizes))
+    if after.summaries < before.summaries and not gains:
+        gains.append(f"make {after.summaries:,} summaries in place of {before.summaries:,}")
+    is_cheaper = change.startswith("−")
+    if not (gains or is_cheaper):
+        return (
+            f"{lead} It fits, and no settings keep more or cost less, so there is nothing to gain."
+        )
+    if change:
+        gains.append(f"cost {change[1:]} {'less' if is_cheaper else 'more'}")
+    return f"{lead} These settings {', and '.join(gains)}."
+
+
+def crash_note(scenario: Scenario, picked: Preset) -> str:
+    """Name the settings that had to change so that PentAGI v2.0 does not crash."""
+    unsafe = crash_proof(scenario).changes_from(scenario.preset)
+    roles = {variable.role for variable in unsafe}
+    names = [
+        variable.name
+        for variable in picked.changes_from(scenario.preset)
+        if variable.role in roles and variable.setting.field in ("keep_qa_sections", "max_qa_bytes")
+    ]
+    if not names:
         return ""
-    said = f"{units.listed(lowered)} is 1, since more can crash {releases.CRASHING.label}."
-    return said if scenario.release.is_stated else f"{said} Name a later release to keep more."
+    said = (
+        f"Your present values can crash {releases.CRASHING.label}, and the new "
+        f"{units.listed(names)} rule that out for any chain that fits."
+    )
+    return said if scenario.release.is_stated else f"{said} A later release has no such crash."
 
 
 def overflow_note(now: Analysis) -> str:
@@ -110,7 +152,10 @@ def why_not_green(picked: Analysis, would_do: int | None) -> str:
     if would_do:
         verb = "are" if target.startswith("The default") or " and " in target else "is"
         said = f"{target} {verb} too small. A window of {units.window(would_do)} would do."
-    return f"{said} {_cause(picked)}".strip()
+    if picked.misfits:
+        said += f" Even with the best settings, {misfit_counts(picked)}."
+    cause = _cause(picked)
+    return f"{said} The gravest cause is this. {cause}" if cause else said
 
 
 def _cause(picked: Analysis) -> str:

@@ -8,7 +8,8 @@ from propcache.api import cached_property
 from summarizer.advice import explanation
 from summarizer.advice.changes import ChangeRow, change_rows
 from summarizer.advice.deploy import CONFIG_NAME, Deploy
-from summarizer.advice.recommend import recommend
+from summarizer.advice.options import advise, option_rows
+from summarizer.advice.recommendation import Option
 from summarizer.analysis import notes
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.report import Report
@@ -29,6 +30,7 @@ class Handover:
     config_name: str | None = CONFIG_NAME
     is_synthetic: bool = False
     is_recommended: bool = False
+    options: Sequence[Option] = ()  # that the judged deployment was chosen from
 
     @classmethod
     def between(
@@ -47,6 +49,7 @@ class Handover:
         installed: Scenario,
         judged: Scenario,
         synthetic: Collection[int] = (),
+        options: Sequence[Option] = (),
     ) -> "Handover":
         """Make one that quotes no chain and no file of the operator's.
 
@@ -58,13 +61,14 @@ class Handover:
         is_changed = diff(before.scenario.deployment, after.scenario.deployment)
         is_recommended = is_wrong and not is_changed
         if is_recommended:
-            pick = recommend(flows, judged, alone=True).picks[0]
-            after = after.under(pick.applied_to(judged))
+            found = advise(flows, judged)
+            after, options = after.under(found.picks[0].applied_to(judged)), found.options
         return cls(
             Report(before),
             Report(after),
             is_synthetic=bool(synthetic),
             is_recommended=is_recommended,
+            options=options,
         )
 
     @property
@@ -78,6 +82,11 @@ class Handover:
     @property
     def gist(self) -> str:
         return explanation.gist(self.after.analysis, self.before.analysis)
+
+    @property
+    def option_rows(self) -> list[tuple[str, list[str]]]:
+        """The options side by side: each row's label, and a cell for each option."""
+        return option_rows(self.options, self.before.analysis)
 
     @property
     def cautions(self) -> list[str]:

@@ -23,10 +23,6 @@ from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.settings import ROLES, Preset, Role, effective
 
-_POINTS_PER_ROLE = 5
-_MANY_CALLS = 3000  # each point of the chart takes a replay of them all
-_SHORT_SAMPLE_CALLS = {"agent": 150, "assistant": 30}
-
 
 def recommend(
     flows: Sequence[ParsedFlow],
@@ -34,10 +30,12 @@ def recommend(
     progress: Callable[[float], None] = lambda _share: None,
     *,
     alone: bool = False,
+    replays: Replays | None = None,
 ) -> Recommendation:
-    """`progress` is called before each trial, and may raise to stop the search.
+    """Search for the best settings and max_tokens for one deployment.
 
-    With `alone`, all the picks are the recommended one.
+    `progress` is called before each trial, and may raise to stop the search. With `alone`, all the
+    picks are the recommended one. Searches of the same flows can share their `replays`.
     """
     now = analyse(flows, scenario)
     scenario = now.scenario
@@ -45,15 +43,13 @@ def recommend(
     if now.least_headroom is None:
         reason = "with no window to fit" if now.calls else "with no model calls"
         kept = Outcome.of(now.under(scenario.with_settings(crash_proof(scenario))), "Recommended")
-        note = explanation.crash_note(scenario)
+        note = explanation.crash_note(scenario, kept.preset)
         lead = "Keep your other settings" if note else "Keep your settings"
         said = f"{note} {lead}: {reason}, there is nothing to search for.".strip()
-        return Recommendation(current, [kept], [], said, "", 0)
+        return Recommendation(current, [kept], said, "", 0)
 
-    least = max_tokens.least_max_tokens(now)
-    if now.has_overflowed:
-        least = max_tokens.without_more_for_answers(least, now)
-    found = _search(_Adviser(now, least, replays := Replays()), current, progress, alone)
+    least, replays = _least_max_tokens(now), replays or Replays()
+    found = _search(_Adviser(now, least, replays), current, progress, alone)
     present = max_tokens.at_most_as_now(least, now)
     if present == least or not any(_is_worse(pick, current) for pick in found.picks):
         return found
@@ -63,12 +59,17 @@ def recommend(
     return replace(lower, explanation=said)
 
 
+def _least_max_tokens(now: Analysis) -> dict[str, int]:
+    least = max_tokens.least_max_tokens(now)
+    return max_tokens.without_more_for_answers(least, now) if now.has_overflowed else least
+
+
 def under_best_settings(now: Analysis, replays: Replays) -> Analysis:
     """Only the recommended settings, with the least max_tokens that cuts no answer."""
-    adviser = _Adviser(now, max_tokens.least_max_tokens(now), replays)
+    adviser = _Adviser(now, _least_max_tokens(now), replays)
     benches = filter(None, map(adviser.bench, ROLES))
     trials = [search_role(bench, lambda: None, alone=True).recommended for bench in benches]
-    return adviser.under(_with(crash_proof(now.scenario), trials), adviser.least)
+    return adviser.under(_with(adviser.untuned, trials), adviser.least)
 
 
 def _is_worse(pick: Outcome, current: Outcome) -> bool:
@@ -97,16 +98,10 @@ def _search(
         for name, trials in choices.items()
     ]
     picks = explanation.with_cost_notes(picks, current)
-    points = _POINTS_PER_ROLE if now.calls < _MANY_CALLS else 1
-    others = [
-        adviser.outcome(_with(picks[0].preset, [trial]), adviser.least)
-        for each in (() if alone else found)
-        for trial in each.frontier[:: max(1, len(each.frontier) // points)][:points]
-    ]
     picked = adviser.under(picks[0].preset, picks[0].max_tokens)
     said = (
         explanation.gist(picked, now),
-        explanation.crash_note(scenario),
+        explanation.crash_note(scenario, picks[0].preset),
         explanation.overflow_note(now),
     )
     warning, would_do = "", None
@@ -115,14 +110,15 @@ def _search(
         warning = headline(verdict, picked)
     elif verdict.state in ("fails", "close") and explanation.is_up_to_the_record(verdict, picked):
         warning = explanation.why_the_record_stands(verdict, picked)
+    elif verdict.state == "close" and not picked.misfits:
+        warning = headline(verdict, picked)  # the window is tight, and not known to be too small
     elif verdict.state in ("fails", "close") or verdict.cause == "guard":
-        leanest = _with(crash_proof(scenario), [each.smallest for each in found])
+        leanest = _with(adviser.untuned, [each.smallest for each in found])
         would_do = adviser.smallest_window([picks[0].preset, leanest])
         warning = explanation.why_not_green(picked, would_do)
     return Recommendation(
         current=current,
         picks=picks,
-        others=[each for each in others if all(each.values != pick.values for pick in picks)],
         explanation=" ".join(filter(None, said)),
         warning=warning,
         trials=next(done),
@@ -144,8 +140,8 @@ class _Adviser:
         )
         # What fits with no guard spares the operator the question of the release.
         self.lean = replace(scenario.with_max_tokens(self.least), typed=typed, unguarded=True)
-        largest = max(now.by_flow, key=lambda flow: now.by_flow[flow].calls)
-        self.stand_in = longer_run.stand_in_for(largest)
+        self.untuned = crash_proof(scenario, may_loosen=not now.has_overflowed)
+        self.stand_in = longer_run.stand_in_of(now)
         exchanges = (s.requests for flow in now.flows for s in exchange_series(flow, self.lean))
         self.can_be_sure = all(each.at_risk == each.misfits for each in exchanges)
         self._analyses: dict[tuple[object, ...], Analysis] = {}
@@ -156,18 +152,15 @@ class _Adviser:
             return [each for each in flow.chains if each.role == role and each.history.requests]
 
         chains = [(flow, chain) for flow in self.now.flows for chain in of_role(flow)]
-        is_short = (
-            sum(len(chain.history.requests) for _, chain in chains) < _SHORT_SAMPLE_CALLS[role]
-        )
         heavier = longer_run.with_longer_summaries(self.lean)
-        others = of_role(self.stand_in) if is_short else []
+        others = of_role(self.stand_in) if longer_run.is_short_sample(self.now, role) else []
         stand_ins = [Strained(self.stand_in, each, heavier, self.replays) for each in others]
         subjects = [Subject(flow, chain, self.lean, self.replays) for flow, chain in chains]
         may_loosen = not self.now.has_overflowed
         return Bench(role, subjects, stand_ins, self.can_be_sure, may_loosen) if subjects else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
-        preset = _with(crash_proof(self.now.scenario), trials)
+        preset = _with(self.untuned, trials)
         if preset not in self._picks:
             lean = self.lean.with_settings(preset)
             searched = (each.longer for trial in trials for each in trial.bench.subjects)

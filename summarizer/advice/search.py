@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from summarizer.advice.crash import crash_proof, may_crash
+from summarizer.advice.crash import CrashRisk
 from summarizer.advice.trials import Bench, Trial
 from summarizer.chains.assumptions import BYTES_PER_TOKEN
 from summarizer.limits import KB
 from summarizer.pentagi.settings import (
     DEFAULT_PRESET,
     Settings,
-    effective,
     variables_of,
     with_value,
 )
@@ -51,11 +50,10 @@ class Search:
     def __init__(self, bench: Bench, tick: Callable[[], None]) -> None:
         self.bench, self.tick = bench, tick
         scenario = bench.subjects[0].scenario
-        self.keeps_one = may_crash(scenario)
-        fields = _CHOICES.keys() - ({"keep_qa_sections"} if self.keeps_one else set())
-        self.variables = [each for each in variables_of(bench.role) if each.setting.field in fields]
+        self.risk = CrashRisk.of(scenario)
+        self.variables = [v for v in variables_of(bench.role) if v.setting.field in _CHOICES]
         self.current = Trial(bench.settings, bench)
-        self.untuned = Trial(effective(crash_proof(scenario).of(bench.role)), bench)
+        self.untuned = Trial(self._crash_proof(bench.settings), bench)
         self.allowed = self._allowed(bench.settings)
         self.trials: dict[Settings, Trial] = {}
 
@@ -150,21 +148,23 @@ class Search:
                 max_qa_bytes=_rounded("max_qa_bytes", room * chain),
             )
 
-        return [self.allowed, sized(1, 0.5, 0.3), sized(1 if self.keeps_one else 6, 0.3, 0.6)]
+        return [self.allowed, sized(1, 0.5, 0.3), sized(6, 0.3, 0.6)]
 
     def _allowed(self, settings: Settings) -> Settings:
         settings = replace(settings, preserve_last=True, use_qa=True)
-        if self.keeps_one:
-            settings = replace(settings, keep_qa_sections=1)
         for variable in self.variables:
             field = variable.setting.field
             if not variable.in_range(getattr(settings, field)):
                 settings = with_value(settings, field, _rounded(field, getattr(settings, field)))
         return settings
 
+    def _crash_proof(self, settings: Settings) -> Settings:
+        return self.risk.avoided_by(settings, may_loosen=self.bench.may_loosen)
+
     def _try(self, settings: Settings) -> Trial:
         if not self.bench.may_loosen:
             settings = _at_most(settings, self.bench.settings)
+        settings = self._crash_proof(settings)
         if settings not in self.trials:
             self.tick()
             self.trials[settings] = Trial(settings, self.bench)
@@ -210,8 +210,8 @@ def _outranks(trial: Trial, best: Trial, merit: Merit) -> bool:
     """By fit, then thrashing, then fit on longer runs, and only then by the merit."""
     if trial.fit != best.fit:
         return trial.fit < best.fit
-    # With no more merit, it takes fewer failures to win.
-    most = best.strain() - (merit(trial) >= merit(best))
+    has_more_merit = merit(trial) < merit(best)
+    most = best.strain() if has_more_merit else best.strain() - 1  # the failures that still win
     return most >= 0 and trial.strain(most) <= most
 
 

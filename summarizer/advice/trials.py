@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from propcache.api import cached_property
@@ -10,9 +11,10 @@ from summarizer.advice.chain_scores import ChainScores
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.cost import Cost, total_cost
 from summarizer.analysis.longer_run import lengthened, with_longer_summaries
+from summarizer.analysis.look_backs import ENOUGH_LOOK_BACKS
 from summarizer.pentagi.settings import Role, Settings, effective
 
-ENOUGH_LOOK_BACKS = 20
+_AMPLE = 0.75  # a chain has room to spare if its largest call takes no more of the room
 _HOPELESS_SHARE = 0.1
 _UNBOUNDED = 2**62
 
@@ -102,6 +104,10 @@ class Bench:
         self.now = [chain(self.settings) for chain in self.subjects]
         self.misfits_now = sum(each.misfits for each in self.now)
         self.peaks_now = self.peaks(self.now)
+        self.has_room_to_spare = may_loosen and all(
+            not score.at_risk and score.peak <= _AMPLE * (subject.setup.serving.room or 0)
+            for subject, score in zip(subjects, self.now, strict=True)
+        )
 
     @cached_property
     def longer(self) -> list[Strained]:
@@ -117,7 +123,13 @@ class Bench:
         return peaks
 
     def is_worse(self, scores: Sequence[Score]) -> bool:
-        """Where calls still do not fit, neither their number nor the peak may go up."""
+        """Tell whether settings would do harm that today's do not.
+
+        Where there is room to spare, they may not keep less. Where calls still do not fit, neither
+        their number nor the peak may go up.
+        """
+        if self.has_room_to_spare and self._keeps_less(scores):
+            return True
         failing = {
             c.chain.agent for c, score in zip(self.subjects, scores, strict=True) if score.misfits
         }
@@ -126,6 +138,12 @@ class Bench:
         peaks = self.peaks(scores)
         is_higher = any(peaks[agent] > self.peaks_now[agent] for agent in ("", *failing))
         return is_higher or sum(each.misfits for each in scores) > self.misfits_now
+
+    def _keeps_less(self, scores: Sequence[Score]) -> bool:
+        return any(
+            sum(map(kept, scores)) < sum(map(kept, self.now))
+            for kept in (attrgetter("verbatim"), attrgetter("look_backs"))
+        )
 
 
 class Trial:

@@ -1,60 +1,62 @@
 """What each common window buys, under its best settings."""
 
-from collections.abc import Callable, Iterator, Sequence
-
-from msgspec import Struct, structs
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from summarizer.advice.chain_scores import Replays
 from summarizer.advice.recommend import under_best_settings
-from summarizer.analysis.analysis import analyse
-from summarizer.analysis.cost import Cost
-from summarizer.analysis.verdict import State, verdict_of
+from summarizer.advice.recommendation import WindowRow
+from summarizer.analysis.analysis import Analysis, analyse
+from summarizer.analysis.longer_run import analyse_longer
+from summarizer.analysis.verdict import verdict_of
+from summarizer.deployment.changes import Change
+from summarizer.deployment.models import is_hosted
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.limits import KB
+from summarizer.limits import KB, NUMBER
+from summarizer.pentagi.settings import VARIABLES
 
-COMMON = tuple(each * KB for each in (16, 32, 48, 64, 128, 256))
-_WORTH_IT = 1.05  # times the history of the window before
-
-
-class WindowRow(Struct, frozen=True):
-    window: int
-    state: State
-    verbatim: int
-    look_backs: int | None  # kept
-    summaries: int
-    cost: Cost
-    flag: str
-    is_enough: bool = False  # no larger one buys anything
+COMMON = tuple(size * KB for size in (16, 32, 48, 64, 128, 256))
+_NO_LIMITS = [
+    Change(variable.name, str(NUMBER.most))
+    for variable in VARIABLES
+    if not variable.setting.is_switch
+]
 
 
 def window_table(
     flows: Sequence[ParsedFlow],
     scenario: Scenario,
     progress: Callable[[float], None] = lambda _share: None,
+    replays: Replays | None = None,
+    also: int | None = None,
 ) -> list[WindowRow]:
-    """Search each common window. `progress` is called after each, and may raise to stop."""
-    rows = []
-    for row in _rows(flows, scenario):
-        rows.append(row)
-        progress(len(rows) / len(COMMON))
-    green = [row for row in rows if row.state == "fits"]
-    most = max((row.verbatim for row in green), default=0)
-    enough = next((row for row in green[:-1] if row.verbatim * _WORTH_IT >= most), None)
-    return [structs.replace(row, is_enough=True) if row is enough else row for row in rows]
-
-
-def _rows(flows: Sequence[ParsedFlow], scenario: Scenario) -> Iterator[WindowRow]:
-    replays = Replays()
-    for window in COMMON:
-        if (now := analyse(flows, scenario.on_window(window))).series:
-            picked = under_best_settings(now, replays)
-            yield WindowRow(
+    """Search each common window, and `also`. `progress` may raise to stop."""
+    now, replays = analyse(flows, scenario), replays or Replays()
+    if not now.series:
+        return []
+    is_own = not any(map(is_hosted, now.models))
+    windows, rows = sorted({*COMMON, *filter(None, [also])}), []
+    for window in windows:
+        picked = under_best_settings(now.under(scenario.on_window(window)), replays)
+        rows.append(
+            WindowRow(
                 window,
                 verdict_of(picked).state,
                 picked.verbatim,
                 picked.look_backs_kept,
                 picked.summaries,
                 picked.total_cost,
-                picked.worst.requests.serving.server.flag.format(window),
+                picked.worst.requests.serving.server.flag.format(window) if is_own else "",
             )
+        )
+        progress(len(rows) / len(windows))
+    ample = _window_for_everything(picked)
+    enough = next((row for row in rows[:-1] if row.state == "fits" and row.window >= ample), None)
+    return [replace(row, is_enough=row is enough) for row in rows]
+
+
+def _window_for_everything(analysis: Analysis) -> int:
+    """Return the window in which a longer run needs no summary that a setting could spare it."""
+    unlimited = analysis.under(analysis.scenario.with_changes(_NO_LIMITS))
+    return max(result.calls.window_needed for result in analyse_longer(unlimited).chains)

@@ -62,10 +62,14 @@ def _some(subjects: Iterable[Subject], calls: int) -> list[Subject]:
 def _missed(everything: Bench, picks: Picks) -> list[Subject]:
     """Chains outside the working set on which a pick fails where other settings would not."""
 
+    # A margin matters only while the verdict can still be green. Past that, nearly every chain
+    # has a close call that tighter settings would spare it, and would be pulled into the search.
+    can_be_green = everything.can_be_sure and not any(picks.recommended.safety)
+
     def harm(subject: Subject) -> tuple[int, int, int]:
         def failures(settings: Settings) -> tuple[int, int, int]:
             score = subject(settings)
-            return score.crashes, score.misfits, score.at_risk if everything.can_be_sure else 0
+            return score.crashes, score.misfits, score.at_risk if can_be_green else 0
 
         worst = max(failures(pick.settings) for pick in picks.offered)
         is_avoidable = any(worst) and worst > min(map(failures, (_LEAN, everything.settings)))

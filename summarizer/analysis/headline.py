@@ -85,7 +85,7 @@ def request_name(analysis: Analysis, series: Series, index: int) -> str:
 
 def _outcome(analysis: Analysis) -> str:
     if analysis.surely_over:
-        return _misfit_counts(analysis)
+        return misfit_counts(analysis)
     return (
         "it is too close to tell" if analysis.misfits or analysis.close_calls else "all calls fit"
     )
@@ -118,7 +118,7 @@ def _close(analysis: Analysis) -> str:
     return f"{_fitting(analysis)}, but {_spare(analysis)}, and {doubt}"
 
 
-def _misfit_counts(analysis: Analysis) -> str:
+def misfit_counts(analysis: Analysis) -> str:
     calls = analysis.misfit_calls or 0
     counts = [
         f"{count:,} of {total:,} {noun}s" if total > 1 else f"the one {noun}"
@@ -137,7 +137,7 @@ def _misfits(analysis: Analysis) -> str:
     how = why_not(worst, worst.worst)
     which = "that one" if analysis.misfits == 1 else "the worst"
     name = request_name(analysis, analysis.worst, worst.worst)
-    return f"{_misfit_counts(analysis)}; {which}, {name}, is {how}"
+    return f"{misfit_counts(analysis)}; {which}, {name}, is {how}"
 
 
 def why_not(requests: Requests, index: int) -> str:

@@ -1,4 +1,9 @@
-"""What a flow might have been had it gone on, to keep the advice from fitting only the sample."""
+"""What a flow might have been had it gone on, to keep the advice from fitting only the sample.
+
+There is one such model, and every statement about "a longer run" rests on it. Each chain is played
+twice over, with its turns doubled and longer summaries. If a role made few calls, the built-in
+synthetic flows are added for that role, since a short run has not met every agent.
+"""
 
 from dataclasses import replace
 from functools import cache
@@ -9,25 +14,39 @@ from msgspec import structs
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.chains import assumptions
 from summarizer.chains.history import History, Section
-from summarizer.chains.look_backs import Needs
 from summarizer.chains.memo import remembered
+from summarizer.chains.needs import Needs
 from summarizer.chains.run_log import ChainLog, Usage
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.flows.parsing import parse_flow
 from summarizer.intake.builtin import builtin_flow
+from summarizer.pentagi.settings import Role
 
 SUMMARY_GROWTH = 1.5
+_SHORT_SAMPLE_CALLS = {"agent": 150, "assistant": 30}
 
 
 def analyse_longer(analysis: Analysis) -> Analysis:
-    """The flows that died, had they gone on."""
-    flows = [
-        replace(flow, chains=tuple(map(lengthened, flow.chains)))
-        for flow in analysis.flows
-        if flow.has_died
-    ]
+    """Replay the longer run of these flows, under the same deployment."""
+    flows = [replace(flow, chains=tuple(map(lengthened, flow.chains))) for flow in analysis.flows]
+    stand_in = stand_in_of(analysis)
+    roles = {result.chain.role for result in analysis.chains if result.calls}
+    short = {role for role in roles if is_short_sample(analysis, role)}
+    if chains := tuple(chain for chain in stand_in.chains if chain.role in short):
+        log = structs.replace(stand_in.log, exchanges=())
+        flows.insert(0, replace(stand_in, chains=chains, log=log))
     return analyse(flows, with_longer_summaries(analysis.scenario))
+
+
+def is_short_sample(analysis: Analysis, role: Role) -> bool:
+    calls = sum(len(result.calls) for result in analysis.chains if result.chain.role == role)
+    return calls < _SHORT_SAMPLE_CALLS[role]
+
+
+def stand_in_of(analysis: Analysis) -> ParsedFlow:
+    with_chains = (flow for flow in analysis.flows if flow.chains)
+    return stand_in_for(max(with_chains, key=lambda flow: analysis.by_flow[flow].calls))
 
 
 def lengthened(chain: ParsedChain) -> ParsedChain:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from summarizer.chains.history import History
 from summarizer.chains.literals import marks_in
-from summarizer.chains.look_backs import Trail
 from summarizer.chains.messages import utf8
+from summarizer.chains.needs import Trail
 from summarizer.engine.replay import Replay
 from summarizer.flows.parsed import ParsedChain
 
@@ -15,6 +15,7 @@ LIMIT = (
     "A recording shows only the look-backs that its own settings allowed, and a summary may keep "
     "a literal: this shows what tighter settings risk, and understates what looser ones gain."
 )
+ENOUGH_LOOK_BACKS = 20  # with fewer, the bytes kept word for word are the better measure
 _NEVER = sys.maxsize
 
 

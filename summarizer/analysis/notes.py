@@ -46,13 +46,27 @@ def _endings(analysis: Analysis) -> Iterator[str]:
 def _short_sample(analysis: Analysis) -> str:
     if analysis.misfits or analysis.unjudged or not any(flow.has_died for flow in analysis.flows):
         return ""
-    longer = longer_run.analyse_longer(analysis)
-    if not (longer.misfits or longer.close_calls):
+    needed = _window_of_a_longer_run(analysis)
+    return f"A run that died is a short sample. {_needs(needed)}" if needed else ""
+
+
+def on_a_longer_run(analysis: Analysis) -> str:
+    """Say how values that fit would do on a longer run."""
+    if analysis.misfits or analysis.unjudged or not analysis.chains:
         return ""
-    return (
-        "A run that died is a short sample. With these values, a longer one would need a window "
-        f"of about {round(longer.window_needed or 0, -3):,} tokens."
-    )
+    needed = _window_of_a_longer_run(analysis)
+    return _needs(needed) if needed else "These values also fit a longer run."
+
+
+def _window_of_a_longer_run(analysis: Analysis) -> int | None:
+    """Return the window that a longer run needs, unless it is sure to fit the present one."""
+    longer = longer_run.analyse_longer(analysis)
+    return longer.window_needed if longer.misfits or longer.close_calls else None
+
+
+def _needs(window: int) -> str:
+    rounded_up = -(-window // 1000) * 1000
+    return f"With these values, a longer run would need a window of about {rounded_up:,} tokens."
 
 
 def lower_bound(analysis: Analysis) -> str:

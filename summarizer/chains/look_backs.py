@@ -5,27 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from summarizer.chains.history import History, Turn
 from summarizer.chains.literals import literals_in, mark_of, words_in
 from summarizer.chains.messages import Json, Part, parts_of, utf8
+from summarizer.chains.needs import Needs, Trail
 
 _REMARKS = ("message", "thought")  # arguments that tell the user about a call, and steer nothing
-
-
-class Trail(Struct, frozen=True, array_like=True, gc=False):
-    """Of one literal, or one tool call. Turns and sections count from 0."""
-
-    mark: int
-    holders: list[int]  # the turns that have it, in order
-    uses: list[int]  # those of them that needed an earlier one
-    requests: list[int] = []  # the sections whose human message has it
-
-
-class Needs(Struct, frozen=True):
-    literals: list[Trail] = []
-    calls: list[Trail] = []
 
 
 class _Written(NamedTuple):

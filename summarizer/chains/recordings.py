@@ -53,6 +53,8 @@ class FlowRecording:
     log: FlowLog = field(default_factory=FlowLog)
     keys_by_file: list[set[str]] = field(default_factory=list)  # if it is made of several
     untitled: str = ""  # its name in an export that has no titles
+    window: int | None = None  # stated for this flow alone, as the API can
+    guard: bool = False
 
 
 def in_message(position: int) -> AbstractContextManager[None]:

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from summarizer.chains.counts import TextCounts
+from summarizer.chains.needs import Needs
 from summarizer.pentagi.catalogue import Prices, slot_of
 
 # What a refusal can blame, other than the length of the prompt.
@@ -184,6 +185,7 @@ class ChainLog(Struct, frozen=True, omit_defaults=True):
     system_sizes: tuple[tuple[int, int], ...] = ()  # from which turn on, and the size
     failure: Failure | None = None  # what ended its recorded run
     provider: Provider | None = None  # an assistant's, where that is not the flow's
+    needs: Needs | None = None  # only for a stripped chain, which has no text to find them in
 
 
 class Exchange(Struct, frozen=True, omit_defaults=True):
@@ -205,6 +207,7 @@ class FlowLog(Struct, frozen=True, omit_defaults=True):
     failures: tuple[FlowFailure, ...] = ()
     trace_ids: tuple[str, ...] = ()  # the flow's and its assistants'
     lost_chains: int = 0  # that a trace shows to have run, and of which no call came
+    is_stripped: bool = False  # it came from a file with no text
     # Only PentAGI's other tables have these.
     title: str = ""
     status: str = ""

@@ -3,12 +3,9 @@
 A setting is asked only where its answer matters, which keeps the ranges of `Limits` wide.
 """
 
-from dataclasses import replace
-
 from summarizer.engine.chain import LiveChain
 from summarizer.engine.comparing import Limit, Limits
 from summarizer.engine.summaries import Step, UnwrittenError
-from summarizer.pentagi.settings import Settings
 
 RECENT_KEPT_PERCENT = 75
 MERGE_MARGIN = 1000
@@ -45,12 +42,6 @@ def is_underfilled(chain: LiveChain, limits: Limits) -> bool:
         and _is_too_long(limits, len(chain.sections), chain.size)
         and limits.use_qa.is_on()
     )
-
-
-def never_underfilled(settings: Settings) -> Settings:
-    """One tool result can pass any `max_qa_bytes` in a first section, so only 1 is always met."""
-    is_exposed = settings.use_qa and settings.keep_qa_sections > 1
-    return replace(settings, keep_qa_sections=1) if is_exposed else settings
 
 
 def _summarize_older(chain: LiveChain, keep: Limit) -> None:

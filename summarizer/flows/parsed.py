@@ -11,7 +11,7 @@ from summarizer import units
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.error_reading import read_again
 from summarizer.chains.history import History
-from summarizer.chains.look_backs import Needs
+from summarizer.chains.needs import Needs
 from summarizer.chains.run_log import ChainLog, FlowFailure, FlowLog, ModelName
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import Role

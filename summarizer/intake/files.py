@@ -40,7 +40,7 @@ def read_files(
     `tell` hears of what is left out.
     """
     exports: list[_Export] = []
-    traced: list[FlowRecording] = []
+    whole_flows: list[FlowRecording] = []
     unnumbered: list[FlowRecording] = []
     budget = limits.Budget()
     for name, source in files:
@@ -50,11 +50,12 @@ def read_files(
                     budget.spend(
                         sum(len(chain.messages) for chain in flow.chains), len(flow.chains)
                     )
-                    (unnumbered if flow.flow_id is None else traced).append(flow)
+                    (unnumbered if flow.flow_id is None else whole_flows).append(flow)
                 if contents.chains:
                     unnumbered.append(FlowRecording(contents.name, list(contents.recordings())))
+            whole_flows += contents.stripped
             _add_rows(exports, place, contents)
-    flows = [flow for export in exports for flow in _rebuilt(export, tell)] + traced
+    flows = [flow for export in exports for flow in _rebuilt(export, tell)] + whole_flows
     if exports and not flows and not unnumbered:
         raise InputError("PentAGI has deleted every flow in these files")
     return [*flows, _as_one(unnumbered)] if unnumbered else flows

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from summarizer import limits
 from summarizer.chains import times
-from summarizer.chains.recordings import ChainRecording, in_message
+from summarizer.chains.recordings import ChainRecording, FlowRecording, in_message
 from summarizer.errors import InputError, located
 from summarizer.intake.backups import dumps, powershell
 from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
@@ -20,6 +20,7 @@ from summarizer.intake.rows import copy_text
 from summarizer.intake.rows.ledger import Ledger
 from summarizer.intake.rows.row import Row, is_row, read_row
 from summarizer.intake.rows.tables import find_layout, table_items
+from summarizer.intake.stripped.reading import is_stripped, stripped_flows
 from summarizer.intake.traces.langfuse import TraceCollector
 from summarizer.intake.unreadable import why_unreadable
 from summarizer.pentagi.catalogue import AGENTS
@@ -46,6 +47,7 @@ class Contents:
         self.ledgers: dict[str, Ledger] = defaultdict(Ledger)  # by schema
         self.traces = TraceCollector()
         self.chains: list[BareChain] = []
+        self.stripped: list[FlowRecording] = []
         self.by_array: dict[int | None, BareChain] = {}
         self._row_chains: set[object] = set()  # at least so many, which refuses too many early
 
@@ -55,13 +57,15 @@ class Contents:
         is_dump = dumps.is_dump(start)
         source = data if is_dump else metered(data.read, kept)
         with decoding(), powershell.checked_text(source, start, encoding) as text:
-            if is_dump:
+            if is_stripped(start):
+                self.stripped = stripped_flows(text, self.budget)
+            elif is_dump:
                 self._read_dump(start, text, kept)
             else:
                 for line, array, value in _items(start, text):
                     with located(f"line {line}"):
                         self._take(value, array)
-        if not (self.tables or self.traces or self.chains):
+        if not (self.tables or self.traces or self.chains or self.stripped):
             raise InputError(f"there are no messages in it. {stray_text.WHAT_IS_READ}")
 
     def recordings(self) -> Iterator[ChainRecording]:

@@ -19,7 +19,6 @@ from tests.bench import (
 SPEED = {
     "changes": changes.measure,
     "listing": listing.measure,
-    "searching": searching.measure,
     "imports": imports.measure,
     "refusals": imports.measure_refusals,
     "live": live.measure,
@@ -27,6 +26,7 @@ SPEED = {
     "memory": memory.measure,
 }
 PARTS = SPEED | {
+    "searching": searching.measure,
     "tokens": quality.tokens,
     "forecast": quality.forecast,
     "look-backs": quality.look_backs,

@@ -43,7 +43,7 @@ def test_a_followed_flow_gains_calls_keeps_settings_and_zoom_and_recovers(page, 
 def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, server):
     token, path = server.token(), "/api/flows/f/chains/c/messages?position="
     page.goto(server.http.put("/api/flows/f", json={"window": 32768}, headers=token).json()["url"])
-    expect(page.locator("#chains")).to_contain_text("no chains yet")
+    expect(page.locator("#overview")).to_contain_text("no chains yet")
     server.http.post(f"{path}0", json=simple_chain("first result", "b"), headers=token)
     expect(page.locator("#chart-sections .bars").first).to_be_visible()
     unfold(page, "inspector-card")

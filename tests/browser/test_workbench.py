@@ -228,7 +228,7 @@ def test_a_click_in_the_overview_opens_that_call_or_single_exchange(page, refuse
 
 
 def test_a_term_is_explained_by_keyboard(page, refused):
-    page.goto(refused)
+    page.goto(f"{refused}?window=32K")
     page.locator("#overview").get_by_role("button", name="room").press("Enter")
     expect(page.locator("#term-room")).to_be_in_viewport()
     page.keyboard.press("Escape")

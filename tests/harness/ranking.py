@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
-from summarizer.chains.look_backs import Needs, Trail
+from summarizer.chains.needs import Needs, Trail
 from summarizer.limits import KB
 from tests.harness.forecasts import synthetic_flows
 from tests.support.analysis import recorded, scenario_of

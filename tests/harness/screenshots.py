@@ -23,7 +23,7 @@ def follow_the_tutorial(page):
     page.set_input_files("#files", DATA / "recorded/died/pentagi.sql.gz")
     shoot("died", "#chart-sections .main-svg")
     page.click("#fix")
-    shoot("fix", "#window-table")
+    shoot("fix", "#options")
 
 
 if __name__ == "__main__":

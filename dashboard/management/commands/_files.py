@@ -8,6 +8,7 @@ from typing import IO, Any, NoReturn
 from django.core.management.base import BaseCommand, CommandParser
 
 from summarizer import limits, units
+from summarizer.chains.recordings import FlowRecording
 from summarizer.deployment import envfile
 from summarizer.errors import InputError, located
 from summarizer.flows.parsed import ParsedFlow
@@ -27,12 +28,25 @@ class FilesCommand(BaseCommand):
         *("--traceback", "--no-color", "--force-color"),
     }
     files_needed = "+"
+    takes_env = True
+    takes_agent = False
+    is_strict = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.error = self.refuse  # type: ignore[method-assign]
         add = parser.add_argument
         add("files", nargs=self.files_needed, metavar="FILE", help="exports, traces or chains")
-        add("--env", metavar="FILE", help="the settings (default: as each flow ran)")
+        if self.takes_env:
+            add("--env", metavar="FILE", help="the settings (default: as each flow ran)")
+        if self.takes_agent:
+            add(
+                "--agent",
+                choices=catalogue.AGENTS,
+                metavar="TYPE",
+                help="for a file that does not say: %(choices)s "
+                f"(default: {catalogue.DEFAULT_AGENT})",
+            )
+        add("--strict", action="store_true", help="make a warning about a given file an error")
         add("--flow", type=int, metavar="ID", help="one flow of an export (default: all)")
 
     def read_env(self, options: Options) -> envfile.EnvFile | None:
@@ -41,27 +55,30 @@ class FilesCommand(BaseCommand):
         with located(path):
             found = envfile.read(read_capped(path, limits.ENV_FILE))
         for warning in found.warnings:
-            self.warn(f"{path}: {warning}")
+            self.warn_of_file(f"{path}: {warning}")
         return found
 
-    def read_flows(self, options: Options) -> list[ParsedFlow]:
-        flows = read_files(_opened(options["files"]), self.warn)
+    def read_recordings(self, options: Options) -> list[FlowRecording]:
+        flows = read_files(_opened(options["files"]), self.warn_of_file)
         chosen = [flow for flow in flows if options["flow"] in (None, flow.flow_id)]
         if not chosen:
             ids = ", ".join(str(flow.flow_id) for flow in flows[:20] if flow.flow_id is not None)
             raise InputError(
                 f"there is no flow {options['flow']}. The files have: {ids or 'no ids'}"
             )
-        agent = options.get("agent")
-        if agent and all(chain.agent for flow in chosen for chain in flow.chains):
+        if options.get("agent") and all(chain.agent for flow in chosen for chain in flow.chains):
             self.warn("--agent is ignored, since these files name each chain's agent")
-        count = None
+        return chosen
+
+    def read_flows(self, options: Options) -> list[ParsedFlow]:
+        chosen, agent, count = self.read_recordings(options), options.get("agent"), None
         if options.get("tokenizer"):
             with located("--tokenizer"):
                 count = TokenCounter(read_definition(options["tokenizer"])).count
         return [parse_flow(flow, agent or catalogue.DEFAULT_AGENT, count) for flow in chosen]
 
     def execute(self, *args: Any, **options: Any) -> None:
+        self.is_strict = options.get("strict", False)
         try:
             super().execute(*args, **options)
         except InputError as error:
@@ -71,6 +88,11 @@ class FilesCommand(BaseCommand):
 
     def warn(self, message: str) -> None:
         self.stderr.write(f"warning: {message}")
+
+    def warn_of_file(self, message: str) -> None:
+        if self.is_strict:
+            self.refuse(message)
+        self.warn(message)
 
     def refuse(self, message: str) -> NoReturn:
         self.stderr.write(f"error: {message}")

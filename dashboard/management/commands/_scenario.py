@@ -39,6 +39,7 @@ ASK_ABOUT_AN_ERROR = (
 
 
 class ScenarioCommand(FilesCommand):
+    takes_agent = True
     config: bytes | None = None  # the operator's provider configuration
     file_changes: list[Change] = []  # those that their files make
 
@@ -46,12 +47,6 @@ class ScenarioCommand(FilesCommand):
         super().add_arguments(parser)
         add = parser.add_argument
         add("--provider-config", metavar="FILE", help="PentAGI's provider YAML or JSON")
-        add(
-            "--agent",
-            choices=catalogue.AGENTS,
-            metavar="TYPE",
-            help=f"for a file that does not say: %(choices)s (default: {catalogue.DEFAULT_AGENT})",
-        )
         add("--model", metavar="NAME", help="from the catalogue (see `models`); or a provider")
         add(
             "--window",
@@ -105,9 +100,9 @@ class ScenarioCommand(FilesCommand):
                 self.config = read_capped(path, limits.PROVIDER_CONFIG)
                 config = provider_config.read(self.config)
             for warning in config.warnings:
-                self.warn(f"{path}: {warning}")
+                self.warn_of_file(f"{path}: {warning}")
         elif env and env.config_path:
-            self.warn(
+            self.warn_of_file(
                 f"the .env points to {units.one_line(env.config_path)}. Give that file with "
                 "--provider-config, for each agent's model and max_tokens"
             )

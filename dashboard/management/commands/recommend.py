@@ -1,21 +1,24 @@
 import json
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from django.core.management.base import CommandParser
 
 from dashboard.management.commands._files import Options
 from dashboard.management.commands._scenario import ASK_ABOUT_AN_ERROR, ScenarioCommand
 from summarizer import units
+from summarizer.advice.explanation import gain
 from summarizer.advice.handover import SYNTHETIC, Handover
 from summarizer.advice.recommend import recommend
-from summarizer.advice.recommendation import PICKS
-from summarizer.advice.windows import WindowRow, window_table
+from summarizer.advice.recommendation import PICKS, WindowRow
+from summarizer.advice.windows import window_table
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.longer_run import parsed_builtin_flows
+from summarizer.analysis.notes import on_a_longer_run
 from summarizer.analysis.output.as_text import table
+from summarizer.analysis.verdict import verdict_of
 from summarizer.errors import InputError
 
 
@@ -74,12 +77,22 @@ class Command(ScenarioCommand):
         if handover.after.unread_error:
             self.warn(ASK_ABOUT_AN_ERROR)
         if found.trials:
-            self.explain(handover, f"{found.explanation * is_first} {basis}".strip())
+            is_healthy = verdict_of(now).state == "fits"
+            said = [
+                gain(picked, now) if is_healthy else "",
+                found.explanation if is_first else "",
+                on_a_longer_run(picked),
+                basis,
+            ]
+            self.explain(handover, " ".join(filter(None, said)))
 
     def explain(self, handover: Handover, gist: str) -> None:
         """Print the changes and the steps on standard error, so that the .env can be piped."""
         deploy = handover.deploy
-        lines = [f"{name}: {old} -> {new}. {reason}" for name, old, new, reason in handover.changes]
+        lines = []
+        for group, rows in groupby(handover.changes, lambda row: row.group):
+            lines.append(f"{group}:")
+            lines += [f"  {row.name}: {row.before} -> {row.after}. {row.reason}" for row in rows]
         lines += [
             gist,
             *(f"The YAML sets {each}." for each in (deploy.name and deploy.config_changes) or ()),
@@ -108,7 +121,7 @@ def _check(options: Options) -> None:
 
 
 def _windows_json(rows: Sequence[WindowRow]) -> str:
-    return json.dumps([msgspec.structs.asdict(row) | {"cost": row.cost._asdict()} for row in rows])
+    return json.dumps([vars(row) | {"cost": row.cost._asdict()} for row in rows])
 
 
 def _windows_text(rows: Sequence[WindowRow]) -> str:
@@ -121,4 +134,9 @@ def _windows_text(rows: Sequence[WindowRow]) -> str:
         for row in rows
     ]
     enough = (units.window(row.window) for row in rows if row.is_enough)
-    return "\n".join([table([heads, *cells]), *(f"More than {w} buys nothing." for w in enough)])
+    return "\n".join(
+        [
+            table([heads, *cells]),
+            *(f"More than {w} buys nothing, even on a longer run." for w in enough),
+        ]
+    )

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from django.http import QueryDict
 from propcache.api import cached_property
 
+from dashboard.jobs import search
+from dashboard.models import Job
 from dashboard.state import breakdown, presets
 from dashboard.state.links import Links
+from dashboard.state.options import links_to_option
 from dashboard.state.other_models import other_models
 from dashboard.state.page import Page
 from dashboard.state.query import PageQuery
@@ -103,8 +106,20 @@ class Comparison:
                 is_unjudged = analyse(page.flows, scenario).unjudged
                 links = page.links.with_values(of_models if is_unjudged else assumptions)
                 yield key, presets.BASES[key], links.on_base(key)
+        yield from self._options()
         for preset in presets.offered():
             yield preset.key, preset.name, page.links.with_values(preset.over(of_models))
+
+    def _options(self) -> Iterator[tuple[str, str, Links]]:
+        """Yield the options of the newest recommendation for these flows, if it still holds."""
+        done = self.page.flow.jobs.filter(kind=Job.Kind.SEARCH, state=Job.State.DONE)
+        job = (
+            done.filter(options__flows=[flow.pk for flow in self.page.rows]).order_by("-pk").first()
+        )
+        if job and not search.is_outdated(job, searched := search.page_of(job)):
+            for option in search.recommendation(job).options:
+                links = links_to_option(searched, option)
+                yield f"option-{option.key}", option.title, links
 
     def _usual(self) -> list[Column]:
         """No two alike: as it ran or the defaults, the operator's own, then one that ships."""

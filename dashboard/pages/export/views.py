@@ -3,15 +3,21 @@
 from dataclasses import replace
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard.jobs import search
+from dashboard.models import Flow, Job, Message
 from dashboard.pages.export.report import report_html
 from dashboard.state import presets
 from dashboard.state.acting import on_checked_values
 from dashboard.state.changes import ChangeList
 from dashboard.state.page import Page
 from dashboard.state.uploads import read_either
+from dashboard.storage.loading import load_flow
+from dashboard.storage.messages import read_outline
+from dashboard.storage.traced_flows import catch_up
+from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest, download
 from summarizer import units
 from summarizer.advice.as_markdown import handover_markdown
@@ -23,6 +29,7 @@ from summarizer.deployment.applying import apply
 from summarizer.deployment.differences import diff
 from summarizer.deployment.files import changes_of_files
 from summarizer.errors import InputError
+from summarizer.intake.stripped.writing import stripped_file
 from summarizer.pentagi.settings import BY_NAME
 
 # What is deployed starts from the installation, whatever the page that leads here started from.
@@ -120,4 +127,18 @@ def export_markdown(request: HtmxRequest, page: Page) -> HttpResponse:
 
 def _handover(page: Page) -> Handover:
     synthetic = {flow.pk for flow in page.rows if flow.is_synthetic}
-    return Handover.for_others(page.flows, page.installed, page.scenario, synthetic)
+    job_id = whole_number(page.query.given.get("search")) or 0
+    job = page.flow.jobs.filter(pk=job_id, kind=Job.Kind.SEARCH, state=Job.State.DONE).first()
+    options = search.recommendation(job).options if job else []
+    return Handover.for_others(page.flows, page.installed, page.scenario, synthetic, options)
+
+
+@require_safe
+def export_stripped(request: HtmxRequest, flow_id: int) -> HttpResponse:
+    flow = load_flow(catch_up(get_object_or_404(Flow, pk=flow_id)))
+    outlines = []
+    for chain in flow.chains:
+        rows = Message.objects.filter(chain=chain.id, position__lt=chain.history.length)
+        stored = rows.order_by("position").values_list("outline", flat=True)
+        outlines.append([*map(read_outline, stored)])
+    return download(stripped_file([(flow, outlines)]), "flows.json", "application/json")

@@ -5,6 +5,8 @@ CONTENTS = {
     "How to": {
         "importing.md": "Bring flows in",
         "workbench.md": "Read and tune a flow",
+        "recommending.md": "Get a recommendation",
+        "ci.md": "Check your settings in CI",
         "installation.md": "Describe your installation",
         "streaming.md": "Watch running flows",
         "deployment.md": "Run Chaintune",

@@ -93,7 +93,8 @@ def show_text(request: HtmxRequest, flow_id: int, kind: str, index: int) -> Http
         for part in parts_of(message)
     ]
     is_cut = most is not None and any(len(part.text) > most for _, part, _ in parts)
-    return render(request, "workbench/inspector.html#text", {"parts": parts, "is_cut": is_cut})
+    context = {"parts": parts, "is_cut": is_cut, "is_stripped": result.flow.log.is_stripped}
+    return render(request, "workbench/inspector.html#text", context)
 
 
 def _literal_to_mark(result: ChainResult, name: str) -> str:
@@ -118,7 +119,7 @@ def _lost_at(result: ChainResult, turn: int) -> list[tuple[str, int, bool | None
     literals = literals_of(load_text(chain.id, chain.history.turns[turn].positions[0]))
     texts = {mark_of(each): each.decode() for each in literals}
     both = zip(lost, survived(chain, result.replay, lost), strict=True)
-    return sorted((texts.get(each.mark, ""), each.source, has) for each, has in both)[
+    return sorted((texts.get(each.mark, "a literal"), each.source, has) for each, has in both)[
         :_MOST_LITERALS
     ]
 

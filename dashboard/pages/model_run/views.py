@@ -24,6 +24,8 @@ def start_run(request: HtmxRequest, page: Page) -> HttpResponse:
     result = page.selection.result
     if not result:
         raise Http404
+    if result.flow.log.is_stripped:
+        raise InputError("a stripped flow has no text for a model to summarize")
     runs = Job.objects.filter(kind=Job.Kind.MODEL).order_by("-pk").defer("result")
     latest = runs.filter(pk=whole_number(request.GET.get("like")) or 0).first() or runs.first()
     form = ModelRunForm(request.POST or None, initial=latest.options if latest else {})

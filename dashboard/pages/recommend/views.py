@@ -49,7 +49,7 @@ def show_search(
         "searches": searches.exclude(pk=job.pk if job else 0).order_by("-pk")[:_SEARCHES_LISTED],
     }
     if job and job.state == Job.State.DONE:
-        context["answer"] = Answer(job, page)
+        context["answer"] = Answer(job, page, request.GET.get("option", ""))
     return render(request, "recommend.html", context)
 
 

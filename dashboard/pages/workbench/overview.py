@@ -27,7 +27,7 @@ class Row(NamedTuple):
     title: str
     id: str
     query: str  # that selects it. A click on a cell adds the numbers of the cell's requests.
-    count: int
+    requests: int
     strip: SafeString
     fullest: str
     misfits: int

@@ -2,9 +2,11 @@
 
 from msgspec import json
 
+from summarizer.analysis.baseline import Comparison
 from summarizer.analysis.chain_result import ChainResult
 from summarizer.analysis.report import Report
 from summarizer.analysis.totals import Totals, of_chain
+from summarizer.analysis.verdict import verdict_of
 from summarizer.chains.messages import Json
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.serving import bytes_per_token_of
@@ -25,7 +27,7 @@ _OF_A_FAILURE = (
 )
 
 
-def report_json(report: Report) -> str:
+def report_json(report: Report, comparison: Comparison | None = None) -> str:
     analysis = report.analysis
     exchanges = Totals([each for each in analysis.series if each.is_exchange], [])
     has_window = analysis.least_headroom is not None
@@ -44,6 +46,10 @@ def report_json(report: Report) -> str:
         },
         "chains": [_chain(each, analysis.scenario) for each in analysis.chains],
     }
+    if comparison:
+        state = verdict_of(comparison.baseline).state
+        printed["baseline"] = _measures(comparison.baseline) | {"state": state}
+        printed["regressions"] = [*comparison.regressions]
     return json.format(json.encode(printed), indent=0).decode()
 
 

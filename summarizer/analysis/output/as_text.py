@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from summarizer import units
 from summarizer.analysis import measures
+from summarizer.analysis.baseline import Comparison
 from summarizer.analysis.report import AgentRow, Report
 from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import of_chain
@@ -17,8 +18,15 @@ _COLUMNS = measures.OF_CHAINS | {
 }
 
 
-def report_text(report: Report) -> str:
-    return "\n".join(_lines(report))
+def report_text(report: Report, comparison: Comparison | None = None) -> str:
+    lines = [*_lines(report), *(_against_the_baseline(comparison) if comparison else ())]
+    return "\n".join(lines)
+
+
+def _against_the_baseline(comparison: Comparison) -> Iterator[str]:
+    rows = [(row.label, row.before, row.after.text, row.change) for row in comparison.rows]
+    yield "\n" + table([("Against the baseline", "Baseline", "Now", "Difference"), *rows])
+    yield comparison.conclusion
 
 
 def _lines(report: Report) -> Iterator[str]:

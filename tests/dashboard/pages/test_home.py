@@ -63,7 +63,8 @@ def test_a_line_says_what_its_workbench_says(client, flows):
     link = f"{flows[1].get_absolute_url()}?preset=installation"
     assert link in response.text
     analysis = client.get(link).context["analysis"]
-    said = f"2 calls do not fit {analysis.peak_tokens:,} {analysis.total_cost} 2026-03-01 12:02 lab"
+    cost = f"No price: {analysis.total_cost}"
+    said = f"2 calls do not fit {analysis.peak_tokens:,} {cost} 2026-03-01 12:02 lab"
     assert said in words(response)
 
 

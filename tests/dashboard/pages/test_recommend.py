@@ -1,4 +1,3 @@
-import plotly.graph_objects as go
 import pytest
 
 from dashboard.models import Flow, Job
@@ -6,7 +5,7 @@ from summarizer.deployment import envfile, provider_config
 from tests.harness.data import original, simple_chain
 from tests.harness.recorded import DIED, rows_path
 from tests.support.jobs import searched, work
-from tests.support.pages import figures, flow_of, install, words
+from tests.support.pages import flow_of, install, words
 
 
 def test_a_search_over_chosen_flows_opens_and_exports_just_those(client, flow, url):
@@ -15,9 +14,6 @@ def test_a_search_over_chosen_flows_opens_and_exports_just_those(client, flow, u
     answer = response.context["answer"]
     assert "All 90 calls fit a window of 48K" in words(response)
     assert all(each.reason for each in answer.changes)
-    figure = figures(response)["tradeoff"]
-    go.Figure(figure)
-    assert figure["data"][2]["customdata"] == [answer.open_link]
     opened = client.get(answer.open_link).context["comparison"].columns[-1]
     assert opened.report.headline == answer.report.headline
     assert (
@@ -57,12 +53,63 @@ def test_a_window_that_is_too_small_is_said_first_with_one_that_would_do(client,
 
 def test_the_window_table_and_the_bill(client):
     response = searched(client, flow_of(client, rows_path("defaults").read_bytes()), "window=32K")
-    answer = response.context["answer"]
-    assert sum(share for _, _, share in answer.bill) == pytest.approx(1)
-    assert (answer.bill[0][0], 0.03 < answer.movable < 0.25) == ("Pentester", True)
+    bill = response.context["answer"].bill
+    assert sum(line.share for line in bill.by_agent) == pytest.approx(1)
+    assert sum(line.share for line in bill.by_part) == pytest.approx(1)
+    assert bill.by_agent[0].name == "Pentester"
+    assert "cannot judge how good its summaries would be" in bill.cheaper_summarizer
     table = words(response)
-    assert "16KToo small" in table
-    assert (table.count("More buys nothing"), "--max-model-len 65536" in table) == (1, True)
+    assert ("16K Too small" in table, "--max-model-len 65536" in table) == (True, True)
+
+
+def test_a_death_leads_to_its_options_with_the_advised_one_open(client):
+    flow = flow_of(client, DIED.read_bytes())
+    response = searched(client, flow)
+    answer = response.context["answer"]
+    stay, larger = answer.options
+    assert (stay.state, larger.state, stay.reason) == ("fits", "fits", "")
+    assert stay.outcome.look_backs < answer.now.analysis.look_backs.kept
+    assert larger.outcome.look_backs >= answer.now.analysis.look_backs.kept
+    assert answer.option is larger
+    assert f"--max-model-len {larger.window}" in words(response)
+
+    staying = client.get(answer.option_links[0][1])
+    assert staying.context["answer"].option == stay
+    steps = [step.code for step in staying.context["answer"].handover.deploy.steps]
+    assert not [code for code in steps if "--max-model-len" in code]
+
+
+def test_the_markdown_and_compare_have_the_same_options(client):
+    flow = flow_of(client, DIED.read_bytes())
+    answer = searched(client, flow).context["answer"]
+    markdown = client.get(f"{flow.get_absolute_url()}report.md?{answer.files}").text
+    columns = client.get(answer.compare_link).context["comparison"].columns[1:]
+    for option, column in zip(answer.options, columns, strict=True):
+        assert option.title in markdown
+        analysis = column.report.analysis
+        assert (analysis.summaries, analysis.look_backs_kept) == (
+            option.outcome.summaries,
+            option.outcome.look_backs,
+        )
+
+
+def test_a_hosted_model_that_is_named_is_one_more_option(client):
+    flow = flow_of(client, DIED.read_bytes())
+    answer = searched(client, flow, "also=openai/gpt-5-mini").context["answer"]
+    hosted = answer.options[-1]
+    assert (hosted.model, hosted.state) == ("openai/gpt-5-mini", "fits")
+    chosen = client.get(answer.option_links[-1][1])
+    assert "gpt-5-mini" in chosen.context["answer"].report.headline
+
+
+def test_a_healthy_run_on_a_hosted_model_leads_with_its_gain(client):
+    flow = flow_of(client, rows_path("defaults").read_bytes())
+    response = searched(client, flow, "model=anthropic")
+    answer = response.context["answer"]
+    before, after = answer.now.analysis.look_backs.kept, answer.picked.look_backs.kept
+    assert after > 2 * before
+    assert f"These settings keep {after} of 104 look-backs in place of {before}" in answer.gain
+    assert "--max-model-len" not in words(response)
 
 
 def test_the_first_answer_with_no_flow_is_the_same_view_and_the_commands(client, chaintune):

@@ -50,8 +50,8 @@ def test_before_is_the_installation_and_every_change_is_listed(client):
     )
     assert [each[:3] for each in response.context["handover"].changes] == [
         ("Window", "not known", "32K"),
-        ("SUMMARIZER_LAST_SEC_BYTES", "24576", "20000"),
         ("max_tokens of every agent", "16384 (assumed)", "4096"),
+        ("SUMMARIZER_LAST_SEC_BYTES", "24576", "20000"),
         ("PENTAGI_LLM_SERVER_CONFIG_PATH", "not known", "./chaintune.provider.yml"),
         ("LLM_SERVER_CONFIG_PATH", "not known", "/opt/pentagi/conf/custom.provider.yml"),
     ]

@@ -23,8 +23,8 @@ def test_the_overview_has_each_chain_and_each_kind_of_exchange_with_its_misfits(
     response = client.get(died)
     overview, analysis = response.context["overview"], response.context["analysis"]
     assert len(overview.chains) == 11
-    assert sum(row.count for row in overview.chains) == analysis.calls
-    assert sum(row.count for row in overview.exchanges) == analysis.single_exchanges
+    assert sum(row.requests for row in overview.chains) == analysis.calls
+    assert sum(row.requests for row in overview.exchanges) == analysis.single_exchanges
     over = [row.title for row in overview.chains if 'class="misfit"' in row.strip]
     assert over == ["Assistant", "Coder, task 1"]
     assert 'class="summarized"' in overview.chains[1].strip
@@ -100,7 +100,9 @@ def test_losses_that_the_slider_caused_are_not_blamed_on_the_restore(client, die
     before, after = counts(), counts(**BOTH)
     assert after["restore"] == before["restore"]
     assert after["settings"] == before["settings"] + 7
-    assert "Looser settings can give back 4 of the 16" in words(client.get(f"{died}findings/", BOTH))
+    assert "Looser settings can give back 4 of the 16" in words(
+        client.get(f"{died}findings/", BOTH)
+    )
 
 
 def test_a_lost_literal_is_marked_in_its_source_and_is_in_no_address(client):

@@ -120,7 +120,7 @@ def test_what_happened_stays_under_other_values_and_a_short_sample_is_judged_so_
     response = client.get(url, {"window": "40K"})
     assert "in a window of 32,768" in words(response)
     assert response.context["report"].verdict.tone == "so-far"
-    assert "a longer one would need a window of about" in words(response)
+    assert "a longer run would need a window of about" in words(response)
 
 
 def test_each_setting_names_its_source(client):

@@ -63,6 +63,7 @@ def test_a_longer_import_updates_and_keeps_the_operators_edits(client):
     Flow.objects.update(name="Mine")
     flow.chains.update(agent="coder")
     upload(client, as_lines(export_rows(1)))
+    flow.refresh_from_db()
     assert (before, stored_turns(flow)) == ([15], [40, 83, 27, 46])
     assert (Flow.objects.get().name, flow.chains.earliest("pk").agent) == ("Mine", "coder")
 

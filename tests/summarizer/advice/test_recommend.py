@@ -113,7 +113,8 @@ def test_max_tokens_is_never_under_the_reserve_or_the_longest_answer_nor_raised_
 
 
 def crashes_on_a_large_first_result(preset):
-    chains = [chain_of(simple_chain("x" * 600_000, "a"), each) for each in ("coder", "assistant")]
+    messages = simple_chain("x" * 79_000, "a")
+    chains = [chain_of(messages, agent) for agent in ("coder", "assistant")]
     return analyse(as_flow(*chains), scenario_of(pentagi="v2.0").with_settings(preset)).crashes
 
 
@@ -121,10 +122,10 @@ def crashes_on_a_large_first_result(preset):
 @pytest.mark.parametrize(
     "values", [{"window": "128K"}, {"window": "128K", "pentagi": "v2.0"}, {}], ids=str
 )
-def test_no_pick_or_point_can_crash_an_early_release_on_another_run(chain, values):
+def test_no_pick_can_crash_an_early_release_on_another_run(chain, values):
     found = recommend(as_flow(chain), scenario_of(KEEP_QA_SECTIONS=5, **values))
     assert crashes_on_a_large_first_result(found.current.preset)
-    for each in (*found.picks, *found.others):
+    for each in found.picks:
         assert not crashes_on_a_large_first_result(each.preset)
     assert "can crash v2.0.0" in found.explanation
 
@@ -133,6 +134,14 @@ def test_no_shipped_preset_can_crash_an_early_release():
     assert crashes_on_a_large_first_result(DEFAULT_PRESET)
     for each in shipped.shipped_presets():
         assert not crashes_on_a_large_first_result(each.preset)
+
+
+@pytest.mark.parametrize("release", [{}, {"pentagi": "v2.0"}, {"pentagi": "v2.1"}], ids=str)
+def test_with_room_to_spare_the_assistant_keeps_more_than_now_on_any_release(release):
+    scenario = scenario_of(window="128K", **release)
+    after = picked(as_flow(ASSISTANT), scenario)
+    assert after.verbatim > analyse(as_flow(ASSISTANT), scenario).verbatim
+    assert not after.crashes
 
 
 def test_a_later_release_keeps_more_sections():
@@ -145,7 +154,7 @@ def test_a_later_release_keeps_more_sections():
 def test_no_pick_cuts_an_answer_that_was_seen(window, is_too_small, values):
     flows = flows_in("cases/long-answers.jsonl")
     found = recommend(flows, scenario_of(window=window, **values))
-    assert all(each.max_tokens["pentester"] > 30_000 / 4 for each in (*found.picks, *found.others))
+    assert all(each.max_tokens["pentester"] > 30_000 / 4 for each in found.picks)
     assert ("An answer that was seen" in found.warning) is is_too_small
     if is_too_small:
         larger = scenario_of(window=found.would_do, **values)
