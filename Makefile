@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 
 unexport PYTHONDONTWRITEBYTECODE # many tests start a server, which would compile every file anew
 
-.PHONY: run quick test lint bench presets
+.PHONY: run quick test lint bench presets model-servers
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -27,6 +27,9 @@ bench: .venv/installed-dev
 
 presets: .venv/installed-dev
 	$(BIN)/python -m tests.harness.presets
+
+model-servers: .venv/installed-dev
+	$(BIN)/python -m tests.harness.model_servers
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

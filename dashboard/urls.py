@@ -8,7 +8,7 @@ from dashboard.pages.export import views as export
 from dashboard.pages.help import views as manual
 from dashboard.pages.home import views as home
 from dashboard.pages.inspector import views as inspector
-from dashboard.pages.installation import sources, tokenizers
+from dashboard.pages.installation import model_server, sources, tokenizers
 from dashboard.pages.installation import views as installation
 from dashboard.pages.model_run import views as model_run
 from dashboard.pages.presets import views as presets
@@ -67,7 +67,7 @@ urlpatterns = [
     path("installation/answer/", sources.from_answer, name="installation-answer"),
     path("installation/files/", sources.from_files, name="installation-files"),
     path("installation/flow/", sources.from_flow, name="installation-flow"),
-    path("installation/server/", sources.from_server, name="installation-server"),
+    path("installation/server/", model_server.ask_server, name="installation-server"),
     path("installation/accept/", sources.accept, name="installation-accept"),
     path("installation/offer/", sources.take_offer, name="installation-offer"),
     path("installation/yaml/", sources.say_it_has_a_yaml, name="installation-yaml"),

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from summarizer.errors import InputError
 from summarizer.tokens import tokenizer as tokenizers
+from tests.harness import model_servers
+from tests.harness.model_servers import running
 from tests.harness.postgres import Postgres, find_programs
 from tests.harness.server import Server
 from tests.support.stand_in import StandIn
@@ -57,6 +59,14 @@ def postgres():
         pytest.skip("PostgreSQL's server programs (initdb, pg_ctl) are not installed")
     with Postgres() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def real_servers():
+    """Starts llama.cpp and Ollama."""
+    if not model_servers.are_installed():
+        pytest.skip("llama.cpp and Ollama are not installed: run `make model-servers`")
+    return running
 
 
 @pytest.fixture

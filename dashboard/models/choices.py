@@ -22,9 +22,12 @@ class SavedPreset(models.Model):
 
 
 class Tokenizer(models.Model):
+    """What counts tokens in place of the estimate: a tokenizer.json, or a model on a server."""
+
     name = models.CharField(max_length=200)
     digest = models.CharField(max_length=32, unique=True)
-    definition = models.BinaryField()
+    definition = models.BinaryField()  # empty for a server
+    server = models.JSONField(null=True)  # a `Counting`, if a server counted
 
     class Meta:
         ordering = ["name"]

@@ -155,6 +155,7 @@ class Chain(_Assignable, models.Model):
     started = models.DateTimeField(null=True)
     opening = models.CharField(max_length=32, blank=True)
     tool_bytes = models.PositiveIntegerField(null=True)
+    tools = models.BinaryField(default=b"")  # the schemas as JSON, where the source had them
     cut_prompts = models.PositiveIntegerField(default=0)
     lost_messages = models.PositiveBigIntegerField(default=0)
     inherited = models.PositiveIntegerField(default=0)

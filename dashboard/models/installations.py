@@ -17,6 +17,9 @@ class Installation(models.Model):
     values = models.JSONField(default=dict)  # named as changes are; empty until it is stated
     served = models.JSONField(default=dict)  # its own models, by name
     config_text = EncryptedField(blank=True, default="")  # the provider's YAML, in base64
+    server_url = models.TextField(
+        blank=True, default=""
+    )  # offered in forms, and never used unasked
     is_confirmed = models.BooleanField(default=True)  # false while it may be a mix of flows
     deployed = models.DateTimeField(null=True)  # when the operator last said so
     last_flow_before = models.BigIntegerField(default=0)

@@ -8,11 +8,13 @@ from dashboard.models.flows import Chain, Flow
 
 
 class Job(models.Model):
-    """A search or a run against a model. These rows are also the queue of such work."""
+    """A search, or work for a model server. These rows are also the queue of such work."""
 
     class Kind(models.TextChoices):
         SEARCH = "search"
         MODEL = "model"
+        COUNT = "count"
+        TRIAL = "trial"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -38,6 +38,7 @@ class Proposal(NamedTuple):
     notes: Sequence[str] = ()
     has_new_config: bool = False
     config: bytes | None = None  # the new YAML, unless it must not be kept
+    server_url: str = ""  # of the model server, to be offered when a form asks for it
 
 
 class _Sealed(msgspec.Struct, frozen=True):
@@ -47,6 +48,7 @@ class _Sealed(msgspec.Struct, frozen=True):
     values: dict[str, str]
     served: dict[str, Any]
     config: bytes | None
+    server_url: str
 
 
 def from_files(start: Deployment, files: Sequence[Upload]) -> Proposal:
@@ -61,9 +63,10 @@ def from_files(start: Deployment, files: Sequence[Upload]) -> Proposal:
     provider = deployment.provider
     if provider.config_path and provider.named_slots is None:
         notes.append(f"The .env points to {provider.config_path}. Add that file too.")
+    server_url = envs[0].server_url if envs else ""
     if data and seems_to_hold_a_key(data):
-        return Proposal(deployment, [*notes, _NOT_KEPT], has_new_config=True)
-    return Proposal(deployment, notes, has_new_config=bool(data), config=data)
+        return Proposal(deployment, [*notes, _NOT_KEPT], has_new_config=True, server_url=server_url)
+    return Proposal(deployment, notes, bool(data), data, server_url)
 
 
 def propose(
@@ -74,14 +77,15 @@ def propose(
     rows = diff(before or current.stated, proposal.deployment)
     config = proposal.config if proposal.has_new_config else row.config
     replaces_config = row.config is not None and row.config != config
+    server_url = proposal.server_url or row.server_url
     back = back or next_page(request, row)
     notify(request, messages.WARNING, proposal.notes)
     if not before or not (replaces_config or any(not change.fills_a_gap for change in rows)):
-        row.config = config
+        row.config, row.server_url = config, server_url
         return save(request, row, proposal.deployment, rows, back)
     proposed = Installation()
     proposed.state(proposal.deployment)
-    sealed = _Sealed(_stamp(row), proposed.values, proposed.served, config)
+    sealed = _Sealed(_stamp(row), proposed.values, proposed.served, config, server_url)
     context = {
         "changes": rows,
         "proposal": encryption.encrypt(msgspec.json.encode(sealed)),
@@ -124,6 +128,7 @@ def accept(row: Installation, token: str) -> bool:
     if sealed.stamp != _stamp(row):
         return False
     row.values, row.served, row.config = sealed.values, sealed.served, sealed.config
+    row.server_url = sealed.server_url
     row.save()
     return True
 

@@ -1,12 +1,14 @@
 """One bounded JSON request to an endpoint that the operator named."""
 
 import asyncio
+import ssl
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
 
 import httpx
 from anyio.from_thread import start_blocking_portal
+from propcache.api import cached_property
 
 from summarizer import limits, units
 from summarizer.errors import InputError
@@ -73,9 +75,19 @@ class Endpoint:
         return httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self._api_key}"} if self._api_key else {},
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            # A proxy from the environment would carry a local model's prompts off the machine.
-            trust_env=not is_this_machine(self.url),
+            trust_env=self._trusts_environment,
+            verify=self._certificates,
         )
+
+    @property
+    def _trusts_environment(self) -> bool:
+        """A proxy from the environment would carry a local model's prompts off the machine."""
+        return not is_this_machine(self.url)
+
+    @cached_property
+    def _certificates(self) -> ssl.SSLContext:
+        """Loaded once, since that takes longer than a request to count tokens does."""
+        return httpx.create_ssl_context(trust_env=self._trusts_environment)
 
     def quote(self, said: object) -> str:
         """Some servers repeat the key in their error."""

@@ -114,8 +114,8 @@ class _Draft:
                 self._set_window(change)
             case "guard":
                 self._set_guard(change)
-            case "tokens_a_minute":
-                self._describe(change, self._on_model(change), tokens_a_minute=_tokens(value))
+            case "tokens_a_minute" | "trained_length" | "parallel_slots":
+                self._describe(change, self._on_model(change), **{change.kind: _tokens(value)})
             case "price":
                 prices = None if value == UNKNOWN else parse_prices(value)
                 self._describe(change, _slots_of(change), prices=prices)
@@ -208,7 +208,7 @@ class _Draft:
             model = self.slots[slot].model
             if model.server and not agrees(model.server):
                 # A model of the same name on another server has another window.
-                self._describe(change, [slot], window=None, guard_window=None)
+                self._describe(change, [slot], window=None, guard_window=None, parallel_slots=None)
             if not agrees(model.server):
                 self._describe(change, [slot], server=kind)
                 self.sources[f"server.{slot}"] = change.source
@@ -226,6 +226,9 @@ class _Draft:
             unsized = [slot for slot in slots if not self._is_in_catalogue(slot)]
             slots = [*dict.fromkeys([*unsized, *self._moved_to_own_server(unsized)])]
         self.resized = [*(self.resized or ()), *slots]
+        # The flag that gives llama.cpp another window also gives it a single slot.
+        resized = [s for s in slots if self.slots[s].model.window != _tokens(change.value)]
+        self._describe(change, resized, parallel_slots=None)
         self._describe(change, slots, window=_tokens(change.value))
         unlisted = [slot for slot in slots if not self._is_in_catalogue(slot)]
         self._describe(change, unlisted, guard_window=None)

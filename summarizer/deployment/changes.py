@@ -23,12 +23,12 @@ UNKNOWN = "unknown"  # the value that forgets a window, a server, a price or a r
 KINDS = (
     *("pentagi", "prefix", "reasoning", "config_path", "named_slots", "default_model"),
     *("model", "endpoint", "in_pages", "server", "window", "guard", "tokens_a_minute"),
-    *("price", "max_tokens", "refusal"),
+    *("trained_length", "parallel_slots", "price", "max_tokens", "refusal"),
     *BY_NAME,
 )
 OF_FILES_ONLY = ("config_path", "named_slots", "default_model", "endpoint")
 BY_SLOT = ("model", "price", "max_tokens")
-BY_MODEL = ("server", "window", "guard", "tokens_a_minute")
+BY_MODEL = ("server", "window", "guard", "tokens_a_minute", "trained_length", "parallel_slots")
 
 
 class Change(NamedTuple):
@@ -124,6 +124,8 @@ _LABELS = {
     "config_path": "The provider's YAML",
     "refusal": "Cause of the refusal",
     "tokens_a_minute": "Tokens a minute",
+    "trained_length": "Trained length",
+    "parallel_slots": "Requests served at once",
     "max_tokens": "max_tokens",
 }
 

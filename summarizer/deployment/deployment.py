@@ -75,6 +75,12 @@ class Deployment:
         spare = {name: model for name, model in self.spare_models.items() if name not in models}
         return models | spare
 
+    @property
+    def own_models_in_use(self) -> list[str]:
+        """The names of the operator's own models that some slot has."""
+        models = (slot.model for slot in self.slots.values() if not is_hosted(slot.model))
+        return [*dict.fromkeys(model.label for model in models if model.label)]
+
     def model_named(self, name: str) -> Model | None:
         in_use = (slot.model for slot in self.slots.values() if name_of(slot.model) == name)
         return next(in_use, None) or self.spare_models.get(name)
@@ -88,7 +94,11 @@ class Deployment:
     def model_of(self, slot: str) -> Model:
         """Return the slot's model as requests meet it, with a guard only where one can act."""
         model = with_known_limits(self.slots[slot].model, self.provider.prefix)
-        has_guard = self.release.has_guard and self.server_of(slot).states_window
+        server, trained_length = self.server_of(slot), model.trained_length
+        if model.window and trained_length and not server.stretching:
+            # Asked for more, such a server serves the trained length, and does not say so.
+            model = replace(model, window=min(model.window, trained_length))
+        has_guard = self.release.has_guard and server.states_window
         return model if has_guard else replace(model, guard_window=None)
 
     def default_max_tokens(self, slot: str) -> int:

@@ -55,11 +55,13 @@ def describing(model: Model) -> list[Change]:
     """Return the changes that state a model's server, windows and rate."""
     name = name_of(model)
     server = [] if is_hosted(model) else [Change(f"server.{name}", model.server or UNKNOWN)]
+    told = {"trained_length": model.trained_length, "parallel_slots": model.parallel_slots}
     return [
         *server,
         Change(f"window.{name}", str(model.window or UNKNOWN)),
         Change(f"guard.{name}", str(model.guard_window or "false")),
         Change(f"tokens_a_minute.{name}", str(model.tokens_a_minute or UNKNOWN)),
+        *(Change(f"{kind}.{name}", str(value)) for kind, value in told.items() if value),
     ]
 
 

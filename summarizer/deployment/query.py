@@ -191,6 +191,8 @@ _SPELLERS: dict[str, Callable[[str], str]] = {
     "window": _tokens,
     "guard": _guard,
     "tokens_a_minute": _tokens,
+    "trained_length": _tokens,
+    "parallel_slots": _tokens,
     "refusal": partial(_one_of, (SIZE, OTHER)),
     "price": lambda text: spell_prices(parse_prices(text)),
     "max_tokens": lambda text: text if text in ("none", "default") else _tokens(text),

@@ -9,6 +9,7 @@ DEFAULT = "PentAGI's default"
 # or that of a change. A preset's changes go by its name.
 TYPED = "typed"
 FILE = "your file"
+SERVER = "your server"
 
 
 class Sources(NamedTuple):

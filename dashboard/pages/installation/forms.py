@@ -5,8 +5,11 @@ from typing import Any
 
 from django import forms
 
-from dashboard.connectors.model_servers import SERVERS
-from dashboard.web.fields import EndpointField, NameField, SecretField, TokensField
+from dashboard.connectors.model_servers.discovery import ModelServer
+from dashboard.connectors.model_servers.kind import ListedModel
+from dashboard.web.fields import NameField, TokensField
+from dashboard.web.server_form import ServerForm
+from summarizer import limits, units
 from summarizer.chains.assumptions import RATIO
 from summarizer.deployment import servers
 from summarizer.deployment.applying import with_model_fields
@@ -14,7 +17,11 @@ from summarizer.deployment.deployment import Deployment
 from summarizer.pentagi.catalogue import Model, Prices
 
 _PRICES = ("input", "output", "cache_read", "cache_write")
-_PLAIN = ("window", "guard_window", "server", "max_tokens", "bytes_per_token")
+_PLAIN = (
+    *("window", "guard_window", "trained_length", "server"),
+    *("parallel_slots", "max_tokens", "bytes_per_token"),
+)
+_SERVER_CHOICES = [("", "Not known"), *((key, kind.label) for key, kind in servers.SERVERS.items())]
 
 
 def _price(label: str) -> forms.FloatField:
@@ -38,10 +45,20 @@ class ServedForm(forms.Form):
         required=False,
         help_text="The one that /v1/models states, if any. It drives the guard of v2.2.",
     )
+    trained_length = TokensField(
+        required=False, help_text="Past it, a server's flag alone gives no larger window."
+    )
     server = forms.ChoiceField(
         required=False,
-        choices=[("", "Not known"), *((key, kind.label) for key, kind in servers.SERVERS.items())],
+        choices=_SERVER_CHOICES,
         help_text="The program that serves it.",
+    )
+    parallel_slots = forms.IntegerField(
+        label="Requests that share its window",
+        required=False,
+        min_value=2,
+        max_value=limits.NUMBER.most,
+        help_text="llama.cpp's slots. Leave it empty if each request has a window of its own.",
     )
     max_tokens = TokensField(
         label="max_tokens",
@@ -94,12 +111,41 @@ def initial_of(model: Model) -> Mapping[str, object]:
     return {"name": model.label, **prices, **{field: getattr(model, field) for field in _PLAIN}}
 
 
-class DiscoverForm(forms.Form):
-    kind = forms.ChoiceField(
-        label="Kind of server", choices=[(key, label) for key, (label, _) in SERVERS.items()]
-    )
-    url = EndpointField(
-        label="Address",
-        help_text="Such as http://localhost:11434 (Ollama) or http://gpu:8000/v1 (vLLM).",
-    )
-    api_key = SecretField(label="API key", required=False, help_text="Used once, and not stored.")
+class AskServerForm(ServerForm):
+    """A server's address. It gains a question for whatever that server does not tell."""
+
+    def has_answers_for(self, server: ModelServer, *, ask_for_model: bool) -> bool:
+        """Add the questions that this server leaves open, and tell whether all are answered."""
+        questions = {}
+        if ask_for_model:
+            questions["model"] = forms.ChoiceField(
+                label="Model of your agents",
+                required=False,
+                choices=[*map(_model_choice, server.models), ("", "Leave them as they are")],
+                help_text="It goes into every slot. You can then give each agent its own.",
+            )
+        if not server.key:
+            questions["kind"] = forms.ChoiceField(
+                label="Program that serves the model",
+                required=False,
+                choices=_SERVER_CHOICES,
+                help_text="If it is not known, verdicts go by the strictest kind.",
+            )
+        self.fields.update(questions)
+        if not all(name in self.data for name in questions):
+            return False
+        self.full_clean()
+        return self.is_valid()
+
+    @property
+    def chosen_model(self) -> str:
+        return str(self.cleaned_data.get("model", ""))
+
+    @property
+    def chosen_kind(self) -> str:
+        return str(self.cleaned_data.get("kind", ""))
+
+
+def _model_choice(model: ListedModel) -> tuple[str, str]:
+    window = units.window(model.window) if model.window else "window not known"
+    return model.name, f"{model.name} ({window})"

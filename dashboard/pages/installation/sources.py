@@ -1,4 +1,4 @@
-"""Fills an installation from whatever the operator has: an answer, files, a flow or a server."""
+"""Fills an installation from whatever the operator has: an answer, files or a flow."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,11 +13,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from dashboard.connectors import following
-from dashboard.connectors.model_servers import discover
 from dashboard.connectors.pentagi_database import DatabaseError
 from dashboard.models import Connection, Flow
 from dashboard.pages.installation.editing import typed_changes
-from dashboard.pages.installation.forms import DiscoverForm
 from dashboard.pages.installation.views import asked_for
 from dashboard.state import presets, proposals
 from dashboard.state.acting import on_checked_values
@@ -25,21 +23,18 @@ from dashboard.state.page import Page
 from dashboard.state.proposals import Proposal
 from dashboard.storage.installations import CurrentInstallation
 from dashboard.storage.loading import load_flow
-from dashboard.web.fields import first_error, whole_number
+from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest, notify
 from summarizer import units
 from summarizer.advice.offers import offers_of, with_offer
-from summarizer.deployment import servers
-from summarizer.deployment.applying import apply, with_model_fields
+from summarizer.deployment.applying import apply
 from summarizer.deployment.deployment import Deployment
 from summarizer.deployment.differences import diff
-from summarizer.deployment.envfile.provider import is_ollama
 from summarizer.deployment.query import label_of
 from summarizer.errors import InputError
 from summarizer.flows.parsing import parse_flow
 from summarizer.pentagi.catalogue import SLOTS
 
-_MOST_TAKEN = 30
 _Source = Callable[[HtmxRequest, CurrentInstallation], Proposal]
 
 
@@ -94,29 +89,6 @@ def from_flow(request: HtmxRequest, current: CurrentInstallation) -> Proposal:
     if not current.newest_run:
         raise InputError("no flow has a record of how it ran")
     return Proposal(current.deployment_of_run(current.newest_run))
-
-
-@_proposing
-def from_server(request: HtmxRequest, current: CurrentInstallation) -> Proposal:
-    """Take a server's windows. Of a long list, only the models that the installation names."""
-    form = DiscoverForm(request.POST)
-    if not form.is_valid():
-        raise InputError(first_error(form))
-    kind, url, api_key = (form.cleaned_data[name] for name in ("kind", "url", "api_key"))
-    listed, deployment = discover(kind, url, api_key), _start(request, current)
-    server = servers.OLLAMA.key if is_ollama(url) else kind if kind in servers.SERVERS else None
-    if len(listed) > _MOST_TAKEN:
-        listed = [model for model in listed if model.name in deployment.own_models]
-        if not listed:
-            raise InputError("that server lists too many models. Name yours first, and ask again")
-    for model in (model for model in listed if model.window):
-        told = {"window": model.window, "prices": model.prices, "server": server}
-        fields = {name: value for name, value in told.items() if value}
-        deployment = with_model_fields(
-            deployment, model.name, guard_window=model.guard_window, **fields
-        )
-    notes = [units.sentence(f"{model.name}: {model.note}") for model in listed if model.note]
-    return Proposal(deployment, notes)
 
 
 @require_POST

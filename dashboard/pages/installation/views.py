@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from dashboard.models import Connection, Installation, Tokenizer
 from dashboard.pages.installation.editing import edited_changes, shown_values
-from dashboard.pages.installation.forms import DiscoverForm, ServedForms, initial_of
+from dashboard.pages.installation.forms import AskServerForm, ServedForms, initial_of
 from dashboard.state import proposals
 from dashboard.state.offers import offer_of
 from dashboard.state.picker import ModelPicker
@@ -81,7 +81,7 @@ def confirm(request: HtmxRequest) -> HttpResponse:
 @require_POST
 def forget(request: HtmxRequest) -> HttpResponse:
     row = asked_for(request).row
-    row.values, row.served, row.config = {}, {}, None
+    row.values, row.served, row.config, row.server_url = {}, {}, None, ""
     row.is_confirmed, row.deployed = True, None
     row.save()
     messages.success(request, "What you had stated is forgotten, and your newest run stands in.")
@@ -127,7 +127,7 @@ def _page(
         "has_bad_setting": any(variable.name in errors for variable in VARIABLES),
         "served": served,
         "connections": Connection.objects.all(),
-        "discover": DiscoverForm(),
+        "server_form": AskServerForm(initial={"url": current.row.server_url}),
         "tokenizers": Tokenizer.objects.defer("definition"),
         "no_tokenizers": "" if tokenizers.is_available() else tokenizers.MISSING,
     }

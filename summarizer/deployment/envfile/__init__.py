@@ -32,6 +32,7 @@ class EnvFile(NamedTuple):
     reasoning: bool | None = None
     prefix: str = ""
     names_providers: bool = False  # so with no server, it says that there is none
+    server_url: str = ""
 
 
 class Patch(NamedTuple):

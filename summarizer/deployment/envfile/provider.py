@@ -35,6 +35,10 @@ _OF_ANY_PROVIDER = re.compile(
 )
 _OLLAMAS_PORT = re.compile(r"(?:\w+://)?[^/?#]*:11434(?![0-9])[^/@]*(?:/|$)")
 
+_ORIGIN = re.compile(
+    r"(https?://)(?:[^/]*@)?((?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?)(?:/[^@]*)?$"
+)
+
 
 class ProviderSetup(NamedTuple):
     model: str
@@ -42,6 +46,7 @@ class ProviderSetup(NamedTuple):
     config_path: str
     reasoning: bool | None  # only a custom endpoint has the setting
     prefix: str  # which PentAGI puts before each model's name, for LiteLLM
+    server_url: str  # only its scheme, host and port, since any other part may be a secret
 
 
 def pointing_at(provider: str, path: str) -> dict[str, str]:
@@ -95,7 +100,13 @@ def _setup(values: Mapping[str, Value], prefix: str) -> ProviderSetup:
         units.one_line(path, 500),
         _preserves_reasoning(values) if prefix == _CUSTOM else None,
         units.one_line(_shown(values, PREFIX), 60) if prefix == _CUSTOM else "",
+        _origin(_text(values, f"{prefix}_URL")),
     )
+
+
+def _origin(url: str) -> str:
+    found = _ORIGIN.match(url[:1000].strip())
+    return found[1] + found[2] if found else ""
 
 
 def _text(values: Mapping[str, Value], name: str) -> str:

@@ -54,6 +54,8 @@ class Model:
     server: str | None = None  # the kind that serves it, where that is known
     tokens_a_minute: int | None = None  # the account's limit, which no single request may pass
     is_listed: bool = False  # in the catalogue. Another server's model may have the same name.
+    trained_length: int | None = None  # past it, a server's flag alone gives no larger window
+    parallel_slots: int | None = None  # requests that are served at once, and may share the window
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:

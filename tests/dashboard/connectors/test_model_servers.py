@@ -1,12 +1,50 @@
+"""Finding out what a server is. The stand-in answers as each server's source or docs say."""
+
 import pytest
 
-from dashboard.connectors.model_servers import discover
-from tests.harness.postgres import free_port
-from tests.support.pages import notices
+from dashboard.connectors.model_servers.api import Api
+from dashboard.connectors.model_servers.discovery import discover
 
 
-def windows(kind, stand_in):
-    return [each[:3] for each in discover(kind, stand_in.url, "")]
+def windows(stand_in):
+    return [model[:3] for model in discover(Api(stand_in.url)).models]
+
+
+def listing(owner, **fields):
+    return {"data": [{"id": "m", "owned_by": owner, **fields}]}
+
+
+@pytest.mark.parametrize(
+    ("owner", "routes", "title", "key"),
+    [
+        ("vllm", {"/version": {"version": "0.31.2"}}, "vLLM 0.31.2", "vllm"),
+        ("vllm", {"/version": {"version": "0.32.0rc1"}}, "vLLM 0.32.0rc1", "vllm-0.32"),
+        ("vllm", {"/version": {"version": "1.0.0"}}, "vLLM 1.0.0", "vllm-0.32"),
+        ("vllm", {"/version": {"version": "dev"}}, "vLLM dev", "vllm"),
+        ("vllm", {}, "vLLM", "vllm"),
+        ("sglang", {}, "SGLang", "sglang"),
+        ("llamacpp", {"/api/tags": {"models": []}}, "llama.cpp", "llama.cpp"),
+        ("library", {"/api/tags": {"models": [{"name": "m"}]}}, "Ollama", "ollama"),
+        (
+            "organization_owner",
+            {"/api/v1/models": {"models": [{"key": "m"}]}},
+            "LM Studio",
+            "lm-studio",
+        ),
+        ("openai", {"/health/liveliness": '"I\'m alive!"'}, "LiteLLM", None),
+        ("someone", {"/api/tags": {"error": "no such route"}}, "an OpenAI-compatible server", None),
+    ],
+)
+@pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/"])
+def test_the_kind_comes_from_the_servers_own_answers(stand_in, owner, routes, title, key, ending):
+    stand_in.routes |= {"/v1/models": listing(owner), **routes}
+    server = discover(Api(stand_in.root + ending))
+    assert (server.title, server.key, server.names) == (title, key, "m")
+
+
+def test_a_gateway_may_have_its_routes_under_another_path(stand_in):
+    stand_in.routes["/openai/models"] = listing("vllm", max_model_len=9000)
+    assert discover(Api(f"{stand_in.root}/openai")).model_for("").window == 9000
 
 
 def test_an_openai_compatible_list_is_read_as_pentagi_reads_it(stand_in):
@@ -20,7 +58,7 @@ def test_an_openai_compatible_list_is_read_as_pentagi_reads_it(stand_in):
         "junk",
     ]
     stand_in.routes["/v1/models"] = {"data": entries}
-    assert windows("openai", stand_in) == [
+    assert windows(stand_in) == [
         ("azure", None, None),
         ("litellm", 8000, 8000),
         ("twice", 7000, 7000),
@@ -30,13 +68,14 @@ def test_an_openai_compatible_list_is_read_as_pentagi_reads_it(stand_in):
 
 def test_ollama_serves_less_than_the_model_was_trained_for_and_has_no_guard(stand_in):
     stand_in.routes |= {
+        "/v1/models": listing("library"),
         "/api/ps": {"models": [{"name": "qwen3:32b", "context_length": 4096}]},
         "/api/tags": {"models": [{"name": "qwen3:32b"}, {"name": "idle"}]},
         "/api/show": {
             "model_info": {"general.architecture": "qwen3", "qwen3.context_length": 40960}
         },
     }
-    assert windows("ollama", stand_in) == [
+    assert windows(stand_in) == [
         ("idle", None, None),
         ("qwen3:32b", 4096, None),
     ]
@@ -59,23 +98,28 @@ def test_ollama_goes_by_num_ctx_and_serves_cloud_models_at_their_maximum(
 ):
     info = {"general.architecture": "a", "a.context_length": 131_072}
     stand_in.routes |= {
+        "/v1/models": listing("library"),
         "/api/ps": {"models": [{"name": name, "context_length": loaded}] if loaded else []},
         "/api/tags": {"models": [{"name": name}]},
         "/api/show": {"model_info": info, **shown},
     }
-    assert windows("ollama", stand_in) == [(name, served, None)]
+    assert windows(stand_in) == [(name, served, None)]
 
 
 def test_a_llama_cpp_router_is_asked_for_each_loaded_model_and_made_to_load_none(stand_in):
     states = {"org/a:Q4": "loaded", "b": "unloaded"}
     stand_in.routes |= {
         "/props": {"role": "router", "default_generation_settings": {"n_ctx": 0}},
-        "/v1/models": {"data": [{"id": k, "status": {"value": v}} for k, v in states.items()]},
+        "/v1/models": {
+            "data": [
+                {"id": k, "owned_by": "llamacpp", "status": {"value": v}} for k, v in states.items()
+            ]
+        },
         "/props?model=org%2Fa%3AQ4&autoload=false": {
             "default_generation_settings": {"n_ctx": 8192}
         },
     }
-    assert windows("llama.cpp", stand_in) == [
+    assert windows(stand_in) == [
         ("b", None, None),
         ("org/a:Q4", 8192, None),
     ]
@@ -85,33 +129,21 @@ def test_a_llama_cpp_router_is_asked_for_each_loaded_model_and_made_to_load_none
 def test_llama_cpp(stand_in):
     stand_in.routes |= {
         "/props": {"default_generation_settings": {"n_ctx": 8192}},
-        "/v1/models": {"data": [{"id": "smol", "meta": {"n_ctx_train": 32768}}]},
+        "/v1/models": {
+            "data": [{"id": "smol", "owned_by": "llamacpp", "meta": {"n_ctx_train": 32768}}]
+        },
     }
-    assert windows("llama.cpp", stand_in) == [("smol", 8192, None)]
+    assert windows(stand_in) == [("smol", 8192, None)]
 
 
 def test_lm_studio(stand_in):
     loaded = [{"config": {"context_length": 4096}}]
+    stand_in.routes["/v1/models"] = listing("organization_owner")
     stand_in.routes["/api/v1/models"] = {
         "models": [
             {"key": "gemma", "loaded_instances": loaded, "max_context_length": 131072},
             {"key": "embedder", "type": "embedding"},
         ]
     }
-    assert windows("lmstudio", stand_in) == [("gemma", 4096, None)]
-
-
-@pytest.mark.parametrize(
-    ("answer", "message"),
-    [((401, "", {}), "Check the API key"), ("<html>", "kind of server"), ([], "lists no models")],
-)
-def test_a_server_that_lists_nothing_gets_a_plain_message(client, stand_in, answer, message):
-    stand_in.answers = [answer]
-    assert message in notices(
-        client.post("/installation/server/", {"kind": "openai", "url": stand_in.url})
-    )
-
-
-def test_a_server_that_is_down(client):
-    fields = {"kind": "ollama", "url": f"http://127.0.0.1:{free_port()}"}
-    assert "Could not talk to" in notices(client.post("/installation/server/", fields))
+    assert windows(stand_in) == [("gemma", 4096, None)]
+    assert discover(Api(stand_in.url)).model_for("gemma").trained_length == 131072

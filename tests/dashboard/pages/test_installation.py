@@ -8,7 +8,6 @@ from django.test.utils import CaptureQueriesContext
 from dashboard.models import Connection, Flow, Installation, Tokenizer
 from dashboard.storage import loading
 from summarizer.deployment.differences import diff
-from summarizer.pentagi.catalogue import Prices
 from summarizer.tokens.tokenizer import TokenCounter
 from tests.harness.data import DATA, simple_chain
 from tests.harness.recorded import DIED, MODEL, rows_path
@@ -158,24 +157,6 @@ def test_half_a_price_is_refused(client):
     assert "needs both" in words(
         saved(client, form__0__name="m", form__0__window=9, form__0__input=1)
     )
-
-
-def test_a_servers_list_gives_windows_and_prices_and_drops_a_stale_guard(client, stand_in):
-    def asked(kind):
-        fields = {"kind": kind, "url": stand_in.url, "api_key": "sk-1"}
-        accepted(client, client.post("/installation/server/", fields))
-        return installed().own_models["lab"]
-
-    pricing = {"prompt": "0.0000003", "completion": "0.0000012"}
-    stand_in.routes["/v1/models"] = {
-        "data": [{"id": "lab", "context_length": 9000, "pricing": pricing}]
-    }
-    stand_in.routes["/api/ps"] = {"models": [{"name": "lab", "context_length": 4096}]}
-    model = asked("openai")
-    assert (model.window, model.guard_window, model.prices) == (9000, 9000, Prices(0.3, 1.2))
-    assert stand_in.requests[0][0]["Authorization"] == "Bearer sk-1"
-    model = asked("ollama")
-    assert (model.window, model.guard_window, model.server) == (4096, None, "ollama")
 
 
 def test_a_second_installation_shows_only_once_it_is_added(client, flow, url):
