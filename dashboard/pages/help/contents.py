@@ -8,6 +8,7 @@ CONTENTS = {
         "recommending.md": "Get a recommendation",
         "ci.md": "Check your settings in CI",
         "installation.md": "Describe your installation",
+        "model-servers.md": "Ask your model server",
         "streaming.md": "Watch running flows",
         "deployment.md": "Run Chaintune",
     },
