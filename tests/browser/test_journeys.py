@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from summarizer import units
 from tests.browser.charts import drawn
-from tests.browser.workbench import CHAIN, ENV_LINES, LAST, export, open_flow, settled_on, unfold
+from tests.browser.workbench import CHAIN, ENV_LINES, LAST, export, open_flow, settled_on
 from tests.harness.server import eventually
 
 pytestmark = pytest.mark.journey
