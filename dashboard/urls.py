@@ -11,6 +11,8 @@ from dashboard.pages.inspector import views as inspector
 from dashboard.pages.installation import model_server, sources, tokenizers
 from dashboard.pages.installation import views as installation
 from dashboard.pages.model_run import views as model_run
+from dashboard.pages.own_server import results as server_results
+from dashboard.pages.own_server import starting as server_work
 from dashboard.pages.presets import views as presets
 from dashboard.pages.recommend import job_views as jobs
 from dashboard.pages.recommend import views as recommend
@@ -41,6 +43,8 @@ flow_patterns = [
     path("compare.csv", compare.export_csv, name="compare-csv"),
     path("recommend/", recommend.show_recommendation, name="recommend"),
     path("run/", model_run.start_run, name="model-run"),
+    path("count/", server_work.start_count, name="server-count"),
+    path("try/", server_work.start_trial, name="server-trial"),
     path("preset/", presets.save, name="save-preset"),
     path("rename/", flows.rename, name="rename-flow"),
     path("delete/", flows.delete, name="delete-flow"),
@@ -59,6 +63,8 @@ urlpatterns = [
     path("flows/<int:flow_id>/", include(flow_patterns)),
     path("jobs/<int:job_id>/", jobs.show_job, name="job"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
+    path("jobs/<int:job_id>/server/", server_results.show_work, name="server-work"),
+    path("jobs/<int:job_id>/correct/", server_results.correct, name="server-correct"),
     path("presets/", presets.show_presets, name="presets"),
     path("presets/<int:preset_id>/env/", presets.export, name="export-preset"),
     path("presets/<int:preset_id>/rename/", presets.rename, name="rename-preset"),

@@ -20,7 +20,7 @@ from dashboard.storage.runs import fuller_chains
 from dashboard.web.fields import NameField, TokensField, first_error, whole_number
 from dashboard.web.responses import public_url
 from summarizer import limits, units
-from summarizer.chains.messages import compact, size_of
+from summarizer.chains.messages import compact, utf8
 from summarizer.errors import InputError
 from summarizer.pentagi import model_names as lookup
 from summarizer.pentagi.catalogue import AGENTS, DEFAULT_AGENT, MODELS
@@ -102,8 +102,8 @@ def _body(values: list[Any]) -> Body:
             tools = beside.get("tools")
             if not isinstance(tools, list | None):
                 raise InputError("“tools” must be a list of the tools' schemas")
-            tool_bytes = size_of(compact(tools)) if tools else None if tools is None else 0
-            body = Body(wrapped, beside.get("system"), tool_bytes)
+            schemas = utf8(compact(tools)) if tools else b""
+            body = Body(wrapped, beside.get("system"), None if tools is None else schemas)
     if not body.messages and not body.system:
         raise InputError("the body has no messages")
     return body

@@ -23,7 +23,12 @@ SILENCE = timedelta(seconds=8)  # with no heartbeat for this long, the job's pro
 _REPORT_SECONDS = 0.25
 _ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 # By name, since these modules need this one.
-_WORK = {"search": "dashboard.jobs.search.run", "model": "dashboard.jobs.model_run.run"}
+_WORK = {
+    "search": "dashboard.jobs.search.run",
+    "model": "dashboard.jobs.model_run.run",
+    "count": "dashboard.jobs.server_work.count",
+    "trial": "dashboard.jobs.server_work.try_request",
+}
 
 _SMALL_SEARCH_TURNS = 1000  # a search on no more turns than this takes a few seconds
 
@@ -38,6 +43,7 @@ class Queue(NamedTuple):
 
 
 MODEL_RUNS = Queue(Q(kind=Job.Kind.MODEL), threading.Event())
+SERVER_WORK = Queue(Q(kind__in=Job.FOR_OWN_SERVER), threading.Event())
 SMALL_SEARCHES = Queue(Q(kind=Job.Kind.SEARCH, is_large=False), threading.Event())
 LARGE_SEARCHES = Queue(Q(kind=Job.Kind.SEARCH, is_large=True), threading.Event())
 
@@ -77,7 +83,7 @@ def start(**fields: Any) -> Job:
     chains = Chain.objects.filter(flow__in=job.options.get("flows", [job.flow_id]))
     job.is_large = (chains.aggregate(turns=Sum("turns"))["turns"] or 0) > _SMALL_SEARCH_TURNS
     job.save()
-    for queue in (MODEL_RUNS, SMALL_SEARCHES, LARGE_SEARCHES):
+    for queue in (MODEL_RUNS, SERVER_WORK, SMALL_SEARCHES, LARGE_SEARCHES):
         transaction.on_commit(queue.has_work.set)
     return job
 

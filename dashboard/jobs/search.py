@@ -86,7 +86,7 @@ def _stamp(page: Page) -> str:
         bool(scenario.base) or (scenario.changes, judged.spare_models),
         scenario.typed,
         page.query.also,
-        tokenizer and tokenizer.digest,
+        tokenizer and (tokenizer.digest, [bool(flow.counting) for flow in page.flows]),
         [flow.pk for flow in page.rows],
     )
 

@@ -33,8 +33,9 @@ def start_workers() -> None:
     """
     for work, seconds in _CHORES:
         _start(work, threading.Event(), seconds)
-    # A run against a model only waits for answers, so a thread will do.
-    _start(partial(lifecycle.run_next, lifecycle.MODEL_RUNS), lifecycle.MODEL_RUNS.has_work)
+    # Work for a model server only waits for answers, so a thread will do.
+    for queue in (lifecycle.MODEL_RUNS, lifecycle.SERVER_WORK):
+        _start(partial(lifecycle.run_next, queue), queue.has_work)
     for queue in (lifecycle.SMALL_SEARCHES, lifecycle.LARGE_SEARCHES):
         _start(partial(_search_next, queue, SearchProcess()), queue.has_work)
 

@@ -1,8 +1,10 @@
 """What the operator has saved to choose from."""
 
+import msgspec
 from django.db import models
 
 from summarizer.pentagi.settings import Preset
+from summarizer.tokens.counting import BY_TOKENIZER, Counting
 
 
 class SavedPreset(models.Model):
@@ -34,3 +36,7 @@ class Tokenizer(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def counting(self) -> Counting:
+        return msgspec.convert(self.server, Counting) if self.server else BY_TOKENIZER

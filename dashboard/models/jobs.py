@@ -16,6 +16,8 @@ class Job(models.Model):
         COUNT = "count"
         TRIAL = "trial"
 
+    FOR_OWN_SERVER = (Kind.COUNT, Kind.TRIAL)
+
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -40,7 +42,7 @@ class Job(models.Model):
     error = models.TextField(blank=True)
 
     def get_absolute_url(self) -> str:
-        return reverse("job", args=[self.pk])
+        return reverse("server-work" if self.kind in self.FOR_OWN_SERVER else "job", args=[self.pk])
 
     @property
     def is_active(self) -> bool:

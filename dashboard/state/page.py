@@ -97,6 +97,13 @@ class Page:
         analysis = analyse(self.flows, base)
         return analysis if self.many else _base_analyses.put(self.flow.pk, analysis)
 
+    @property
+    def can_be_counted(self) -> bool:
+        """Whether tokens are estimated although the operator's server may be able to count them."""
+        servings = (result.setup.serving for result in self.analysis.chains)
+        has_own_server = any(serving.server.counts_tokens for serving in servings)
+        return has_own_server and not any(f.counting or f.log.is_stripped for f in self.flows)
+
     @cached_property
     def picker(self) -> ModelPicker:
         given = {name: str(self.query.given[name]) for name in self.query.given}

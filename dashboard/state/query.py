@@ -114,7 +114,7 @@ def _tokenizer(text: str, errors: dict[str, str]) -> Tokenizer | None:
     if not text:
         return None
     found = Tokenizer.objects.defer("definition").filter(pk=whole_number(text) or 0).first()
-    if found and tokenizers.is_available():
+    if found and (found.server or tokenizers.is_available()):
         return found
     errors["tokenizer"] = tokenizers.MISSING if found else "That tokenizer has been removed."
     return None

@@ -23,7 +23,7 @@ class ConflictError(Exception):
 class Body(NamedTuple):
     messages: Sequence[Any]
     system: Any = None  # as Anthropic's requests have it, beside the messages
-    tool_bytes: int | None = None
+    tools: bytes | None = None  # the schemas as JSON. Empty says that there are none.
 
 
 def streamed_flow(key: str) -> tuple[Flow, bool]:
@@ -49,8 +49,10 @@ def append(
     repeated, fresh = given[: chain.length - position], given[chain.length - position :]
     if repeated:
         _check_repeats(chain, repeated)
-    if fresh or body.tool_bytes not in (None, chain.tool_bytes):
-        chain.tool_bytes = chain.tool_bytes if body.tool_bytes is None else body.tool_bytes
+    known_tools = (bytes(chain.tools), chain.tool_bytes)
+    if body.tools is not None:
+        chain.tools, chain.tool_bytes = body.tools, len(body.tools)
+    if fresh or (bytes(chain.tools), chain.tool_bytes) != known_tools:
         limits.MESSAGES.check(chain.length + len(fresh))
         messages.write(chain, [], fresh)
         flow.touch()

@@ -1,23 +1,21 @@
-"""Look-backs and token counts: worked out from a chain's text once, and then kept."""
+"""Look-backs: worked out from a chain's text once, and then kept."""
 
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from uuid import UUID
 
 import msgspec
 from django.db import DatabaseError, transaction
 
 from dashboard.faults import BUSY, DELETED, fault_of, log_failure
-from dashboard.models import Chain, DerivedValue, Flow, Message, Tokenizer
+from dashboard.models import Chain, DerivedValue, Flow
 from dashboard.storage.database import upsert, waiting_at_most
-from dashboard.storage.messages import in_batches
 from summarizer import limits
 from summarizer.chains.history import History
 from summarizer.chains.look_backs import needs_of
 from summarizer.chains.needs import Needs
-from summarizer.tokens.tokenizer import TokenCounter
 
 logger = logging.getLogger(__name__)
 
@@ -78,29 +76,3 @@ def _needs_in(row: Chain, history: History) -> Needs:
     messages = [json.loads(bytes(body)) for (body,) in bodies] if len(history.turns) > 1 else []
     # A follow may have rewritten the chain meanwhile, and then it has a new revision.
     return needs_of(history, messages) if messages and len(messages) >= history.length else Needs()
-
-
-@lru_cache(maxsize=2)
-def _counter(digest: str) -> TokenCounter:
-    return TokenCounter(bytes(Tokenizer.objects.get(digest=digest).definition))
-
-
-def token_counts(chain_id: int, length: int, tokenizer: Tokenizer) -> list[int]:
-    """One for each position. It is 0 where a follow has rewritten the message meanwhile."""
-    kind = tokenizer.digest
-    rows = Message.objects.filter(chain_id=chain_id)
-    digests = dict(rows.values_list("position", "digest"))
-    stored = DerivedValue.objects.filter(chain_id=chain_id, kind=kind).values_list(
-        "digest", "value"
-    )
-    known = {digest: msgspec.json.decode(value) for digest, value in stored}
-    pending = list({digest: at for at, digest in digests.items() if digest not in known}.values())
-    new = []
-    for batch in in_batches(pending):
-        for digest, body in rows.filter(position__in=batch).values_list("digest", "body"):
-            known[digest] = _counter(kind).count(json.loads(bytes(body)))
-            value = msgspec.json.encode(known[digest])
-            new.append(DerivedValue(chain_id=chain_id, kind=kind, digest=digest, value=value))
-    if new:
-        try_writing(partial(DerivedValue.objects.bulk_create, new, ignore_conflicts=True))
-    return [known.get(digests.get(position, 0), 0) for position in range(length)]

@@ -14,10 +14,13 @@ from dashboard import models
 from dashboard.storage import derived, messages
 from dashboard.storage.calibrations import AGE, GROWTH, calibration_of
 from dashboard.storage.runs import fuller_chains
+from dashboard.storage.token_counts import NotCountedError, StoredCounts
 from summarizer.caching import Cache
 from summarizer.chains.history import History, build_history
+from summarizer.chains.messages import Outline
 from summarizer.chains.run_log import ModelName
 from summarizer.flows.parsed import ChainSource, ParsedFlow, build_chains
+from summarizer.tokens.counting import counted_history
 
 _CACHED_TURNS = 300_000  # about 250 MB
 
@@ -40,8 +43,14 @@ _loaded = Cache[tuple[int, str], _Loaded](_CACHED_TURNS, _Loaded.weight)
 
 
 def load_flow(flow: models.Flow, tokenizer: models.Tokenizer | None = None) -> ParsedFlow:
-    """The same object for as long as the flow is unchanged."""
-    return _load(flow, tokenizer).flow
+    """Return the same object for as long as the flow is unchanged.
+
+    Where `tokenizer` is a server that has not counted all of the flow, its tokens are estimated.
+    """
+    try:
+        return _load(flow, tokenizer).flow
+    except NotCountedError:
+        return _load(flow, None).flow
 
 
 def forget(flow_id: int) -> None:
@@ -79,7 +88,7 @@ def _load(flow: models.Flow, tokenizer: models.Tokenizer | None) -> _Loaded:
         flow.pk,
         flow.pentagi_id,
         flow.whole_log,
-        tokenized=tokenizer is not None,
+        counting=tokenizer.counting if tokenizer else None,
         window=flow.window,
         guard=flow.guard,
     )
@@ -101,8 +110,14 @@ def _histories(
             outlines[chain_id].append(messages.read_outline(outline))
         for row in batch:
             its = outlines[row.pk][: row.length]
-            tokens = derived.token_counts(row.pk, len(its), tokenizer) if tokenizer else None
-            found[row.revision] = build_history(
-                its, running=row.running, tokens=tokens, log=row.log
-            )
+            found[row.revision] = _history(row, its, tokenizer)
     return found
+
+
+def _history(
+    row: models.Chain, outlines: Sequence[Outline], tokenizer: models.Tokenizer | None
+) -> History:
+    if not tokenizer:
+        return build_history(outlines, running=row.running, log=row.log)
+    counts = StoredCounts(row, tokenizer).whole(len(outlines))
+    return counted_history(outlines, counts, running=row.running, log=row.log)

@@ -17,13 +17,16 @@ _COPIED = (
 def load(chain: Chain) -> ChainRecording:
     rows = chain.messages.order_by("position").values_list("outline", "body")
     packed = [PackedMessage(messages.read_outline(outline), bytes(body)) for outline, body in rows]
-    return replace(ChainRecording(chain.key, packed), **{n: getattr(chain, n) for n in _COPIED})
+    recording = ChainRecording(chain.key, packed, tools=bytes(chain.tools))
+    return replace(recording, **{n: getattr(chain, n) for n in _COPIED})
 
 
 def write(chain: Chain, new: ChainRecording) -> bool:
     """Rewrites only the messages that differ, which for a running flow is the last few."""
     stale, fresh = messages.differences(chain, [digest_of(each.body) for each in new.messages])
-    if is_changed := bool(chain.assign({n: getattr(new, n) for n in _COPIED}) or stale or fresh):
+    has_new_tools, chain.tools = bytes(chain.tools) != new.tools, new.tools
+    has_new_facts = chain.assign({name: getattr(new, name) for name in _COPIED})
+    if is_changed := bool(has_new_facts or has_new_tools or stale or fresh):
         messages.write(chain, stale, [(at, new.messages[at]) for at in fresh])
     return is_changed
 
@@ -32,4 +35,5 @@ def fingerprint(chain: ChainRecording) -> str:
     digest = hashlib.blake2b(ascii([getattr(chain, n) for n in _COPIED]).encode(), digest_size=16)
     for message in chain.messages:
         digest.update(message.body)
+    digest.update(chain.tools)
     return digest.hexdigest()

@@ -13,3 +13,9 @@ class ServerForm(forms.Form):
     api_key = SecretField(
         label="API key", required=False, help_text="If the server needs one. It is not kept."
     )
+
+    def clean_api_key(self) -> str:
+        key: str = self.cleaned_data["api_key"]
+        if not (key.isascii() and key.isprintable()):
+            raise forms.ValidationError("It has characters that a header cannot hold.")
+        return key

@@ -69,7 +69,7 @@ def _traffic_by_part(analysis: Analysis) -> list[tuple[str, Traffic]]:
         serving, calls = result.setup.serving, result.chain.history.calls
         sent, summarizing = result.traffic
         system = sum(result.weights.systems[call.section] for call in calls)
-        schemas = len(calls) * serving.estimator.schemas(result.setup.plan.tool_bytes)
+        schemas = len(calls) * result.weights.schemas(result.setup.plan.tool_bytes)
         parts += [
             ("system", Traffic(serving, system)),
             ("schemas", Traffic(serving, schemas)),

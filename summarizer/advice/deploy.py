@@ -12,6 +12,7 @@ from propcache.api import cached_property
 from summarizer import units
 from summarizer.advice import files
 from summarizer.advice.changes import ChangeRow
+from summarizer.advice.server_trial import ServerTrial, trial_of
 from summarizer.analysis import notes
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.report import Report
@@ -29,7 +30,7 @@ from summarizer.deployment.files import BEDROCK
 from summarizer.deployment.models import is_hosted
 from summarizer.errors import InputError
 from summarizer.pentagi import catalogue, releases
-from summarizer.pentagi.catalogue import SLOTS
+from summarizer.pentagi.catalogue import SLOTS, Model
 from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.settings import BY_NAME
 
@@ -217,6 +218,11 @@ class Deploy:
     # The steps
 
     @cached_property
+    def trial(self) -> ServerTrial | None:
+        """The request with which the operator can test the verdict on their own server."""
+        return trial_of(self.analysis)
+
+    @cached_property
     def steps(self) -> list[Step]:
         steps = [*self._release_steps(), *self._server_steps(), *self._provider_steps()]
         if self.slot_values:
@@ -247,13 +253,7 @@ class Deploy:
             is_served = served and (served.window, served.server) == (model.window, model.server)
             if is_hosted(model) or not model.window or is_served:
                 continue
-            kind = server.label.partition(" ")[0] if model.server else "vLLM, for example,"
-            how = f"start {kind} with this"
-            if server is servers.OLLAMA:
-                how = "restart Ollama with this, and see that the model sets no num_ctx"
-            window = units.window(model.window)
-            said = f"To serve {name or 'the model'} with a window of {window}, {how}."
-            yield Step(said, server.flag.format(model.window))
+            yield _serving_step(model, model.window, server)
 
     def _provider_steps(self) -> Iterator[Step]:
         providers = {slot.model.provider for slot in self.judged.slots.values()}
@@ -312,3 +312,18 @@ class Deploy:
             "If PentAGI already reads a YAML of yours, set these values in it, and leave out the "
             f"two CONFIG_PATH lines of the next step. If it reads none, {save}."
         ), "config"
+
+
+def _serving_step(model: Model, window: int, server: servers.Server) -> Step:
+    """Say how to serve a model with a window, or why a flag does not do it."""
+    name, size = model.label or "the model", units.window(window)
+    caveat = servers.past_trained_length(server, model.trained_length, window)
+    if caveat and not server.stretching:
+        return Step(f"A window of {size} is more than {name} can be served with. {caveat}")
+    how = f"start {server.name if model.server else 'vLLM, for example,'} with this"
+    if server is servers.OLLAMA:
+        how = "restart Ollama with this, and see that the model sets no num_ctx"
+    if not model.trained_length:
+        caveat = "Check that the model was trained for that length, or the flag is not enough."
+    said = f"To serve {name} with a window of {size}, {how}. {caveat}"
+    return Step(said.strip(), server.flag.format(window))

@@ -15,6 +15,7 @@ from summarizer.analysis.findings import find
 from summarizer.analysis.headline import headline, misfit_counts
 from summarizer.analysis.verdict import Verdict
 from summarizer.deployment.scenario import Scenario
+from summarizer.deployment.servers import past_trained_length
 from summarizer.pentagi import releases
 from summarizer.pentagi.settings import Preset
 
@@ -152,10 +153,19 @@ def why_not_green(picked: Analysis, would_do: int | None) -> str:
     if would_do:
         verb = "are" if target.startswith("The default") or " and " in target else "is"
         said = f"{target} {verb} too small. A window of {units.window(would_do)} would do."
+        if caveat := past_a_trained_length(picked, would_do):
+            said += f" {caveat}"
     if picked.misfits:
         said += f" Even with the best settings, {misfit_counts(picked)}."
     cause = _cause(picked)
     return f"{said} The gravest cause is this. {cause}" if cause else said
+
+
+def past_a_trained_length(analysis: Analysis, window: int) -> str:
+    """Say why a server's flag alone does not give these models that window. Blank if it does."""
+    servings = (series.requests.serving for series in analysis.series)
+    caveats = (past_trained_length(s.server, s.model.trained_length, window) for s in servings)
+    return next(filter(None, caveats), "")
 
 
 def _cause(picked: Analysis) -> str:

@@ -85,7 +85,9 @@ def _window_worth_having(table: Sequence[WindowRow], stay: Option, now: Analysis
     One that also keeps all that the agents have today comes first.
     """
     present = min(model.window or 0 for model in now.models)
-    fitting = [row for row in table if row.window > present and row.state == "fits"]
+    # Past its trained length, a model may not work at all, so that is never our advice.
+    larger = [row for row in table if row.window > present and not row.caveat]
+    fitting = [row for row in larger if row.state == "fits"]
     staying = _kept(stay.outcome, now)
     richer = [row for row in fitting if _kept(row, now) > max(staying, _WORTH_IT * staying - 1)]
     as_rich_as_now = [row for row in richer if _kept(row, now) >= _kept(now, now)]

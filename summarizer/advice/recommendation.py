@@ -83,6 +83,7 @@ class WindowRow:
     cost: Cost
     flag: str  # that makes the operator's own server serve it
     is_enough: bool = False  # no larger one buys anything, even on a longer run
+    caveat: str = ""  # why the flag is not enough, where the window is past the trained length
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from summarizer.advice.chain_scores import Replays
+from summarizer.advice.explanation import past_a_trained_length
 from summarizer.advice.recommend import under_best_settings
 from summarizer.advice.recommendation import WindowRow
 from summarizer.analysis.analysis import Analysis, analyse
@@ -39,6 +40,7 @@ def window_table(
     windows, rows = sorted({*COMMON, *filter(None, [also])}), []
     for window in windows:
         picked = under_best_settings(now.under(scenario.on_window(window)), replays)
+        flag, caveat = _how_to_serve(picked, window) if is_own else ("", "")
         rows.append(
             WindowRow(
                 window,
@@ -47,13 +49,21 @@ def window_table(
                 picked.look_backs_kept,
                 picked.summaries,
                 picked.total_cost,
-                picked.worst.requests.serving.server.flag.format(window) if is_own else "",
+                flag,
+                caveat=caveat,
             )
         )
         progress(len(rows) / len(windows))
     ample = _window_for_everything(picked)
     enough = next((row for row in rows[:-1] if row.state == "fits" and row.window >= ample), None)
     return [replace(row, is_enough=row is enough) for row in rows]
+
+
+def _how_to_serve(analysis: Analysis, window: int) -> tuple[str, str]:
+    """Return the server's flag for a window, and why that is not enough, if it is not."""
+    server, caveat = analysis.worst.requests.serving.server, past_a_trained_length(analysis, window)
+    is_possible = server.stretching or not caveat
+    return server.flag.format(window) if is_possible else "", caveat
 
 
 def _window_for_everything(analysis: Analysis) -> int:

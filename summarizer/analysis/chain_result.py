@@ -26,6 +26,7 @@ from summarizer.tokens.reasoning import Reach, reach_of
 
 T = TypeVar("T")
 _LOST_BYTES = 80 * KB  # the most that a result usually has, of those that enter a chain whole
+_QUOTING_ERROR = 0.03  # a summarizer's prompt lays messages out anew, so no count of them is exact
 
 
 def cached_replay(history: History, plan: Plan) -> Replay:
@@ -117,7 +118,7 @@ class ChainResult:
             if not tokens or not serving.estimator.doubt:
                 return tokens, sizes, serving.estimator.error
             doubts, _ = self._doubts(serving.estimator.doubt).summarizer_prompts(self.replay, limit)
-            return tokens, sizes, error_of(serving.estimator, tokens, doubts)
+            return tokens, sizes, max(_QUOTING_ERROR, error_of(serving.estimator, tokens, doubts))
 
         return Requests(
             serving, *self._once((serving.estimator, limit, self._last_billed), measure)
@@ -190,14 +191,14 @@ class ChainResult:
         weights = self.weights
         largest = max(weights.systems) + max(weights.requests) + max(weights.turns, default=0)
         largest += weights.reasoning.most
-        schemas = weights.estimator.schemas(self.setup.plan.tool_bytes)
+        schemas = weights.schemas(self.setup.plan.tool_bytes)
         is_guarded = self.calls.peak_estimate > self._most_estimate
         return is_guarded or largest + schemas > self.setup.serving.best_room
 
     @cached_property
     def fixed_tokens(self) -> int:
         """The system prompt and the schemas."""
-        schemas = self.setup.serving.estimator.schemas(self.setup.plan.tool_bytes)
+        schemas = self.weights.schemas(self.setup.plan.tool_bytes)
         return whole(self.weights.system + schemas)
 
     def least_possible(self, index: int) -> Unavoidable:
@@ -214,7 +215,7 @@ class ChainResult:
             tokens += weights.turns[call.turn - 1]
             if self._reach == "all" or (self._reach == "section" and not is_first):
                 tokens += weights.reasoning.turns[call.turn - 1]
-        tokens += weights.estimator.schemas(plan.tool_bytes)
+        tokens += weights.schemas(plan.tool_bytes)
         return Unavoidable(index, whole(tokens), size, call.turn - 1 if stays else None)
 
     @property

@@ -31,9 +31,8 @@ def _series(
 ) -> Series:
     first, estimator = exchanges[0], serving.estimator
     fit = flow.calibration.models.get(first.model.name)
-    is_billed = bool(
-        first.usage.input and estimator.source == "fitted" and fit and not fit.cut_prompts
-    )
+    is_fitted = (estimator.uncounted or estimator).source == "fitted"
+    is_billed = bool(first.usage.input and is_fitted and fit and not fit.cut_prompts)
     is_billed = is_billed and serving.is_as_recorded
     tokens, sizes, limit = [], [], scenario.deployment_of(flow).release.prompt_limit
     for each in exchanges:

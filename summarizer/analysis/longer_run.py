@@ -79,7 +79,12 @@ def _twice_over(history: History) -> History:
             longer = zip((*doubled[:-1], *extra, doubled[-1]), places, strict=False)
             moved = [structs.replace(turn, first=at, last=at) for turn, at in longer]
             sections.append(Section(header, tuple(moved)))
-    return History(tuple(sections), history.has_system, history.system_counts)
+    return History(
+        tuple(sections),
+        history.has_system,
+        history.system_counts,
+        schema_counts=history.schema_counts,
+    )
 
 
 def with_longer_summaries(scenario: Scenario) -> Scenario:
@@ -122,4 +127,4 @@ def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
         for exchange in each.log.exchanges
     ]
     log = structs.replace(flow.log, exchanges=tuple(exchanges))
-    return replace(flow, chains=tuple(chains), log=log, tokenized=False)
+    return replace(flow, chains=tuple(chains), log=log, counting=None)

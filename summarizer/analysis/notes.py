@@ -14,6 +14,7 @@ _SOURCES = {
     "fitted": "fitted to the flow's own bill",
     "general": "estimated from the kind of text",
     "tokenizer": "counted with a tokenizer, but for summaries and schemas",
+    "server": "counted by your server, but for summaries and unrecorded schemas",
     "ratio": "estimated by one ratio",
 }
 
@@ -99,7 +100,7 @@ def cut_by_server(flows: Sequence[ParsedFlow]) -> str:
 def accuracy(analysis: Analysis) -> str:
     """How the tokens were arrived at, and one figure for how far off they may be."""
     ways = {each.requests.serving.estimator.source for each in analysis.series}
-    error = f", and may be {units.percent(analysis.error)} off" if analysis.error else ""
+    error = f", and may be {units.percent(max(analysis.error, 0.01))} off" if analysis.error else ""
     said = " or ".join(text for source, text in _SOURCES.items() if source in ways)
     return f"Tokens are {said}{error}." if ways else ""
 

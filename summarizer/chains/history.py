@@ -89,6 +89,7 @@ class History:
     summary_sizes: Mapping[Span, int] = field(default_factory=dict)  # in the recorded run
     # By section, where PentAGI rendered the system prompt anew. Only the newest one's text is kept.
     system_sizes: Sequence[int] = ()
+    schema_counts: TextCounts | None = None  # the tools' size and tokens, if a server counted them
 
     @cached_property
     def turns(self) -> list[Turn]:

@@ -221,13 +221,17 @@ def _has_reasoning(holder: Json) -> bool:
     return any(reasoning.get(key) for key in ("content", "signature", "redacted", "blocks"))
 
 
-def _reasoning_in(parts: Iterable[Part]) -> TextCounts | None:
-    """Parallel calls may each hold a copy of it."""
+def reasoning_of(parts: Iterable[Part]) -> str:
+    """Return a message's reasoning once, although parallel calls may each hold a copy of it."""
     holders = (
         p.stored["tool_call"] if p.kind == "call" else p.stored for p in parts if p.reasoning
     )
     contents = (holder["reasoning"].get("content") for holder in holders)
-    text = "".join(dict.fromkeys(each for each in contents if isinstance(each, str)))
+    return "".join(dict.fromkeys(text for text in contents if isinstance(text, str)))
+
+
+def _reasoning_in(parts: Iterable[Part]) -> TextCounts | None:
+    text = reasoning_of(parts)
     return structs.replace(count_text(utf8(text)), messages=0) if text else None
 
 

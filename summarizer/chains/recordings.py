@@ -31,6 +31,7 @@ class ChainRecording:
     lost_messages: int = 0
     inherited: int = 0  # summaries that stand for another chain's turns
     log: ChainLog = field(default_factory=ChainLog)
+    tools: bytes = b""  # the schemas as JSON, kept only so that a server can count them
 
     def __post_init__(self) -> None:
         roles = [message.outline.role for message in self.messages]

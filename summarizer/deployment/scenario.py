@@ -206,7 +206,7 @@ class Scenario:
                 return serving.model.bytes_per_token, "from the model"
             case "bytes_per_token":
                 ratio = bytes_per_token_of(flow, serving.model, self.typed)
-                value = ratio if flow.tokenized else None
+                value = ratio if serving.estimator.source == "tokenizer" else None
             case "reserve_tokens":
                 value = serving.reserve
             case "cache_hits":

@@ -16,6 +16,7 @@ class Server(NamedTuple):
     refuses: bool = True  # a prompt that is too long. Otherwise it drops the start, in silence.
     default_max_tokens: int = 16384  # PentAGI's, for a slot that nothing configures
     caps_max_tokens: bool = False  # it shortens answers, yet refuses a max_tokens over the window
+    counts_tokens: bool = False  # it has a route for that
 
 
 _VLLM = Server(
@@ -26,6 +27,7 @@ _VLLM = Server(
     states_window=True,
     flag="--max-model-len {}",
     stretching="the model's RoPE scaling in --hf-overrides",
+    counts_tokens=True,
 )
 SERVERS = {
     server.key: server
@@ -45,6 +47,7 @@ SERVERS = {
             states_window=True,
             flag="--context-length {}",
             stretching="the model's RoPE scaling in --json-model-override-args",
+            counts_tokens=True,
         ),
         Server(
             "llama.cpp",
@@ -57,6 +60,7 @@ SERVERS = {
                 "--rope-scaling yarn with the model's --rope-scale and --yarn-orig-ctx, and "
                 "--override-kv ARCHITECTURE.context_length=int:WINDOW"
             ),
+            counts_tokens=True,
         ),
         Server(
             "ollama",
@@ -99,8 +103,8 @@ def past_trained_length(server: Server, trained_length: int | None, window: int)
     if not server.stretching:
         return f"{trained}, and {server.name} serves no more than that. It takes another model."
     return (
-        f"{trained}, so the flag alone does not give {window:,}. {server.name} also needs "
-        f"{server.stretching}. Do that only if the model's card says that it works at this length."
+        f"{trained}. For more, the flag is not enough: {server.name} also needs "
+        f"{server.stretching}. Do that only if the model's card says that it works at that length."
     )
 
 

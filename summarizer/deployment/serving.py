@@ -19,7 +19,8 @@ from summarizer.flows.record import Record
 from summarizer.pentagi.catalogue import Model
 from summarizer.pentagi.model_names import is_same_model, name_of
 from summarizer.tokens.calibration import ModelFit
-from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_tokenizer
+from summarizer.tokens.counting import BY_TOKENIZER
+from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_server, by_tokenizer
 
 
 @dataclass(frozen=True)
@@ -182,8 +183,13 @@ def serving_of(
 
 
 def _estimator(flow: ParsedFlow, model: Model, fit: ModelFit, typed: Assumptions) -> Estimator:
-    if flow.tokenized:
+    """Choose how tokens are arrived at. A server's counts hold only for its own model."""
+    if flow.counting == BY_TOKENIZER:
         return by_tokenizer(bytes_per_token_of(flow, model, typed))
+    if flow.counting and not is_hosted(model):
+        is_counted = not model.label or is_same_model(model.label, flow.counting.model)
+        if is_counted:
+            return by_server(flow.counting, fit.estimator)
     ratio = typed.bytes_per_token or model.bytes_per_token
     return by_ratio(ratio) if ratio else fit.estimator or GENERAL
 

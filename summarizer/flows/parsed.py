@@ -16,6 +16,7 @@ from summarizer.chains.run_log import ChainLog, FlowFailure, FlowLog, ModelName
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import Role
 from summarizer.tokens.calibration import Calibration
+from summarizer.tokens.counting import Counting
 from summarizer.tokens.estimator import Estimator
 
 
@@ -69,7 +70,7 @@ class ParsedFlow:
     pentagi_id: int | None = None
     log: FlowLog = field(default_factory=FlowLog)
     calibration: Calibration = field(default_factory=Calibration)
-    tokenized: bool = False
+    counting: Counting | None = None  # set where its tokens were counted, and not estimated
     window: int | None = None  # stated for this flow alone
     guard: bool = False
 

@@ -21,7 +21,7 @@ class Weights:
     ) -> None:
         """`later` is a turn, and another estimator for it and all that follows it."""
         start, other = later or (0, estimator)
-        self.estimator = estimator
+        self.estimator, self._schema_counts = estimator, history.schema_counts
         self.system = estimator.system(history.system_counts)
         self.turns = [
             (other if t.first >= start else estimator).text(t.counts) for t in history.turns
@@ -41,10 +41,13 @@ class Weights:
             for call in history.requests
         ]
 
+    def schemas(self, tool_bytes: int) -> float:
+        return self.estimator.schemas(tool_bytes, self._schema_counts)
+
     def at_calls(self, replay: Replay, tool_bytes: int, reach: Reach = "none") -> list[int]:
         """All that the history has so far, less what each summary has saved by then."""
         changes = [0.0] * (len(replay.sizes) + 1)  # the last is for after the last call
-        changes[0] = self.estimator.schemas(tool_bytes) - 1e-5  # as `whole` does, without its calls
+        changes[0] = self.schemas(tool_bytes) - 1e-5  # as `whole` does, without its calls
         per_byte = self.estimator.summary_byte
         for summary, replaced in zip(replay.summaries, self._replaced(replay), strict=True):
             changes[summary.call] += per_byte * summary.size - replaced

@@ -1,24 +1,27 @@
-"""Tokens from the counts of a text. A ratio and a tokenizer are special cases of the estimate."""
+"""Tokens from the counts of a text. A ratio and a real count are special cases of the estimate."""
 
 from math import ceil
 from operator import mul
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from summarizer.chains.counts import TextCounts
 from summarizer.chains.run_log import Exchange
 from summarizer.chains.text_kinds import DOUBTS, RATES, amounts, rates_of
+from summarizer.tokens.counting import Counting
 
 IMAGE_TOKENS = 1500  # whatever its bytes
 _TOKENIZER_ERROR = 0.03
+_SERVER_ERROR = 0.002
+_UNSEEN_DOUBT = 0.25  # of summaries and schemas that a server has not counted, as a share
 _PROSE, _PROSE_DOUBT = 0.27, 0.055  # tokens to a byte, at most
 
 
 class Estimator(Struct, frozen=True, cache_hash=True):
     """Tokens for each unit. It is stored, so new fields need defaults."""
 
-    source: Literal["ratio", "tokenizer", "general", "fitted"]
+    source: Literal["ratio", "tokenizer", "server", "general", "fitted"]
     error: float  # for usual text, as a share of a call's tokens; 0 where it is not known
     prompt_byte: float  # of a system prompt
     schema_byte: float
@@ -27,6 +30,7 @@ class Estimator(Struct, frozen=True, cache_hash=True):
     image: float = IMAGE_TOKENS
     uncounted: "Estimator | None" = None  # for text that a tokenizer does not get
     doubt: "Doubt | None" = None
+    token: float = 0  # for each token that a tokenizer or a server has counted
 
     @property
     def byte(self) -> float:
@@ -34,10 +38,12 @@ class Estimator(Struct, frozen=True, cache_hash=True):
 
     def text(self, counts: TextCounts) -> float:
         tokens: float = sum(map(mul, self.rates, amounts(counts))) + self.image * counts.images
-        return tokens + counts.tokens if self.source == "tokenizer" else tokens
+        return tokens + self.token * counts.tokens
 
     def aside(self, counts: TextCounts | None) -> float:
         """Of reasoning or a single exchange, which are no part of a chain's text."""
+        if counts and counts.tokens and self.source == "server":
+            return self.token * counts.tokens
         return (self.uncounted or self).text(counts) if counts else 0
 
     def system(self, counts: TextCounts) -> float:
@@ -45,7 +51,10 @@ class Estimator(Struct, frozen=True, cache_hash=True):
         is_prose = not self.uncounted and _is_prose(counts)
         return self.prompt_byte * counts.size if is_prose else self.text(counts)
 
-    def schemas(self, size: int) -> float:
+    def schemas(self, size: int, counted: TextCounts | None = None) -> float:
+        """Return the tokens of so many bytes of schemas. `counted` is what a server found."""
+        if counted and self.source == "server":
+            return self.token * counted.tokens * size / counted.size
         return self.schema_byte * size
 
     def summary(self, size: int) -> float:
@@ -88,6 +97,35 @@ def by_tokenizer(bytes_per_token: float) -> Estimator:
         *(each, each, each, none),
         uncounted=GENERAL,
         doubt=Doubt(doubt, doubt, 0),
+        token=1,
+    )
+
+
+def by_server(counting: Counting, fitted: Estimator | None) -> Estimator:
+    """Take a server's counts, so that only the text which it has not seen is in doubt.
+
+    That text goes by the flow's bill if there is one, and else by the server's count of samples.
+    """
+    rest = fitted or structs.replace(
+        GENERAL,
+        schema_byte=counting.schema_byte or GENERAL.schema_byte,
+        summary_byte=counting.summary_byte,
+    )
+    # A fit's error is that of whole requests, and one part of them can be further off.
+    share = min(2 * fitted.error, _UNSEEN_DOUBT) if fitted else _UNSEEN_DOUBT
+    unseen = (rest.prompt_byte, rest.schema_byte, rest.summary_byte)
+    prompt, schema, summary = (share * rate for rate in unseen)
+    # Where two messages meet, their tokens may join.
+    doubt = Estimator("server", 0, prompt, schema, summary, rates_of(messages=1), _DOUBT.image)
+    doubt = structs.replace(doubt, uncounted=rest.doubt.unbilled if rest.doubt else _DOUBT)
+    return Estimator(
+        "server",
+        _SERVER_ERROR,
+        *unseen,
+        rates=rates_of(),
+        uncounted=rest,
+        doubt=Doubt(doubt, doubt, 0),
+        token=1,
     )
 
 

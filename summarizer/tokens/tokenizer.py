@@ -8,6 +8,7 @@ from typing import Any
 from summarizer import limits, units
 from summarizer.chains.messages import Json, parts_of, text_of
 from summarizer.errors import InputError
+from summarizer.tokens.counting import BY_TOKENIZER, Count
 
 MISSING = (
     "Counting tokens needs the extra “tokens”. In the checkout, run pip install '.[tokens]' with "
@@ -42,6 +43,10 @@ def download_definition(model: str) -> bytes:
 
 
 class TokenCounter:
+    """A `Counter` that knows a model's vocabulary, but not its chat template."""
+
+    counting = BY_TOKENIZER
+
     def __init__(self, definition: bytes) -> None:
         library = _library()
         try:
@@ -56,8 +61,12 @@ class TokenCounter:
         )
         return len(encoding.ids)
 
-    def count(self, stored: Json) -> int:
-        return self.tokens_in(text_of(parts_of(stored)))
+    def count(self, stored: Json) -> Count:
+        return Count(self.tokens_in(text_of(parts_of(stored))))
+
+    def count_schemas(self, tools: bytes) -> int:
+        """Leave schemas to the estimate, since each template spells them in its own way."""
+        return 0
 
 
 def _library() -> Any:

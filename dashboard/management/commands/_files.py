@@ -16,6 +16,7 @@ from summarizer.flows.parsing import parse_flow
 from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
 from summarizer.intake.files import read_files
 from summarizer.pentagi import catalogue
+from summarizer.tokens.counting import Counter
 from summarizer.tokens.tokenizer import TokenCounter, read_definition
 
 Options = dict[str, Any]
@@ -71,11 +72,17 @@ class FilesCommand(BaseCommand):
         return chosen
 
     def read_flows(self, options: Options) -> list[ParsedFlow]:
-        chosen, agent, count = self.read_recordings(options), options.get("agent"), None
-        if options.get("tokenizer"):
+        return self.parsed(self.read_recordings(options), options)
+
+    def parsed(
+        self, recordings: list[FlowRecording], options: Options, counter: Counter | None = None
+    ) -> list[ParsedFlow]:
+        """Parse the flows. Their tokens are counted by `counter`, or else by any --tokenizer."""
+        if options.get("tokenizer") and not counter:
             with located("--tokenizer"):
-                count = TokenCounter(read_definition(options["tokenizer"])).count
-        return [parse_flow(flow, agent or catalogue.DEFAULT_AGENT, count) for flow in chosen]
+                counter = TokenCounter(read_definition(options["tokenizer"]))
+        agent = options.get("agent") or catalogue.DEFAULT_AGENT
+        return [parse_flow(flow, agent, counter) for flow in recordings]
 
     def execute(self, *args: Any, **options: Any) -> None:
         self.is_strict = options.get("strict", False)

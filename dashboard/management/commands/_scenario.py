@@ -1,23 +1,32 @@
 """The options of `replay` and `recommend`. They go through the same parser as a page's URL."""
 
 from argparse import BooleanOptionalAction
+from collections.abc import Sequence
 from dataclasses import replace
 
 from django.core.management.base import CommandParser
 
+from dashboard.connectors.model_servers.counter import ServerCounter
 from dashboard.management.commands._files import FilesCommand, Options, read_capped
+from dashboard.management.commands._server import KEY_VARIABLE, ServerOption
 from summarizer import limits, units
 from summarizer.analysis.analysis import Analysis
+from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.chains.assumptions import NUMBERS
+from summarizer.chains.recordings import FlowRecording
 from summarizer.deployment import provider_config
-from summarizer.deployment.changes import Change, in_order
+from summarizer.deployment.changes import BY_MODEL, Change, in_order
 from summarizer.deployment.differences import changes_of, diff, with_gaps_filled
 from summarizer.deployment.files import changes_of_files
+from summarizer.deployment.models import OWN
 from summarizer.deployment.provider_config import ProviderConfig, SlotConfig
 from summarizer.deployment.query import read_values
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.servers import SERVERS
+from summarizer.deployment.sources import SERVER
 from summarizer.errors import InputError, located
+from summarizer.flows.parsed import ParsedFlow
+from summarizer.flows.parsing import NO_TEXT_TO_COUNT
 from summarizer.pentagi import catalogue
 from summarizer.pentagi.model_names import is_same_model, name_of
 from summarizer.pentagi.releases import RELEASES
@@ -41,7 +50,11 @@ ASK_ABOUT_AN_ERROR = (
 class ScenarioCommand(FilesCommand):
     takes_agent = True
     config: bytes | None = None  # the operator's provider configuration
-    file_changes: list[Change] = []  # those that their files make
+    file_changes: list[Change] = []  # those that their files and their server make
+    _server: ServerOption | None = None
+    # With a server, the flows are read early, since their models decide what is taken from it.
+    _recordings: list[FlowRecording] = []
+    _flows: Sequence[ParsedFlow] = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -76,6 +89,12 @@ class ScenarioCommand(FilesCommand):
             )
         add("--restore", action=BooleanOptionalAction, help="(default: by agent)")
         add("--tokenizer", metavar="NAME", help="a Hugging Face model, or a tokenizer.json")
+        add(
+            "--server-url",
+            metavar="URL",
+            help="your model server, which tells its kind and windows, and is sent the flows' "
+            f"text to count, unless --tokenizer does that. Its key goes in {KEY_VARIABLE}",
+        )
 
     def read_scenario(self, options: Options) -> Scenario:
         """Read the options and the operator's files, as changes to each flow as it ran."""
@@ -84,14 +103,50 @@ class ScenarioCommand(FilesCommand):
             model, _, tokens = str(given).rpartition("=")
             values[f"window.{model}" if model else "window"] = tokens or "0"
             values["guard"] = str(not options["no_guard"])
-        typed, assumptions, errors = read_values(values)
+        server = self._read_server(options)
+        if server and (name := options["model"]):
+            with located("--model"):
+                server.server.model_for(name)
+            values["model"] = OWN + name
+        typed, assumptions, errors = read_values(values, [options["model"] or ""] if server else ())
         for name, error in errors.items():
             raise InputError(f"--{name.partition('.')[0].replace('_', '-')}: {error}")
         chosen = next((change.value for change in typed if change.name == "model"), "")
         _check_windows(chosen, values, options)
         of_files = self._read_files(options, chosen)
         # Where both give a value, the option is the later change, and so it wins.
-        return Scenario(changes=tuple(in_order([*of_files, *typed])), typed=assumptions)
+        scenario = Scenario(changes=tuple(in_order([*of_files, *typed])), typed=assumptions)
+        if not server:
+            return scenario
+        told = server.changes(scenario, self._flows)
+        self.file_changes = [*self.file_changes, *(c for c in told if c.kind != "model")]
+        # An option that describes a model also wins over the server, as a what-if.
+        what_ifs = [change for change in typed if change.kind in BY_MODEL]
+        return scenario.with_changes([*told, *what_ifs])
+
+    def _read_server(self, options: Options) -> ServerOption | None:
+        if options["server_url"] and not self._server:
+            self._server = ServerOption(options["server_url"], self.warn)
+            self._recordings = self.read_recordings(options) if options["files"] else []
+            self._flows = self.parsed(self._recordings, options) or parsed_builtin_flows()
+        return self._server
+
+    def read_flows(self, options: Options) -> list[ParsedFlow]:
+        """Read the flows, after the scenario. With --server-url, that server counts them."""
+        if not self._server:
+            return super().read_flows(options)
+        if options["tokenizer"]:
+            return [*self._flows]
+        try:
+            counter = ServerCounter(self._server.server, self._server.busiest_model)
+            if any(flow.log.is_stripped for flow in self._recordings):
+                raise InputError(NO_TEXT_TO_COUNT)
+        except InputError as error:
+            self.warn(f"tokens are estimated, because {error}")
+            return [*self._flows]
+        self.stderr.write(f"Counting tokens at {self._server.server.api.root}.", style_func=str)
+        with located("--server-url"):
+            return self.parsed(self._recordings, options, counter)
 
     def _read_files(self, options: Options, chosen: str) -> list[Change]:
         env, config = self.read_env(options), None
@@ -147,7 +202,7 @@ class ScenarioCommand(FilesCommand):
 
 
 def _is_window(change: Change) -> bool:
-    return change.kind == "window" and change.value.isdecimal()
+    return change.kind == "window" and change.value.isdecimal() and change.source != SERVER
 
 
 def _under_chosen_model(config: ProviderConfig, chosen: str) -> tuple[ProviderConfig, list[str]]:

@@ -138,5 +138,6 @@ def _windows_text(rows: Sequence[WindowRow]) -> str:
         [
             table([heads, *cells]),
             *(f"More than {w} buys nothing, even on a longer run." for w in enough),
+            *dict.fromkeys(row.caveat for row in rows if row.caveat),
         ]
     )

@@ -1,3 +1,5 @@
+"""Adds and removes the tokenizers that a workbench can choose."""
+
 import hashlib
 
 from django.contrib import messages
@@ -5,7 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from dashboard.models import DerivedValue, Tokenizer
+from dashboard.models import Tokenizer
+from dashboard.storage import token_counts
 from dashboard.web.responses import HtmxRequest
 from summarizer import units
 from summarizer.errors import InputError
@@ -34,7 +37,5 @@ def add_tokenizer(request: HtmxRequest) -> HttpResponse:
 
 @require_POST
 def delete_tokenizer(request: HtmxRequest, tokenizer_id: int) -> HttpResponse:
-    tokenizer = get_object_or_404(Tokenizer, pk=tokenizer_id)
-    DerivedValue.objects.filter(kind=tokenizer.digest).delete()
-    tokenizer.delete()
+    token_counts.forget(get_object_or_404(Tokenizer, pk=tokenizer_id))
     return redirect("installation")

@@ -18,6 +18,8 @@ def show_job(request: HtmxRequest, job_id: int) -> HttpResponse:
             return HttpResponseClientRefresh()
         return render(request, "job.html#progress", {"job": active})
     job = get_object_or_404(Job, pk=job_id)
+    if job.kind in Job.FOR_OWN_SERVER:
+        return redirect(job)
     page = search.page_of(job)
     if job.kind == Job.Kind.SEARCH:
         return show_search(request, page, job)

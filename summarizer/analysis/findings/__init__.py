@@ -11,6 +11,8 @@ _FLOW_RULES = (
     server.max_tokens,
     server.cut_answers,
     server.single_exchanges,
+    server.past_the_trained_length,
+    server.shared_window,
     history.starved_agents,
     fit.unlimited_results,
 )

@@ -8,6 +8,7 @@ from summarizer.analysis.findings.finding import Finding, best_room, variable_na
 from summarizer.analysis.headline import request_name
 from summarizer.analysis.totals import Totals
 from summarizer.analysis.verdict import crashing_early_releases
+from summarizer.deployment import servers
 from summarizer.deployment.sources import DEFAULT
 from summarizer.flows.parsed import agent_title
 from summarizer.pentagi import releases
@@ -117,3 +118,32 @@ def single_exchanges(analysis: Analysis) -> Iterator[Finding]:
             f"{requests.highest + serving.least_answer_room:,} tokens or more.",
             requests.peak,
         )
+
+
+def past_the_trained_length(analysis: Analysis) -> Iterator[Finding]:
+    deployments = map(analysis.scenario.deployment_of, analysis.flows)
+    slots = ((d.slots[slot].model, d.server_of(slot)) for d in deployments for slot in d.slots)
+    for model, server in dict.fromkeys(slots):
+        if caveat := servers.past_trained_length(server, model.trained_length, model.window or 0):
+            facts = f"These values give {model.label or 'the model'} {model.window:,} tokens."
+            title = "The window is past the model's trained length"
+            yield Finding("warning", title, None, 0, facts, caveat)
+
+
+def shared_window(analysis: Analysis) -> Iterator[Finding]:
+    """Warn of llama.cpp's parallel slots, if requests like the largest would overfill them."""
+    for totals in analysis.by_model.values():
+        model, peak = (
+            totals.worst.requests.serving.model,
+            max(s.requests.peak for s in totals.series),
+        )
+        if model.parallel_slots and model.window and peak * model.parallel_slots > model.window:
+            yield Finding(
+                "warning",
+                "Requests at the same time may not fit together",
+                None,
+                0,
+                f"The verdict is for one request at a time. The largest has about {peak:,} tokens, "
+                f"and the window is {model.window:,}.",
+                servers.sharing_a_window(model.parallel_slots),
+            )

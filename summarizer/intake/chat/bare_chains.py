@@ -15,7 +15,7 @@ class BareChain:
     """Messages in PentAGI's own form stay as they are, and get only PentAGI's repairs."""
 
     def __init__(self, document: Document) -> None:
-        self._agent, self._tool_bytes = document.agent, document.tool_bytes
+        self._agent, self._tools = document.agent, document.tools
         self._reader = ChatReader()
         self._system: list[Json] = []
         self._others: list[PackedMessage] = []
@@ -35,7 +35,12 @@ class BareChain:
             system = [message("system", (p.stored for each in system for p in parts_of(each)))]
         messages = [*map(PackedMessage.of, system), *self._others]
         chain = ChainRecording(
-            key, messages, self._agent, tool_bytes=self._tool_bytes, opening=opening_of(messages)
+            key,
+            messages,
+            self._agent,
+            tool_bytes=len(self._tools) or None,
+            tools=self._tools,
+            opening=opening_of(messages),
         )
         # PentAGI's repair drops a result that follows no call, and the chain's mark says so.
         kept = sum(len(turn.positions) for turn in chain.history.turns)

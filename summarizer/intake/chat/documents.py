@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from summarizer.chains.messages import Json, compact, size_of
+from summarizer.chains.messages import Json, compact, utf8
 from summarizer.errors import InputError, located
 from summarizer.intake.chat.messages import check_is_no_item, is_message, role_of
 from summarizer.intake.chat.stray_text import WHAT_IS_READ
@@ -20,7 +20,11 @@ _ANSWER_KEYS = ("output", "response", "completion", "choices")
 class Document(NamedTuple):
     messages: list[Any]
     agent: str | None = None
-    tool_bytes: int | None = None
+    tools: bytes = b""  # the schemas, as JSON
+
+    @property
+    def tool_bytes(self) -> int | None:
+        return len(self.tools) or None
 
 
 def find_messages(value: Json) -> Document:
@@ -62,7 +66,7 @@ def _request(value: Json) -> Document:
     prompts = [{"role": "system", "content": value[key]} for key in _SYSTEM_KEYS if value.get(key)]
     return Document(
         [each for each in prompts if each != messages[0]] + messages,
-        tool_bytes=size_of(compact(tools)) if tools and isinstance(tools, list) else None,
+        tools=utf8(compact(tools)) if tools and isinstance(tools, list) else b"",
     )
 
 

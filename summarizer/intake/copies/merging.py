@@ -55,6 +55,7 @@ def merge(old: ChainRecording, new: ChainRecording) -> Merged:
         started=times.finer(old.started, new.started),
         opening=opening_of(messages) if new.opening or old.opening else "",
         tool_bytes=new.tool_bytes or old.tool_bytes,
+        tools=new.tools or old.tools,
         cut_prompts=fuller.cut_prompts,
         lost_messages=fuller.lost_messages,
         inherited=min(later.chain.inherited, summaries),

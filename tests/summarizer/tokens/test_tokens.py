@@ -7,6 +7,7 @@ from summarizer.engine.summaries import human_sources
 from summarizer.errors import InputError
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.intake.builtin import sample_flow
+from summarizer.tokens.counting import BY_TOKENIZER
 from summarizer.tokens.tokenizer import TokenCounter, read_definition
 from tests.harness.data import history_of, original, say
 from tests.support.analysis import replayed, scenario_of
@@ -25,9 +26,11 @@ def counter(tokenizer_file):
 
 def counted(messages, counter, **values):
     chain = ParsedChain(
-        history_of(messages, tokens=[*map(counter.count, messages)]), "pentester", "c"
+        history_of(messages, tokens=[counter.count(m).tokens for m in messages]), "pentester", "c"
     )
-    return analyse([ParsedFlow("f", (chain,), tokenized=True)], scenario_of(**values)).chains[0]
+    return analyse(
+        [ParsedFlow("f", (chain,), counting=BY_TOKENIZER)], scenario_of(**values)
+    ).chains[0]
 
 
 @pytest.mark.parametrize("make", CHAINS.values(), ids=CHAINS)
