@@ -22,7 +22,7 @@ def test_one_address_gives_the_window_the_counts_and_a_trial(server, page, stand
     form.get_by_label("Model of your agents").select_option(MODEL)
     assert_accessible(page)
     form.get_by_role("button", name="Take its values").click()
-    expect(page.get_by_text("is vLLM 0.31.0")).to_be_visible()
+    expect(page.get_by_text(f"The server at {stand_in.root} is vLLM 0.31.0")).to_be_visible()
     assert stand_in.requests[-1][0]["Authorization"] == "Bearer sk-1"
 
     page.goto(server.url + flow)
