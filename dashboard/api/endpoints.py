@@ -18,6 +18,8 @@ from summarizer.errors import InputError
 View = Callable[..., HttpResponse]
 Scheme = Literal["Bearer", "Basic"]
 
+# Each batch of a stream runs this, and the ORM would take longer to build it than it takes.
+_TOKEN = "SELECT * FROM dashboard_apitoken WHERE digest = %s"
 _HOW = {"Bearer": "as “Authorization: Bearer TOKEN”", "Basic": "as the secret key"}
 
 
@@ -64,7 +66,7 @@ def _token(request: HttpRequest, scheme: Scheme) -> ApiToken | None:
             secret = base64.b64decode(secret).decode().rpartition(":")[2]
         except ValueError:
             return None
-    return ApiToken.objects.filter(digest=ApiToken.digest_of(secret.strip())).first()
+    return next(iter(ApiToken.objects.raw(_TOKEN, [ApiToken.digest_of(secret.strip())])), None)
 
 
 def _refusal(status: int, message: object, **more: object) -> JsonResponse:

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from dashboard.models import Flow, Installation
 from dashboard.storage import installations
-from dashboard.storage.outlooks import outlook_of
+from dashboard.storage.outlooks import missing_windows, outlook_of
 from summarizer.analysis.analysis import analyse
 from summarizer.chains.recordings import FlowRecording
 from summarizer.flows.parsing import parse_flow
@@ -35,8 +35,7 @@ def question_for_next_run(last_run: FlowRecording | None) -> WindowQuestion | No
         models = [*stated.own_models.values(), *(slot.model for slot in stated.slots.values())]
         return None if any(model.window for model in models) else WindowQuestion(current.row, [""])
     ran = analyse([parse_flow(_without_failures(last_run))], current.as_it_ran)
-    servings = (result.setup.serving for result in ran.chains)
-    missing = dict.fromkeys(serving.model.label for serving in servings if serving.room is None)
+    missing = missing_windows(ran)
     return WindowQuestion(current.row, [*missing]) if missing else None
 
 

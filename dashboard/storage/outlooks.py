@@ -35,9 +35,13 @@ def outlook_in(ran: Analysis) -> Outlook:
     is_busy = status == "running" or (status == "died" and goes_on)
     shares = [(share, result.chain.label) for result in running if (share := fullness(result))]
     share, label = max(shares) if shares else (None, "")
+    return Outlook(timezone.now(), is_busy, label, share, missing_windows(ran))
+
+
+def missing_windows(ran: Analysis) -> tuple[str, ...]:
+    """Name the agents' models whose window is not known. A name may be blank."""
     servings = (result.setup.serving for result in ran.chains)
-    missing = dict.fromkeys(serving.model.label for serving in servings if serving.room is None)
-    return Outlook(timezone.now(), is_busy, label, share, tuple(missing))
+    return tuple(dict.fromkeys(serving.model.label for serving in servings if serving.room is None))
 
 
 def live_flows() -> QuerySet[Flow]:

@@ -1,7 +1,7 @@
 """Joins a traced flow's chains from its observations, as if they were a file.
 
 A batch only stores its events, which keeps the intake quick. The flow's next reader joins them,
-a few hundred at a time. It reads and joins with no lock on the database, and takes the write lock
+a step at a time. It reads and joins with no lock on the database, and takes the write lock
 only to store what has changed. What is joined so far stays in memory for the next reader.
 """
 
@@ -28,7 +28,7 @@ from summarizer.limits import LimitError
 
 _PATIENCE_MS = 5000
 _QUICKLY_JOINED = 500  # observations, in about 50 ms
-_STEP = 300  # new observations in one write
+_STEP = 150  # new observations in one write
 _REMEMBERED = 200_000  # observations, which take about 150 MB
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 import msgspec
 from django.db import connection, transaction
@@ -27,6 +28,11 @@ from summarizer.intake.traces.observations import OWN_TRACE, lane_of, trace_key
 _RUNNING = timedelta(minutes=10)  # a flow that was heard from since is taken to be running
 _TEXTS = msgspec.msgpack.Decoder(Texts)
 # Each batch runs these, and the ORM would take longer to build them than they take.
+_NOTE_EVENT = "UPDATE dashboard_apitoken SET last_event = %s WHERE id = %s"
+_STORED = (
+    "SELECT key, id, traced_id, packed, texts FROM dashboard_tracedobservation"
+    " WHERE token_id = %s AND key IN ({})"
+)
 _MARK_BEHIND = "UPDATE dashboard_flow SET is_behind = %s, updated = %s WHERE id = %s"
 _COUNT_BATCH = "UPDATE dashboard_tracedflow SET batches = batches + 1 WHERE flow_id = %s"
 _KEEP = """
@@ -43,15 +49,28 @@ _KEEP = """
 @transaction.atomic
 def ingest(token: ApiToken, observations: Iterable[Observation], texts: Texts) -> None:
     # The update also locks the token's row, so an installation's batches take turns.
-    if ApiToken.objects.filter(pk=token.pk).update(last_event=timezone.now()):
+    with connection.cursor() as cursor:
+        cursor.execute(_NOTE_EVENT, [_now(), token.pk])
+        is_valid = cursor.rowcount
+    if is_valid:
         _Batch(token, texts).store(observations)
+
+
+class _Stored(NamedTuple):
+    """A row of TracedObservation."""
+
+    key: str
+    pk: int
+    traced_id: int | None
+    packed: bytes
+    texts: bytes | None
 
 
 class _Batch:
     def __init__(self, token: ApiToken, texts: Texts) -> None:
         self.token = token
         self.texts = texts
-        self.rows: dict[str, TracedObservation] = {}
+        self.rows: dict[str, _Stored] = {}
         self.known: dict[str, Observation] = {}
         self.asked = {"", trace_key("")}
         self.renumbered: set[str] = set()  # traces whose flow's number has changed
@@ -109,7 +128,7 @@ class _Batch:
         wanted = [key for key in keys if key not in self.asked and key not in self.known]
         self.asked.update(wanted)
         for batch in in_batches(wanted):
-            for row in TracedObservation.objects.filter(token=self.token.pk, key__in=batch):
+            for row in _stored(self.token, batch):
                 folded = read_folded(row.packed)
                 if row.texts:
                     self.texts.update(_TEXTS.decode(row.texts))
@@ -178,6 +197,12 @@ class _Batch:
             cursor.executemany(_KEEP, rows)
         if flow_id:
             traced_texts.add_new(flow_id, named, self.texts)
+
+
+def _stored(token: ApiToken, keys: Sequence[str]) -> list[_Stored]:
+    with connection.cursor() as cursor:
+        cursor.execute(_STORED.format(", ".join(["%s"] * len(keys))), [token.pk, *keys])
+        return [_Stored(*row) for row in cursor.fetchall()]
 
 
 def _note_batch(flow_id: int) -> bool:

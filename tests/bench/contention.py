@@ -92,9 +92,10 @@ def _batch_after_abandoned_tables(server: Server) -> str:
     return ms(slowest)
 
 
-def _change_among_users(server: Server) -> str:
+def _among_users(server: Server) -> Iterator[Measurement]:
     """Each user acts about once a second. One act in four is a search, which they wait for."""
     is_over = threading.Event()
+    searches: list[float] = []
 
     def use(number: int) -> list[float]:
         chance, times = random.Random(number), []
@@ -102,7 +103,7 @@ def _change_among_users(server: Server) -> str:
             query = {"window": 32768, "SUMMARIZER_LAST_SEC_BYTES": chance.randrange(20_000, 90_000)}
             if chance.random() < 0.25:
                 job = _search(server, query, number)
-                _wait_for(server, job)
+                searches.append(seconds(_wait_for, server, job))
                 server.http.get(job).raise_for_status()
             else:
                 path = f"/flows/{number}/"
@@ -112,7 +113,9 @@ def _change_among_users(server: Server) -> str:
     threading.Timer(_USING_SECONDS, is_over.set).start()
     with ThreadPoolExecutor(_USERS) as pool:
         times = [*chain.from_iterable(pool.map(use, range(1, _USERS + 1)))]
-    return f"{ms(median(times))}, of {len(times)}"
+    what = "A change of settings with ten users, a quarter of them on Recommend (median)"
+    yield Measurement(what, "200 ms", ms(median(times)))
+    yield Measurement("Their wait for a search (median)", "", f"{median(searches):.1f} s")
 
 
 def measure() -> Iterator[Measurement]:
@@ -124,5 +127,4 @@ def measure() -> Iterator[Measurement]:
         what = "The slowest batch, after twelve abandoned window tables"
         yield Measurement(what, "200 ms", _batch_after_abandoned_tables(server))
         until_idle(server)
-        what = "A change of settings with ten users, a quarter of them on Recommend (median)"
-        yield Measurement(what, "200 ms", _change_among_users(server))
+        yield from _among_users(server)
