@@ -121,7 +121,7 @@ def occurrences(source: IO[bytes], pieces: Sequence[str], enough: float = math.i
 
 
 def parse_json(text: str) -> Any:
-    """One JSON value, under the same limits as a file."""
+    """Parse one JSON value, under the same limits as a file."""
     reader = JsonReader(iter([text]))
     value = reader.value()
     if reader.peek():
@@ -130,7 +130,7 @@ def parse_json(text: str) -> Any:
 
 
 class JsonReader:
-    """Holds one row of an export at a time, where json.load would hold several times the file."""
+    """Reads JSON one row at a time. `json.load` would hold several times the file in memory."""
 
     def __init__(self, chunks: Iterator[str]) -> None:
         self.chunks = chunks
@@ -146,7 +146,9 @@ class JsonReader:
         return self._line
 
     def items(self) -> Iterator[tuple[int, int | None, Any]]:
-        """Top-level values, with arrays unpacked: line, the array's number if any, and value."""
+        """Yield each top-level value, with arrays unpacked: its line, its array's number, and
+        itself.
+        """
         arrays = 0
         while start := self.peek():
             if start != "[":
@@ -211,16 +213,16 @@ class JsonReader:
 
 def check_nesting(value: Any) -> None:
     level, depth = [value], 0
-    while level := [each for each in level if isinstance(each, dict | list)]:
+    while level := [item for item in level if isinstance(item, dict | list)]:
         depth += 1
         limits.NESTING.check(depth)
         level = [
-            child for each in level for child in (each.values() if isinstance(each, dict) else each)
+            child for item in level for child in (item.values() if isinstance(item, dict) else item)
         ]
 
 
 def _check_values(text: str) -> None:
-    """Parsed, `[],` takes twenty times its size."""
+    """Refuse a record with too many values. Once parsed, `[],` takes twenty times its size."""
 
     def count(within: str) -> int:
         return sum(map(within.count, ",[{"))

@@ -22,20 +22,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def window(tokens: int) -> str:
-    """128000 happens to be 125K, but nobody knows it by that name."""
+    """Spell a window as operators know it: 32K, but 128,000, which nobody calls 125K."""
     if tokens % KB or tokens % 1000 == 0:
         return f"{tokens:,}"
     return f"{tokens // KB}K" if tokens % MB else f"{tokens // MB}M"
 
 
 def common_window(tokens: int) -> int:
-    """The smallest that servers are usually started with, and that holds so many."""
+    """Round tokens up to a window that servers are usually started with."""
     sizes = (size * KB << doublings for doublings in range(30) for size in (8, 10, 12))
     return next(size for size in sizes if size >= tokens)
 
 
 def parse_tokens(text: str) -> int | None:
-    """Also 32K, 1M and 32,768, as model cards write them. None when it is no such number."""
+    """Read a number of tokens, also as 32K, 1M or 32,768. Return None for anything else."""
     if found := re.fullmatch(r"([0-9]{1,9}) ?([km])", text.strip().lower()):
         return int(found[1]) * (KB if found[2] == "k" else MB)
     if re.fullmatch(r"\+?[0-9]{1,18}|[0-9]{1,3}([,._ ][0-9]{3}){1,5}", text.strip()):
@@ -63,12 +63,12 @@ def dollars(amount: float) -> str:
 
 
 def encodable(text: str) -> str:
-    """Lone surrogates become U+FFFD, as in Go. Both take three bytes."""
+    """Replace lone surrogates by U+FFFD, as Go does. Both take three bytes."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def one_line(text: str, longest: int = 200) -> str:
-    """A name that can neither start a new line nor steer a terminal."""
+    """Shorten a name, and remove whatever could start a new line or steer a terminal."""
     return _CONTROL.sub(" ", encodable(text[:longest])).strip()
 
 

@@ -9,7 +9,7 @@ from dashboard.connectors.pentagi_database import NotYetError, Run, snapshot
 from dashboard.models import Connection
 from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.intake.rows.flows import left_out, rebuild_flows
-from summarizer.intake.rows.ledger import Ledger
+from summarizer.intake.rows.other_tables import OtherTables
 from summarizer.intake.rows.row import Row
 
 Rows = dict[tuple[int, str], Row]  # by id and version
@@ -22,7 +22,7 @@ class Fetched(NamedTuple):
     rows: Rows
     left_out: str  # in words
     read_at: datetime  # by the database's clock
-    ledger: Ledger
+    other_tables: OtherTables
 
     def chains_idle_since(self, moment: datetime) -> list[ChainRecording]:
         """Return the chains that have neither been written nor had a failure since the moment."""
@@ -40,9 +40,9 @@ class Fetched(NamedTuple):
             yield row.type, row.task_id, row.updated or row.created
             if row.quote:
                 yield row.quote.sender, row.task_id, row.created
-        for call in self.ledger.failed_calls[self.run.id]:
+        for call in self.other_tables.failed_calls[self.run.id]:
             yield call.quote.sender, call.task_id, call.ended
-        for report in self.ledger.reports[self.run.id]:
+        for report in self.other_tables.reports[self.run.id]:
             yield report.quote.sender, report.task_id, report.written
 
 
@@ -54,13 +54,13 @@ def fetch(connection: Connection, pentagi_id: int, known: Rows | None = None) ->
         rows = {key: known[key] for key in versions.items() if key in known}
         changed = [row_id for row_id, version in versions.items() if (row_id, version) not in known]
         rows |= {(row.id, versions[row.id]): row for row in source.rows(changed)}
-        ledger = Ledger()
-        for table, cells in source.ledger_rows(pentagi_id):
-            ledger.take(table, cells)
+        other_tables = OtherTables()
+        for table, cells in source.other_rows(pentagi_id):
+            other_tables.take(table, cells)
         stamp, now = source.stamp(pentagi_id), source.now()
-        recordings = rebuild_flows(rows.values(), ledger)
-    deleted = left_out(rows.values(), ledger)
+        recordings = rebuild_flows(rows.values(), other_tables)
+    deleted = left_out(rows.values(), other_tables)
     if not recordings:
         why = f": {deleted}" if deleted else " yet. Try again in a moment"
         raise NotYetError(f"Flow {pentagi_id} has no agent's chain{why}.")
-    return Fetched(recordings[0], run, stamp, rows, deleted, now, ledger)
+    return Fetched(recordings[0], run, stamp, rows, deleted, now, other_tables)

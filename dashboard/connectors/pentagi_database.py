@@ -16,7 +16,7 @@ from summarizer import limits, units
 from summarizer.chains.error_reading import MOST_READ
 from summarizer.chains.messages import Json
 from summarizer.errors import InputError, located
-from summarizer.intake.rows.ledger import TABLES
+from summarizer.intake.rows.other_tables import TABLES
 from summarizer.intake.rows.row import COLUMNS, LATER_COLUMNS, Row, read_row
 
 CONNECT_SECONDS = 3
@@ -28,7 +28,7 @@ _REPORTS = (
     "flow_id = %(flow)s AND type = 'report' AND message LIKE 'The %%'",
     {"flow_id", "type", "message"},
 )
-# The rows of the ledger's tables that bear on one flow, and the columns that it takes to find them.
+# The rows of the other tables that bear on one flow, and the columns that it takes to find them.
 _OF_ONE_FLOW = {
     "flows": ("id = %(flow)s", {"id"}),
     "assistants": ("flow_id = %(flow)s", {"flow_id"}),
@@ -138,13 +138,13 @@ class Snapshot:
         return dict(self.connection.execute(query, [self.schema, list(self.tables)]).fetchall())
 
     def forbidden_tables(self) -> list[str]:
-        """Return those of the ledger's tables that exist, and that this role may not read."""
+        """Return those of the other tables that exist, and that this role may not read."""
         query = (
             "SELECT relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
             " WHERE nspname = %s AND relname = ANY(%s)"
         )
         present = {name for (name,) in self.connection.execute(query, [self.schema, [*TABLES]])}
-        return [table for table in TABLES if table in present - self._ledger_conditions.keys()]
+        return [table for table in TABLES if table in present - self._other_table_conditions.keys()]
 
     def grant_statement(self, tables: Collection[str]) -> str:
         names = sql.SQL(", ").join(sql.Identifier(self.schema, table) for table in tables)
@@ -205,7 +205,7 @@ class Snapshot:
     def stamp(self, flow_id: int) -> str:
         """Return a digest that changes whenever a row that bears on the flow does."""
         state: list[object] = [flow_id, self.versions(flow_id)]
-        for table, condition in self._ledger_conditions.items():
+        for table, condition in self._other_table_conditions.items():
             if "xmin" in self._readable[table]:  # which spares reading the cells
                 query = self._query(
                     f"SELECT count(*), sum(xmin::text::bigint) FROM {{{table}}} WHERE {condition}"
@@ -215,14 +215,14 @@ class Snapshot:
                 state.append(self._cells(table, flow_id))
         return _digest(repr(state))
 
-    def ledger_rows(self, flow_id: int) -> list[tuple[str, Json]]:
+    def other_rows(self, flow_id: int) -> list[tuple[str, Json]]:
         """Return what the other tables have of a flow, as far as this role may read them."""
-        tables = self._ledger_conditions
+        tables = self._other_table_conditions
         return [(table, cells) for table in tables for cells in self._cells(table, flow_id)]
 
     @cached_property
-    def _ledger_conditions(self) -> dict[str, str]:
-        """The ledger's tables that this role can read, with the condition for one flow's rows."""
+    def _other_table_conditions(self) -> dict[str, str]:
+        """The other tables that this role can read, with the condition for one flow's rows."""
         conditions = {}
         for table, columns in TABLES.items():
             condition, needed = _OF_ONE_FLOW.get(table, ("true", set()))
@@ -234,7 +234,7 @@ class Snapshot:
     def _cells(self, table: str, flow_id: int) -> list[Json]:
         names = [name for name in TABLES[table] if name in self._readable[table]]
         cells = ", ".join(f"left({name}::text, {MOST_READ}) AS {name}" for name in names)
-        condition = self._ledger_conditions[table]
+        condition = self._other_table_conditions[table]
         query = self._query(f"SELECT {cells} FROM {{{table}}} WHERE {condition}")
         with self.connection.cursor(row_factory=dict_row) as cursor:
             return cursor.execute(query, {"flow": flow_id}).fetchall()

@@ -1,4 +1,7 @@
-"""Spares the search most replays: each one answers for all the settings that would give it."""
+"""Spares the search most replays, by reusing one for all the settings that would give it.
+
+`engine.comparing` explains how a replay knows those settings.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,11 +22,11 @@ from summarizer.pentagi.settings import Settings
 T = TypeVar("T")
 _Kept = Cache[tuple["ChainReplays", int], Replay]
 _KEPT_CALLS = 200_000  # about 60 MB
-_each_field = attrgetter(*FIELDS)
+_values_of = attrgetter(*FIELDS)
 
 
 class _Coverage(dict[int, int]):
-    """For each value of one setting, a bit for each replay whose range holds it."""
+    """Maps each value of one setting to a bit mask of the replays whose range holds that value."""
 
     def __init__(self) -> None:
         self.ranges: list[tuple[int, int]] = []
@@ -42,7 +45,7 @@ class _Coverage(dict[int, int]):
 
 
 class ChainReplays:
-    """One chain's replays, which differ only in their settings."""
+    """The replays of one chain, which differ only in their settings."""
 
     def __init__(self, kept: _Kept, history: History, plan: Plan, can_crash: bool) -> None:
         self.history, self.plan, self.can_crash = history, plan, can_crash
@@ -51,8 +54,9 @@ class ChainReplays:
         self._coverages = [_Coverage() for _ in FIELDS]
 
     def place_of(self, settings: Settings) -> int:
+        """Return the number of a replay whose ranges hold these settings. Make one if needed."""
         replays = -1
-        for coverage, value in zip(self._coverages, _each_field(settings), strict=True):
+        for coverage, value in zip(self._coverages, _values_of(settings), strict=True):
             replays &= coverage[value]
         return replays.bit_length() - 1 if replays else self._added(settings)
 
@@ -66,14 +70,14 @@ class ChainReplays:
         self.settings.append(settings)
         done = self.at(place := len(self.settings) - 1)
         also = done.compared_for_crash if self.can_crash else done.compared
-        both = zip(self._coverages, _each_field(done.compared), _each_field(also), strict=True)
+        both = zip(self._coverages, _values_of(done.compared), _values_of(also), strict=True)
         for coverage, one, other in both:
             coverage.add(max(one.least, other.least), min(one.most, other.most))
         return place
 
 
 class Replays:
-    """With no guard a replay is the same under every window, so searches can share them."""
+    """A store of replays that several searches share. With no guard, the window does not matter."""
 
     def __init__(self) -> None:
         kept: _Kept = Cache(_KEPT_CALLS, lambda done: min(_KEPT_CALLS, len(done.sizes) + 10))
@@ -81,7 +85,7 @@ class Replays:
 
 
 class ChainScores(Generic[T]):
-    """One chain's scores under any settings."""
+    """Call it with settings to get one chain's score under them."""
 
     score: Callable[[ChainResult], T]
 

@@ -29,7 +29,7 @@ SHORT_ANSWERS = (
 
 def safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
     both = list(zip(trials, found, strict=True))
-    riskier = sum(trial.strain() - its.recommended.strain() for trial, its in both)
+    riskier = sum(trial.longer_misfits() - its.recommended.longer_misfits() for trial, its in both)
     if riskier > 0:
         calls = units.counted(riskier, "more call")
         return f"Less safe than the recommended pick: {calls} would not fit on a longer run."
@@ -39,7 +39,10 @@ def safety_note(trials: Sequence[Trial], found: list[Picks]) -> str:
 
 
 def _pays_for_safety(pick: Trial, richest: Trial) -> bool:
-    return pick.verbatim < NEAR_BEST * richest.verbatim and pick.strain() < richest.strain()
+    return (
+        pick.verbatim < NEAR_BEST * richest.verbatim
+        and pick.longer_misfits() < richest.longer_misfits()
+    )
 
 
 def with_cost_notes(picks: list[Outcome], current: Outcome) -> list[Outcome]:
@@ -59,9 +62,11 @@ def gist(after: Analysis, before: Analysis) -> str:
         kept += f" (now {units.size(before.verbatim)})"
     if after.look_backs.total:
         kept += f" and {after.look_backs} look-backs"
-        kept += f" (now {before.look_backs.kept:,})" * (after.look_backs != before.look_backs)
+        if after.look_backs != before.look_backs:
+            kept += f" (now {before.look_backs.kept:,})"
     made = units.counted(after.summaries, "summarizer call")
-    made += f" (now {before.summaries:,})" * (after.summaries != before.summaries)
+    if after.summaries != before.summaries:
+        made += f" (now {before.summaries:,})"
     said = [f"The agents keep {kept}, with {made}.", _more_cuts(after, before)]
     if change := _cost_change(after, before):
         said.append(f"It costs about {after.total_cost} instead of {before.total_cost} ({change}).")

@@ -35,7 +35,7 @@ def in_force(flow: ParsedFlow, installation: Deployment, deployed: datetime) -> 
         return InForce("bad", " ".join(said))
     if wanted.scenario.preset != DEFAULT_PRESET and found.reproduces(DEFAULT_PRESET):
         return InForce("unknown", "No setting that you deployed has had to act in this flow yet.")
-    is_seen = any(each.requests.serving.sources.max_tokens == AS_IT_RAN for each in ran.series)
+    is_seen = any(series.requests.serving.sources.max_tokens == AS_IT_RAN for series in ran.series)
     rest = ", and so is max_tokens" if is_seen else ". Its record does not show max_tokens"
     return InForce("good", f"The settings that you deployed are in force{rest}.")
 

@@ -1,4 +1,4 @@
-"""Each slot's max_tokens: enough for its answers, and little enough for its largest prompt."""
+"""Finds each slot's max_tokens: enough for its answers, with room left for its largest prompt."""
 
 from collections.abc import Iterable, Sequence
 from math import ceil
@@ -21,14 +21,15 @@ def servings_by_slot(analysis: Analysis) -> dict[str, Serving]:
 
 
 def longest_answers(analysis: Analysis) -> dict[str, int]:
-    """By slot, in tokens with the estimate's error. It is 0 where none was seen."""
+    """Return each slot's longest answer, in tokens and with the error. It is 0 if none was seen."""
     longest = dict.fromkeys(SLOTS, 0)
     answers = [
-        (each.setup.serving, each.answers.longest, each.answers.error) for each in analysis.chains
+        (result.setup.serving, result.answers.longest, result.answers.error)
+        for result in analysis.chains
     ]
-    answers += [(each.serving, max(each.answers), 0) for each in analysis.exchanges]
-    for each in analysis.chains:
-        serving, sizes = each.setup.summarizer, each.chain.history.summary_sizes.values()
+    answers += [(requests.serving, max(requests.answers), 0) for requests in analysis.exchanges]
+    for result in analysis.chains:
+        serving, sizes = result.setup.summarizer, result.chain.history.summary_sizes.values()
         answers.append((serving, ceil(serving.estimator.summary(max(sizes, default=0))), 0))
     for serving, tokens, error in answers:
         highest = ceil(tokens * (1 + max(error, serving.estimator.error)))
@@ -37,18 +38,18 @@ def longest_answers(analysis: Analysis) -> dict[str, int]:
 
 
 def long_answers(analysis: Analysis) -> dict[str, int]:
-    """Those that the answer reserve would cut."""
+    """Return the longest answers of the slots in which the answer reserve would cut one."""
     servings, longest = servings_by_slot(analysis), longest_answers(analysis)
     return {slot: tokens for slot, tokens in longest.items() if tokens > servings[slot].reserve}
 
 
 def least_max_tokens(analysis: Analysis) -> dict[str, int]:
-    """The answer reserve, or the longest answer seen where that is more."""
+    """Return each slot's lowest safe max_tokens: the reserve, or its longest answer if more."""
     least = {slot: max(1, serving.reserve) for slot, serving in servings_by_slot(analysis).items()}
     least |= {slot: ceil(n / _STEP) * _STEP for slot, n in long_answers(analysis).items()}
-    for each in (each for flow in analysis.flows for each in flow.log.failures):
-        slot = slot_of(each.sender)
-        if each.failure.kind == "cut" and slot in least:  # so its whole length is not on record
+    for failed in (failed for flow in analysis.flows for failed in flow.log.failures):
+        slot = slot_of(failed.sender)
+        if failed.failure.kind == "cut" and slot in least:  # so its whole length is not on record
             ran = servings_by_slot(analysis.as_it_ran)[slot]
             least[slot] = max(least[slot], 2 * (ran.max_tokens or 0))
     return {slot: min(tokens, _limit(analysis, slot) or tokens) for slot, tokens in least.items()}
@@ -79,7 +80,7 @@ def without_more_for_answers(least: dict[str, int], now: Analysis) -> dict[str, 
 
 
 def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
-    """It cuts no answer that the present max_tokens lets through."""
+    """Lower each value to today's max_tokens, if that is lower."""
     servings = servings_by_slot(now)
     return {slot: min(value, servings[slot].max_tokens or value) for slot, value in least.items()}
 
@@ -87,12 +88,12 @@ def at_most_as_now(least: dict[str, int], now: Analysis) -> dict[str, int]:
 def safe_max_tokens(
     now: Analysis, least: dict[str, int], all_requests: Sequence[Requests]
 ) -> dict[str, int]:
-    """What is configured now, lowered where some of these requests leave less room."""
+    """Return today's max_tokens of each slot, lowered where these requests leave less room."""
     found = {}
     for slot, serving in servings_by_slot(now).items():
         wanted = serving.max_tokens or serving.default_max_tokens
         if (serving.server.counts_max_tokens or serving.tokens_a_minute) and serving.model.window:
-            own = [each for each in all_requests if each.serving.slot == slot]
+            own = [requests for requests in all_requests if requests.serving.slot == slot]
             wanted = min(wanted, _spare(serving, own or all_requests))
         if _has_unknown_limit(now, slot):
             wanted = least[slot]
@@ -101,7 +102,10 @@ def safe_max_tokens(
 
 
 def _spare(serving: Serving, series: Iterable[Requests]) -> int:
-    """Few sizes, each twice the last, keep the file plain and leave room for what was not seen."""
-    peak = max(each.peak * (1 + each.error) for each in series) * _UNSEEN_GROWTH
+    """Return the tokens that the largest prompt leaves, rounded down to a power of two.
+
+    That keeps the file plain, and leaves room for prompts that were not seen.
+    """
+    peak = max(requests.peak * (1 + requests.error) for requests in series) * _UNSEEN_GROWTH
     spare = int(min(filter(None, [serving.model.window, serving.tokens_a_minute])) - peak)
     return 1 << (spare.bit_length() - 1) if spare > 0 else 0

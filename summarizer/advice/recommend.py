@@ -10,7 +10,7 @@ from summarizer.advice.chain_scores import Replays
 from summarizer.advice.crash import crash_proof
 from summarizer.advice.recommendation import Outcome, Recommendation
 from summarizer.advice.search import MOST_TRIALS, Picks
-from summarizer.advice.trials import Bench, Strained, Subject, Trial
+from summarizer.advice.trials import LongerChain, ScoredChain, Trial, TuningSet
 from summarizer.advice.working_set import search_role
 from summarizer.analysis import longer_run
 from summarizer.analysis.analysis import Analysis, analyse, analyse_chain
@@ -65,10 +65,12 @@ def _least_max_tokens(now: Analysis) -> dict[str, int]:
 
 
 def under_best_settings(now: Analysis, replays: Replays) -> Analysis:
-    """Only the recommended settings, with the least max_tokens that cuts no answer."""
+    """Replay under the recommended settings, with the least max_tokens that cuts no answer."""
     adviser = _Adviser(now, _least_max_tokens(now), replays)
-    benches = filter(None, map(adviser.bench, ROLES))
-    trials = [search_role(bench, lambda: None, alone=True).recommended for bench in benches]
+    tuning_sets = filter(None, map(adviser.tuning_set, ROLES))
+    trials = [
+        search_role(tuning_set, lambda: None, alone=True).recommended for tuning_set in tuning_sets
+    ]
     return adviser.under(_with(adviser.untuned, trials), adviser.least)
 
 
@@ -81,17 +83,17 @@ def _search(
     adviser: "_Adviser", current: Outcome, progress: Callable[[float], None], alone: bool
 ) -> Recommendation:
     now, scenario = adviser.now, adviser.now.scenario
-    benches = [bench for role in ROLES if (bench := adviser.bench(role))]
+    tuning_sets = [tuning_set for role in ROLES if (tuning_set := adviser.tuning_set(role))]
     done = count()
 
     def tick() -> None:
-        progress(min(0.99, next(done) / (MOST_TRIALS * len(benches))))
+        progress(min(0.99, next(done) / (MOST_TRIALS * len(tuning_sets))))
 
-    found = [search_role(bench, tick, alone) for bench in benches]
+    found = [search_role(tuning_set, tick, alone) for tuning_set in tuning_sets]
     choices = {
-        "Recommended": [each.recommended for each in found],
-        "Most history": [each.most_history for each in found],
-        "Cheapest": [each.cheapest for each in found] if alone else _cheapest(found),
+        "Recommended": [picks.recommended for picks in found],
+        "Most history": [picks.most_history for picks in found],
+        "Cheapest": [picks.cheapest for picks in found] if alone else _cheapest(found),
     }
     picks = [
         replace(adviser.pick(trials), name=name, note=explanation.safety_note(trials, found))
@@ -113,7 +115,7 @@ def _search(
     elif verdict.state == "close" and not picked.misfits:
         warning = headline(verdict, picked)  # the window is tight, and not known to be too small
     elif verdict.state in ("fails", "close") or verdict.cause == "guard":
-        leanest = _with(adviser.untuned, [each.smallest for each in found])
+        leanest = _with(adviser.untuned, [picks.smallest for picks in found])
         would_do = adviser.smallest_window([picks[0].preset, leanest])
         warning = explanation.why_not_green(picked, would_do)
     return Recommendation(
@@ -123,12 +125,16 @@ def _search(
         warning=warning,
         trials=next(done),
         would_do=would_do,
-        by_look_backs=any(bench.look_backs for bench in benches),
+        by_look_backs=any(tuning_set.look_backs for tuning_set in tuning_sets),
     )
 
 
 class _Adviser:
-    """The search leaves each answer its least room. A pick then gives back what is spare."""
+    """Prepares the search of one deployment, and turns its trials into outcomes.
+
+    The search leaves each answer the least room that it needs. `pick` then gives each slot's
+    max_tokens whatever room the settings leave spare.
+    """
 
     def __init__(self, now: Analysis, least: dict[str, int], replays: Replays) -> None:
         self.now, scenario = now, now.scenario
@@ -143,36 +149,42 @@ class _Adviser:
         self.untuned = crash_proof(scenario, may_loosen=not now.has_overflowed)
         self.stand_in = longer_run.stand_in_of(now)
         exchanges = (s.requests for flow in now.flows for s in exchange_series(flow, self.lean))
-        self.can_be_sure = all(each.at_risk == each.misfits for each in exchanges)
+        self.can_be_sure = all(requests.at_risk == requests.misfits for requests in exchanges)
         self._analyses: dict[tuple[object, ...], Analysis] = {}
         self._picks: dict[Preset, Outcome] = {}
 
-    def bench(self, role: Role) -> Bench | None:
+    def tuning_set(self, role: Role) -> TuningSet | None:
         def of_role(flow: ParsedFlow) -> list[ParsedChain]:
-            return [each for each in flow.chains if each.role == role and each.history.requests]
+            return [chain for chain in flow.chains if chain.role == role and chain.history.requests]
 
-        chains = [(flow, chain) for flow in self.now.flows for chain in of_role(flow)]
         heavier = longer_run.with_longer_summaries(self.lean)
         others = of_role(self.stand_in) if longer_run.is_short_sample(self.now, role) else []
-        stand_ins = [Strained(self.stand_in, each, heavier, self.replays) for each in others]
-        subjects = [Subject(flow, chain, self.lean, self.replays) for flow, chain in chains]
+        stand_ins = [LongerChain(self.stand_in, chain, heavier, self.replays) for chain in others]
+        chains = [
+            ScoredChain(flow, chain, self.lean, self.replays)
+            for flow in self.now.flows
+            for chain in of_role(flow)
+        ]
         may_loosen = not self.now.has_overflowed
-        return Bench(role, subjects, stand_ins, self.can_be_sure, may_loosen) if subjects else None
+        return TuningSet(role, chains, stand_ins, self.can_be_sure, may_loosen) if chains else None
 
     def pick(self, trials: Sequence[Trial]) -> Outcome:
         preset = _with(self.untuned, trials)
         if preset not in self._picks:
             lean = self.lean.with_settings(preset)
-            searched = (each.longer for trial in trials for each in trial.bench.subjects)
+            searched = (scored.longer for trial in trials for scored in trial.tuning_set.chains)
             heavier = longer_run.with_longer_summaries(lean)
-            longer = [analyse_chain(each.flow, each.chain, heavier) for each in searched]
+            longer = [
+                analyse_chain(longer_chain.flow, longer_chain.chain, heavier)
+                for longer_chain in searched
+            ]
             series = analyse([*self.now.flows, self.stand_in], lean).series + series_of(longer)
             safe = max_tokens.safe_max_tokens(self.now, self.least, [s.requests for s in series])
             self._picks[preset] = self.outcome(preset, safe)
         return self._picks[preset]
 
     def smallest_window(self, presets: Sequence[Preset]) -> int | None:
-        """Of the common ones. None where no window helps."""
+        """Find the smallest common window in which one of the presets fits, if any window helps."""
         lean = replace(self.lean, typed=self.now.scenario.typed)
 
         def is_green(preset: Preset, window: int) -> bool:
@@ -197,21 +209,23 @@ class _Adviser:
 
 def _with(preset: Preset, trials: Sequence[Trial]) -> Preset:
     for trial in trials:
-        if trial.settings != effective(preset.of(trial.bench.role)):
-            preset = preset.with_role(trial.bench.role, trial.settings)
+        if trial.settings != effective(preset.of(trial.tuning_set.role)):
+            preset = preset.with_role(trial.tuning_set.role, trial.settings)
     return preset
 
 
 def _cheapest(found: list[Picks]) -> Sequence[Trial]:
-    """One trial for each role. The floor on what is kept holds for the flow as a whole."""
+    """Pick the cheapest trial of each role, such that the flow as a whole keeps half of what it
+    does.
+    """
 
     def kept(trials: Iterable[Trial]) -> int:
-        return sum(trial.verbatim * trial.bench.calls for trial in trials)
+        return sum(trial.verbatim * trial.tuning_set.calls for trial in trials)
 
     def keeps_enough(trials: Sequence[Trial]) -> bool:
-        return 2 * kept(trials) >= kept(each.current for each in found)
+        return 2 * kept(trials) >= kept(picks.current for picks in found)
 
-    safe = list(product(*((each.cheapest, each.recommended) for each in found)))
-    fitting = product(*(each.frontier for each in found))
+    safe = list(product(*((picks.cheapest, picks.recommended) for picks in found)))
+    fitting = product(*(picks.frontier for picks in found))
     allowed = [*filter(keeps_enough, safe)] or [*filter(keeps_enough, fitting)] or safe
     return min(allowed, key=lambda trials: total_cost(trial.cost for trial in trials).order)

@@ -1,11 +1,11 @@
-"""A coordinate search over one role's settings."""
+"""Searches one role's settings by trying every round value of one setting at a time."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from summarizer.advice.crash import CrashRisk
-from summarizer.advice.trials import Bench, Trial
+from summarizer.advice.trials import Trial, TuningSet
 from summarizer.chains.assumptions import BYTES_PER_TOKEN
 from summarizer.limits import KB
 from summarizer.pentagi.settings import (
@@ -21,10 +21,10 @@ _NEAR_MOST = 0.97  # of the look-backs
 _CLOSE = 1.25  # a pick may be this much worse in other ways, to cut fewer prompts
 _SIZES = (8, 16, 24, 28, 32, 40, 48, 56, 64, 80, 96, 128, 160, 192, 256, 320, 384, 512)
 _CHOICES: dict[str, Sequence[int]] = {
-    "last_sec_bytes": [each * KB for each in (4, 12, 20, 36, *_SIZES, 768, 1024)],
+    "last_sec_bytes": [size * KB for size in (4, 12, 20, 36, *_SIZES, 768, 1024)],
     "keep_qa_sections": (1, 2, 3, 4, 5, 6, 8, 10, 15, 20),
-    "max_bp_bytes": [each * KB for each in (2, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)],
-    "max_qa_bytes": [each * KB for each in _SIZES],
+    "max_bp_bytes": [size * KB for size in (2, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)],
+    "max_qa_bytes": [size * KB for size in _SIZES],
     "max_qa_sections": (1, 2, 3, 5, 7, 10, 20, 50),
     "sum_human_in_qa": (False, True),
 }
@@ -34,6 +34,8 @@ Merit = Callable[[Trial], tuple[float, ...]]  # lower is better
 
 
 class Picks(NamedTuple):
+    """The best trials of a search, each by another standard."""
+
     recommended: Trial
     most_history: Trial
     cheapest: Trial
@@ -47,18 +49,18 @@ class Picks(NamedTuple):
 
 
 class Search:
-    def __init__(self, bench: Bench, tick: Callable[[], None]) -> None:
-        self.bench, self.tick = bench, tick
-        scenario = bench.subjects[0].scenario
+    def __init__(self, tuning_set: TuningSet, tick: Callable[[], None]) -> None:
+        self.tuning_set, self.tick = tuning_set, tick
+        scenario = tuning_set.chains[0].scenario
         self.risk = CrashRisk.of(scenario)
-        self.variables = [v for v in variables_of(bench.role) if v.setting.field in _CHOICES]
-        self.current = Trial(bench.settings, bench)
-        self.untuned = Trial(self._crash_proof(bench.settings), bench)
-        self.allowed = self._allowed(bench.settings)
+        self.variables = [v for v in variables_of(tuning_set.role) if v.setting.field in _CHOICES]
+        self.current = Trial(tuning_set.settings, tuning_set)
+        self.untuned = Trial(self._crash_proof(tuning_set.settings), tuning_set)
+        self.allowed = self._allowed(tuning_set.settings)
         self.trials: dict[Settings, Trial] = {}
 
     def run(self, alone: bool) -> Picks:
-        """`alone` spares the search for the other picks."""
+        """Find the recommended settings and, unless it runs `alone`, the other picks too."""
 
         def history(trial: Trial) -> tuple[float, ...]:
             return -trial.look_backs, -trial.verbatim, trial.summaries, trial.changes
@@ -83,9 +85,11 @@ class Search:
         return Picks(recommended, most_history, cheapest, frontier, smallest, self.current)
 
     def _with_fewer_cuts(self, pick: Trial) -> Trial:
-        """Of those that are otherwise close to it, the one that cuts the fewest prompts."""
+        """Return the trial with the fewest cut prompts, among those that are otherwise near the
+        pick.
+        """
         most_extra = pick.extra_summaries * _CLOSE + 2 * pick.cut_prompts
-        most_strain = int(pick.strain() * _CLOSE)
+        most_misfits = int(pick.longer_misfits() * _CLOSE)
 
         def beats(trial: Trial, best: Trial) -> bool:
             return (
@@ -95,10 +99,12 @@ class Search:
                 and trial.extra_summaries <= most_extra
                 and trial.verbatim * _CLOSE >= pick.verbatim
                 and trial.look_backs >= _NEAR_MOST * pick.look_backs
-                and trial.strain(most_strain) <= most_strain
+                and trial.longer_misfits(most_misfits) <= most_misfits
             )
 
-        by_cuts = sorted(self.trials.values(), key=lambda each: (each.cut_prompts, -each.verbatim))
+        by_cuts = sorted(
+            self.trials.values(), key=lambda trial: (trial.cut_prompts, -trial.verbatim)
+        )
         start = next((trial for trial in by_cuts if beats(trial, pick)), pick)
         return self._walk(start, beats) if pick.cut_prompts else pick
 
@@ -110,7 +116,9 @@ class Search:
         return self._walk(start, beats)
 
     def _cheapest(self, recommended: Trial) -> Trial:
-        """Of those that fit as well, on longer runs too."""
+        """Return the cheapest trial that fits as well as the recommended one, on the longer run
+        too.
+        """
         floor = min(recommended.verbatim, self.current.verbatim / 2)
 
         def beats(trial: Trial, best: Trial) -> bool:
@@ -118,7 +126,8 @@ class Search:
                 trial.cost.order < best.cost.order
                 and trial.verbatim >= floor
                 and trial.safety <= recommended.safety
-                and trial.strain(recommended.strain()) <= recommended.strain()
+                and trial.longer_misfits(recommended.longer_misfits())
+                <= recommended.longer_misfits()
             )
 
         by_cost = sorted(self.trials.values(), key=lambda trial: trial.cost.order)
@@ -126,7 +135,7 @@ class Search:
         return self._walk(start, beats)
 
     def _frontier(self, recommended: Trial) -> list[Trial]:
-        """The trials that fit as well, and that no other beats on both cost and verbatim."""
+        """List the trials that fit as well, and that none beats on both cost and history kept."""
         frontier: list[Trial] = []
         for trial in sorted(self.trials.values(), key=lambda t: (t.cost.order, -t.verbatim)):
             is_richer = not frontier or trial.verbatim > frontier[-1].verbatim
@@ -135,8 +144,11 @@ class Search:
         return frontier
 
     def _starts(self) -> list[Settings]:
-        """The limits work together, so one start alone gets stuck near where it began."""
-        plan, serving, _ = self.bench.subjects[0].setup
+        """List the settings to start from.
+
+        The limits work together, so one start alone gets stuck.
+        """
+        plan, serving, _ = self.tuning_set.chains[0].setup
         room = (serving.room or 0) * BYTES_PER_TOKEN - plan.tool_bytes
 
         def sized(keep: int, section: float, chain: float) -> Settings:
@@ -159,22 +171,24 @@ class Search:
         return settings
 
     def _crash_proof(self, settings: Settings) -> Settings:
-        return self.risk.avoided_by(settings, may_loosen=self.bench.may_loosen)
+        return self.risk.avoided_by(settings, may_loosen=self.tuning_set.may_loosen)
 
     def _try(self, settings: Settings) -> Trial:
-        if not self.bench.may_loosen:
-            settings = _at_most(settings, self.bench.settings)
+        if not self.tuning_set.may_loosen:
+            settings = _at_most(settings, self.tuning_set.settings)
         settings = self._crash_proof(settings)
         if settings not in self.trials:
             self.tick()
-            self.trials[settings] = Trial(settings, self.bench)
+            self.trials[settings] = Trial(settings, self.tuning_set)
         return self.trials[settings]
 
     def _descend(self, start: Trial, merit: Merit) -> Trial:
         return self._walk(start, lambda trial, best: _outranks(trial, best, merit))
 
     def _walk(self, best: Trial, beats: Callable[[Trial, Trial], bool]) -> Trial:
-        """Tries every value of one setting at a time, until a whole round brings nothing."""
+        """Try every value of one setting at a time, until a whole round finds nothing that `beats`
+        it.
+        """
         budget = len(self.trials) + MOST_TRIALS // 6
         before = None
         while best is not before and len(self.trials) < budget:
@@ -198,7 +212,7 @@ def _at_most(settings: Settings, ceiling: Settings) -> Settings:
 
 
 def _coherent(settings: Settings, changed: str) -> Settings:
-    """A merge never touches the recent sections, so it makes no sense to allow fewer."""
+    """Keep MAX_QA_SECTIONS at or above KEEP_QA_SECTIONS, since a merge spares recent sections."""
     if settings.max_qa_sections >= settings.keep_qa_sections:
         return settings
     if changed == "max_qa_sections":
@@ -207,12 +221,14 @@ def _coherent(settings: Settings, changed: str) -> Settings:
 
 
 def _outranks(trial: Trial, best: Trial, merit: Merit) -> bool:
-    """By fit, then thrashing, then fit on longer runs, and only then by the merit."""
+    """Compare two trials by their fit, then on the longer run, and only then by their merit."""
     if trial.fit != best.fit:
         return trial.fit < best.fit
     has_more_merit = merit(trial) < merit(best)
-    most = best.strain() if has_more_merit else best.strain() - 1  # the failures that still win
-    return most >= 0 and trial.strain(most) <= most
+    most = (
+        best.longer_misfits() if has_more_merit else best.longer_misfits() - 1
+    )  # the failures that still win
+    return most >= 0 and trial.longer_misfits(most) <= most
 
 
 def _best(trials: Iterable[Trial], merit: Merit) -> Trial:

@@ -1,4 +1,4 @@
-"""One role's settings, scored on its chains and on longer runs of them."""
+"""Scores one role's settings on its chains, and on longer runs of them."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -20,7 +20,7 @@ _UNBOUNDED = 2**62
 
 
 class Score(NamedTuple):
-    """Of one chain."""
+    """How one chain does under some settings."""
 
     crashes: int
     misfits: int
@@ -50,76 +50,78 @@ def _score(result: ChainResult) -> Score:
         max(calls.window_needed, prompts.window_needed),
         calls.peak,
         prompts.peak,
-        total_cost([each.cost() for each in result.traffic]),
+        total_cost([traffic.cost() for traffic in result.traffic]),
     )
 
 
-def _strain(result: ChainResult) -> int:
-    """The calls that fail. A crash ends them all."""
+def _longer_misfits(result: ChainResult) -> int:
+    """Count the calls that fail. A crash ends them all."""
     if result.crashes:
         return len(result.calls)
     prompts = result.prompts.misfits if result.may_overflow_summarizer else ()
     return len(result.calls.misfits) + len(prompts)
 
 
-class Subject(ChainScores[Score]):
-    """A chain that settings are tried on."""
+class ScoredChain(ChainScores[Score]):
+    """A chain that settings are tried on. Call it with settings to get their `Score`."""
 
     score = staticmethod(_score)
 
     @cached_property
-    def longer(self) -> "Strained":
+    def longer(self) -> "LongerChain":
         scenario = with_longer_summaries(self.scenario)
-        return Strained(self.flow, lengthened(self.chain), scenario, self.shared)
+        return LongerChain(self.flow, lengthened(self.chain), scenario, self.shared)
 
 
-class Strained(ChainScores[int]):
-    """A longer run, on which only the failures count."""
+class LongerChain(ChainScores[int]):
+    """A chain of the longer run. Call it with settings to count the calls that fail."""
 
-    score = staticmethod(_strain)
+    score = staticmethod(_longer_misfits)
 
 
-class Bench:
-    """Some of one role's chains, and how they do at the current settings."""
+class TuningSet:
+    """The chains of one role that a search tunes on, and how they do under today's settings."""
 
     def __init__(
         self,
         role: Role,
-        subjects: Sequence[Subject],
-        stand_ins: Sequence[Strained],
+        chains: Sequence[ScoredChain],
+        stand_ins: Sequence[LongerChain],
         can_be_sure: bool,
         may_loosen: bool = True,
     ) -> None:
-        """`can_be_sure` is false when a single exchange is too close to tell in any case.
+        """Score today's settings on the chains.
 
-        Without `may_loosen`, no setting may be higher than it is now.
+        `stand_ins` are built-in chains that join the longer run. `can_be_sure` is false when a
+        single exchange keeps the verdict from being green in any case. Without `may_loosen`, no
+        setting may be higher than it is now.
         """
         self.may_loosen = may_loosen
-        self.role, self.subjects = role, subjects
+        self.role, self.chains = role, chains
         self.stand_ins, self.can_be_sure = stand_ins, can_be_sure
-        self.calls = sum(len(each.chain.history.calls) for each in self.subjects)
-        look_backs = sum(each.chain.look_backs for each in self.subjects)
+        self.calls = sum(len(scored.chain.history.calls) for scored in self.chains)
+        look_backs = sum(scored.chain.look_backs for scored in self.chains)
         self.look_backs = look_backs if look_backs >= ENOUGH_LOOK_BACKS else 0  # to rank by
-        self.settings = effective(subjects[0].scenario.preset.of(role))
-        self.now = [chain(self.settings) for chain in self.subjects]
-        self.misfits_now = sum(each.misfits for each in self.now)
+        self.settings = effective(chains[0].scenario.preset.of(role))
+        self.now = [chain(self.settings) for chain in self.chains]
+        self.misfits_now = sum(score.misfits for score in self.now)
         self.peaks_now = self.peaks(self.now)
         self.has_room_to_spare = may_loosen and all(
-            not score.at_risk and score.peak <= _AMPLE * (subject.setup.serving.room or 0)
-            for subject, score in zip(subjects, self.now, strict=True)
+            not score.at_risk and score.peak <= _AMPLE * (scored.setup.serving.room or 0)
+            for scored, score in zip(chains, self.now, strict=True)
         )
 
     @cached_property
-    def longer(self) -> list[Strained]:
-        return [*(each.longer for each in self.subjects), *self.stand_ins]
+    def longer(self) -> list[LongerChain]:
+        return [*(scored.longer for scored in self.chains), *self.stand_ins]
 
-    def of(self, subjects: Sequence[Subject]) -> "Bench":
-        return Bench(self.role, subjects, self.stand_ins, self.can_be_sure, self.may_loosen)
+    def of(self, chains: Sequence[ScoredChain]) -> "TuningSet":
+        return TuningSet(self.role, chains, self.stand_ins, self.can_be_sure, self.may_loosen)
 
     def peaks(self, scores: Sequence[Score]) -> dict[str, int]:
-        peaks = {"": max([max(each.peak, each.prompt_peak) for each in scores], default=0)}
-        for subject, score in zip(self.subjects, scores, strict=True):
-            peaks[subject.chain.agent] = max(peaks.get(subject.chain.agent, 0), score.peak)
+        peaks = {"": max([max(score.peak, score.prompt_peak) for score in scores], default=0)}
+        for scored, score in zip(self.chains, scores, strict=True):
+            peaks[scored.chain.agent] = max(peaks.get(scored.chain.agent, 0), score.peak)
         return peaks
 
     def is_worse(self, scores: Sequence[Score]) -> bool:
@@ -131,13 +133,13 @@ class Bench:
         if self.has_room_to_spare and self._keeps_less(scores):
             return True
         failing = {
-            c.chain.agent for c, score in zip(self.subjects, scores, strict=True) if score.misfits
+            c.chain.agent for c, score in zip(self.chains, scores, strict=True) if score.misfits
         }
         if not failing:
             return False
         peaks = self.peaks(scores)
         is_higher = any(peaks[agent] > self.peaks_now[agent] for agent in ("", *failing))
-        return is_higher or sum(each.misfits for each in scores) > self.misfits_now
+        return is_higher or sum(score.misfits for score in scores) > self.misfits_now
 
     def _keeps_less(self, scores: Sequence[Score]) -> bool:
         return any(
@@ -147,38 +149,41 @@ class Bench:
 
 
 class Trial:
-    """Only the numbers are kept."""
+    """One candidate for the settings, with its scores summed over a set of chains.
 
-    def __init__(self, settings: Settings, bench: Bench) -> None:
-        self.settings, self.bench = settings, bench
-        scores = [chain(settings) for chain in bench.subjects]
+    `safety` and `fit` are sort keys, in which lower is better.
+    """
+
+    def __init__(self, settings: Settings, tuning_set: TuningSet) -> None:
+        self.settings, self.tuning_set = settings, tuning_set
+        scores = [chain(settings) for chain in tuning_set.chains]
         *counts, windows, _, _, costs = zip(*scores, strict=True)
         crashes, misfits, at_risk, extra, verbatim, summaries, cuts, kept = map(sum, counts)
-        self.look_backs: int = kept if bench.look_backs else 0
+        self.look_backs: int = kept if tuning_set.look_backs else 0
         self.misfits: int = misfits
         self.summaries: int = summaries
         self.cut_prompts: int = cuts
-        self.verbatim: int = verbatim // max(1, bench.calls)
+        self.verbatim: int = verbatim // max(1, tuning_set.calls)
         self.window_needed: int = max(windows)
         self.cost = total_cost(costs)
         # Where much does not fit in any case, what is left to gain is a smaller window needed.
-        shortfall = self.window_needed if misfits > _HOPELESS_SHARE * bench.calls else 0
+        shortfall = self.window_needed if misfits > _HOPELESS_SHARE * tuning_set.calls else 0
         # The margin is worth a summarizer call on most turns only if it settles the verdict.
-        close = at_risk - misfits if bench.can_be_sure else 0
-        self.is_worse = bench.is_worse(scores)
+        close = at_risk - misfits if tuning_set.can_be_sure else 0
+        self.is_worse = tuning_set.is_worse(scores)
         self.safety = (self.is_worse, crashes, misfits, close > 0)
         self.fit = (*self.safety, extra, close, shortfall)
         self.extra_summaries: int = extra
         self.changes = sum(
-            getattr(settings, each.name) != getattr(bench.settings, each.name)
-            for each in fields(Settings)
+            getattr(settings, field.name) != getattr(tuning_set.settings, field.name)
+            for field in fields(Settings)
         )
-        self._strain = self._strained = 0
+        self._longer_misfits = self._longer_chains_seen = 0
 
-    def strain(self, enough: int = _UNBOUNDED) -> int:
-        """The calls that fail on longer runs. The count stops once it is over `enough`."""
-        longer = self.bench.longer
-        while self._strain <= enough and self._strained < len(longer):
-            self._strain += longer[self._strained](self.settings)
-            self._strained += 1
-        return self._strain
+    def longer_misfits(self, enough: int = _UNBOUNDED) -> int:
+        """Count the calls that fail on the longer run. The count stops once it is over `enough`."""
+        longer = self.tuning_set.longer
+        while self._longer_misfits <= enough and self._longer_chains_seen < len(longer):
+            self._longer_misfits += longer[self._longer_chains_seen](self.settings)
+            self._longer_chains_seen += 1
+        return self._longer_misfits

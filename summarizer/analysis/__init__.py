@@ -1,1 +1,1 @@
-"""What a replay means: measures, findings and recommendations."""
+"""What a replay means: its measures, its verdict and its findings, and how they are printed."""

@@ -1,4 +1,4 @@
-"""A list of flows, replayed under one scenario."""
+"""Replays a list of flows under one scenario. Every page and command starts from the result."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -28,10 +28,13 @@ Runner = Callable[[ParsedChain, Plan], Replay]
 
 @dataclass(frozen=True, eq=False)
 class Analysis(Totals):
+    """The replays of some flows under one scenario, with their totals."""
+
     flows: Sequence[ParsedFlow] = ()
     scenario: Scenario = field(default_factory=Scenario)
 
     def under(self, scenario: Scenario) -> "Analysis":
+        """Replay the same flows under another scenario."""
         return analyse(self.flows, scenario)
 
     @cached_property
@@ -50,44 +53,47 @@ class Analysis(Totals):
 
     @cached_property
     def worst_first(self) -> list[ChainResult]:
-        return sorted(self.chains, key=lambda each: (not each.crashes, gravity(each.calls)))
+        return sorted(self.chains, key=lambda result: (not result.crashes, gravity(result.calls)))
 
     @cached_property
     def by_flow(self) -> dict[ParsedFlow, Totals]:
-        groups = self._grouped(lambda each: each.flow)
+        groups = self._grouped(lambda series: series.flow)
         return {flow: groups.get(flow) or Totals([], []) for flow in self.flows}
 
     @cached_property
     def by_sender(self) -> dict[str, Totals]:
-        """By agent, and by kind of single exchange. An agent's cost includes its summaries."""
-        groups = self._grouped(lambda each: each.sender)
-        return dict(sorted(groups.items(), key=lambda each: gravity(each[1].worst.requests)))
+        """The totals of each agent and each kind of single exchange, the tightest first.
+
+        An agent's cost includes that of its summaries.
+        """
+        groups = self._grouped(lambda series: series.sender)
+        return dict(sorted(groups.items(), key=lambda group: gravity(group[1].worst.requests)))
 
     @cached_property
     def by_slot(self) -> dict[str, Totals]:
-        return self._grouped(lambda each: each.requests.serving.slot)
+        return self._grouped(lambda series: series.requests.serving.slot)
 
     @cached_property
     def by_model(self) -> dict[str, Totals]:
-        return self._grouped(lambda each: model_label(each.requests.serving.model))
+        return self._grouped(lambda series: model_label(series.requests.serving.model))
 
     def _grouped(self, key: Callable[[Series], K]) -> dict[K, Totals]:
         groups: dict[K, Totals] = defaultdict(lambda: Totals([], []))
-        for each in self.series:
-            group = groups[key(each)]
-            group.series.append(each)
-            if each.chain and not each.is_exchange:
-                group.chains.append(each.chain)
+        for series in self.series:
+            group = groups[key(series)]
+            group.series.append(series)
+            if series.chain and not series.is_exchange:
+                group.chains.append(series.chain)
         return dict(groups)
 
     @cached_property
     def models(self) -> list[Model]:
-        return list(dict.fromkeys(each.requests.serving.model for each in self.series))
+        return list(dict.fromkeys(series.requests.serving.model for series in self.series))
 
     @property
     def missing_windows(self) -> list[str]:
         """The models whose window has to be asked for."""
-        labels = (each.requests.serving.model.label for each in self.unjudged)
+        labels = (series.requests.serving.model.label for series in self.unjudged)
         return [label for label in dict.fromkeys(labels) if label]
 
     @property
@@ -109,7 +115,7 @@ class Analysis(Totals):
         return f"a window of {units.window(window)}{' with the guard' if guard else ''}"
 
     def name_of(self, result: ChainResult) -> str:
-        """With several flows, a chain's name says whose it is."""
+        """Name a chain. With several flows, the name also says whose it is."""
         whose = f" ({self.flow_names[result.flow]})" if len(self.flows) > 1 else ""
         return result.chain.label + whose
 
@@ -148,7 +154,7 @@ def analyse(flows: Sequence[ParsedFlow], scenario: Scenario, run: Runner = _cach
     if refused := {flow: its for flow in flows if (its := _refused_requests(flow, scenario))}:
         scenario = replace(scenario, refused=refused)
     chains = [analyse_chain(flow, chain, scenario, run) for flow in flows for chain in flow.chains]
-    exchanges = [each for flow in flows for each in exchange_series(flow, scenario)]
+    exchanges = [series for flow in flows for series in exchange_series(flow, scenario)]
     return Analysis(series_of(chains) + exchanges, chains, flows, scenario)
 
 

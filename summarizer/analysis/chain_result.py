@@ -1,4 +1,4 @@
-"""One chain, replayed under a scenario."""
+"""One chain's replay, held against the models that serve it: its tokens, misfits and cost."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -30,7 +30,10 @@ _QUOTING_ERROR = 0.03  # a summarizer's prompt lays messages out anew, so no cou
 
 
 def cached_replay(history: History, plan: Plan) -> Replay:
-    """A guard that never acts changes nothing, so the replay without it serves."""
+    """Replay a history, or return the kept result.
+
+    If the guard would never act, the replay without it is the same, and serves for every window.
+    """
     if plan.guard_window:
         unguarded = cached_replay(history, replace(plan, guard_window=None))
         if max(unguarded.sizes, default=0) <= Guard(plan.guard_window, plan.tool_bytes).most_bytes:
@@ -43,7 +46,7 @@ def weights_of(history: History, estimator: Estimator) -> Weights:
 
 
 class Unavoidable(NamedTuple):
-    """A call with only what no setting can remove."""
+    """A call reduced to what no setting can remove."""
 
     call: int
     tokens: int
@@ -61,7 +64,7 @@ class ChainResult:
 
     @property
     def answered(self) -> int:
-        """Its calls, less the next call."""
+        """The number of calls that got an answer, which leaves out the next call."""
         return len(self.chain.history.calls)
 
     @cached_property
@@ -70,7 +73,7 @@ class ChainResult:
 
     @cached_property
     def calls(self) -> Requests:
-        """The next call, if there is one, comes last."""
+        """The agent's requests. The next call, if there is one, comes last."""
         serving, schemas = self.setup.serving, self.setup.plan.tool_bytes
         key = (serving.estimator, serving.reasoning, self._last_billed)
         tokens, error = self._once(key, self._measure_calls)
@@ -87,7 +90,7 @@ class ChainResult:
         doubts = self._doubts(serving.estimator.doubt).at_calls(replay, plan.tool_bytes, widest)
         if widest != self._reach:  # the server may count the reasoning of earlier requests too
             most = self.weights.at_calls(replay, plan.tool_bytes, widest)
-            doubts = [each + high - n for each, high, n in zip(doubts, most, tokens, strict=True)]
+            doubts = [doubt + high - n for doubt, high, n in zip(doubts, most, tokens, strict=True)]
         return tokens, error_of(serving.estimator, tokens, doubts)
 
     @property
@@ -126,19 +129,22 @@ class ChainResult:
 
     @property
     def may_overflow_summarizer(self) -> bool:
-        """False when even a token for each byte would fit, which spares counting them."""
+        """Whether a prompt could be too large. If not, the prompts need not be counted."""
         room = self.setup.summarizer.room
         return room is not None and room < SYSTEM_PROMPT_BYTES + self.release.prompt_limit
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
-        """A page holds one replay against several windows, and its tokens are the same in all."""
+        """Keep a result with the replay.
+
+        Its tokens are the same under every window that a page tries.
+        """
         if key not in self.replay.derived:
             self.replay.derived[key] = make()
         return cast(T, self.replay.derived[key])
 
     @cached_property
     def summaries(self) -> list[Summary]:
-        """Those made by the end of the history."""
+        """The summaries that were made by the end of the history."""
         return self.replay.summaries[: self.replay.written]
 
     @property
@@ -153,7 +159,10 @@ class ChainResult:
 
     @cached_property
     def window_needed(self) -> int:
-        """A window that large never compacts, so the guard is left out of the replay."""
+        """The smallest window in which the chain is sure to fit.
+
+        The guard never acts in a window that large, so the replay is taken without it.
+        """
         free = self
         if self.replay.compacted:
             plan = replace(self.setup.plan, guard_window=None)
@@ -168,7 +177,7 @@ class ChainResult:
 
     @cached_property
     def unavoidable(self) -> list[Unavoidable]:
-        """With max_tokens down to the answer reserve too."""
+        """The calls that would not fit under any settings, even with the lowest max_tokens."""
         if not self.calls.misfits or not self._may_be_unavoidable():
             return []
         return [*filter(self._is_over, map(self.least_possible, self.calls.misfits))]
@@ -187,7 +196,7 @@ class ChainResult:
         return (self.setup.serving.model.guard_window or float("inf")) - RESERVE_TOKENS
 
     def _may_be_unavoidable(self) -> bool:
-        """Most chains would fit even with their largest request and their largest turn together."""
+        """Test cheaply whether the largest request and the largest turn together could overflow."""
         weights = self.weights
         largest = max(weights.systems) + max(weights.requests) + max(weights.turns, default=0)
         largest += weights.reasoning.most
@@ -246,7 +255,7 @@ class ChainResult:
 
     @property
     def extra_summaries(self) -> int:
-        """Summarizer calls beyond one for every two model calls."""
+        """The summarizer's calls beyond one for every two model calls."""
         return max(0, self.replay.written - self.answered // 2)
 
     @cached_property
@@ -258,7 +267,9 @@ class ChainResult:
         kept = (
             sum(cacheable(tokens, self.replay, self.setup.plan.tool_bytes)) if is_cached else None
         )
-        written = summarizer.estimator.summary(sum([each.text.size for each in self.summaries]))
+        written = summarizer.estimator.summary(
+            sum([summary.text.size for summary in self.summaries])
+        )
         return (
             Traffic(serving, sum(tokens), 0, kept),
             Traffic(summarizer, sum(self.prompts.tokens[: self.replay.written]), written),

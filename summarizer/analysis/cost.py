@@ -15,7 +15,7 @@ class Cost(NamedTuple):
 
     @property
     def order(self) -> tuple[float, int]:
-        """To sort by. Free and unpriced models go by their tokens."""
+        """A key to sort costs by. Free and unpriced models go by their tokens."""
         return self.dollars or 0, self.tokens
 
     def change_from(self, before: "Cost") -> str:
@@ -34,7 +34,7 @@ class Cost(NamedTuple):
 
 
 class Traffic(NamedTuple):
-    """Tokens to and from one model."""
+    """The tokens sent to one model, and those that it wrote."""
 
     serving: Serving
     read: float = 0
@@ -54,7 +54,7 @@ class Traffic(NamedTuple):
 
 
 def total_cost(costs: Iterable[Cost]) -> Cost:
-    """A model that is never called needs no price."""
+    """Add costs up. The sum has dollars only if every model that is called has a price."""
     every = list(costs)
     priced = [cost.dollars for cost in every if cost.dollars is not None]
     is_priced = priced and all(cost.dollars is not None for cost in every if cost.tokens)

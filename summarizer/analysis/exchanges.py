@@ -1,4 +1,4 @@
-"""The recorded single exchanges that are sent whatever the settings say."""
+"""Measures the recorded single exchanges that are sent whatever the settings say."""
 
 from collections import defaultdict
 from math import ceil
@@ -15,11 +15,11 @@ _CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt
 
 
 def exchange_series(flow: ParsedFlow, scenario: Scenario) -> list[Series]:
-    """One for each kind and model."""
+    """Group a flow's single exchanges into one series for each kind and model."""
     groups: dict[tuple[str, ModelName, bool], list[Exchange]] = defaultdict(list)
-    for each in flow.log.exchanges:
-        if not each.condensed_a_chain:
-            groups[each.kind, each.model, each.usage.input > 0].append(each)
+    for exchange in flow.log.exchanges:
+        if not exchange.condensed_a_chain:
+            groups[exchange.kind, exchange.model, exchange.usage.input > 0].append(exchange)
     return [
         _series(flow, exchanges, scenario.serving(flow, kind, model), scenario)
         for (kind, model, _), exchanges in groups.items()
@@ -35,14 +35,16 @@ def _series(
     is_billed = bool(first.usage.input and is_fitted and fit and not fit.cut_prompts)
     is_billed = is_billed and serving.is_as_recorded
     tokens, sizes, limit = [], [], scenario.deployment_of(flow).release.prompt_limit
-    for each in exchanges:
-        count = each.usage.input if is_billed else estimator.exchange(each)
-        size = kept = each.system.size + each.prompt.size
-        if each.kind == "summarizer" and each.prompt.size > limit + _CUT_MARK:
-            kept = each.system.size + limit
+    for exchange in exchanges:
+        count = exchange.usage.input if is_billed else estimator.exchange(exchange)
+        size = kept = exchange.system.size + exchange.prompt.size
+        if exchange.kind == "summarizer" and exchange.prompt.size > limit + _CUT_MARK:
+            kept = exchange.system.size + limit
         tokens.append(ceil(count * kept / size) if size else count)
         sizes.append(kept)
-    answers = [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
+    answers = [
+        exchange.usage.output or ceil(estimator.aside(exchange.answer)) for exchange in exchanges
+    ]
     error = 0 if is_billed else exchange_error(estimator, exchanges)
     calls = Requests(serving, tokens, sizes, error, answers=answers, answer_error=error)
     return Series(calls, flow, first.kind, None, True)

@@ -1,4 +1,7 @@
-"""Whether a running chain is heading for its window: it is replayed on, with turns like its own."""
+"""Warns of a running chain that is heading for its window.
+
+The chain is replayed some turns further, several times, with turns drawn from its own recent ones.
+"""
 
 import random
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What happened in the recorded run, which no replay under other values changes."""
+"""Tells what happened in the recorded run, which no replay under other values changes."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,18 +20,20 @@ class Event(NamedTuple):
 
 
 def events(analysis: Analysis) -> list[Event]:
-    """The chains that died, and then the calls that failed and ended none."""
+    """List the chains that died, and then the failed calls that ended no chain."""
     if not any(flow.log.failures or flow.has_died for flow in analysis.flows):
         return []
     ran = analysis.as_it_ran
     found = [
-        _death(ran, each, failure) for each in ran.chains if (failure := each.chain.log.failure)
+        _death(ran, result, failure)
+        for result in ran.chains
+        if (failure := result.chain.log.failure)
     ]
     return [*found, *_mishaps(ran)]
 
 
 def outcome(analysis: Analysis) -> str:
-    """Of a run as a whole. Blank where there is no record of one."""
+    """Say how the run ended as a whole. It is blank where there is no record of a run."""
     flows = [flow for flow in analysis.flows if has_record(flow)]
     died = [flow for flow in flows if flow.has_died]
     if len(flows) != 1:
@@ -120,14 +122,14 @@ def _why_it_was_too_large(failure: Failure, estimate: int | None) -> str:
 def _mishaps(ran: Analysis) -> Iterator[Event]:
     for flow in ran.flows:
         whose = f" of {ran.flow_names[flow]}" if len(ran.flows) > 1 else ""
-        for each in flow.log.failures:
-            if not each.ended:
-                who = f"The {agent_title(each.sender).lower()}" if each.sender else "A call"
-                yield Event(f"{who}{whose} {told(each.failure)}.", "The run went on.")
+        for failed in flow.log.failures:
+            if not failed.ended:
+                who = f"The {agent_title(failed.sender).lower()}" if failed.sender else "A call"
+                yield Event(f"{who}{whose} {told(failed.failure)}.", "The run went on.")
 
 
 def contents(result: ChainResult) -> str:
-    """What fills the chain's last request, the largest part first."""
+    """Say what fills the chain's last request, the largest part first."""
     history, replay = result.chain.history, result.replay
     system, request = history.system_size, history.sections[-1].header.human
     parts = {

@@ -1,4 +1,4 @@
-"""A verdict in words."""
+"""Puts a verdict into words."""
 
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
@@ -14,7 +14,7 @@ _CLOSE = "Too close to tell"
 
 
 def brief(verdict: Verdict, analysis: Analysis) -> str:
-    """For a list of flows."""
+    """Give the verdict in a few words, for a list of flows."""
     match verdict.state, verdict.cause:
         case _, "no calls":
             return "No calls yet"
@@ -40,6 +40,7 @@ def _brief_misfits(analysis: Analysis) -> str:
 
 
 def headline(verdict: Verdict, analysis: Analysis) -> str:
+    """Give the verdict as a sentence that names its cause."""
     match verdict.cause:
         case "no calls":
             return "There are no model calls to replay yet."
@@ -104,16 +105,16 @@ def _spare(analysis: Analysis) -> str:
 def _close(analysis: Analysis) -> str:
     if analysis.misfits:
         return _misfits(analysis)
-    doubted = [each.requests for each in analysis.series if each.requests.at_risk]
+    doubted = [series.requests for series in analysis.series if series.requests.at_risk]
     doubt = "the estimate may be off by more"
-    if any(each.serving.tokens_a_minute for each in doubted):
+    if any(requests.serving.tokens_a_minute for requests in doubted):
         doubt += ", or max_tokens count against the tokens a minute"
     if any(requests.unproven for requests in doubted):
         return (
             f"{_fitting(analysis)}, but the server refused a request without stating its limit, "
             "and some calls are larger than any that it took"
         )
-    if any(each.missing for each in doubted):
+    if any(requests.missing for requests in doubted):
         doubt = "part of the history is missing"
     return f"{_fitting(analysis)}, but {_spare(analysis)}, and {doubt}"
 
@@ -169,7 +170,7 @@ def why_not(requests: Requests, index: int) -> str:
 
 
 def _crash(analysis: Analysis) -> str:
-    first = next(each for each in analysis.chains if each.crashes)
+    first = next(result for result in analysis.chains if result.crashes)
     call = (first.replay.underfilled_at or 0) + 1
     release = first.release.label
     return f"PentAGI {release} crashes after call {call:,} of {analysis.name_of(first)}."

@@ -1,4 +1,4 @@
-"""Settings that make no difference on a flow."""
+"""Finds the settings that make no difference on a flow."""
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
@@ -12,9 +12,11 @@ def idle_variables(analysis: Analysis) -> set[str]:
     """Find those that change no call when raised or switched, and are not nearly reached."""
     idle = set()
     for role in ROLES:
-        chains = [each for each in analysis.chains if each.chain.role == role and each.calls]
+        chains = [
+            result for result in analysis.chains if result.chain.role == role and result.calls
+        ]
         for variable in variables_of(role):
-            if all(_is_idle(variable.setting, each) for each in chains):
+            if all(_is_idle(variable.setting, result) for result in chains):
                 idle.add(variable.name)
     return idle
 

@@ -61,7 +61,7 @@ def lengthened(chain: ParsedChain) -> ParsedChain:
 
 
 def _twice_over(history: History) -> History:
-    """Each section's turns are doubled too.
+    """Repeat a history's sections, and double the turns of each.
 
     In the second half, the largest result also comes before each section's last turn.
     """
@@ -88,7 +88,7 @@ def _twice_over(history: History) -> History:
 
 
 def with_longer_summaries(scenario: Scenario) -> Scenario:
-    """`lengthened` does this for a size that is not typed."""
+    """Lengthen a summary size that was typed. `lengthened` does it for any other."""
     typed = scenario.typed
     if not typed.summary_bytes:
         return scenario
@@ -102,15 +102,15 @@ def parsed_builtin_flows() -> list[ParsedFlow]:
 
 
 def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
-    """The built-in flows, as if they had run on this flow's models.
+    """Return the built-in flows, as if they had run on this flow's models.
 
-    A run that died early has not met every agent, nor a long conversation.
+    They stand in for what a short run has not met: the other agents, and a long conversation.
     """
     by_agent = {chain.agent: chain for chain in flow.chains}
     usual = max(flow.chains, key=lambda chain: len(chain.history.turns))
     writer = flow.summarizer_log.model if flow.summarizer_log.model.name else usual.log.model
     chains = []
-    for chain in (chain for each in parsed_builtin_flows() for chain in each.chains):
+    for chain in (chain for builtin in parsed_builtin_flows() for chain in builtin.chains):
         like = by_agent.get(chain.agent, usual)
         tool_bytes = like.measured.tool_bytes if like.agent == chain.agent else None
         measured = replace(like.measured, tool_bytes=tool_bytes)
@@ -123,8 +123,8 @@ def stand_in_for(flow: ParsedFlow) -> ParsedFlow:
             model=writer if exchange.kind == "summarizer" else usual.log.model,
             usage=Usage(),
         )
-        for each in parsed_builtin_flows()
-        for exchange in each.log.exchanges
+        for builtin in parsed_builtin_flows()
+        for exchange in builtin.log.exchanges
     ]
     log = structs.replace(flow.log, exchanges=tuple(exchanges))
     return replace(flow, chains=tuple(chains), log=log, counting=None)

@@ -1,4 +1,4 @@
-"""Whether the model could still read what a turn needed, under the replayed settings."""
+"""Works out whether the model could still read what each turn needed, under replayed settings."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -35,12 +35,15 @@ class LookBacks(NamedTuple):
 
 
 def look_backs_of(chain: ParsedChain, replay: Replay) -> LookBacks:
-    """A turn is one look-back however many literals it uses, and is kept if they all are."""
+    """Count a chain's look-backs, and those that are kept.
+
+    A turn is one look-back however many literals it uses, and it is kept only if they all are.
+    """
     needs = chain.needs
     if not (needs.literals or needs.calls):
         return LookBacks()
     view = _View(chain.history, replay)
-    lost = {each.turn for each in view.lost(needs.literals)}
+    lost = {loss.turn for loss in view.lost(needs.literals)}
     repeats = sum(1 for _ in view.lost(needs.calls))
     return LookBacks(chain.look_backs, chain.look_backs - len(lost), repeats)
 
@@ -50,23 +53,23 @@ def lost_look_backs(chain: ParsedChain, replay: Replay) -> list[Lost]:
 
 
 def survived(chain: ParsedChain, replay: Replay, lost: Sequence[Lost]) -> list[bool | None]:
-    """Whether a summary then in view has the literal. None where no real summary is known."""
-    recorded = {each.span: each.marks for each in chain.log.summaries}
+    """Tell, for each lost literal, whether a real summary still held it. None is "not known"."""
+    recorded = {summary.span: summary.marks for summary in chain.log.summaries}
     marks = [
-        marks_in(utf8(each.text.words)) if each.text.words else recorded.get(each.span)
-        for each in replay.summaries
+        marks_in(utf8(summary.text.words)) if summary.text.words else recorded.get(summary.span)
+        for summary in replay.summaries
     ]
     view = _View(chain.history, replay)
     successor = {
-        turn.made_by: at for at, each in enumerate(replay.summaries) for turn in each.turns
+        turn.made_by: at for at, summary in enumerate(replay.summaries) for turn in summary.turns
     }
     first = {
         turn.first: at
-        for at, each in enumerate(replay.summaries)
-        for turn in each.turns
+        for at, summary in enumerate(replay.summaries)
+        for turn in summary.turns
         if turn.made_by is None
     }
-    holders = {each.mark: each.holders for each in chain.needs.literals}
+    holders = {trail.mark: trail.holders for trail in chain.needs.literals}
 
     def in_view(holder: int, turn: int) -> int:
         at = first[holder]
@@ -74,10 +77,10 @@ def survived(chain: ParsedChain, replay: Replay, lost: Sequence[Lost]) -> list[b
             at = successor[at]
         return at
 
-    def has(each: Lost) -> bool | None:
-        latest = [holder for holder in holders[each.mark] if holder < each.turn][-3:]
-        known = [marks[at] for at in {in_view(holder, each.turn) for holder in latest}]
-        if any(its and each.mark in its for its in known):
+    def has(loss: Lost) -> bool | None:
+        latest = [holder for holder in holders[loss.mark] if holder < loss.turn][-3:]
+        known = [marks[at] for at in {in_view(holder, loss.turn) for holder in latest}]
+        if any(its and loss.mark in its for its in known):
             return True
         return None if None in known else False
 
@@ -85,7 +88,7 @@ def survived(chain: ParsedChain, replay: Replay, lost: Sequence[Lost]) -> list[b
 
 
 class _View:
-    """From which turn on the model no longer reads each turn, and each request."""
+    """Knows from which turn on the model no longer reads each turn, and each request."""
 
     def __init__(self, history: History, replay: Replay) -> None:
         self.history = history

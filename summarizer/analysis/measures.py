@@ -162,15 +162,15 @@ COMPARED = (
 
 
 def compared(*all_totals: Totals) -> list[Measure]:
-    """Those of COMPARED that say something of these."""
-    is_cached = any(each.total_cost != each.cost_without_hits for each in all_totals)
+    """List the measures for a comparison, without those that say nothing of these totals."""
+    is_cached = any(totals.total_cost != totals.cost_without_hits for totals in all_totals)
     says = {
         EXCHANGE_MISFITS: any(totals.misfit_exchanges for totals in all_totals),
         COST_WITHOUT_HITS: is_cached,
-        LOOK_BACKS: any(each.look_backs.total for each in all_totals),
-        REPEATS: any(each.repeats for each in all_totals),
+        LOOK_BACKS: any(totals.look_backs.total for totals in all_totals),
+        REPEATS: any(totals.repeats for totals in all_totals),
     }
-    return [each for each in COMPARED if says.get(each, True)]
+    return [measure for measure in COMPARED if says.get(measure, True)]
 
 
 class Cell(NamedTuple):

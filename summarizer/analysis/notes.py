@@ -25,16 +25,18 @@ def cautions(analysis: Analysis) -> list[str]:
 
 
 def release_needed(analysis: Analysis) -> str:
-    """For a .env, which may be taken to another installation."""
+    """Say which release the settings need, for a .env that may be taken to another installation."""
     if analysis.crashes or not verdict.crashing_early_releases(analysis):
         return ""
     return f"These settings need PentAGI {releases.FIRST_SOUND.label} or newer, or it crashes."
 
 
 def _endings(analysis: Analysis) -> Iterator[str]:
-    ended = [each for each in analysis.worst_first if each.answered in each.calls.misfits[-1:]]
+    ended = [
+        result for result in analysis.worst_first if result.answered in result.calls.misfits[-1:]
+    ]
     # The record tells of those that died.
-    for result in [each for each in ended if not each.chain.log.failure][:_MOST_NAMED]:
+    for result in [result for result in ended if not result.chain.log.failure][:_MOST_NAMED]:
         tokens, room = result.calls.tokens[-1], result.calls.room_at(result.answered)
         verb = "does" if result.answered in result.calls.surely_over[-1:] else "may"
         yield (
@@ -71,23 +73,27 @@ def _needs(window: int) -> str:
 
 
 def lower_bound(analysis: Analysis) -> str:
-    """Blank when every history is whole."""
-    partial = [each for each in analysis.worst_first if each.chain.gaps]
+    """Say which parts of the history are missing. It is blank when every history is whole."""
+    partial = [result for result in analysis.worst_first if result.chain.gaps]
     lost = sum(flow.log.lost_chains for flow in analysis.flows)
     unsent = f"The trace lacks {units.counted(lost, 'whole chain')}: add a backup to fill it in."
     if not partial:
         return unsent if lost else ""
-    named = [f"{analysis.name_of(each)} ({each.chain.gaps})" for each in partial[:_MOST_NAMED]]
+    named = [
+        f"{analysis.name_of(result)} ({result.chain.gaps})" for result in partial[:_MOST_NAMED]
+    ]
     more = f"; and {len(partial) - _MOST_NAMED} more" if len(partial) > _MOST_NAMED else ""
     missing = "; ".join(named) + more
-    return (
+    allowance = max(result.calls.missing for result in partial)
+    said = (
         f"Part of the history is missing: {missing}. So the peak is a lower bound, and the verdict "
-        f"allows for about {max(each.calls.missing for each in partial):,} tokens more."
-    ) + f" {unsent}" * bool(lost)
+        f"allows for about {allowance:,} tokens more."
+    )
+    return f"{said} {unsent}" if lost else said
 
 
 def cut_by_server(flows: Sequence[ParsedFlow]) -> str:
-    fits = (each for flow in flows for each in flow.calibration.models.items())
+    fits = (named_fit for flow in flows for named_fit in flow.calibration.models.items())
     names = [*dict.fromkeys(name or "the model" for name, fit in fits if fit.cut_prompts)]
     if not names:
         return ""
@@ -122,8 +128,8 @@ def cost_notes(analysis: Analysis) -> list[str]:
         notes.append(f"With no cache hits, the cost is about {analysis.cost_without_hits}.")
     tiered = {
         model.label: model.price_tier
-        for each in analysis.series
-        if (model := each.requests.serving.model).price_tier
+        for series in analysis.series
+        if (model := series.requests.serving.model).price_tier
     }
     if tiered:
         notes.append(
@@ -149,7 +155,10 @@ def assumptions_used(analysis: Analysis) -> list[str]:
             sources = sorted({source for value, source in found if value is not None})
             lines.append(f"{number.label}: {span} ({', '.join(sources)})")
     thinking = (c.setup.serving.reasoning for c in analysis.chains if c.chain.history.has_reasoning)
-    if ways := {f"{'' if each.is_sent else 'not '}sent back ({each.source})" for each in thinking}:
+    if ways := {
+        f"{'' if reasoning.is_sent else 'not '}sent back ({reasoning.source})"
+        for reasoning in thinking
+    }:
         lines.append(f"Reasoning: {', or '.join(sorted(ways))}")
     restore = {None: "by agent (assumed)", True: "on (typed)", False: "off (typed)"}
     lines.append(f"Restore: {restore[scenario.typed.restore]}")

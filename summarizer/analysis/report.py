@@ -23,7 +23,7 @@ class NextStep(NamedTuple):
 
 
 class AgentRow(NamedTuple):
-    """An agent, or a kind of single exchange."""
+    """One agent, or one kind of single exchange, as a row of a table."""
 
     sender: str
     totals: Totals
@@ -45,7 +45,7 @@ class AgentRow(NamedTuple):
 
     @property
     def max_tokens_limit(self) -> str:
-        """Blank where the value that is sent, or PentAGI's default, is safe."""
+        """The highest max_tokens that is safe. It is blank if the one that is sent is safe."""
         if self.totals.worst.requests.asking_too_much:
             return f"at most {self.serving.max_tokens_limit:,}"
         safe, sent = self.totals.safe_max_tokens, self.serving.max_tokens or 0
@@ -85,8 +85,10 @@ class Report:
 
     @property
     def happened(self) -> list[str]:
-        """For plain text."""
-        told = [f"{each.said} {each.detail}".strip() for each in self.events[: happened.MOST_TOLD]]
+        """The lines of "what happened", for plain text."""
+        told = [
+            f"{event.said} {event.detail}".strip() for event in self.events[: happened.MOST_TOLD]
+        ]
         more = len(self.events) - len(told)
         return [*filter(None, [*told, f"And {more:,} more." if more else "", self.outcome])]
 
@@ -116,7 +118,7 @@ class Report:
 
     @cached_property
     def agents(self) -> list[AgentRow]:
-        """The tightest first."""
+        """A row for each agent, the tightest first."""
         groups = self.analysis.by_sender.items()
         return [AgentRow(sender, its, its.worst.requests.serving) for sender, its in groups]
 
@@ -135,7 +137,9 @@ class Report:
             case "guard":
                 return NextStep("release", "Say which release of PentAGI you run")
         if not self.events and self._no_setting_helps:
-            groups = (group for group in self.findings if all(each.result_cap for each in group))
+            groups = (
+                group for group in self.findings if all(finding.result_cap for finding in group)
+            )
             if cap := next((group[0].result_cap for group in groups), None):
                 text = f"See what happens if results were at most {units.size(cap)}"
                 return NextStep("what-if", text, cap)
@@ -147,7 +151,7 @@ class Report:
     @property
     def _no_setting_helps(self) -> bool:
         analysis = self.analysis
-        if not analysis.misfits or any(each.has_avoidable for each in analysis.chains):
+        if not analysis.misfits or any(result.has_avoidable for result in analysis.chains):
             return False
-        too_large = sum(len(each.too_large) for each in analysis.exchanges)
+        too_large = sum(len(requests.too_large) for requests in analysis.exchanges)
         return analysis.misfits <= analysis.unavoidable + too_large

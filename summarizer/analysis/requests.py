@@ -13,6 +13,8 @@ from summarizer.engine.guard import BYTES_PER_TOKEN, RESERVE_TOKENS
 
 @dataclass(frozen=True)
 class Requests:
+    """The requests of one sender to one model. A list of numbers here holds their indexes."""
+
     serving: Serving
     tokens: Sequence[int]
     sizes: Sequence[int]  # in bytes, without the schemas
@@ -35,7 +37,7 @@ class Requests:
         return ceil(self.peak * (1 + self.error) + self.missing)
 
     def estimate(self, size: int) -> int:
-        """PentAGI's own count of a request's tokens."""
+        """Count a request's tokens as PentAGI's guard does."""
         return size // BYTES_PER_TOKEN + self.tool_bytes // BYTES_PER_TOKEN
 
     @cached_property
@@ -62,7 +64,7 @@ class Requests:
 
     @cached_property
     def refused(self) -> list[int]:
-        """By PentAGI's guard."""
+        """The requests that PentAGI's guard refuses."""
         window = self.serving.model.guard_window
         if not window or self.peak_estimate <= window - RESERVE_TOKENS:
             return []
@@ -84,7 +86,7 @@ class Requests:
         return self.serving.answer_limit(self.estimate(self.sizes[index]))
 
     def _cut(self, factor: float) -> list[int]:
-        """Those whose recorded answer would not have room."""
+        """List the requests whose recorded answer would not have room."""
         if self.serving.longest_answer * factor <= self.serving.answer_limit(self.peak_estimate):
             return []
         answers = enumerate(self.answers)
@@ -92,7 +94,10 @@ class Requests:
 
     @cached_property
     def _near_the_rate(self) -> list[int]:
-        """Some providers count max_tokens against an account's tokens a minute, and some do not."""
+        """The requests that may pass the account's tokens a minute.
+
+        Some providers count max_tokens against that limit, and some do not.
+        """
         if not (rate := self.serving.tokens_a_minute):
             return []
         most = (rate - (self.serving.max_tokens or 0)) / (1 + self.error)
@@ -100,14 +105,14 @@ class Requests:
 
     @cached_property
     def unproven(self) -> list[int]:
-        """Those that are larger than any that the server took, where its limit is not known."""
+        """The requests that are larger than any that the server took, if its limit is unknown."""
         if (answered := self.serving.refusals.answered_tokens) is None or self.serving.room is None:
             return []
         return [index for index, tokens in enumerate(self.tokens) if tokens > answered]
 
     @cached_property
     def asking_too_much(self) -> list[int]:
-        """Those that the server refuses for their max_tokens alone."""
+        """The requests that the server refuses for their max_tokens alone."""
         limit = self.serving.max_tokens_limit
         if not limit or (self.serving.max_tokens or 0) <= limit:
             return []
@@ -116,7 +121,7 @@ class Requests:
 
     @cached_property
     def over(self) -> list[int]:
-        """Those whose prompt has no room."""
+        """The requests whose prompt has no room."""
         return self._over(1)
 
     @cached_property
@@ -129,16 +134,16 @@ class Requests:
 
     @cached_property
     def at_risk(self) -> list[int]:
-        """Those that do not fit, or would not if the estimate were low by its error."""
+        """The requests that do not fit, or would not if the estimate were low by its error."""
         over = self._over(1 + self.error, self.missing)
         cut = self._cut(1 + self.answer_error)
         return _any_of(over, cut, self._near_the_rate, self.unproven, self.asking_too_much)
 
     @cached_property
     def too_large(self) -> list[int]:
-        """Those of the misfits that a lower max_tokens would not save."""
+        """The misfits that a lower max_tokens would not save."""
         refused, room = set(self.refused), self.serving.best_room
-        return [each for each in self.over if self.tokens[each] > room or each in refused]
+        return [index for index in self.over if self.tokens[index] > room or index in refused]
 
     @property
     def surely_over(self) -> list[int]:
@@ -163,7 +168,7 @@ class Requests:
 
     @property
     def least_estimated_headroom(self) -> int | None:
-        """As PentAGI's guard sees it. For a model with no guard, as it would."""
+        """The least headroom by the guard's rough count, whether or not there is a guard."""
         window = self.serving.model.guard_window or self.serving.model.window
         return window - RESERVE_TOKENS - self.peak_estimate if window and self.tokens else None
 

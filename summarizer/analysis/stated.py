@@ -1,4 +1,4 @@
-"""A replay's deployment in a few values, each with its source."""
+"""Sums up the deployment that was judged in a few values, each with its source."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -35,11 +35,13 @@ def base_name(scenario: Scenario) -> str:
 
 
 def stated_values(analysis: Analysis) -> list[Stated]:
-    """Those that something states, or that have a default."""
+    """List the model, window, max_tokens, server, release and settings, where they are known."""
     scenario, flows = analysis.scenario, analysis.flows
     servings = [*{id(s.requests.serving): s.requests.serving for s in analysis.series}.values()]
     values = [
-        _joined(key, label, ((spell(each), getattr(each.sources, key)) for each in servings))
+        _joined(
+            key, label, ((spell(serving), getattr(serving.sources, key)) for serving in servings)
+        )
         for key, (label, spell) in _OF_A_SERVING.items()
     ]
     deployments = [*map(scenario.deployment_of, flows)]
@@ -51,10 +53,10 @@ def stated_values(analysis: Analysis) -> list[Stated]:
         _joined("pentagi", "PentAGI", releases),
         _joined("settings", "Settings", ((settings, source) for source in sources)),
     ]
-    return [each for each in values if each.value]
+    return [stated for stated in values if stated.value]
 
 
 def _joined(key: str, label: str, pairs: Iterable[tuple[str, str | None]]) -> Stated:
     found = [(value, source or "assumed") for value, source in dict.fromkeys(pairs) if value]
-    values, sources = ([*dict.fromkeys(each[at] for each in found)] for at in (0, 1))
+    values, sources = ([*dict.fromkeys(pair[at] for pair in found)] for at in (0, 1))
     return Stated(key, label, units.listed(values), ", ".join(sources))

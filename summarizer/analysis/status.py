@@ -1,4 +1,4 @@
-"""Where a flow stands, by its rows or traces."""
+"""Tells from a flow's rows or traces whether it is running, waiting, finished or dead."""
 
 from typing import Literal
 
@@ -8,7 +8,10 @@ Status = Literal["running", "waiting", "finished", "died", "silent"]
 
 
 def status_of(flow: ParsedFlow) -> Status:
-    """Never "silent", which is a running flow that has not been heard from."""
+    """Return the status by the record alone.
+
+    It is never "silent", which takes a clock: that is a running flow that has not been heard from.
+    """
     if flow.has_died:
         return "died"
     if flow.log.status == "finished":

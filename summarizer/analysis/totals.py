@@ -14,7 +14,7 @@ from summarizer.flows.parsed import ParsedFlow
 
 
 class Series(NamedTuple):
-    """Requests, and where they come from."""
+    """Some requests, and where they come from."""
 
     requests: Requests
     flow: ParsedFlow
@@ -25,25 +25,27 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Totals:
+    """The measures of some chains and single exchanges together."""
+
     series: list[Series]
     chains: list[ChainResult]
 
     @property
     def exchanges(self) -> list[Requests]:
-        """Those that are sent whatever the settings say."""
-        return [each.requests for each in self.series if not each.chain]
+        """The single exchanges that are sent whatever the settings say."""
+        return [series.requests for series in self.series if not series.chain]
 
     def _sum(self, measure: Callable[[Requests], list[int]]) -> int:
-        return sum(len(measure(each.requests)) for each in self.series)
+        return sum(len(measure(series.requests)) for series in self.series)
 
     @cached_property
     def calls(self) -> int:
-        """The agents', next calls included."""
-        return sum(len(each.requests) for each in self.series if not each.is_exchange)
+        """The number of the agents' calls, next calls included."""
+        return sum(len(series.requests) for series in self.series if not series.is_exchange)
 
     @cached_property
     def single_exchanges(self) -> int:
-        return sum(len(each.requests) for each in self.series if each.is_exchange)
+        return sum(len(series.requests) for series in self.series if series.is_exchange)
 
     @property
     def requests(self) -> int:
@@ -51,12 +53,12 @@ class Totals:
 
     @cached_property
     def unjudged(self) -> list[Series]:
-        """Those whose model's window is unknown."""
-        return [each for each in self.series if each.requests.serving.room is None]
+        """The series whose model's window is unknown."""
+        return [series for series in self.series if series.requests.serving.room is None]
 
     @cached_property
     def misfits(self) -> int:
-        return self._sum(lambda each: each.misfits)
+        return self._sum(lambda requests: requests.misfits)
 
     @property
     def judged_misfits(self) -> int | None:
@@ -77,16 +79,16 @@ class Totals:
 
     @cached_property
     def close_calls(self) -> int:
-        """Those that fit, by less than the estimate's error."""
-        return self._sum(lambda each: each.at_risk) - self.misfits
+        """The number of requests that fit, but by less than the estimate's error."""
+        return self._sum(lambda requests: requests.at_risk) - self.misfits
 
     @property
     def surely_over(self) -> int:
-        return self._sum(lambda each: each.surely_over)
+        return self._sum(lambda requests: requests.surely_over)
 
     @property
     def unavoidable(self) -> int:
-        return sum(len(each.unavoidable) for each in self.chains)
+        return sum(len(result.unavoidable) for result in self.chains)
 
     @cached_property
     def has_overflowed(self) -> bool:
@@ -95,7 +97,7 @@ class Totals:
 
     @property
     def crashes(self) -> bool:
-        return any(each.crashes for each in self.chains)
+        return any(result.crashes for result in self.chains)
 
     @property
     def fits(self) -> bool | None:
@@ -105,11 +107,11 @@ class Totals:
 
     @cached_property
     def peak_tokens(self) -> int:
-        return max((each.requests.peak for each in self.series), default=0)
+        return max((series.requests.peak for series in self.series), default=0)
 
     @cached_property
     def least_headroom(self) -> int | None:
-        return _least(each.requests.least_headroom for each in self.series)
+        return _least(series.requests.least_headroom for series in self.series)
 
     @property
     def least_estimated_headroom(self) -> int | None:
@@ -119,47 +121,50 @@ class Totals:
 
     @cached_property
     def worst(self) -> Series:
-        return min(self.series, key=lambda each: gravity(each.requests))
+        return min(self.series, key=lambda series: gravity(series.requests))
 
     @cached_property
     def window_needed(self) -> int | None:
-        needed = [each.window_needed for each in self.chains]
-        needed += [each.window_needed for each in self.exchanges]
+        needed = [result.window_needed for result in self.chains]
+        needed += [requests.window_needed for requests in self.exchanges]
         return max(needed, default=0) or None
 
     @property
     def safe_max_tokens(self) -> int | None:
         windows = (
-            (each.requests.serving.model.window, each.requests.highest) for each in self.series
+            (series.requests.serving.model.window, series.requests.highest)
+            for series in self.series
         )
         limits = (series.requests.serving.max_tokens_limit for series in self.series)
         return _least([*(window - peak for window, peak in windows if window), *limits])
 
     @property
     def error(self) -> float:
-        return max((each.requests.error for each in self.series), default=0)
+        return max((series.requests.error for series in self.series), default=0)
 
     @cached_property
     def summaries(self) -> int:
-        return sum(each.replay.written for each in self.chains)
+        return sum(result.replay.written for result in self.chains)
 
     @property
     def cut_prompts(self) -> int:
-        return sum(len(each.cut_prompts) for each in self.chains)
+        return sum(len(result.cut_prompts) for result in self.chains)
 
     @property
     def share_condensed(self) -> float:
-        whole = sum(each.chain.history.unsummarized for each in self.chains)
-        return 1 - sum(each.sent for each in self.chains) / whole if whole else 0
+        whole = sum(result.chain.history.unsummarized for result in self.chains)
+        return 1 - sum(result.sent for result in self.chains) / whole if whole else 0
 
     @cached_property
     def verbatim(self) -> int:
-        answered = sum(each.answered for each in self.chains)
-        return sum(each.verbatim_sum for each in self.chains) // max(1, answered)
+        answered = sum(result.answered for result in self.chains)
+        return sum(result.verbatim_sum for result in self.chains) // max(1, answered)
 
     @cached_property
     def look_backs(self) -> LookBacks:
-        return LookBacks(*map(sum, zip(*(each.look_backs for each in self.chains), strict=True)))
+        return LookBacks(
+            *map(sum, zip(*(result.look_backs for result in self.chains), strict=True))
+        )
 
     @property
     def look_backs_kept(self) -> int | None:
@@ -171,16 +176,16 @@ class Totals:
 
     @property
     def cost(self) -> Cost:
-        """Of what the settings steer."""
-        return total_cost(each.cost() for chain in self.chains for each in chain.traffic)
+        """The part of the cost that the settings steer."""
+        return total_cost(traffic.cost() for chain in self.chains for traffic in chain.traffic)
 
     @cached_property
     def total_cost(self) -> Cost:
-        return total_cost(each.cost() for each in self._traffic())
+        return total_cost(traffic.cost() for traffic in self._traffic())
 
     @cached_property
     def cost_without_hits(self) -> Cost:
-        return total_cost(each.cost(cache_hits=0) for each in self._traffic())
+        return total_cost(traffic.cost(cache_hits=0) for traffic in self._traffic())
 
     def _traffic(self) -> Iterator[Traffic]:
         for chain in self.chains:
@@ -190,21 +195,23 @@ class Totals:
 
 
 def series_of(chains: list[ChainResult]) -> list[Series]:
-    series = [Series(each.calls, each.flow, each.chain.agent, each, False) for each in chains]
-    series += [Series(each.prompts, each.flow, "summarizer", each, True) for each in chains]
-    return [each for each in series if each.requests.tokens]
+    series = [
+        Series(result.calls, result.flow, result.chain.agent, result, False) for result in chains
+    ]
+    series += [Series(result.prompts, result.flow, "summarizer", result, True) for result in chains]
+    return [one for one in series if one.requests.tokens]
 
 
 def of_chain(result: ChainResult) -> Totals:
-    """Its summarizer's prompts go to another model, and are left out of its peak."""
-    return Totals([each for each in series_of([result]) if not each.is_exchange], [result])
+    """Total one chain. Its summarizer's prompts go to another model, and are left out."""
+    return Totals([series for series in series_of([result]) if not series.is_exchange], [result])
 
 
 def gravity(requests: Requests) -> tuple[bool, float, int]:
-    """Sorts the worst first."""
+    """Return a sort key that puts the worst requests first."""
     headroom = float("inf") if requests.least_headroom is None else requests.least_headroom
     return not requests.misfits, headroom, -requests.peak
 
 
 def _least(values: Iterable[int | None]) -> int | None:
-    return min((each for each in values if each is not None), default=None)
+    return min((value for value in values if value is not None), default=None)

@@ -1,4 +1,4 @@
-"""Whether the server would take every request. It never falsely reassures."""
+"""Decides whether the server would take every request. In doubt, it does not say that all fits."""
 
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -67,7 +67,10 @@ def _state(analysis: Analysis) -> State:
 
 
 def _turns_on_the_guard(state: State, unguarded: Analysis) -> bool:
-    """What fails with the guard, and is not green without it, needs no question."""
+    """Tell whether the verdict depends on the guard, so that the release must be asked for.
+
+    A flow that fails with the guard, and is not green without it either, needs no question.
+    """
     other = _state(unguarded)
     return other != state and (state, other) != ("fails", "close")
 
@@ -80,7 +83,7 @@ def _guard_may_act(analysis: Analysis) -> bool:
 
     releases = {flow: analysis.scenario.deployment_of(flow).release for flow in analysis.flows}
     unstated = {flow for flow, release in releases.items() if not release.is_stated}
-    return any(acts(each) for each in analysis.series if each.flow in unstated)
+    return any(acts(series) for series in analysis.series if series.flow in unstated)
 
 
 def with_whole_results(analysis: Analysis) -> Analysis:
@@ -89,7 +92,10 @@ def with_whole_results(analysis: Analysis) -> Analysis:
 
 
 def crashing_early_releases(analysis: Analysis) -> list[ChainResult]:
-    """Earlier releases have no guard, which could have kept the chain from that state."""
-    is_compacted = any(each.replay.compacted for each in analysis.chains)
+    """List the chains that would crash PentAGI v2.0.
+
+    That release has no guard, so a replay in which the guard acted is taken again without it.
+    """
+    is_compacted = any(result.replay.compacted for result in analysis.chains)
     chains = analysis.unguarded.chains if is_compacted else analysis.chains
-    return [each for each in chains if each.replay.underfilled_at is not None]
+    return [result for result in chains if result.replay.underfilled_at is not None]

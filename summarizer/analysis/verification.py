@@ -1,4 +1,4 @@
-"""Flows held against their own record: the bill, and the settings that they ran with."""
+"""Compares a replay with the flows' own record: their bill, and the settings that they ran with."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,9 +16,9 @@ from summarizer.deployment.scenario import Scenario
 from summarizer.flows.calibrating import model_of, schemas_of
 from summarizer.flows.parsed import ParsedFlow, agent_title
 from summarizer.flows.samples import Rerun
-from summarizer.flows.settings_used.inquiry import Inquiry
 from summarizer.flows.settings_used.ranges import Range, overlap, ranges_of, shown
 from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.flows.settings_used.search import SettingsSearch
 from summarizer.pentagi import releases
 from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective
 from summarizer.tokens.estimator import GENERAL
@@ -30,7 +30,7 @@ NO_RECORD = (
 
 
 class Tally(NamedTuple):
-    """Input tokens of the calls that have a bill."""
+    """The billed and the replayed input tokens of some calls."""
 
     agent: str  # or a kind of single exchange
     calls: int
@@ -58,12 +58,14 @@ class SettingRow(NamedTuple):
 class Verification:
     def __init__(self, flows: Sequence[ParsedFlow]) -> None:
         self.flows = [flow for flow in flows if has_record(flow)]
-        self._inquiries = [{r: Inquiry(flow.chains, r) for r in ROLES} for flow in self.flows]
-        self._all = [each for by_role in self._inquiries for each in by_role.values()]
+        self._searches = [
+            {role: SettingsSearch(flow.chains, role) for role in ROLES} for flow in self.flows
+        ]
+        self._all = [search for by_role in self._searches for search in by_role.values()]
 
     @cached_property
     def tallies(self) -> list[Tally]:
-        """By agent, the largest bill first."""
+        """A tally for each agent, the largest bill first."""
         by_agent = defaultdict(list)
         for tally in self._each_bill():
             by_agent[tally.agent].append(tally)
@@ -76,12 +78,17 @@ class Verification:
 
     @cached_property
     def ranges(self) -> dict[Variable, Range | None]:
-        """None where the flows ran with different values."""
+        """The values that each variable may have had, or None where the flows ran with different
+        ones.
+        """
         found = [
-            {v: r for inquiry in by_role.values() for v, r in ranges_of(inquiry).items()}
-            for by_role in self._inquiries
+            {v: r for search in by_role.values() for v, r in ranges_of(search).items()}
+            for by_role in self._searches
         ]
-        return {variable: overlap([each[variable] for each in found]) for variable in VARIABLES}
+        return {
+            variable: overlap([by_variable[variable] for by_variable in found])
+            for variable in VARIABLES
+        }
 
     @cached_property
     def billed_cost(self) -> float | None:
@@ -92,12 +99,12 @@ class Verification:
 
     @cached_property
     def replayed_cost(self) -> float | None:
-        """As the workbench has it, on the flows' own models."""
+        """The cost of a replay on the flows' own models, as the workbench has it."""
         costs = []
-        for flow, inquiries in zip(self.flows, self._inquiries, strict=True):
-            trials = {role: each.closest for role, each in inquiries.items()}
+        for flow, searches in zip(self.flows, self._searches, strict=True):
+            trials = {role: search.closest for role, search in searches.items()}
             preset = Preset(trials["agent"].settings, trials["assistant"].settings)
-            is_guarded = any(each.guard_window for each in trials.values())
+            is_guarded = any(trial.guard_window for trial in trials.values())
             release = releases.NEWEST if is_guarded else releases.UNGUARDED
             scenario = Scenario(changes=(Change("pentagi", release.key),)).with_settings(preset)
             costs.append(analyse([flow], scenario).total_cost)
@@ -115,7 +122,10 @@ class Verification:
 
     @property
     def accuracy(self) -> str:
-        """The totals agree better than single calls do, since the factors were fitted to them."""
+        """The error on single bills.
+
+        The totals agree better, since the rates were fitted to them.
+        """
         fits = (fit for flow in self.flows for fit in flow.calibration.models.values())
         errors = [fit.estimator.error for fit in fits if fit.estimator]
         if not errors:
@@ -140,14 +150,14 @@ class Verification:
 
     @property
     def is_explained(self) -> bool:
-        return all(each.is_explained for each in self._all)
+        return all(search.is_explained for search in self._all)
 
     def reproduces(self, preset: Preset) -> bool:
-        trials = (each.reproduces(effective(preset.of(each.role))) for each in self._all)
+        trials = (search.reproduces(effective(preset.of(search.role))) for search in self._all)
         return bool(self.flows) and all(trials)
 
     def ruled_out(self, preset: Preset) -> list[Variable]:
-        """The variables whose values alone show that the flows did not run with the preset."""
+        """List the variables whose values alone show that the flows did not run with the preset."""
         wrong = []
         for variable, its_range in self.ranges.items():
             settings, setting = effective(preset.of(variable.role)), variable.setting
@@ -172,7 +182,10 @@ class Verification:
         )
 
     def answer(self, preset: Preset, name: str) -> str:
-        """Whether the flows ran with a preset, which `name` is called in a sentence."""
+        """Say whether the flows ran with a preset.
+
+        `name` is what the sentence calls that preset.
+        """
         if self.reproduces(preset):
             return f"The record agrees with {name}: a replay makes the same summaries."
         if not self.is_explained:
@@ -189,14 +202,16 @@ class Verification:
     @cached_property
     def caveats(self) -> list[str]:
         chains = [chain for flow in self.flows for chain in flow.chains]
-        windows = sorted({each.closest.guard_window or 0 for each in self._all} - {0})
+        windows = sorted({search.closest.guard_window or 0 for search in self._all} - {0})
         caveats = [*filter(None, [notes.cut_by_server(self.flows)])]
         if partial := sum(bool(chain.gaps) for chain in chains):
             caveats.append(
                 f"{units.counted(partial, 'chain')} came back only in part, so the replay can fall "
                 "short of the bill there, and those parts tell less of the settings."
             )
-        if any(each.kind == "reflector" for flow in self.flows for each in flow.log.exchanges):
+        if any(
+            exchange.kind == "reflector" for flow in self.flows for exchange in flow.log.exchanges
+        ):
             caveats.append(
                 "An agent's answer with no tool call is billed and not stored, so the replay of "
                 "that agent lacks the call."
@@ -206,7 +221,7 @@ class Verification:
                 "No one set of settings makes the recorded summaries. They may have changed during "
                 "the run, or the summarizer's calls may have failed."
             )
-        if any(each.is_sampled for each in self._all):
+        if any(search.is_sampled for search in self._all):
             caveats.append("A large flow's settings are told from a sample of its turns.")
         if windows:
             about = " and ".join(f"{round(window, -3):,}" for window in windows[:3])
@@ -214,12 +229,12 @@ class Verification:
         return caveats
 
     def _each_bill(self) -> Iterator[Tally]:
-        for flow, inquiries in zip(self.flows, self._inquiries, strict=True):
+        for flow, searches in zip(self.flows, self._searches, strict=True):
             for chain in flow.chains:
                 bills = [bill for bill in chain.log.bills if bill.usage.input]
                 if not bills or not chain.history.sections:
                     continue
-                rerun = Rerun(chain, inquiries[chain.role].closest)
+                rerun = Rerun(chain, searches[chain.role].closest)
                 schemas = schemas_of(chain, flow.calibration.tool_bytes)
                 fits = {
                     name: flow.calibration.of(name) for name in {model_of(b, chain) for b in bills}
@@ -231,10 +246,12 @@ class Verification:
                 for bill in bills:
                     calls = tokens[model_of(bill, chain)][rerun.calls_of(bill)]
                     yield Tally(chain.agent, len(calls), bill.usage.input, sum(calls))
-            for each in flow.log.exchanges:
-                if each.usage.input:
-                    estimator = flow.calibration.of(each.model.name).estimator or GENERAL
-                    yield Tally(each.kind, 1, each.usage.input, estimator.exchange(each))
+            for exchange in flow.log.exchanges:
+                if exchange.usage.input:
+                    estimator = flow.calibration.of(exchange.model.name).estimator or GENERAL
+                    yield Tally(
+                        exchange.kind, 1, exchange.usage.input, estimator.exchange(exchange)
+                    )
 
 
 def _how_far(billed: float, replayed: float) -> str:
@@ -245,7 +262,7 @@ def _how_far(billed: float, replayed: float) -> str:
 def _added(agent: str, tallies: Sequence[Tally]) -> Tally:
     return Tally(
         agent,
-        sum(each.calls for each in tallies),
-        sum(each.billed for each in tallies),
-        sum(each.replayed for each in tallies),
+        sum(tally.calls for tally in tallies),
+        sum(tally.billed for tally in tallies),
+        sum(tally.replayed for tally in tallies),
     )

@@ -1,4 +1,7 @@
-"""What a replay cannot know. Typed beats measured, which beats assumed."""
+"""The figures that a replay needs and a history does not hold, such as a summary's size.
+
+A value that the operator typed comes first, then one measured from the flow, then a default.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,7 +20,7 @@ CACHE_HITS = 1.0
 
 @dataclass(frozen=True)
 class Assumptions:
-    """One source's values. None leaves a value to the next source."""
+    """The values from one source. None leaves a value to the next source."""
 
     summary_bytes: int | None = None
     bytes_per_token: float | None = None
@@ -33,6 +36,8 @@ class Assumptions:
 
 
 class Number(NamedTuple):
+    """An assumption that can be typed, with its bounds and its help text."""
+
     name: str
     label: str
     least: float
@@ -99,6 +104,7 @@ NUMBERS = (
 
 
 def measured(summary_sizes: Iterable[int], call_ids: Iterable[str]) -> Assumptions:
+    """Take the usual size of a summary and of a call's id from those that a run recorded."""
     sizes = [*filter(None, summary_sizes)]
-    ids = [size_of(each) for each in call_ids if 0 < len(each) <= 256]
+    ids = [size_of(call_id) for call_id in call_ids if 0 < len(call_id) <= 256]
     return Assumptions(int(median(sizes)) if sizes else None, id_bytes=mode(ids) if ids else None)

@@ -1,4 +1,8 @@
-"""What a token estimate needs to know of a text. It is counted once, and adds up."""
+"""Counts the features of a text from which its tokens are estimated.
+
+A text is counted once, when it is imported. The counts of two texts add up to those of both, so a
+replay never needs the text again. `text_kinds` has the price of each feature.
+"""
 
 import string
 from collections.abc import Iterable, Mapping
@@ -9,12 +13,14 @@ from summarizer.chains.scripts import scripts_in
 
 
 def _table(kinds: Mapping[int, bytes]) -> bytes:
-    """Turns each byte into the sum of the numbers of its kinds."""
+    """Make a table for `bytes.translate` that turns a byte into the sum of its kinds' numbers."""
     return bytes(sum(k for k, its in kinds.items() if byte in its) for byte in range(256))
 
 
 def _bit_for_each(groups: Iterable[str]) -> bytes:
-    return _table({1 << at: (each + each.upper()).encode() for at, each in enumerate(groups)})
+    return _table(
+        {1 << at: (letters + letters.upper()).encode() for at, letters in enumerate(groups)}
+    )
 
 
 _SMALL, _CAPITAL, _WIDE, _DIGIT, _MARK, _SPACE, _BREAK, _CONTROL = range(1, 9)
@@ -34,7 +40,7 @@ _KINDS = _table(
 
 
 def _event(before: int, kind: int) -> str:
-    """A letter for what happens from one byte to the next, or a dot for nothing of note."""
+    """Name what happens from one byte to the next by a letter, or by a dot if nothing of note."""
     if kind in _LETTERS:
         cases = {(_SMALL, _CAPITAL): "h", (_CAPITAL, _CAPITAL): "C"}
         return cases.get((before, kind), ".") if before in _LETTERS else "r"
@@ -68,7 +74,7 @@ _JOINED_MARKS_IN_CODE, _DIGITS_IN_LOGS, _RUNS_IN_LOGS = 0.1, 0.15, 0.5  # as sha
 
 
 class TextCounts(Struct, frozen=True, array_like=True, gc=False):
-    """It is stored, so new fields go last, with defaults."""
+    """The features of a text. It is stored, so new fields go last, with defaults."""
 
     size: int = 0  # in bytes, without images and binary parts
     runs: int = 0  # of letters, of digits or of marks
@@ -104,7 +110,10 @@ class TextCounts(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def unexamined(self) -> int:
-        """A single exchange keeps no text, so one of format 2 has only the first counts."""
+        """The bytes of which only the first few counts are known.
+
+        A single exchange keeps no text, so one that was stored in format 2 cannot be counted again.
+        """
         return self.size - self.examined
 
 
@@ -112,7 +121,7 @@ _NONE = TextCounts()
 
 
 def count_text(text: bytes, images: int = 0) -> TextCounts:
-    """Of one message."""
+    """Count the features of one message."""
     # In pieces, so that a huge message is not in memory six times over.
     pieces = [_count(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE)]
     return structs.replace(total(pieces), images=images, messages=1)
@@ -160,11 +169,12 @@ def _number(text: bytes) -> int:
 
 
 def _beyond(count: int, usual: float) -> int:
+    """Return by how much a count exceeds what usual text has."""
     return max(0, round(count - usual))
 
 
 def total(counts: Iterable[TextCounts]) -> TextCounts:
-    held = [each for each in counts if each != _NONE]
+    held = [part for part in counts if part != _NONE]
     if len(held) == 1:
         return held[0]
     return TextCounts(*map(sum, zip(*map(structs.astuple, held), strict=True)))

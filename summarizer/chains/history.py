@@ -1,4 +1,8 @@
-"""A history: a chain parsed once, with PentAGI's repairs, into turns that know their size."""
+"""Parses a chain's messages into sections and turns that know their size.
+
+PentAGI repairs a chain before it sends it, for example by adding a result to a call that has none.
+The sizes here include those repairs.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
@@ -61,18 +65,20 @@ class Turn(Struct, frozen=True, gc=False):
 
     @property
     def looks_condensed(self) -> bool:
-        """To a pass, which goes by the tool's name alone."""
+        """Whether a pass takes this turn for a summary. A pass goes by the tool's name alone."""
         return self.condensed or self.kind == "summary"
 
 
 class Section(NamedTuple):
+    """One request, and the turns that answer it."""
+
     header: Header
     turns: tuple[Turn, ...]
     human_positions: tuple[int, ...] = ()
 
 
 class Call(Struct, frozen=True, gc=False):
-    """The moment before a turn that the model wrote."""
+    """One call to the model: the moment before a turn that the model wrote."""
 
     section: int
     turn: int
@@ -81,6 +87,8 @@ class Call(Struct, frozen=True, gc=False):
 
 @dataclass(frozen=True, eq=False)
 class History:
+    """An agent's whole chain, with no summary undone or made, as numbers."""
+
     sections: tuple[Section, ...]
     has_system: bool = False
     system_counts: TextCounts = field(default_factory=TextCounts)
@@ -130,7 +138,9 @@ class History:
         return sum(call.size for call in self.calls)
 
     def with_turns(self, changed: Callable[[Turn], Turn]) -> "History":
-        sections = (each._replace(turns=tuple(map(changed, each.turns))) for each in self.sections)
+        sections = (
+            section._replace(turns=tuple(map(changed, section.turns))) for section in self.sections
+        )
         return replace(self, sections=tuple(sections))
 
     def system_size_in(self, section: int) -> int:
@@ -160,11 +170,12 @@ def build_history(
     tokens: Sequence[int] | None = None,
     log: ChainLog | None = None,
 ) -> History:
-    """With `running`, a last call without a result is in progress and gets no repair.
+    """Build a history from the outlines of a chain's messages.
 
+    With `running`, a last call that has no result is taken to be in progress, and is not repaired.
     `tokens` has a tokenizer's count for each message.
     """
-    counts = [each.counts or TextCounts(each.size, messages=1) for each in outlines]
+    counts = [outline.counts or TextCounts(outline.size, messages=1) for outline in outlines]
     if tokens:
         counts = [structs.replace(c, tokens=n) for c, n in zip(counts, tokens, strict=True)]
 
@@ -195,7 +206,7 @@ def build_history(
         counts_at([0] if has_system else []),
         len(outlines),
         bool(outlines) and _awaits_a_call(outlines[-1].role, sections[-1].turns),
-        {each.span: each.size for each in log.summaries} if log else {},
+        {summary.span: summary.size for summary in log.summaries} if log else {},
         _system_sizes(sections, log) if log and has_system else (),
     )
     return _with_lost_reasoning(history, log) if log and log.summaries else history
@@ -213,13 +224,16 @@ def _with_lost_reasoning(history: History, log: ChainLog) -> History:
 
 
 def _system_sizes(sections: Sequence[Section], log: ChainLog) -> list[int]:
-    """A last request that got no answer has the newest prompt."""
+    """List the system prompt's size in each section, or nothing if it never changed.
+
+    A last request that got no answer has the newest prompt.
+    """
     firsts, sizes = zip((0, sections[0].header.system), *log.system_sizes, strict=True)
     if len({*sizes}) == 1:
         return []
     return [
-        sizes[bisect_right(firsts, each.turns[0].first) - 1] if each.turns else sizes[0]
-        for each in sections
+        sizes[bisect_right(firsts, section.turns[0].first) - 1] if section.turns else sizes[0]
+        for section in sections
     ]
 
 
@@ -230,7 +244,7 @@ def _awaits_a_call(last_role: str, turns: Sequence[Turn]) -> bool:
 
 
 def _group(outlines: Sequence[Outline]) -> list[tuple[list[int], list[list[int]]]]:
-    """For each section, the positions of its human messages and of each turn's messages."""
+    """List, for each section, the positions of its human messages and of each turn's messages."""
     sections: list[tuple[list[int], list[list[int]]]] = [([], [])] if outlines else []
     for position, outline in enumerate(outlines):
         humans, groups = sections[-1]

@@ -1,4 +1,4 @@
-"""The literals in a text: addresses, ports, paths, URLs, hashes, credentials and identifiers."""
+"""Finds the literals in a text: addresses, ports, paths, URLs, hashes, credentials and names."""
 
 import re
 import zlib
@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 
 def _keeping(signs: str) -> bytes:
     kept = (ascii_letters + digits + signs).encode()
-    return bytes(each if each in kept else 32 for each in range(256))
+    return bytes(byte if byte in kept else 32 for byte in range(256))
 
 
 _WORDS, _PARTS = _keeping("._-/:@+~%"), _keeping("._-")
@@ -27,7 +27,10 @@ _LITERAL = re.compile(
 
 
 def words_in(text: bytes) -> set[bytes]:
-    """Each whole, and in its parts: a turn may join an address and a port that it read apart."""
+    """Split a text into words, and each word into its parts as well.
+
+    The parts matter because a turn may join an address and a port that it read apart.
+    """
     spaced = text.translate(_WORDS) + b" "
     words = set(spaced.replace(b". ", b" ").replace(b": ", b" ").split())
     words.update(b" ".join(words).translate(_PARTS).split())
@@ -42,7 +45,7 @@ def literals_in(text: bytes) -> set[bytes]:
 
 
 def mark_of(literal: bytes) -> int:
-    """It stands for a literal, which may be a secret, wherever no text is held."""
+    """Hash a literal. The mark stands for it wherever no text is held, since it may be a secret."""
     return zlib.crc32(literal)
 
 

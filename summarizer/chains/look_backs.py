@@ -1,4 +1,9 @@
-"""What each turn needed of the turns before it. Found once in the text, and then only numbers."""
+"""Finds in a chain's text what each turn needed of the turns before it.
+
+For example, turn 2 gets the result "open port 8443", and turn 9 runs `curl host:8443`. The literal
+8443 then has turn 2 as a holder and turn 9 as a use. Whether turn 2 was still in view at turn 9
+depends on the settings, and `analysis.look_backs` works that out from these numbers.
+"""
 
 import json
 from collections import defaultdict
@@ -19,8 +24,9 @@ class _Written(NamedTuple):
 
 
 def needs_of(history: History, messages: Sequence[Json]) -> Needs:
+    """Trace each literal that first came in a tool result, and each call that was made twice."""
     written = [_written(turn, messages) for turn in history.turns]
-    wanted = set().union(*(each.literals for each in written))
+    wanted = set().union(*(output.literals for output in written))
     if history.has_system:
         wanted -= words_in(text_at(messages, [0]))
     trails: dict[bytes, Trail] = {}
@@ -46,7 +52,7 @@ def needs_of(history: History, messages: Sequence[Json]) -> Needs:
                 if literal not in trails:
                     trails[literal] = Trail(mark_of(literal), [], [], [])
                 trails[literal].holders.append(turn.first)
-    used = sorted((each for each in trails.values() if each.uses), key=lambda each: each.mark)
+    used = sorted((trail for trail in trails.values() if trail.uses), key=lambda trail: trail.mark)
     return Needs(used, [*_twins(written)])
 
 
@@ -56,12 +62,12 @@ def text_at(messages: Sequence[Json], positions: Sequence[int]) -> bytes:
 
 
 def _readable(part: Part) -> str:
-    """Arguments are JSON, as some results are, and there a line break is a backslash and an n."""
+    """Return a part's text with JSON's escapes undone, so that they do not join two words."""
     return part.text.replace("\\n", " ").replace("\\t", " ").replace("\\/", "/")
 
 
 def literals_of(ai: Json) -> set[bytes]:
-    """Those that the model wrote, in its text or its calls."""
+    """Find the literals that the model wrote, in its text or in its calls."""
     parts = parts_of(ai)
     texts = [part.text for part in parts if part.kind == "text"]
     texts += [value for part in parts if part.kind == "call" for value in _values(_arguments(part))]
@@ -90,7 +96,7 @@ def _arguments(call: Part) -> Json:
 
 
 def _values(arguments: Json) -> Iterator[str]:
-    """Without their names, which come from the tool's schema."""
+    """Yield the values of a call's arguments. Their names come from the tool's schema."""
     pending: list[object] = [arguments]
     while pending:
         match pending.pop():
@@ -103,8 +109,9 @@ def _values(arguments: Json) -> Iterator[str]:
 
 
 def _twins(written: Sequence[_Written]) -> Iterator[Trail]:
+    """Yield a trail for each tool call that was made more than once."""
     turns = defaultdict(list)
-    for number, each in enumerate(written):
-        for call in sorted(each.calls):
+    for number, output in enumerate(written):
+        for call in sorted(output.calls):
             turns[call].append(number)
     return (Trail(0, its, its[1:]) for its in turns.values() if its[1:])

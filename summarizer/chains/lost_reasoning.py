@@ -1,4 +1,4 @@
-"""A summarizer's prompt has no reasoning, so the turns that are rebuilt from one have lost it."""
+"""Estimates the reasoning of turns that were rebuilt from a summarizer's prompt, which has none."""
 
 from collections.abc import Mapping
 
@@ -12,12 +12,13 @@ _LEAST_SHARE = 0.3  # of the usual; a bill that leaves less may not count reason
 def lost_reasoning(
     answers: Mapping[int, tuple[TextCounts, TextCounts | None]], log: ChainLog
 ) -> dict[int, int]:
-    """In tokens, by turn. `answers` has the text and the reasoning of each that the model wrote.
+    """Estimate the tokens of reasoning that each rebuilt turn has lost.
 
-    It is what the billed output leaves over, or else as much as the other turns have.
+    `answers` has the text and the reasoning of each turn that the model wrote. A turn gets what the
+    billed output leaves over, or else as much as the other turns have.
     """
     kept = {at: usual_tokens(thought) for at, (_, thought) in answers.items() if thought}
-    spans = (each.span for each in log.summaries if kept)
+    spans = (summary.span for summary in log.summaries if kept)
     lost = turns_in(spans).intersection(answers).difference(kept)
     if not lost:
         return {}
@@ -27,6 +28,6 @@ def lost_reasoning(
         turns = [at for at in range(bill.first, bill.last + 1) if at in answers]
         if its := lost.intersection(turns):
             stored = sum(usual_tokens(answers[at][0]) + kept.get(at, 0) for at in turns)
-            if (each := (bill.usage.output - stored) / len(its)) > _LEAST_SHARE * usual:
-                tokens |= dict.fromkeys(its, round(each))
+            if (per_turn := (bill.usage.output - stored) / len(its)) > _LEAST_SHARE * usual:
+                tokens |= dict.fromkeys(its, round(per_turn))
     return tokens

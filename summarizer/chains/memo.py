@@ -1,4 +1,4 @@
-"""Results kept for as long as their history lives, and there is room."""
+"""Keeps results that were worked out from a history, for as long as it lives and there is room."""
 
 import weakref
 from collections.abc import Callable, Hashable
@@ -16,11 +16,14 @@ _gone: list[object] = []  # the collector may call at any moment, so it only lea
 
 
 def remembered(history: History, key: Hashable, make: Callable[[], T]) -> T:
-    """What `make` gives must not hold on to the history."""
+    """Return what is kept under the key, or make it and keep it.
+
+    The result must not refer to the history, or the history could never be freed.
+    """
     if (entry := _kept.get((weakref.ref(history), key))) is None:
         if _gone:
             _gone.clear()
-            _kept.drop(lambda each: each[0]() is None)
+            _kept.drop(lambda kept_key: kept_key[0]() is None)
         entry = _kept.put(
             (weakref.ref(history, _gone.append), key), (make(), len(history.turns) + 20)
         )

@@ -58,14 +58,20 @@ class Outline(Struct, frozen=True, array_like=True, gc=False):
 
 
 def is_summary(ai: Outline, *results: Outline) -> bool:
-    """Of a turn. A model that imitates the summary tool has made a call, and no summary."""
+    """Tell whether a turn is a summary that PentAGI made.
+
+    A model sometimes imitates the summary tool. That turn is an ordinary call.
+    """
     if not ai.tools:
         return ai.marked
     return ai.tools[0][1] == SUMMARY_TOOL and not (results and results[0].marked)
 
 
 class PackedMessage(Struct, frozen=True, gc=False):
-    """Text is kept as UTF-8, since one emoji makes a Python string four times as large."""
+    """A message's outline, with its JSON as UTF-8.
+
+    The JSON is kept as bytes, since one emoji makes a Python string four times as large.
+    """
 
     outline: Outline
     body: bytes
@@ -110,7 +116,7 @@ def objects_at(holder: Json, key: str) -> list[Json]:
     value = holder.get(key)
     if value is None:
         return []
-    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise InputError(f"“{key}” must be a list of objects")
     return value
 
@@ -135,7 +141,7 @@ def message(role: str, parts: Iterable[Json]) -> Json:
 
 
 def parts_of(stored: Json) -> list[Part]:
-    """The parts that PentAGI keeps: it drops calls with no function before the first real one."""
+    """List a message's parts. Like PentAGI, drop the calls with no function before a real one."""
     stored_parts = objects_at(stored, "parts")
     if not stored_parts and (text := string_at(stored, "text")):
         stored_parts = [text_part(text)]
@@ -149,7 +155,10 @@ def parts_of(stored: Json) -> list[Part]:
 
 
 def outline_of(stored: Json, *, counted: bool = True) -> Outline:
-    """Counting the text takes most of the time, and only an estimate of tokens needs it."""
+    """Reduce a message to the numbers that a replay needs.
+
+    Counting the text takes most of the time, and only an estimate of tokens needs it.
+    """
     role = stored.get("role")
     if role not in ROLES:
         named = units.one_line(str(role), 30)
@@ -176,7 +185,7 @@ def outline_of(stored: Json, *, counted: bool = True) -> Outline:
 
 
 def text_of(parts: Iterable[Part]) -> str:
-    """All that a model reads as text."""
+    """Join all that a model reads as text."""
     return "".join(p.id + p.type + p.name + p.text for p in parts if p.kind not in _MEDIA)
 
 

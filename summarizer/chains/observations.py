@@ -20,7 +20,7 @@ HELPER = "helper"  # PentAGI's titles and probes, which it keeps in no row
 
 
 class Block(Struct, frozen=True, array_like=True, gc=False):
-    """A section's header or a turn, as one request had it."""
+    """A section's header or a turn, as one traced request had it."""
 
     kind: Literal["header", "tool", "barrier", "completion", "summary"]
     digests: tuple[int, ...]
@@ -30,7 +30,10 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Observation(Struct, frozen=True, omit_defaults=True, gc=False):
-    """An update leaves out what it does not change, so nearly every field can be blank."""
+    """One trace, span or generation of Langfuse's.
+
+    An update leaves out what it does not change, so nearly every field can be blank.
+    """
 
     id: str
     kind: Literal["trace", "scope", "barrier", "generation"]
@@ -63,16 +66,19 @@ class Observation(Struct, frozen=True, omit_defaults=True, gc=False):
     result: str = ""  # of a barrier tool
 
     def merged(self, other: "Observation") -> "Observation":
-        """The same in whichever order the two came."""
+        """Combine two events about one observation.
+
+        The order in which they came makes no difference.
+        """
         if other.kind != self.kind:
             return self
         early, late = (other, self) if self.ended and not other.ended else (self, other)
         blank = structs.asdict(Observation("", self.kind))
         given = {name: held for name, held in structs.asdict(late).items() if held != blank[name]}
         # Only the event that starts an observation names its trace.
-        timed = [each for each in (early, late) if each.at != UNKNOWN_TIME]
-        starts = [each for each in timed if each.trace] or timed or [early]
-        return structs.replace(early, **given | {"at": min(each.at for each in starts)})
+        timed = [event for event in (early, late) if event.at != UNKNOWN_TIME]
+        starts = [event for event in timed if event.trace] or timed or [early]
+        return structs.replace(early, **given | {"at": min(event.at for event in starts)})
 
     def digests(self) -> Iterator[int]:
         for block in (*filter(None, [self.system]), *self.request, *self.answer):

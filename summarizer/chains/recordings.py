@@ -19,6 +19,8 @@ _DIGEST_BYTES = 8
 
 @dataclass
 class ChainRecording:
+    """A chain's whole history with its text, and what its source tells of it."""
+
     key: str  # stays the same when the chain grows and is imported again
     messages: list[PackedMessage]
     agent: str | None = None
@@ -39,12 +41,14 @@ class ChainRecording:
 
     @cached_property
     def history(self) -> History:
-        outlines = [each.outline for each in self.messages]
+        outlines = [message.outline for message in self.messages]
         return build_history(outlines, running=self.running, log=self.log)
 
 
 @dataclass
 class FlowRecording:
+    """A flow's chains with their text, and what its source tells of the run."""
+
     name: str
     chains: list[ChainRecording]
     flow_id: int | None = None
@@ -69,18 +73,19 @@ def checked_message(stored: Json, position: int) -> PackedMessage:
 
 
 def opening_of(messages: Sequence[PackedMessage]) -> str:
-    """A fingerprint of the first request and answer. A chain with no answer yet has a prefix of it.
+    """Fingerprint a chain's first request and first answer, to know the chain again later.
 
-    Call ids and the system message are left out: a rebuild loses one and PentAGI renews the other.
+    A chain with no answer yet gets a prefix of its later fingerprint. Call ids are left out because
+    a rebuild loses them, and the system message because PentAGI renews it.
     """
     fingerprint = ""
     for role in ("human", "ai"):
-        if first := next((each for each in messages if each.outline.role == role), None):
+        if first := next((message for message in messages if message.outline.role == role), None):
             text = "\n".join(part.text for part in parts_of(first.stored()))
             fingerprint += hashlib.blake2b(utf8(text), digest_size=_DIGEST_BYTES).hexdigest()
     return fingerprint
 
 
 def request_of(opening: str) -> str:
-    """The half of a fingerprint that stands for the request."""
+    """Return the half of an opening's fingerprint that stands for the request."""
     return opening[: 2 * _DIGEST_BYTES]

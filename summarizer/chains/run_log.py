@@ -24,7 +24,7 @@ _REQUEST_ID = re.compile(r"\b(?=[\w-]{0,60}\d)[\w-]{16,}")
 
 
 class ModelName(Struct, frozen=True, omit_defaults=True):
-    """As a row or a trace names it. Blank when the source does not say."""
+    """A model, as a row or a trace names it. It is blank when the source does not say."""
 
     provider: str = ""
     name: str = ""
@@ -62,7 +62,7 @@ class Span(Struct, frozen=True, array_like=True):
 
 
 def turns_in(spans: Iterable[Span]) -> set[int]:
-    """Summaries nest, so each turn is visited only once."""
+    """Collect the turns that the spans cover. Spans nest, so each turn is visited only once."""
     turns: set[int] = set()
     stop = 0
     for first, last in sorted((s.first, s.last) for s in spans if not s.of_requests):
@@ -143,18 +143,20 @@ class FlowFailure(Struct, frozen=True, omit_defaults=True):
 
     @property
     def once(self) -> "FlowFailure":
-        """What all its sightings have in common."""
+        """This failure without its count, so that all its sightings compare equal."""
         return FlowFailure(structs.replace(self.failure, count=1), self.sender, self.model)
 
 
 def distinct(sightings: Iterable[FlowFailure]) -> tuple[FlowFailure, ...]:
-    """Each once, with its counts summed, in an order that does not depend on theirs."""
+    """Merge the sightings of each failure, and sum their counts. The result has a fixed order."""
     found: dict[FlowFailure, FlowFailure] = {}
-    for each in sightings:
-        if old := found.get(each.once):
-            failure = structs.replace(each.failure, count=old.failure.count + each.failure.count)
-            each = structs.replace(each, failure=failure, ended=old.ended or each.ended)
-        found[each.once] = each
+    for sighting in sightings:
+        if old := found.get(sighting.once):
+            failure = structs.replace(
+                sighting.failure, count=old.failure.count + sighting.failure.count
+            )
+            sighting = structs.replace(sighting, failure=failure, ended=old.ended or sighting.ended)
+        found[sighting.once] = sighting
     return tuple(found[key] for key in sorted(found, key=repr))
 
 
@@ -166,17 +168,21 @@ class Slot(Struct, frozen=True, omit_defaults=True):
 
 
 class Provider(Struct, frozen=True, omit_defaults=True):
+    """The provider that a flow ran on, as PentAGI's own tables describe it."""
+
     type: str = ""
     made_in_pages: bool = False  # PentAGI's own, so that no YAML acts on it
     changed: bool = False  # its row was written, or deleted, after the run began
     slots: tuple[Slot, ...] = ()  # as its row has them now; none without that row
 
     def slot_for(self, kind: str) -> Slot | None:
-        """Of an agent or a kind of single exchange."""
-        return next((each for each in self.slots if each.name == slot_of(kind)), None)
+        """Find the slot that serves an agent, or a kind of single exchange."""
+        return next((slot for slot in self.slots if slot.name == slot_of(kind)), None)
 
 
 class ChainLog(Struct, frozen=True, omit_defaults=True):
+    """What was recorded of one chain, besides its text."""
+
     model: ModelName = ModelName()
     max_tokens: int | None = None  # only a trace has it
     bills: tuple[Bill, ...] = ()
@@ -202,6 +208,8 @@ class Exchange(Struct, frozen=True, omit_defaults=True):
 
 
 class FlowLog(Struct, frozen=True, omit_defaults=True):
+    """What was recorded of the flow as a whole."""
+
     exchanges: tuple[Exchange, ...] = ()
     started: datetime | None = None
     failures: tuple[FlowFailure, ...] = ()

@@ -20,7 +20,7 @@ _EVERYDAY = {"gb2312": (0xB0, 0xD7), "big5": (0xA4, 0xC5), "euc_kr": (0xB0, 0xC8
 
 
 class Scripts(NamedTuple):
-    """In bytes."""
+    """The bytes of a text that are outside ASCII, by the kind of character."""
 
     accents: int = 0
     cyrillic: int = 0
@@ -47,14 +47,14 @@ def scripts_in(text: bytes) -> Scripts:
 
 @cache
 def _kinds() -> str:
-    """A letter for each code point of up to three bytes."""
+    """Make a table with a letter for the kind of each code point of up to three bytes."""
     kinds = ["?"] * 0x10000
     for kind, ranges in _RANGES.items():
         for first, last in ranges:
             kinds[first : last + 1] = kind * (last + 1 - first)
     for codec, (first, last) in _EVERYDAY.items():
         pairs = (bytes((a, b, 10)) for a in range(first, last + 1) for b in range(0x40, 0xFF))
-        for each in b"".join(pairs).decode(codec, "ignore"):
-            if each >= "\u4e00":
-                kinds[ord(each)] = "d"
+        for character in b"".join(pairs).decode(codec, "ignore"):
+            if character >= "\u4e00":
+                kinds[ord(character)] = "d"
     return "".join(kinds)

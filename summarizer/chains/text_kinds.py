@@ -1,4 +1,4 @@
-"""What each kind of text costs. Measured on real text with five vocabularies: see docs/speed.md."""
+"""The tokens that each feature of a text costs. docs/speed.md says how they were measured."""
 
 from operator import attrgetter
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from summarizer.chains.counts import TextCounts
 
 
 class Kind(NamedTuple):
-    """In tokens, for each one that TextCounts has counted."""
+    """The price of one feature, in tokens for each one that `TextCounts` has counted."""
 
     rate: float
     doubt: float  # by how much vocabularies and texts differ from that
@@ -43,7 +43,7 @@ KINDS = {
     "lost": Kind(1, 0.4, 0.2),
 }
 RATES, DOUBTS, SPREADS, VARIES = (
-    tuple(map(float, each)) for each in zip(*KINDS.values(), strict=True)
+    tuple(map(float, column)) for column in zip(*KINDS.values(), strict=True)
 )
 amounts = attrgetter(*KINDS)
 

@@ -1,17 +1,17 @@
-"""A run's own times, which tell it from other runs. An export may round them, or cut them short."""
+"""Compares a run's times, which an export may have rounded or cut short."""
 
 from datetime import datetime, timedelta
 
 
 def differ(one: datetime | None, other: datetime | None) -> bool:
-    """Whether they cannot be the same moment."""
+    """Tell whether two times cannot be the same moment, given how precise each is."""
     if one is None or other is None:
         return False
     return abs(one - other) >= max(_last_digit(one), _last_digit(other))
 
 
 def finer(one: datetime | None, other: datetime | None) -> datetime | None:
-    """Of two records of the same moment."""
+    """Return the more precise of two records of the same moment."""
     return min(filter(None, (one, other)), key=_last_digit, default=None)
 
 

@@ -42,7 +42,11 @@ class Complaint(NamedTuple):
 
 
 def complaint_in(reply: Reply) -> Complaint | None:
-    """OpenRouter has sent its 200 before a provider fails, and gives the status in the body."""
+    """Find the error in a reply, if there is one.
+
+    A status of 200 is no proof: OpenRouter sends it before a provider fails, and puts the real
+    status in the body.
+    """
     match reply.body:
         case {"error": error} | [{"error": error}] if error:
             return _complaint(reply.status, error)
@@ -88,7 +92,10 @@ def summary_in(body: Any, quote: Callable[[str], str]) -> str:
 
 
 def _text_of(content: Any) -> str:
-    """Mistral's reasoning models give a list of chunks, with the thinking in its own kind."""
+    """Return a message's text.
+
+    Mistral's reasoning models give chunks, of which some are thinking.
+    """
     match content:
         case str(text) | {"type": "text", "text": str(text)}:
             return text

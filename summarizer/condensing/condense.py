@@ -76,10 +76,12 @@ def condense(
     for live in chain.sections:
         if human := transcript.human(live.header, chain.summaries):
             result.append(human)
-        result += [each for turn in live.turns for each in transcript.turn(turn, chain.summaries)]
-    if any("content" in each or "tool_calls" in each for each in messages):
+        result += [
+            message for turn in live.turns for message in transcript.turn(turn, chain.summaries)
+        ]
+    if any("content" in message or "tool_calls" in message for message in messages):
         originals = {id(ours): dict(theirs) for ours, theirs in zip(stored, messages, strict=True)}
-        result = [originals.get(id(each)) or to_openai(each) for each in result]
+        result = [originals.get(id(stored)) or to_openai(stored) for stored in result]
     result = copy.deepcopy(result)
     if window and guard and chain.size > guard.most_bytes:
         raise WindowOverflowError(result, window)

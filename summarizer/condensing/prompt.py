@@ -42,7 +42,9 @@ def lay_out(instructions: str, humans: Sequence[Json], messages: Sequence[Json])
         lines.append("<messages>")
         for number, stored in enumerate(messages):
             lines.append(f'<message id="{number}" role="{stored["role"]}">')
-            lines += [line for each in enumerate(parts_of(stored)) for line in _element(*each)]
+            lines += [
+                line for numbered in enumerate(parts_of(stored)) for line in _element(*numbered)
+            ]
             lines.append("</message>")
         lines.append("</messages>")
     return units.encodable("\n".join(lines)) + "\n"
@@ -63,11 +65,11 @@ def cut(prompt: str) -> str:
 
 
 def prompting(transcript: Transcript, summarize: Callable[[str], str]) -> Writer:
-    """The engine's writer for a function from a prompt to a summary."""
+    """Make a writer for the engine out of a function that turns a prompt into a summary."""
 
     def write(headers: Sequence[Header], turns: Sequence[Turn], made: Sequence[Summary]) -> Text:
         humans = [human for header in headers if (human := transcript.human(header, made))]
-        messages = [each for turn in turns for each in transcript.turn(turn, made)]
+        messages = [message for turn in turns for message in transcript.turn(turn, made)]
         words = summarize(cut(lay_out(_FOR_TURNS if turns else _FOR_REQUESTS, humans, messages)))
         return Text(size_of(words), words)
 

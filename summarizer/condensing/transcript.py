@@ -32,7 +32,7 @@ class Transcript:
 
     def human(self, header: Header, summaries: Sequence[Summary]) -> Json | None:
         recorded = [self.load(at) for at in human_sources(header, self.history, summaries)]
-        parts = [part.stored for each in recorded for part in parts_of(each)]
+        parts = [part.stored for stored in recorded for part in parts_of(stored)]
         if header.made_by is not None:
             return message("human", [text_part(summaries[header.made_by].text.words or ""), *parts])
         if len(recorded) > 1:
@@ -54,7 +54,11 @@ class Transcript:
 
     def _carried_part(self, turn: Turn, summaries: Sequence[Summary]) -> Json:
         while turn.made_by is not None:
-            turn = next(each for each in summaries[turn.made_by].turns if each.carried is not None)
+            turn = next(
+                replaced
+                for replaced in summaries[turn.made_by].turns
+                if replaced.carried is not None
+            )
         parts = parts_of(self.load(turn.positions[0]))
         return next(part.stored for part in parts if part.kind == "text" and part.reasoning)
 

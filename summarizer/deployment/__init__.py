@@ -1,1 +1,1 @@
-"""What flows are held against, and the files that state it."""
+"""The deployment that flows are judged against, and the operator's files that state it."""

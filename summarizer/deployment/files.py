@@ -34,7 +34,7 @@ def changes_of_files(
 
 
 def _of_env(env: EnvFile) -> Iterator[Change]:
-    """A .env decides all the settings, since PentAGI gives a missing one its default."""
+    """Yield a .env's changes. It decides all settings, since a missing one takes its default."""
     yield from of_settings(env.preset)
     if not env.server:
         return

@@ -149,7 +149,7 @@ def _tokens(text: str) -> str:
 
 
 def _guard(text: str) -> str:
-    """It is on, off, or the window that PentAGI knows, where that is not the one served."""
+    """Read a guard: on, off, or the window that PentAGI knows if that is not the one served."""
     is_a_window = text.lower() not in _SWITCHES and units.parse_tokens(text)
     return _tokens(text) if is_a_window else _on_or_off(text)
 

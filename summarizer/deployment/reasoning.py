@@ -14,7 +14,10 @@ class SentBack(NamedTuple):
 
 
 def sent_back(provider: str, release: Release, setting: bool | None, fit: ModelFit) -> SentBack:
-    """`setting` is LLM_SERVER_PRESERVE_REASONING, which only a custom endpoint heeds."""
+    """Decide whether a model is sent its earlier reasoning, and say how that is known.
+
+    `setting` is LLM_SERVER_PRESERVE_REASONING, which only a custom endpoint heeds.
+    """
     is_custom = provider not in (*catalogue.PROVIDERS, "ollama")
     if provider in release.returns_reasoning:
         return SentBack(True, f"as PentAGI does for {provider}", fit.earlier_reasoning)

@@ -31,7 +31,7 @@ class RefusedRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Refusals:
-    """Those of one model. Everything is blank on another server than the one that refused."""
+    """What one model's refusals rule out. On another server than the one that refused, nothing."""
 
     is_same_server: bool = False
     has_overflowed: bool = False  # or may have, by an error that nobody has explained

@@ -25,5 +25,5 @@ def check(value: str) -> None:
 
 
 def _is_random(word: str) -> bool:
-    """A model's path may hold a long hash, but that is in one case."""
+    """Tell whether a word looks like a key. A hash in a model's path has only one letter case."""
     return word not in (word.lower(), word.upper()) and not word.isalpha()

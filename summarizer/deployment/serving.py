@@ -86,7 +86,7 @@ class Serving:
 
     @cached_property
     def least_answer_room(self) -> int:
-        """With max_tokens as low as it can go and cut no answer."""
+        """The room kept for the answer, with max_tokens as low as it can go and cut no answer."""
         return min(self.answer_room, self._usual_answer)
 
     @cached_property
@@ -100,19 +100,19 @@ class Serving:
 
     @cached_property
     def lowers_from(self) -> float:
-        """From this estimate of PentAGI's on, its guard lowers max_tokens."""
+        """The size, by PentAGI's rough count, from which its guard lowers max_tokens."""
         guard_window = self.model.guard_window
         return guard_window - self.asked if guard_window and self.asked else float("inf")
 
     def room_at(self, estimate: int) -> int:
-        """For a prompt that PentAGI estimates at so many tokens."""
+        """Return the room for a prompt that PentAGI counts at so many tokens."""
         if estimate <= self.lowers_from:
             return self.room or 0
         lowered = (self.model.guard_window or 0) - estimate
         return self._room_beside(max(lowered, self._typed_reserve))
 
     def answer_limit(self, estimate: int) -> float:
-        """Where an answer is cut, after a prompt that PentAGI estimates at so many tokens."""
+        """Return where an answer is cut, after a prompt that PentAGI counts at so many tokens."""
         guard_window = self.model.guard_window
         lowered = guard_window - estimate if guard_window and self.max_tokens else float("inf")
         # The record goes before the estimate of an answer's length.

@@ -63,10 +63,15 @@ class Node:
     def merged(self) -> list["Node"]:
         """The mappings that `<<` brings in."""
         values = [value for key, value in self.pairs if key.text == _MERGE and not key.quoted]
-        return [m for each in values for m in (each.children if each.kind == "list" else [each])]
+        return [
+            m for value in values for m in (value.children if value.kind == "list" else [value])
+        ]
 
     def entries(self) -> dict[str, "Node"]:
-        """A mapping's own keys win over merged ones, and an earlier merge over a later."""
+        """Return a mapping's entries.
+
+        Its own win over merged ones, and earlier merges over later.
+        """
         found: dict[str, Node] = {}
         for key, value in self.pairs:
             if key.text in found:
@@ -88,7 +93,7 @@ class Node:
         return "" if not node or node.is_null else node.text if node.kind == "scalar" else "…"
 
     def under(self, *keys: str) -> Iterator["Node"]:
-        """What any of those keys holds, at any depth."""
+        """Yield what any of these keys holds, at any depth."""
         yield from (value for key, value in self.pairs if key.text in keys)
         for child in self.children:
             yield from child.under(*keys)
@@ -127,7 +132,7 @@ class Source:
 
 
 def parse(text: str) -> Node:
-    """The first document, which is all that PentAGI reads."""
+    """Parse the first document, which is all that PentAGI reads."""
     return next(documents(text, are_tags_read=False), Node("scalar", 0, 0, 1))
 
 
@@ -148,12 +153,15 @@ def documents(text: str, *, are_tags_read: bool = True) -> Iterator[Node]:
 
 
 def quoted(text: str) -> str:
-    """In double quotes. What is not printable is escaped, so that it cannot end a line."""
+    """Put a text in double quotes.
+
+    What is not printable is escaped, so that it cannot end a line.
+    """
     return "".join(map(_printable, json.dumps(text, ensure_ascii=False)))
 
 
 def inline(node: Node) -> str:
-    """On one line, with aliases written out. What was JSON is JSON again."""
+    """Write a node on one line, with its aliases written out. What was JSON is JSON again."""
     if node.kind == "mapping":
         return braces([f"{inline(key)}: {inline(value)}" for key, value in node.pairs])
     if node.kind == "list":
@@ -168,7 +176,7 @@ def braces(entries: list[str]) -> str:
 
 
 def mend_for(text: str, line: int) -> str:
-    """What to do about a slip that is hard to see or to suspect, on this line or the one before."""
+    """Say how to mend a slip that is hard to see, on this line or the one before it."""
     words = "".join(LINE_END.split(text)[max(0, line - 2) : line]).replace("://", "")
     return next((mend for slip, mend in _MENDS.items() if slip in words), "")
 

@@ -13,7 +13,10 @@ from summarizer.engine.summaries import Step, Summary, Writer, summary_turn
 
 
 class LiveSection:
-    """Only appending changes a section. A summary makes a new one, so a pass can be undone."""
+    """A section of a live chain, with running totals of its size.
+
+    Only appending changes a section. A summary makes a new one, so that a pass can be undone.
+    """
 
     __slots__ = ("header", "largest", "newest", "size", "turns", "verbatim")
 
@@ -38,7 +41,10 @@ class LiveSection:
 
 
 class LiveChain:
-    """Running totals keep a pass that has nothing to do from looking at any turn."""
+    """The messages that an agent would send now, as sections of turns.
+
+    It keeps running totals, so that a pass with nothing to do need not look at any turn.
+    """
 
     def __init__(self, write: Writer, id_bytes: int) -> None:
         self.write = write
@@ -92,7 +98,7 @@ class LiveChain:
             self.intact = unchanged
 
     def merge(self, count: int, summarize_human: bool) -> None:
-        """Make one section of the first `count`."""
+        """Replace the first `count` sections by one that holds their summary."""
         old = self.sections[:count]
         headers = tuple([section.header for section in old])
         turns = [turn for section in old for turn in section.turns]
@@ -118,8 +124,8 @@ class LiveChain:
         text = self.write(headers, turns, self.summaries)
         turn = summary_turn(turns, text, len(self.summaries), self.id_bytes, carry=carry)
         owner, replaced = self.owner or step, 0
-        for each in turns:
-            replaced += each.size
+        for source in turns:
+            replaced += source.size
         self._record(
             Summary(step, owner, self.calls, headers, tuple(turns), text, replaced, turn.size)
         )

@@ -1,4 +1,16 @@
-"""A pass knows its settings only by comparing, so it can tell which others would have done."""
+"""Tracks the range of each setting that gives the same replay.
+
+A pass uses a setting only in comparisons, such as `size > limit`. Each comparison narrows the range
+of limits for which all answers so far would have been the same. For example, with a limit of
+50,000:
+
+    a section of 30,000 bytes is not over it    the range is now 30,000 and up
+    a section of 62,000 bytes is over it        the range is now 30,000 to 61,999
+    a section of 41,000 bytes is not over it    the range is now 41,000 to 61,999
+
+Any limit from 41,000 to 61,999 would have given this very replay. So the search skips every value
+inside a range that it has seen, and the workbench can say that a setting does nothing.
+"""
 
 import sys
 from dataclasses import fields
@@ -8,17 +20,21 @@ from msgspec import Struct
 from summarizer.pentagi.settings import Settings
 
 UNBOUNDED = sys.maxsize
-FIELDS = tuple([each.name for each in fields(Settings)])
+FIELDS = tuple([field.name for field in fields(Settings)])
 
 
 class Limit(Struct, gc=False):
-    """From `least` to `most`, each comparison so far comes out the same. A switch is 0 or 1."""
+    """One setting, and the range from `least` to `most` that would have compared alike.
+
+    A switch is a limit of 0 or 1.
+    """
 
     _value: int
     least: int = 0
     most: int = UNBOUNDED
 
     def passed_by(self, amount: int) -> bool:
+        """Tell whether the amount is over the limit, and narrow the range to fit that answer."""
         if amount <= self.least:
             return False
         if amount <= self._value:
@@ -33,7 +49,7 @@ class Limit(Struct, gc=False):
 
 
 class Limits:
-    """Settings, and what has been compared with them."""
+    """A `Limit` for each setting, which a replay narrows as it goes."""
 
     def __init__(self, settings: Settings) -> None:
         self.preserve_last = Limit(settings.preserve_last)

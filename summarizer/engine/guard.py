@@ -13,6 +13,8 @@ RESERVE_TOKENS = 1024
 
 
 class Guard:
+    """Shrinks a chain before a model call, if PentAGI's own count says that it is too large."""
+
     def __init__(self, window: int, tool_bytes: int) -> None:
         self.budget = (window - RESERVE_TOKENS - tool_bytes // BYTES_PER_TOKEN) * BYTES_PER_TOKEN
         # The estimate rounds down, so a few bytes over the budget still pass.
@@ -30,7 +32,7 @@ class Guard:
         return Limits(settings)
 
     def compact(self, chain: LiveChain) -> bool:
-        """Squeeze a chain that does not fit. False when there is no room to squeeze it into."""
+        """Run a pass with tight limits. Return False if the window leaves no room for any chain."""
         if self.budget <= 0:
             return False
         run_pass(chain, self._limits, Step.COMPACTION)

@@ -1,6 +1,8 @@
-"""One pass of PentAGI's summarizer: three steps over a live chain.
+"""One pass of PentAGI's summarizer, which takes three steps over a live chain.
 
-A setting is asked only where its answer matters, which keeps the ranges of `Limits` wide.
+Step 1 summarizes each older section. Step 2 shortens the recent sections. Step 3 merges the oldest
+sections into one. A setting is compared only where the answer matters, which keeps the ranges in
+`comparing` wide.
 """
 
 from summarizer.engine.chain import LiveChain
@@ -12,7 +14,11 @@ MERGE_MARGIN = 1000
 
 
 def run_pass(chain: LiveChain, limits: Limits, owner: Step | None = None) -> None:
-    """Nothing under a limit's `least` passes it. Checking that first keeps an idle pass quick."""
+    """Run the three steps. If a summary cannot be written, undo the pass.
+
+    An amount under a limit's `least` cannot be over that limit. Checking that first saves a call,
+    and so keeps a pass that has nothing to do quick.
+    """
     chain.owner, chain.checkpoint = owner, None
     sections, turn_limit, section_limit = chain.sections, limits.max_bp_bytes, limits.last_sec_bytes
     count = len(sections)
@@ -36,7 +42,10 @@ def run_pass(chain: LiveChain, limits: Limits, owner: Step | None = None) -> Non
 
 
 def is_underfilled(chain: LiveChain, limits: Limits) -> bool:
-    """After a pass: step 3 was due, in a chain of fewer sections than it keeps."""
+    """Tell whether a merge is due in a chain that has fewer sections than it keeps.
+
+    That is the state in which PentAGI v2.0 crashes.
+    """
     return (
         not limits.keep_qa_sections.passed_by(len(chain.sections) + 1)
         and _is_too_long(limits, len(chain.sections), chain.size)
@@ -45,7 +54,7 @@ def is_underfilled(chain: LiveChain, limits: Limits) -> bool:
 
 
 def _summarize_older(chain: LiveChain, keep: Limit) -> None:
-    """Step 1. Size plays no part, so a short answer can grow."""
+    """Step 1: replace each older section by one summary, even if the summary is larger."""
     count = len(chain.sections)
     for index in range(chain.settled, count - 1):
         section = chain.sections[index]
@@ -57,7 +66,10 @@ def _summarize_older(chain: LiveChain, keep: Limit) -> None:
 
 
 def _summarize_oversized(chain: LiveChain, index: int, limits: Limits) -> None:
-    """Step 2a, the only step that survives a failure: that turn stays."""
+    """Step 2a: summarize each oversized turn but the newest.
+
+    It is the only step that survives a failed summary. That turn then stays as it is.
+    """
     section, limit = chain.sections[index], limits.max_bp_bytes
     if not limits.preserve_last.is_on():
         return
@@ -70,7 +82,7 @@ def _summarize_oversized(chain: LiveChain, index: int, limits: Limits) -> None:
 
 
 def _shorten_recent(chain: LiveChain, index: int, limits: Limits) -> None:
-    """Step 2b. The header and the last turn always stay."""
+    """Step 2b: summarize the oldest turns of a section. The header and the last turn stay."""
     section, limit = chain.sections[index], limits.last_sec_bytes
     turns = section.turns
     if len(turns) < 2:
@@ -88,7 +100,7 @@ def _shorten_recent(chain: LiveChain, index: int, limits: Limits) -> None:
 
 
 def _sections_to_merge(chain: LiveChain, limits: Limits) -> int:
-    """Step 3."""
+    """Step 3: count the oldest sections that have to become one."""
     sections, count = chain.sections, len(chain.sections)
     fewest = 2 if sections[0].is_one_summary else 1
     if not _is_too_long(limits, count, chain.size):

@@ -1,4 +1,4 @@
-"""PentAGI's agent loop, fed with a recorded history."""
+"""Replays a recorded history through PentAGI's agent loop, and notes the size of each call."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ Watcher = Callable[[LiveChain], None]
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """All that decides a replay, besides the history. It is stored: new fields need defaults."""
+    """All that decides a replay, besides the history. It is stored, so new fields need defaults."""
 
     settings: Settings | None  # effective ones; None runs no pass
     assistant: bool
@@ -41,6 +41,8 @@ class Plan:
 
 @dataclass(slots=True)
 class Replay:
+    """The result of a replay. It has only numbers, and no text."""
+
     sizes: list[int]  # these three have an entry for each model call, the next call last
     verbatim: list[int]
     intact: list[int]
@@ -63,7 +65,11 @@ def replay(
     write: Writer | None = None,
     watch: Watcher | None = None,
 ) -> Replay:
-    """`watch` sees the chain at each model call, as the model receives it."""
+    """Feed a history to the loop turn by turn: restore, guard, model call and pass.
+
+    `write` makes the summaries, which are simulated by default. `watch` is shown the chain at each
+    model call, as the model receives it.
+    """
     recorded = history.summary_sizes if plan.recorded_sizes else None
     chain = LiveChain(write or of_size(plan.summary_bytes, recorded), plan.id_bytes)
     guard = Guard(plan.guard_window, plan.tool_bytes) if plan.guard_window else None

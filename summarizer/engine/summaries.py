@@ -16,6 +16,8 @@ _TAG_BYTES_PER_TURN = 120
 
 
 class Step(Enum):
+    """The rule of PentAGI's that caused a summary."""
+
     OLDER = "older sections"
     OVERSIZED = "oversized results"
     RECENT = "recent section"
@@ -51,7 +53,7 @@ class Summary(Struct, frozen=True, gc=False):
 
     @property
     def prompt_size(self) -> int:
-        """PentAGI's prompt before any cut, to within 2%."""
+        """The bytes of the prompt that asks for this summary, before any cut, to within 2%."""
         human = 0
         for header in self.headers:
             human += header.human_text
@@ -62,7 +64,7 @@ class Summary(Struct, frozen=True, gc=False):
 
     @property
     def span(self) -> Span:
-        return span_of(self.headers, self.turns)
+        return replaced_span(self.headers, self.turns)
 
 
 class UnwrittenError(Exception):
@@ -73,23 +75,31 @@ class UnwrittenError(Exception):
 Writer = Callable[[Sequence[Header], Sequence[Turn], Sequence[Summary]], Text]
 
 
-def span_of(headers: Sequence[Header], turns: Sequence[Turn]) -> Span:
+def replaced_span(headers: Sequence[Header], turns: Sequence[Turn]) -> Span:
+    """Return the part of the history that a summary of these headers and turns stands for."""
     if not turns:
         return Span(headers[0].first, headers[-1].last, of_requests=True)
     return Span(turns[0].first, turns[-1].last, again=len(turns) == 1 and turns[0].condensed)
 
 
 def of_size(size: int, recorded: Mapping[Span, int] | None = None) -> Writer:
-    """A summary that the recorded run also made has the size that it had there."""
+    """Make a writer of simulated summaries, which have a size and no text.
+
+    A summary that the recorded run also made gets the size that it had there.
+    """
     text = Text(size)
     if not recorded:
         return lambda _headers, _turns, _summaries: text
-    return lambda headers, turns, _: Text(recorded.get(span_of(headers, turns), size))
+    return lambda headers, turns, _: Text(recorded.get(replaced_span(headers, turns), size))
 
 
 def summary_turn(
     replaced: Sequence[Turn], text: Text, made_by: int, id_bytes: int, *, carry: bool
 ) -> Turn:
+    """Make the turn that takes the place of the summarized ones.
+
+    With `carry`, it keeps the first reasoning among them, as PentAGI's does.
+    """
     first, last = replaced[0].first, replaced[-1].last
     has_calls, carried, signed = False, None, False
     for turn in replaced:
@@ -104,7 +114,7 @@ def summary_turn(
 
 
 def human_sources(header: Header, history: History, summaries: Sequence[Summary]) -> list[int]:
-    """The positions of the human messages that a header still holds word for word."""
+    """List the positions of the human messages that a header still holds word for word."""
     first = header.first
     if header.made_by is not None:
         first = summaries[header.made_by].headers[-1].last + 1

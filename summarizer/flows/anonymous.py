@@ -1,4 +1,4 @@
-"""Flows with no name that a chain could have given them, for what is handed to others."""
+"""Removes from flows every name that a chain could have given, for what is handed to others."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +13,10 @@ from summarizer.flows.parsed import ParsedChain, ParsedFlow, chain_label
 
 
 def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> list[ParsedFlow]:
-    """They replay to the same figures. `synthetic` has the ids of flows that nobody ran."""
+    """Return copies of the flows that quote no chain, and replay to the same figures.
+
+    `synthetic` has the ids of flows that nobody ran.
+    """
     numbers = Counter(flow.pentagi_id for flow in flows)
     names = units.told_apart(
         _name(flow, flow.id in synthetic, is_shared=numbers[flow.pentagi_id] > 1) for flow in flows
@@ -25,7 +28,7 @@ def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> l
 
 
 def _name(flow: ParsedFlow, is_synthetic: bool, is_shared: bool) -> str:
-    """PentAGI makes a flow's title from the request, and a file may be named after it."""
+    """Name a flow by its number. Its title comes from the request, and so may its file's name."""
     ours = f" #{flow.id}" if flow.id else ""
     if is_synthetic or flow.pentagi_id is None:
         return f"{'Synthetic' if is_synthetic else 'Unnumbered'} flow{ours}"
@@ -34,7 +37,7 @@ def _name(flow: ParsedFlow, is_synthetic: bool, is_shared: bool) -> str:
 
 def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:
     labels = units.told_apart(
-        chain_label(each.agent, each.agent, each.task_id) for each in flow.chains
+        chain_label(chain.agent, chain.agent, chain.task_id) for chain in flow.chains
     )
     for chain, label in zip(flow.chains, labels, strict=True):
         log = structs.replace(chain.log, failure=chain.log.failure and _mute(chain.log.failure))
@@ -42,7 +45,9 @@ def _chains(flow: ParsedFlow) -> Iterator[ParsedChain]:
 
 
 def _log(log: FlowLog) -> FlowLog:
-    failures = tuple(structs.replace(each, failure=_mute(each.failure)) for each in log.failures)
+    failures = tuple(
+        structs.replace(failed, failure=_mute(failed.failure)) for failed in log.failures
+    )
     return structs.replace(log, title="", trace_ids=(), failures=failures)
 
 
@@ -51,5 +56,5 @@ def _mute(failure: Failure) -> Failure:
 
 
 def _unnamed(turn: Turn) -> Turn:
-    """Findings quote the tool of a turn's largest result. The other names only count as sizes."""
+    """Blank the tool of a turn's largest result, which is the one name that findings quote."""
     return structs.replace(turn, largest_result=(turn.largest_result[0], ""))

@@ -1,4 +1,4 @@
-"""The agent's output, which no setting changes."""
+"""Estimates the tokens of the agents' answers, which no setting changes."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -19,12 +19,15 @@ class Answers(NamedTuple):
 
 
 def longest_answer(flow: ParsedFlow, slot: str, estimator: Estimator) -> int:
-    """Of all that one slot's model wrote."""
+    """Return the tokens of the longest answer that one slot's model wrote."""
     if (slot, estimator) not in flow.longest_answers:
         chains = (chain for chain in flow.chains if slot_of(chain.agent) == slot)
-        exchanges = (each for each in flow.log.exchanges if slot_of(each.kind) == slot)
+        exchanges = (exchange for exchange in flow.log.exchanges if slot_of(exchange.kind) == slot)
         lengths = [answers_of(chain, estimator).longest for chain in chains]
-        lengths += [each.usage.output or ceil(estimator.aside(each.answer)) for each in exchanges]
+        lengths += [
+            exchange.usage.output or ceil(estimator.aside(exchange.answer))
+            for exchange in exchanges
+        ]
         flow.longest_answers[slot, estimator] = max(lengths, default=0)
     return flow.longest_answers[slot, estimator]
 
@@ -35,7 +38,10 @@ def answers_of(chain: ParsedChain, estimator: Estimator) -> Answers:
 
 
 def _answers(chain: ParsedChain, estimator: Estimator) -> Answers:
-    """With their reasoning. The bill also has that which a provider keeps to itself."""
+    """Estimate each answer with its reasoning, and scale the estimates to the billed output.
+
+    The bill also covers reasoning that a provider keeps to itself.
+    """
     tokens = [
         0 if turn.condensed else estimator.text(turn.answer) + estimator.aside(turn.reasoning)
         for turn in chain.history.turns
@@ -44,7 +50,7 @@ def _answers(chain: ParsedChain, estimator: Estimator) -> Answers:
     for bill in chain.log.bills:
         span = slice(bill.first, bill.last + 1)
         if bill.usage.output and (estimated := sum(tokens[span])):
-            tokens[span] = [each * bill.usage.output / estimated for each in tokens[span]]
+            tokens[span] = [count * bill.usage.output / estimated for count in tokens[span]]
         else:
             unstored += bill.usage.output
     by_call = [ceil(tokens[call.turn]) for call in chain.history.calls]

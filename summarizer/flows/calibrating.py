@@ -11,9 +11,9 @@ from summarizer.engine.comparing import UNBOUNDED
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.flows.prices import prices_of
 from summarizer.flows.samples import Rerun, exchange_sample, summary_text
-from summarizer.flows.settings_used.inquiry import Inquiry
 from summarizer.flows.settings_used.likeliest import likeliest
 from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.flows.settings_used.search import SettingsSearch
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import ROLES, Preset, Role, variables_of
 from summarizer.tokens.calibration import Calibration, ModelFit
@@ -36,7 +36,7 @@ _Item = TypeVar("_Item")
 
 @dataclass
 class _Account:
-    """All that one model billed."""
+    """All that one model billed in the flow."""
 
     usages: list[Usage] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
@@ -46,21 +46,24 @@ class _Account:
 
 
 def calibrate(flow: ParsedFlow) -> Calibration:
-    """The work is bounded: of a huge flow it takes a sample."""
+    """Find the settings that a flow ran with, and fit tokens and prices to its bills.
+
+    Of a huge flow it takes a sample, so that the work is bounded.
+    """
     if not has_record(flow):
         return Calibration()
-    inquiries = {role: Inquiry(flow.chains, role) for role in ROLES}
+    searches = {role: SettingsSearch(flow.chains, role) for role in ROLES}
     summaries = summary_text(flow.log)
-    reflections = sum(each.kind == "reflector" for each in flow.log.exchanges)
+    reflections = sum(exchange.kind == "reflector" for exchange in flow.log.exchanges)
     models = {}
     tool_bytes: dict[str, int] = {}
     # The busiest model comes last, so it has the last word on an agent's schemas.
-    for name, account in _accounts(flow, inquiries)[-_MOST_MODELS:]:
+    for name, account in _accounts(flow, searches)[-_MOST_MODELS:]:
         # Those with fewer counts would skew the rates, so they serve only where nothing else does.
-        examined = [each for each in account.exchanges if not each.prompt.unexamined]
+        examined = [exchange for exchange in account.exchanges if not exchange.prompt.unexamined]
         telling = examined if examined or account.samples[0] else account.exchanges
         exchanges = [*map(exchange_sample, _spread(telling))]
-        told, samples = _reasoning([[*_spread(each), *exchanges] for each in account.samples])
+        told, samples = _reasoning([[*_spread(guess), *exchanges] for guess in account.samples])
         fit, is_cut = fit_honest_bills(samples, reflections)
         estimator = fit.estimator(summaries) if fit.samples else None
         tool_bytes |= fit.tool_bytes()
@@ -69,8 +72,8 @@ def calibrate(flow: ParsedFlow) -> Calibration:
         models[name] = ModelFit(
             estimator, prices, hits, is_cut, told.reasoning, told.earlier_reasoning
         )
-    guard_acted = any(inquiry.closest.guard_window for inquiry in inquiries.values())
-    return Calibration(models, tool_bytes, *_as_it_ran(inquiries), guard_acted=guard_acted)
+    guard_acted = any(search.closest.guard_window for search in searches.values())
+    return Calibration(models, tool_bytes, *_as_it_ran(searches), guard_acted=guard_acted)
 
 
 def schemas_of(chain: ParsedChain, billed: Mapping[str, int]) -> int:
@@ -84,10 +87,13 @@ def model_of(bill: Bill, chain: ParsedChain) -> str:
 
 
 def _reasoning(accounts: Sequence[list[Sample]]) -> tuple[ModelFit, list[Sample]]:
-    """Whose reasoning the server counted, and the samples that go with that."""
+    """Find whose reasoning the server counted, by which of three guesses fits the bills best.
+
+    Return that finding, and the samples of the best guess.
+    """
     if accounts[0] == accounts[1] == accounts[2]:
         return ModelFit(), accounts[0]
-    none, section, every = misfits = [Fit(each).misfit for each in accounts]
+    none, section, every = misfits = [Fit(guess).misfit for guess in accounts]
     is_sent = min(section, every) < none
     told = ModelFit(
         # Where the bills cannot tell, the factors still go with the likelier account.
@@ -100,22 +106,24 @@ def _reasoning(accounts: Sequence[list[Sample]]) -> tuple[ModelFit, list[Sample]
 
 
 def _as_it_ran(
-    inquiries: Mapping[Role, Inquiry],
+    searches: Mapping[Role, SettingsSearch],
 ) -> tuple[dict[str, int] | None, dict[str, tuple[int, int]]]:
-    if not all(each.is_explained for each in inquiries.values()):
+    if not all(search.is_explained for search in searches.values()):
         return None, {}
-    trials = {role: likeliest(each) for role, each in inquiries.items()}
+    trials = {role: likeliest(search) for role, search in searches.items()}
     spans = {}
-    for role, inquiry in inquiries.items():
-        compared = [record.replay(trials[role]).compared for record in inquiry.records]
+    for role, search in searches.items():
+        compared = [record.replay(trials[role]).compared for record in search.records]
         for variable in variables_of(role):
-            limits = [each[variable.setting.field] for each in compared]
-            least = max((each.least for each in limits), default=0)
-            spans[variable.name] = least, min((each.most for each in limits), default=UNBOUNDED)
+            limits = [ranges[variable.setting.field] for ranges in compared]
+            least = max((limit.least for limit in limits), default=0)
+            spans[variable.name] = least, min((limit.most for limit in limits), default=UNBOUNDED)
     return Preset(trials["agent"].settings, trials["assistant"].settings).values(), spans
 
 
-def _accounts(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> list[tuple[str, _Account]]:
+def _accounts(
+    flow: ParsedFlow, searches: Mapping[Role, SettingsSearch]
+) -> list[tuple[str, _Account]]:
     accounts: dict[str, _Account] = defaultdict(_Account)
     for exchange in flow.log.exchanges:
         if exchange.usage.input:
@@ -127,7 +135,7 @@ def _accounts(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> list[tuple
             accounts[model_of(bill, chain)].usages.append(bill.usage)
     summaries = summary_text(flow.log)
     for chain in _chains_to_rerun(flow.chains):
-        rerun = Rerun(chain, inquiries[chain.role].closest)
+        rerun = Rerun(chain, searches[chain.role].closest)
         reaches = [*map(rerun.reach, _TEMPLATES)]
         samples = {reach: [*rerun.samples(summaries, reach)] for reach in set(reaches)}
         for at, reach in enumerate(reaches):
@@ -139,7 +147,7 @@ def _accounts(flow: ParsedFlow, inquiries: Mapping[Role, Inquiry]) -> list[tuple
 
 
 def _chains_to_rerun(chains: Sequence[ParsedChain]) -> Iterator[ParsedChain]:
-    """One of each agent and model, then a second of each, for as long as there is room."""
+    """Yield one chain of each agent and model, then a second of each, while there is room."""
     seen: dict[tuple[str, str], int] = defaultdict(int)
     ranked = []
     for chain in chains:
@@ -154,12 +162,14 @@ def _chains_to_rerun(chains: Sequence[ParsedChain]) -> Iterator[ParsedChain]:
 
 
 def _spread(items: Sequence[_Item]) -> Sequence[_Item]:
+    """Thin the items out evenly, to at most the number that a fit takes."""
     return items[:: ceil(len(items) / _MOST_SAMPLES) or 1]
 
 
 def _cache_hits(
     account: _Account, estimator: Estimator, tool_bytes: Mapping[str, int], told: ModelFit
 ) -> float | None:
+    """Return the share of cacheable tokens that were billed as cached, if the bills tell."""
     billed = total_usage(account.usages)
     # Rows with no cost either may come from a release that had no cache columns.
     if not (billed.cache_read or billed.cache_write or billed.input_dollars):

@@ -1,4 +1,4 @@
-"""A what-if: the chain as it would be if no tool result were over some size."""
+"""Makes a what-if: the chain as it would be if no tool result were over some size."""
 
 from dataclasses import replace
 from functools import partial

@@ -22,6 +22,8 @@ from summarizer.tokens.estimator import Estimator
 
 @dataclass(frozen=True, eq=False)
 class ParsedChain:
+    """One agent's history, with what its record tells."""
+
     history: History
     agent: str
     label: str
@@ -44,13 +46,13 @@ class ParsedChain:
 
     @property
     def is_open(self) -> bool:
-        """It waits for an answer or a result."""
+        """Whether the chain waits for an answer, or for a tool's result."""
         history = self.history
         return history.has_next_call or any(turn.in_progress for turn in history.turns[-1:])
 
     @cached_property
     def gaps(self) -> str:
-        """Why its peak is a lower bound. Blank when the history is whole."""
+        """What is missing of the history, in words. If anything is, its peak is a lower bound."""
         gaps = []
         condensed = len(self.history.turns) - len(self.history.calls) - self.inherited
         if condensed > 0:
@@ -64,6 +66,8 @@ class ParsedChain:
 
 @dataclass(frozen=True, eq=False)
 class ParsedFlow:
+    """A flow's chains, with its record and what was learnt from that."""
+
     name: str
     chains: tuple[ParsedChain, ...]
     id: int = 0
@@ -97,14 +101,14 @@ class ParsedFlow:
 
     @cached_property
     def has_ended(self) -> bool:
-        """It ran to its end. A flow that died did not, whatever PentAGI shows."""
+        """Whether the flow ran to its end. One that died did not, whatever PentAGI shows."""
         if self.has_died or self.log.status in ("created", "running"):
             return False
         return self.log.status == "finished" or self._is_at_rest
 
     @property
     def _is_at_rest(self) -> bool:
-        """No chain waits for an answer or a result, and each task that was planned is reported."""
+        """Whether no chain waits for anything, and each task that was planned is reported."""
         tasks = {
             agent: {chain.task_id for chain in self.chains if chain.agent == agent}
             for agent in ("generator", "reporter")
@@ -114,18 +118,18 @@ class ParsedFlow:
 
     @cached_property
     def longest_answers(self) -> dict[tuple[str, Estimator], int]:
-        """By slot, for `longest_answer` to keep them in."""
+        """A store for `longest_answer`, by slot and estimator."""
         return {}
 
     @cached_property
     def summarizer_log(self) -> ChainLog:
         """The model that last wrote its summaries, and the max_tokens that it was sent."""
-        written = [each for each in self.log.exchanges if each.kind == "summarizer"]
+        written = [exchange for exchange in self.log.exchanges if exchange.kind == "summarizer"]
         return ChainLog(written[-1].model, written[-1].max_tokens) if written else ChainLog()
 
 
 def newest(flows: Sequence[ParsedFlow]) -> ParsedFlow | None:
-    """Among those that do not say when they ran, the last."""
+    """Return the flow that started last. Among those that do not say when, take the last given."""
     started = {flow: flow.log.started.timestamp() if flow.log.started else 0 for flow in flows}
     return max(reversed(flows), key=started.__getitem__, default=None)
 
@@ -153,7 +157,7 @@ class ChainSource(NamedTuple):
 def build_chains(
     sources: Sequence[ChainSource], measured: Assumptions, model: ModelName
 ) -> tuple[ParsedChain, ...]:
-    """`measured` and `model` are the flow's, and serve each chain that has none of its own."""
+    """Label a flow's chains, and give the flow's `measured` and `model` to those with none."""
     labels = units.told_apart(chain_label(s.facts.key, s.agent, s.facts.task_id) for s in sources)
     return tuple(
         ParsedChain(
@@ -179,7 +183,10 @@ def _completed(log: ChainLog, model: ModelName) -> ChainLog:
 
 
 def chain_label(key: str, agent: str, task_id: int | None) -> str:
-    """A key that starts with the agent's type was made by us. Any other is the operator's."""
+    """Name a chain for pages.
+
+    A key that does not start with the agent's type is the operator's own.
+    """
     if task_id is not None:
         return f"{agent_title(agent)}, task {task_id}"
     return agent_title(agent) if key.partition(",")[0] == agent else key

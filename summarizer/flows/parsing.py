@@ -1,4 +1,4 @@
-"""From flows with their text to flows that a replay takes."""
+"""Turns flows with their text into the numbers that a replay takes."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The prices that a model's bills imply."""
+"""Works out a model's prices from the tokens and the dollars in its bills."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,15 @@ _PER = 1_000_000
 
 
 def prices_of(usages: Sequence[Usage]) -> Prices | None:
-    priced = [each for each in usages if each.input and (each.input_dollars or each.output_dollars)]
+    priced = [
+        usage for usage in usages if usage.input and (usage.input_dollars or usage.output_dollars)
+    ]
     if not priced:
         return None
     billed = total_usage(priced)
     flat = _PER * billed.input_dollars / billed.input
     # Where the bills cannot tell the three input prices apart, each stays at their average.
-    changes = solve([_equation(each, flat) for each in priced], 3, ridge=1e-9)
+    changes = solve([_equation(usage, flat) for usage in priced], 3, ridge=1e-9)
     fresh, read, written = (_tidy(flat + change) for change in changes)
     return Prices(
         fresh,

@@ -30,8 +30,8 @@ class Record:
         for role in ROLES if found else ():
             variables = variables_of(role)
             acted = any(chain.log.summaries for chain in self.flow.chains if chain.role == role)
-            if acted or any(found[each.name] != each.default for each in variables):
-                told |= {each.name: found[each.name] for each in variables}
+            if acted or any(found[variable.name] != variable.default for variable in variables):
+                told |= {variable.name: found[variable.name] for variable in variables}
         return told
 
     def ruled_out(self, settings: Preset) -> list[str]:
@@ -59,7 +59,7 @@ class Record:
 
     @cached_property
     def _uses(self) -> dict[str, list[tuple[ModelName, int | None]]]:
-        """By slot, the model of each exchange and chain, and the max_tokens that a trace shows."""
+        """The model of each chain and exchange, with the max_tokens that a trace shows, by slot."""
         logs = [(sent.kind, sent.model, sent.max_tokens) for sent in self.flow.log.exchanges]
         logs += [(chain.agent, chain.log.model, chain.log.max_tokens) for chain in self.flow.chains]
         uses: dict[str, list[tuple[ModelName, int | None]]] = {}
@@ -84,7 +84,10 @@ class Record:
             if failed.failure.release:
                 return releases.RELEASES[failed.failure.release]
         refusals = (chain.log.failure for chain in self.flow.chains)
-        if any(each and each.kind == "refused" and each.count >= _ATTEMPTS for each in refusals):
+        if any(
+            failure and failure.kind == "refused" and failure.count >= _ATTEMPTS
+            for failure in refusals
+        ):
             return releases.SOME_UNGUARDED
         return None
 
@@ -94,7 +97,9 @@ class Record:
         return next(filter(None, own), self.flow.log.provider)
 
     def window(self, model: str) -> int | None:
-        return min(filter(None, (each.window for each in self._refusals(model))), default=None)
+        return min(
+            filter(None, (failure.window for failure in self._refusals(model))), default=None
+        )
 
     def guard_window(self, model: str) -> int | None:
         """Return the window that PentAGI knew, where its guard refused a call."""
@@ -110,10 +115,10 @@ class Record:
         return min(filter(None, limits), default=None)
 
     def server(self, model: str) -> str | None:
-        return next((each.server for each in self._refusals(model) if each.server), None)
+        return next((failure.server for failure in self._refusals(model) if failure.server), None)
 
     def tokens_a_minute(self, model: str) -> int | None:
-        limits = (each.limit for each in self._failures(model) if each.kind == "rate")
+        limits = (failure.limit for failure in self._failures(model) if failure.kind == "rate")
         return min(filter(None, limits), default=None)
 
     def max_tokens(self, slot: str, model: str) -> int | None:
@@ -122,7 +127,7 @@ class Record:
         traced = max(filter(None, sent), default=None)  # the guard may have lowered the others
 
         def quoted(of_slot: str = "") -> int | None:
-            stated = (each.max_tokens for each in self._refusals(model, of_slot))
+            stated = (failure.max_tokens for failure in self._refusals(model, of_slot))
             return max(filter(None, stated), default=None)
 
         provider = self.provider(slot)
@@ -132,7 +137,7 @@ class Record:
         return quoted(slot) or traced or (row.max_tokens if row else quoted())
 
     def _refusals(self, model: str, slot: str = "") -> list[Failure]:
-        return [each for each in self._failures(model, slot) if each.kind == "refused"]
+        return [failure for failure in self._failures(model, slot) if failure.kind == "refused"]
 
     def _failures(self, model: str, slot: str = "") -> list[Failure]:
         of_model = self.failures_of(model)

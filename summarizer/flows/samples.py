@@ -23,8 +23,8 @@ _TYPICAL_SUMMARY = TextCounts(
 
 
 def summary_text(log: FlowLog) -> TextCounts:
-    """What the flow's summaries are made of."""
-    counts = total(each.answer for each in log.exchanges if each.condensed_a_chain)
+    """Return the counts of the flow's real summaries, or of a typical one if it has none."""
+    counts = total(exchange.answer for exchange in log.exchanges if exchange.condensed_a_chain)
     return structs.replace(counts, messages=0) if counts.size else _TYPICAL_SUMMARY
 
 
@@ -56,7 +56,7 @@ class Rerun:
 
     @cached_property
     def sound_bills(self) -> list[Bill]:
-        """Those whose calls the replay has as they were sent."""
+        """The bills whose calls the replay has just as they were sent, and so can be fitted."""
         record, history = self.record, self.chain.history
         doubtful = set(record.gaps)
         # A wrong merge stays wrong, and an image's tokens are only a guess.

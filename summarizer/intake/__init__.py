@@ -1,1 +1,1 @@
-"""From files and traces to histories."""
+"""Reads what an operator has (backups, exports, traces and bare chains) into whole histories."""

@@ -1,4 +1,4 @@
-"""Files in, flows out."""
+"""Reads a set of files into flows. Exports that are parts of one table are put together."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
@@ -17,7 +17,7 @@ from summarizer.intake.backups.archives import files_in
 from summarizer.intake.forecheck import check_size
 from summarizer.intake.recognising import Contents
 from summarizer.intake.rows.flows import left_out, rebuild_flows
-from summarizer.intake.rows.ledger import Ledger
+from summarizer.intake.rows.other_tables import OtherTables
 from summarizer.intake.rows.row import Row
 from summarizer.intake.traces.generations import traced_flows
 from summarizer.intake.unreadable import OtherFileError
@@ -29,7 +29,7 @@ class _Export(NamedTuple):
     file: str
     schema: str  # set when a dump has several
     rows: dict[int, Row]
-    ledger: Ledger | None
+    other_tables: OtherTables | None
 
 
 def read_files(
@@ -93,8 +93,8 @@ def _as_one(flows: list[FlowRecording]) -> FlowRecording:
         chains[chain.key] = chain
     others = f" and {len(chains) - 1} more" if len(chains) > 1 else ""
     most_told = max(flows, key=lambda flow: (len(flow.log.exchanges), bool(flow.model)))
-    exchanges = tuple(each for flow in flows for each in flow.log.exchanges)
-    failures = distinct(each for flow in flows for each in flow.log.failures)
+    exchanges = tuple(exchange for flow in flows for exchange in flow.log.exchanges)
+    failures = distinct(failed for flow in flows for failed in flow.log.failures)
     return replace(
         most_told,
         name=flows[0].name + others,
@@ -106,19 +106,26 @@ def _as_one(flows: list[FlowRecording]) -> FlowRecording:
 
 def _add_rows(exports: list[_Export], name: str, contents: Contents) -> None:
     for table, rows in contents.tables.items():
-        ledger = contents.ledgers.get(table.schema) if table else None
-        wholes = (each for each in reversed(exports) if not each.schema)
+        other_tables = contents.other_tables.get(table.schema) if table else None
+        wholes = (export for export in reversed(exports) if not export.schema)
         if table and len(contents.tables) > 1:
-            exports.append(_Export(name, table.schema or "public", rows, ledger))
-        elif whole := next((each for each in wholes if _are_of_one_table(each.rows, rows)), None):
+            exports.append(_Export(name, table.schema or "public", rows, other_tables))
+        elif whole := next(
+            (whole for whole in wholes if _are_of_one_table(whole.rows, rows)), None
+        ):
             whole.rows.update(rows)
-            exports[exports.index(whole)] = whole._replace(ledger=ledger or whole.ledger)
+            exports[exports.index(whole)] = whole._replace(
+                other_tables=other_tables or whole.other_tables
+            )
         else:
-            exports.append(_Export(name, "", rows, ledger))
+            exports.append(_Export(name, "", rows, other_tables))
 
 
 def _are_of_one_table(ours: dict[int, Row], theirs: dict[int, Row]) -> bool:
-    """In one table an id is used once, ids rise with time, and a task has one flow."""
+    """Tell whether two sets of rows can come from one table.
+
+    In one table an id is used once, ids rise with time, and a task belongs to one flow.
+    """
     if not ours.keys().isdisjoint(theirs):
         return False
     flows: dict[int | None, int | None] = {
@@ -134,9 +141,9 @@ def _are_of_one_table(ours: dict[int, Row], theirs: dict[int, Row]) -> bool:
 
 
 def _rebuilt(export: _Export, tell: Callable[[str], object]) -> list[FlowRecording]:
-    deleted = left_out(export.rows.values(), export.ledger) if export.ledger else ""
+    deleted = left_out(export.rows.values(), export.other_tables) if export.other_tables else ""
     with located(export.file):
-        flows = rebuild_flows(export.rows.values(), export.ledger)
+        flows = rebuild_flows(export.rows.values(), export.other_tables)
         if not flows and not (deleted and export.schema):
             raise InputError(deleted or "no row holds an agent's chain")
     if deleted:

@@ -1,4 +1,4 @@
-"""One file in, its rows and chains out. A file is recognised by its content, never by its name."""
+"""Reads one file into rows and chains. Its format is told by its content, never by its name."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ from summarizer.intake.chat.bare_chains import BareChain
 from summarizer.intake.chat.documents import Document, find_messages
 from summarizer.intake.chat.messages import is_message
 from summarizer.intake.rows import copy_text
-from summarizer.intake.rows.ledger import Ledger
+from summarizer.intake.rows.other_tables import OtherTables
 from summarizer.intake.rows.row import Row, is_row, read_row
 from summarizer.intake.rows.tables import find_layout, table_items
 from summarizer.intake.stripped.reading import is_stripped, stripped_flows
@@ -44,7 +44,7 @@ class Contents:
         self.name = _stem(name)
         self.budget = budget
         self.tables: dict[DumpedTable | None, dict[int, Row]] = {}
-        self.ledgers: dict[str, Ledger] = defaultdict(Ledger)  # by schema
+        self.other_tables: dict[str, OtherTables] = defaultdict(OtherTables)  # by schema
         self.traces = TraceCollector()
         self.chains: list[BareChain] = []
         self.stripped: list[FlowRecording] = []
@@ -76,13 +76,13 @@ class Contents:
         try:
             for line, table, cells in dumps.dumped_rows(start, text):
                 with located(f"line {line}"):
-                    ledger = self.ledgers[table.schema]
+                    other_tables = self.other_tables[table.schema]
                     if table.name == "msgchains":
                         kept.add(len(cells["chain"]))
-                        ledger.originals.expect(self._take_row(cells, table))
+                        other_tables.originals.expect(self._take_row(cells, table))
                     else:
-                        ledger.take(table.name, cells)
-                        kept.add(ledger.originals.take(table.name, cells))
+                        other_tables.take(table.name, cells)
+                        kept.add(other_tables.originals.take(table.name, cells))
         except limits.LimitError as error:
             is_too_large_as_a_whole = limits.BACKUP.what in str(error)
             advice = HOW_TO_DUMP_LESS if is_too_large_as_a_whole else _HOW_TO_IMPORT_LESS
@@ -147,10 +147,10 @@ def _check_nothing_is_unread(row: Row) -> None:
 
 
 def _rows_in(value: Any) -> list[Any]:
-    """Database GUIs wrap the rows in an object, under the table's name or the query."""
+    """Find the rows in a value. Database tools wrap them in an object, under some name."""
     held = value.values() if isinstance(value, dict) else [value]
-    lists = (each for each in held if isinstance(each, list) and each and is_row(each[0]))
-    return [row for each in lists for row in each]
+    lists = (item for item in held if isinstance(item, list) and item and is_row(item[0]))
+    return [row for listed in lists for row in listed]
 
 
 def _items(start: str, text: IO[str]) -> Iterator[tuple[int, int | None, Any]]:

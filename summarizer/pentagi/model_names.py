@@ -1,4 +1,7 @@
-"""All that is read from a model's name. The catalogue's keys are `provider/name`."""
+"""Looks models up by name, and tells a hosted model from one that the operator serves.
+
+The catalogue's keys have the form `provider/name`.
+"""
 
 import difflib
 import re
@@ -23,24 +26,31 @@ _ROUTES = {
 
 
 def name_of(model: Model) -> str:
-    """As its provider knows it."""
+    """Return the model's name as its provider knows it, without the catalogue's prefix."""
     return model.label.partition("/")[2] if model.is_listed else model.label
 
 
 def is_same_model(one: str, other: str) -> bool:
-    """Qwen/Qwen3-32B on vLLM is qwen3:32b on Ollama."""
+    """Tell whether two names mean one model, as `Qwen/Qwen3-32B` and `qwen3:32b` do."""
     return _letters(one) == _letters(other)
 
 
 @lru_cache(maxsize=256)
 def namesakes_input_limit(name: str) -> int | None:
-    """It can only take room away, so a namesake's is safe to assume."""
+    """Return the lowest input limit of any catalogue model with this name.
+
+    A limit can only take room away, so it is safe to assume a namesake's.
+    """
     alike = [MODELS.get(name), behind_a_router(name), *map(MODELS.get, matches(name, MODELS))]
-    return min((each.input_limit for each in alike if each and each.input_limit), default=None)
+    return min((model.input_limit for model in alike if model and model.input_limit), default=None)
 
 
 def matches(name: str, keys: Iterable[str]) -> list[str]:
-    """The key itself, or else those that equal it but for letter case and a missing provider."""
+    """Find the keys that a name means.
+
+    That is the exact key if there is one. Otherwise it is every key that differs only in letter
+    case, or in a provider that the name leaves out.
+    """
     keys = list(keys)
     if name in keys:
         return [name]
@@ -51,7 +61,10 @@ def matches(name: str, keys: Iterable[str]) -> list[str]:
 
 
 def suggestions(name: str, keys: Iterable[str]) -> list[str]:
-    """None for a self-hosted model: a hosted namesake's window is not the one that is served."""
+    """Find up to three keys that the name may be a misspelling of.
+
+    A self-hosted model gets none, because a hosted namesake's window is not the one served.
+    """
     if looks_self_hosted(name):
         return []
     wanted = name.strip().lower()[:_LONGEST_NAME]
@@ -66,7 +79,7 @@ def suggestions(name: str, keys: Iterable[str]) -> list[str]:
 
 
 def looks_self_hosted(name: str) -> bool:
-    """An Ollama tag, a file of weights, or a Hugging Face repository.
+    """Tell whether a name is an Ollama tag, a file of weights or a Hugging Face repository.
 
     Letter case counts: `Qwen/Qwen3.5-27B` is a repository, and `qwen/qwen3.5-27b` is hosted.
     """
@@ -83,15 +96,19 @@ def looks_self_hosted(name: str) -> bool:
 
 
 def may_be_served(name: str, keys: Iterable[str]) -> bool:
-    """A name that is meant for one of the keys stays a mistake."""
+    """Tell whether an unknown name can be taken for a model on the operator's own server.
+
+    A name that is plainly meant for one of the keys cannot, so that it is reported as a mistake.
+    """
     return looks_self_hosted(name) or bool(name and "/" not in name and not matches(name, keys))
 
 
 @lru_cache(maxsize=256)
 def behind_a_router(name: str) -> Model | None:
-    """The hosted model that a router means by that name.
+    """Find the hosted model that a router such as LiteLLM means by this name.
 
-    LM Studio names open weights `provider/name` too, and OpenRouter passes them to any host.
+    Models with open weights are left out. LM Studio names those `provider/name` too, and OpenRouter
+    passes them to hosts with different windows.
     """
     route, slash, _ = name.partition("/")
     if not slash or (route in ("qwen", "openrouter") and _OPEN_WEIGHTS.search(name)):

@@ -1,4 +1,4 @@
-"""The one table of PentAGI's 14 variables. Forms, .env files and the recommender all read it."""
+"""The one table of the summarizer's variables. Forms, .env files and the search all read it."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ ROLES: tuple[Role, ...] = ("agent", "assistant")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
-    """What steers one pass. The defaults are those of PentAGI's agents."""
+    """The settings of one role: the agents or the assistant. The defaults are the agents'."""
 
     preserve_last: bool = True
     last_sec_bytes: int = 51200
@@ -34,6 +34,8 @@ ASSISTANT_DEFAULTS = Settings(
 
 @dataclass(frozen=True)
 class Setting:
+    """One field of `Settings`, with the end of its variables' names and its help text."""
+
     field: str
     suffix: str
     label: str
@@ -120,6 +122,8 @@ FALSE = ("0", "f", "F", "false", "False", "FALSE")
 
 @dataclass(frozen=True)
 class Variable:
+    """One environment variable: a setting, for one role."""
+
     name: str
     role: Role
     setting: Setting
@@ -129,7 +133,7 @@ class Variable:
         return DEFAULT_PRESET[self]
 
     def parse(self, text: str) -> int:
-        """Read a value as PentAGI does. What it would refuse raises, with the mend."""
+        """Read a value as PentAGI does. If PentAGI would refuse it, raise and say what to write."""
         if not text:
             return self.default
         # More than a slip of the pen may be the next line, and hold a key.
@@ -162,11 +166,11 @@ def _number_mend(text: str) -> str:
 
 
 VARIABLES = (
-    *(Variable(f"SUMMARIZER_{each.suffix}", "agent", each) for each in SETTINGS),
+    *(Variable(f"SUMMARIZER_{setting.suffix}", "agent", setting) for setting in SETTINGS),
     *(
-        Variable(f"ASSISTANT_SUMMARIZER_{each.suffix}", "assistant", each)
-        for each in SETTINGS
-        if each.for_assistant
+        Variable(f"ASSISTANT_SUMMARIZER_{setting.suffix}", "assistant", setting)
+        for setting in SETTINGS
+        if setting.for_assistant
     ),
 )
 BY_NAME = {variable.name: variable for variable in VARIABLES}
@@ -181,16 +185,19 @@ def with_value(settings: Settings, field: str, value: Any) -> Settings:
 
 
 def effective(settings: Settings) -> Settings:
-    """A number under 1 takes the agents' default, for the assistant too."""
-    for each in SETTINGS:
-        if not each.is_switch and getattr(settings, each.field) <= 0:
-            settings = with_value(settings, each.field, getattr(AGENT_DEFAULTS, each.field))
+    """Return the settings that PentAGI really uses.
+
+    It replaces a number under 1 by the agents' default, for the assistant too.
+    """
+    for setting in SETTINGS:
+        if not setting.is_switch and getattr(settings, setting.field) <= 0:
+            settings = with_value(settings, setting.field, getattr(AGENT_DEFAULTS, setting.field))
     return settings
 
 
 @dataclass(frozen=True)
 class Preset:
-    """All 14 variables, as typed."""
+    """The value of every variable, as it was typed."""
 
     agent: Settings = AGENT_DEFAULTS
     assistant: Settings = ASSISTANT_DEFAULTS

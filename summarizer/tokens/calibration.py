@@ -1,4 +1,4 @@
-"""What a flow's own bill and summaries tell. These records are stored: new fields need defaults."""
+"""What was learnt from a flow's own bill and summaries. It is stored: new fields need defaults."""
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ from summarizer.tokens.estimator import Estimator
 
 
 class ModelFit(Struct, frozen=True):
-    """Of one model. None is what the bill does not tell."""
+    """What one model's bills tell. A field is None where they do not tell it."""
 
     estimator: Estimator | None = None
     prices: Prices | None = None
@@ -26,6 +26,6 @@ class Calibration(Struct, frozen=True):
     guard_acted: bool = False  # it takes the guard to explain the run's summaries
 
     def of(self, name: str) -> ModelFit:
-        """One model's factors and prices are not another's."""
+        """Return the fit of the model with this name. No model ever gets another's."""
         alike = (fit for other, fit in self.models.items() if is_same_model(other, name))
         return self.models.get(name) or next(alike, ModelFit())

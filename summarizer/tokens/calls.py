@@ -1,4 +1,4 @@
-"""The tokens of each request in a replay: the agent's, and the summarizer's."""
+"""Adds up the tokens of each request in a replay: the agent's, and the summarizer's."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -14,12 +14,12 @@ from summarizer.tokens.reasoning import Reach, Reasoning
 
 
 class Weights:
-    """A history's parts in tokens. Worked out once, it serves every replay of that history."""
+    """The tokens of each part of a history. Worked out once, they serve every replay of it."""
 
     def __init__(
         self, history: History, estimator: Estimator, later: tuple[int, Estimator] | None = None
     ) -> None:
-        """`later` is a turn, and another estimator for it and all that follows it."""
+        """Weigh the history. With `later`, the turns from that one on go by another estimator."""
         start, other = later or (0, estimator)
         self.estimator, self._schema_counts = estimator, history.schema_counts
         self.system = estimator.system(history.system_counts)
@@ -45,7 +45,7 @@ class Weights:
         return self.estimator.schemas(tool_bytes, self._schema_counts)
 
     def at_calls(self, replay: Replay, tool_bytes: int, reach: Reach = "none") -> list[int]:
-        """All that the history has so far, less what each summary has saved by then."""
+        """Return each call's tokens: the history so far, less what the summaries have saved."""
         changes = [0.0] * (len(replay.sizes) + 1)  # the last is for after the last call
         changes[0] = self.schemas(tool_bytes) - 1e-5  # as `whole` does, without its calls
         per_byte = self.estimator.summary_byte
@@ -57,7 +57,10 @@ class Weights:
         return [*map(ceil, tokens)]
 
     def summarizer_prompts(self, replay: Replay, limit: int) -> tuple[list[int], list[int]]:
-        """The tokens and bytes that the summarizer receives. A prompt over `limit` bytes is cut."""
+        """Return the tokens and the bytes of each prompt to the summarizer.
+
+        A prompt over `limit` bytes is cut to that size.
+        """
         per_byte, made = self.estimator.prompt_byte, replay.summaries
         counts, sizes = [], []
         for summary, tokens in zip(made, self._replaced(replay), strict=True):
@@ -74,7 +77,7 @@ class Weights:
         return counts, sizes
 
     def _replaced(self, replay: Replay) -> list[float]:
-        """The tokens that each summary took the place of."""
+        """Return the tokens that each summary took the place of."""
         if self in replay.derived:
             return cast(list[float], replay.derived[self])
         weights, per_byte, replaced = self.turns, self.estimator.summary_byte, []
@@ -97,6 +100,9 @@ class Weights:
 
 
 def cacheable(tokens: Sequence[int], replay: Replay, tool_bytes: int) -> list[float]:
-    """Of each call, the tokens that the one before it also began with. The schemas come first."""
+    """Return, for each call, the leading tokens that are unchanged since the call before it.
+
+    A provider can read those from its prompt cache. The tool schemas come first in a prompt.
+    """
     later = zip(tokens[1:], replay.intact[1:], replay.sizes[1:], strict=False)
     return [0, *[n * (intact + tool_bytes) / (size + tool_bytes or 1) for n, intact, size in later]]

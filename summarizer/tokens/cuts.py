@@ -1,4 +1,4 @@
-"""Ollama cuts a prompt that is too long, and reports only the tokens that it read."""
+"""Spots bills of prompts that were cut. Ollama cuts a long one, and bills only what it read."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,10 @@ _SMALLEST_WINDOW = 2000
 
 
 def read_in_full(sent: Sequence[tuple[float, int]]) -> list[bool]:
-    """For one model's single exchanges, each a size in bytes and the tokens billed.
+    """Tell which of one model's single exchanges the server read whole.
 
-    A server that cuts leaves a ceiling in the bill: prompts of different sizes end at it.
+    Each exchange is given as its size in bytes and its billed tokens. A server that cuts leaves a
+    ceiling in the bills: prompts of different sizes are all billed about the same.
     """
     ceiling = max((billed for _, billed in sent), default=0) * _NEAR_THE_CEILING
     at_ceiling = [size for size, billed in sent if billed >= ceiling]

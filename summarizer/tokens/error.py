@@ -1,4 +1,4 @@
-"""How far off a series of requests may be, for the text that it holds."""
+"""Works out how far off the estimate of some requests may be, given the text that they hold."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -8,7 +8,10 @@ from summarizer.tokens.estimator import Estimator
 
 
 def error_of(estimator: Estimator, tokens: Sequence[float], doubts: Sequence[float]) -> float:
-    """The widest of any request that could be the largest, since a verdict turns on those."""
+    """Return the widest error, as a share, of any request that could be the largest.
+
+    Only those matter, since a verdict turns on the largest request.
+    """
     least = max(tokens, default=0) / (1 + estimator.error)
     shares = [
         doubt / n for n, doubt in zip(tokens, doubts, strict=True) if n + doubt >= least and n

@@ -19,7 +19,7 @@ _PROSE, _PROSE_DOUBT = 0.27, 0.055  # tokens to a byte, at most
 
 
 class Estimator(Struct, frozen=True, cache_hash=True):
-    """Tokens for each unit. It is stored, so new fields need defaults."""
+    """The tokens that each unit of text costs. It is stored, so new fields need defaults."""
 
     source: Literal["ratio", "tokenizer", "server", "general", "fitted"]
     error: float  # for usual text, as a share of a call's tokens; 0 where it is not known
@@ -47,7 +47,10 @@ class Estimator(Struct, frozen=True, cache_hash=True):
         return (self.uncounted or self).text(counts) if counts else 0
 
     def system(self, counts: TextCounts) -> float:
-        """PentAGI's own prompts are English prose, whose tokens are known more closely."""
+        """Estimate a system prompt.
+
+        PentAGI's own are English prose, whose rate is known closely.
+        """
         is_prose = not self.uncounted and _is_prose(counts)
         return self.prompt_byte * counts.size if is_prose else self.text(counts)
 
@@ -66,7 +69,7 @@ class Estimator(Struct, frozen=True, cache_hash=True):
 
 
 class Doubt(Struct, frozen=True):
-    """The tokens by which an estimate may be off. They add up as the estimate's own do."""
+    """Estimators of how many tokens an estimate may be off. They add up as the estimate does."""
 
     billed: Estimator  # for text that a bill has paid for
     unbilled: Estimator
@@ -83,18 +86,25 @@ def _is_prose(counts: TextCounts) -> bool:
 
 
 def by_ratio(bytes_per_token: float) -> Estimator:
-    each = 1 / bytes_per_token
-    return Estimator("ratio", 0, each, each, each, rates_of(unpadded=each, padding=each, lost=1))
+    per_byte = 1 / bytes_per_token
+    return Estimator(
+        "ratio",
+        0,
+        per_byte,
+        per_byte,
+        per_byte,
+        rates_of(unpadded=per_byte, padding=per_byte, lost=1),
+    )
 
 
 def by_tokenizer(bytes_per_token: float) -> Estimator:
-    """The ratio covers what has no text: summaries and schemas."""
-    each, none = 1 / bytes_per_token, rates_of()
+    """Make an estimator that takes a tokenizer's counts. Summaries and schemas go by the ratio."""
+    per_byte, none = 1 / bytes_per_token, rates_of()
     doubt = Estimator("general", 0, 0, 0, 0, none, 0, _DOUBT)
     return Estimator(
         "tokenizer",
         _TOKENIZER_ERROR,
-        *(each, each, each, none),
+        *(per_byte, per_byte, per_byte, none),
         uncounted=GENERAL,
         doubt=Doubt(doubt, doubt, 0),
         token=1,
@@ -130,5 +140,5 @@ def by_server(counting: Counting, fitted: Estimator | None) -> Estimator:
 
 
 def whole(tokens: float) -> int:
-    """Rounded up, but a call exactly at the window is not lost to a float's last digit."""
+    """Round tokens up. A float's last digit is ignored, so that a call at the limit still fits."""
     return ceil(tokens - 1e-5)

@@ -1,4 +1,18 @@
-"""Fits the estimate's factors to what one model billed."""
+"""Fits the estimate's rates to the tokens that one model billed.
+
+Each bill gives one equation. Say that its calls sent 20,000 bytes of system prompt, 9,000 runs of
+letters and 4,000 digits, and were billed 12,500 tokens:
+
+    20,000 * prompt_rate + 9,000 * run_rate + 4,000 * digit_rate + ... = 12,500
+
+A flow has too few bills to find some 25 rates from nothing. So the unknowns are how far each rate
+departs from the general one, and a ridge regression keeps those departures small unless the bills
+insist. One more unknown scales all the rates together. A bill that is far off the others gets less
+weight, over three rounds.
+
+The error is found by cross-validation. The bills are split into five groups, and each group is
+predicted by a fit to the other four. If 95% of the predictions are within 4%, the error is 4%.
+"""
 
 from collections.abc import Mapping, Sequence
 from math import log1p, sqrt
@@ -39,7 +53,7 @@ UNITS = [
 
 
 class Sample(NamedTuple):
-    """Some calls to one model, and their billed input."""
+    """One bill: what its calls sent, and the input tokens that were billed."""
 
     terms: Sequence[float]  # in the order of UNITS
     billed: int
@@ -58,20 +72,22 @@ class Sample(NamedTuple):
 
 
 class Fit:
-    """The unknowns are departures from the general factors, so a few bills move them a little."""
+    """The rates that explain some bills best, and how far they can be trusted."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.samples = samples
-        self._agents = sorted({each.agent for each in samples if not each.schemas_known})
+        self._agents = sorted({sample.agent for sample in samples if not sample.schemas_known})
         self._unknowns = 1 + len(_SPREADS) + len(self._agents)
-        self._equations = [self._equation(each) for each in samples]
+        self._equations = [self._equation(sample) for sample in samples]
         self._floors: list[Equation] = []
-        scale = median(each.billed / each.general for each in samples) if samples else 1
+        scale = median(sample.billed / sample.general for sample in samples) if samples else 1
         self._solution = [(scale - 1) / _COMMON_SPREAD] + [0.0] * (self._unknowns - 1)
         for doubt in (3, 1, 1):
             self._weighted = [
-                each.times(1 / sqrt(1 + (each.shortfall(self._solution) / doubt / _OUTLIER) ** 2))
-                for each in self._equations
+                equation.times(
+                    1 / sqrt(1 + (equation.shortfall(self._solution) / doubt / _OUTLIER) ** 2)
+                )
+                for equation in self._equations
             ]
             self._solution = self._solved(self._weighted)
             self._floors += [
@@ -87,9 +103,12 @@ class Fit:
         return structs.replace(like(summaries, fitted), doubt=self._doubt(rates, summaries))
 
     def _doubt(self, rates: Sequence[float], summaries: TextCounts) -> Doubt:
-        """The bills vouch for a kind of text as far as they hold much of it."""
-        billed = sum(each.billed for each in self.samples)
-        terms = zip(*(each.terms[2:] for each in self.samples), strict=True)
+        """Work out how unsure each rate still is.
+
+        The more the bills hold of a kind, the surer it is.
+        """
+        billed = sum(sample.billed for sample in self.samples)
+        terms = zip(*(sample.terms[2:] for sample in self.samples), strict=True)
         shares = [sum(term) / billed for term in terms]
         full = [doubt + abs(a - b) for doubt, a, b in zip(DOUBTS, rates, RATES, strict=True)]
         left = [d / (1 + d * share / _TELLING) for d, share in zip(full, shares, strict=True)]
@@ -103,8 +122,8 @@ class Fit:
 
     @property
     def misfit(self) -> float:
-        """Of two accounts of what was sent, the one with less of this explains the bills better."""
-        misses = (each.shortfall(self._solution) / _OUTLIER for each in self._equations)
+        """How badly the fit explains the bills. Of two guesses at what was sent, the lower wins."""
+        misses = (equation.shortfall(self._solution) / _OUTLIER for equation in self._equations)
         noise = (_OUTLIER / _NOISE) ** 2 * sum(log1p(miss**2) for miss in misses)
         return noise + dot(self._solution, self._solution)
 
@@ -119,31 +138,36 @@ class Fit:
 
     @cached_property
     def surprises(self) -> list[tuple[float, Sample]]:
-        """The share of each bill that a fit without it falls short by."""
+        """For each bill, the share by which a fit that has not seen it falls short of it."""
         solutions = [
-            self._solved([each for at, each in enumerate(self._weighted) if self._fold(at) != fold])
+            self._solved(
+                [equation for at, equation in enumerate(self._weighted) if self._fold(at) != fold]
+            )
             for fold in range(min(_FOLDS, len(self.samples)))
         ]
         return [
-            (self._equations[at].shortfall(solutions[self._fold(at)]), each)
-            for at, each in enumerate(self.samples)
+            (self._equations[at].shortfall(solutions[self._fold(at)]), sample)
+            for at, sample in enumerate(self.samples)
         ]
 
     def error(self) -> float:
-        misses = [(abs(surprise), each.billed / each.calls) for surprise, each in self.surprises]
+        """Return the share that a prediction may be off by. Few bills give a wide error."""
+        misses = [
+            (abs(surprise), sample.billed / sample.calls) for surprise, sample in self.surprises
+        ]
         least = _LEAST_ERROR if any(s.agent for s in self.samples) else _LEAST_ERROR_WITHOUT_AGENTS
         by_number = GENERAL.error / sqrt(max(1, len(self.samples)))
         return round(min(0.5, max(least, by_number, _covering(misses))), 3)
 
     def _fold(self, at: int) -> int:
-        """Neighbours stay together, since the calls of one chain share most of their text."""
+        """Return a bill's group. Neighbours stay together, since they share most of their text."""
         return at // max(1, len(self.samples) // (4 * _FOLDS)) % _FOLDS
 
     def _solved(self, equations: Sequence[Equation]) -> list[float]:
         return solve([*equations, *self._floors], self._unknowns, _NOISE**2)
 
     def _equation(self, sample: Sample) -> Equation:
-        """In shares of the bill."""
+        """Make a bill's equation, in shares of the bill, so that all bills count alike."""
         guessed = "" if sample.schemas_known else sample.agent
         terms = [
             _COMMON_SPREAD * sample.general,
@@ -158,7 +182,7 @@ class Fit:
         return [general * scale + spread * by for general, spread, by in strays]
 
     def _at_floor(self, at: int) -> Equation:
-        """Outweighs any bill, and so holds a factor there."""
+        """Make an equation that outweighs any bill, and so holds one rate at its floor."""
         general, spread = _GENERAL_FACTORS[at], _SPREADS[at]
         terms = [0.0] * self._unknowns
         terms[0], terms[1 + at] = _COMMON_SPREAD * general, spread
@@ -166,7 +190,7 @@ class Fit:
 
 
 def like(summaries: TextCounts, estimator: Estimator) -> Estimator:
-    """It takes a simulated summary to be text like `summaries`."""
+    """Return the estimator, with simulated summaries priced as text like `summaries`."""
     return structs.replace(estimator, summary_byte=estimator.text(summaries) / summaries.size)
 
 
@@ -175,7 +199,10 @@ def _schema_spread(agent: str) -> float:
 
 
 def _covering(misses: Sequence[tuple[float, float]]) -> float:
-    """What nearly all misses stay within. Large calls weigh more: a verdict turns on them."""
+    """Return the miss that nearly all stay within.
+
+    Large calls weigh more, as verdicts turn on them.
+    """
     left = _COVERED * sum(weight for _, weight in misses)
     for miss, weight in sorted(misses):
         left -= weight

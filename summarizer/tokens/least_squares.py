@@ -21,11 +21,11 @@ def dot(one: Iterable[float], other: Iterable[float]) -> float:
 
 
 def solve(equations: Sequence[Equation], unknowns: int, ridge: float) -> list[float]:
-    """The smallest squared shortfalls, plus `ridge` times the squares of the solution."""
+    """Minimise the sum of the squared shortfalls, plus `ridge` times the solution's squares."""
     if not equations:
         return [0.0] * unknowns
-    columns = [*zip(*(each.terms for each in equations), strict=True)]
-    columns.append(tuple(each.value for each in equations))
+    columns = [*zip(*(equation.terms for equation in equations), strict=True)]
+    columns.append(tuple(equation.value for equation in equations))
     # The matrix is symmetric and positive definite: half of it will do, with no pivoting.
     rows = [[dot(columns[at], other) for other in columns[at:]] for at in range(unknowns)]
     for row in rows:

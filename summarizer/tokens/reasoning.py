@@ -1,4 +1,4 @@
-"""The reasoning that a request holds, where PentAGI sends it back."""
+"""Adds up the earlier reasoning that a request holds, where PentAGI sends it back."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,12 @@ _CARRYING = (Step.OVERSIZED, Step.RECENT)
 
 
 def reach_of(is_sent: bool | None, keeps_earlier: bool | None, restores: bool) -> Reach:
-    """A restore drops all the reasoning so far."""
+    """Decide whose reasoning a request holds. A restore drops that of all earlier sections."""
     return "none" if not is_sent else "all" if keeps_earlier and not restores else "section"
 
 
 class Reasoning:
-    """A history's, in tokens."""
+    """The tokens of reasoning in each turn of a history."""
 
     def __init__(self, history: History, estimator: Estimator) -> None:
         self.turns = [estimator.aside(turn.reasoning) for turn in history.turns]
@@ -47,7 +47,10 @@ class Reasoning:
 def _removed(
     summaries: Sequence[Summary], by_turn: Sequence[float]
 ) -> Iterator[tuple[Summary, float]]:
-    """A summary of step 2 carries on the first reasoning among the turns that it replaces."""
+    """Yield each summary of turns, with the tokens of reasoning that it removed.
+
+    A summary of step 2 keeps the first reasoning among the turns that it replaces.
+    """
     carried: list[float] = []
     for summary in summaries:
         turns = summary.turns

@@ -1,4 +1,4 @@
-"""Keeps from a fit the bills that are not for the text that was stored."""
+"""Keeps a fit away from bills that are not for the stored text, such as those of cut prompts."""
 
 from collections.abc import Sequence
 from math import log
@@ -19,43 +19,46 @@ class Screened(NamedTuple):
 
 
 def fit_honest_bills(samples: Sequence[Sample], unstored_answers: int) -> Screened:
-    """`unstored_answers` is the most calls that may have been billed and left no turn."""
+    """Fit the bills that are plausible, and tell whether the server cut long prompts.
+
+    `unstored_answers` is the most calls that may have been billed and left no turn.
+    """
     least, most = _PLAUSIBLE
-    samples = [each for each in samples if 0 < each.billed <= most * each.general]
-    plausible = [each for each in samples if each.billed >= least * each.general]
+    samples = [sample for sample in samples if 0 < sample.billed <= most * sample.general]
+    plausible = [sample for sample in samples if sample.billed >= least * sample.general]
     fit = Fit(plausible)
     if unstored_answers and (overbilled := _overbilled(fit)[:unstored_answers]):
-        samples = [each for each in samples if each not in overbilled]
-        fit = Fit([each for each in plausible if each not in overbilled])
+        samples = [sample for sample in samples if sample not in overbilled]
+        fit = Fit([sample for sample in plausible if sample not in overbilled])
     below = _below_a_ceiling(samples, fit)
     return Screened(below or fit, below is not None)
 
 
 def _overbilled(fit: Fit) -> list[Sample]:
-    """The most evident first."""
+    """List the bills that seem to include a call that left no turn, the most evident first."""
     found = [
-        (surprise, each)
-        for surprise, each in fit.surprises
-        if each.agent and surprise > max(_LEAST_EXCESS, _AN_EXTRA_CALL / (each.calls + 1))
+        (surprise, sample)
+        for surprise, sample in fit.surprises
+        if sample.agent and surprise > max(_LEAST_EXCESS, _AN_EXTRA_CALL / (sample.calls + 1))
     ]
-    return [each for _, each in sorted(found, key=lambda pair: -pair[0])]
+    return [sample for _, sample in sorted(found, key=lambda pair: -pair[0])]
 
 
 def _below_a_ceiling(samples: Sequence[Sample], fit: Fit) -> Fit | None:
-    """A fit of the smaller calls alone, if the server cut the larger ones, as Ollama does.
+    """Return a fit of the smaller calls alone, if the server cut the larger ones.
 
-    No call is billed more than such a server reads, so the calls that should have been larger
-    than any bill shows are put to the test.
+    Such a server never bills more than it reads. So this takes the calls that should have been
+    larger than any bill, and tests whether their bills fall short.
     """
-    ceiling = max((each.billed / each.calls for each in samples), default=0)
+    ceiling = max((sample.billed / sample.calls for sample in samples), default=0)
     # A fit that cuts have lowered would take a cut call for a whole one.
-    peaks = [(each.peak * max(each.general, fit.tokens(each)), each) for each in samples]
-    trusted = {id(each) for each in fit.samples}
+    peaks = [(sample.peak * max(sample.general, fit.tokens(sample)), sample) for sample in samples]
+    trusted = {id(sample) for sample in fit.samples}
     small = Fit([e for peak, e in peaks if peak < 0.9 * ceiling and id(e) in trusted])
-    large = [(small.tokens(each), each) for each in samples]
-    large = [(tokens, each) for tokens, each in large if tokens * each.peak > 1.1 * ceiling]
-    shortfall = 1 - sum(each.billed for _, each in large) / (sum(t for t, _ in large) or 1)
-    sizes = {round(log(1 + each.size, 1.1)) for _, each in large}
+    large = [(small.tokens(sample), sample) for sample in samples]
+    large = [(tokens, sample) for tokens, sample in large if tokens * sample.peak > 1.1 * ceiling]
+    shortfall = 1 - sum(sample.billed for _, sample in large) / (sum(t for t, _ in large) or 1)
+    sizes = {round(log(1 + sample.size, 1.1)) for _, sample in large}
     least = _LEAST_SHORTFALL if len(sizes) > 2 else _LONE_SHORTFALL
     is_cut = bool(large) and shortfall > least and shortfall > small.error()
     return small if is_cut else None

@@ -21,7 +21,7 @@ def is_available() -> bool:
 
 
 def read_definition(name_or_path: str) -> bytes:
-    """A tokenizer.json, a folder that holds one, or the name of a Hugging Face model."""
+    """Read a tokenizer.json, a folder that holds one, or that of a Hugging Face model."""
     path = Path(name_or_path)
     if not path.exists() and path.suffix != ".json":
         return download_definition(name_or_path)

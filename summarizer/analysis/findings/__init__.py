@@ -26,13 +26,13 @@ _CHAIN_RULES = (
 
 
 def find(analysis: Analysis) -> list[list[Finding]]:
-    """Grouped by kind, the gravest kind first and its worst case first."""
-    chains = [each for each in analysis.chains if each.calls]
+    """Run every rule, and group the findings by kind, the gravest kind and the worst case first."""
+    chains = [result for result in analysis.chains if result.calls]
     found = [*server.crashes(analysis), *fit.unavoidable(analysis)]
-    found += [each for rule in _CHAIN_RULES for result in chains if (each := rule(result))]
-    found += [each for flow_rule in _FLOW_RULES for each in flow_rule(analysis)]
+    found += [finding for rule in _CHAIN_RULES for finding in map(rule, chains) if finding]
+    found += [finding for flow_rule in _FLOW_RULES for finding in flow_rule(analysis)]
     groups: dict[str, list[Finding]] = {}
     for finding in found:
         groups.setdefault(finding.title, []).append(finding)
-    ordered = [sorted(group, key=lambda each: -each.weight) for group in groups.values()]
+    ordered = [sorted(group, key=lambda finding: -finding.weight) for group in groups.values()]
     return sorted(ordered, key=lambda group: ("error", "warning", "note").index(group[0].severity))

@@ -1,3 +1,5 @@
+"""The record of one finding, and the phrases that several rules share."""
+
 from typing import Literal, NamedTuple
 
 from summarizer.analysis.chain_result import ChainResult
@@ -23,6 +25,6 @@ def variable_name(result: ChainResult, field: str) -> str:
 
 
 def best_room(serving: Serving) -> str:
-    """It says so where that is more than a call has now."""
+    """Say how much room there is at best, and whether that takes a lower max_tokens."""
     lowest = "even with the lowest max_tokens " if serving.best_room != serving.room else ""
     return f"{lowest}there is room for {max(0, serving.best_room):,}"

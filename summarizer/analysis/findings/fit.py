@@ -17,15 +17,15 @@ _FEWEST_BYTES_PER_TOKEN = 2.3  # port scans, with Qwen's vocabulary
 
 
 def unavoidable(analysis: Analysis) -> Iterator[Finding]:
-    chains = [each for each in analysis.chains if each.calls and each.unavoidable]
+    chains = [result for result in analysis.chains if result.calls and result.unavoidable]
     cap, saved = _result_cap(analysis, chains)
-    return (_unavoidable(each, cap if each in saved else None) for each in chains)
+    return (_unavoidable(result, cap if result in saved else None) for result in chains)
 
 
 def _result_cap(analysis: Analysis, chains: list[ChainResult]) -> tuple[int, list[ChainResult]]:
-    """The size of results under which most of the chains fit when replayed, and those that do.
+    """Find the limit on tool results that saves the most chains, and return it with those chains.
 
-    One that leaves room for the estimate's error goes before a larger one.
+    A limit that leaves room for the estimate's error is preferred to a larger one.
     """
     scenario = analysis.scenario
     largest = max((t.largest_result[0] for c in chains for t in c.chain.history.turns), default=0)
@@ -33,8 +33,8 @@ def _result_cap(analysis: Analysis, chains: list[ChainResult]) -> tuple[int, lis
     best_score = (0, 0)
     for cap in (KB << power for power in reversed(range((largest // KB).bit_length()))):
         capped = replace(scenario, typed=replace(scenario.typed, max_result_bytes=cap))
-        calls = [analyse_chain(each.flow, each.chain, capped).calls for each in chains]
-        saved = [each for each, its in zip(chains, calls, strict=True) if not its.misfits]
+        calls = [analyse_chain(result.flow, result.chain, capped).calls for result in chains]
+        saved = [result for result, its in zip(chains, calls, strict=True) if not its.misfits]
         sure = sum(not its.at_risk for its in calls)
         if (len(saved), sure) > best_score:
             best, best_score = (cap, saved), (len(saved), sure)
@@ -44,7 +44,7 @@ def _result_cap(analysis: Analysis, chains: list[ChainResult]) -> tuple[int, lis
 
 
 def _unavoidable(result: ChainResult, cap: int | None) -> Finding:
-    worst = max(result.unavoidable, key=lambda each: each.tokens)
+    worst = max(result.unavoidable, key=lambda least: least.tokens)
     cause, mend = _cause(result, worst)
     serving = result.setup.serving
     least = ceil(worst.tokens * (1 + result.calls.error)) + serving.least_answer_room
@@ -74,7 +74,7 @@ def _has_a_limit_below_its_window(serving: Serving) -> bool:
 
 
 def _cause(result: ChainResult, worst: Unavoidable) -> tuple[str, str]:
-    """What fills the call, and what to do about it."""
+    """Say what fills the call, and what to do about it."""
     room = result.setup.serving.best_room
     fixed = f"The system prompt and tool schemas take about {result.fixed_tokens:,} tokens"
     newest = ""
@@ -103,7 +103,7 @@ def _contents(turn: Turn) -> str:
 
 def avoidable(result: ChainResult) -> Finding | None:
     requests = result.calls
-    calls = {*requests.too_large} - {each.call for each in result.unavoidable}
+    calls = {*requests.too_large} - {least.call for least in result.unavoidable}
     if not calls:
         return None
     worst = max(sorted(calls), key=requests.tokens.__getitem__)
@@ -145,7 +145,7 @@ def _why_it_is_sent(result: ChainResult, call: int) -> str:
 
 
 def unlimited_results(analysis: Analysis) -> Iterator[Finding]:
-    """What no replay can foresee. Where something does not fit already, that comes first."""
+    """Warn that one tool result can be of any size. It is said only if everything fits."""
     if analysis.fits and analysis.chains:
         tightest = analysis.worst_first[0]
         size = (tightest.calls.least_headroom or 0) * _FEWEST_BYTES_PER_TOKEN

@@ -14,11 +14,11 @@ from summarizer.limits import KB
 
 _FEWEST_LOST = 4
 _TOO_LITTLE, _ENOUGH = 0.7, 0.9  # shares of the look-backs
-SIZES = tuple(each * KB for each in (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512))
+SIZES = tuple(size * KB for size in (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512))
 
 
 def with_recent_section(result: ChainResult, size: int) -> ChainResult:
-    """With no guard, which would take back what a larger section keeps."""
+    """Replay a chain with another LAST_SEC_BYTES, and with no guard to undo its effect."""
     plan = result.setup.plan
     settings = plan.settings and replace(plan.settings, last_sec_bytes=size)
     plan = replace(plan, settings=settings, guard_window=None)
@@ -37,7 +37,7 @@ def starved_agents(analysis: Analysis) -> Iterator[Finding]:
         total, kept, _ = its.look_backs
         if total - kept < _FEWEST_LOST or kept >= _TOO_LITTLE * total:
             continue
-        worst = max(its.chains, key=lambda each: each.look_backs.total - each.look_backs.kept)
+        worst = max(its.chains, key=lambda result: result.look_backs.total - result.look_backs.kept)
         turn = lost_look_backs(worst.chain, worst.replay)[0].turn
         yield Finding(
             "warning",
@@ -52,8 +52,8 @@ def starved_agents(analysis: Analysis) -> Iterator[Finding]:
 
 def _more_history(now: Totals) -> str:
     settings = now.chains[0].setup.plan.settings
-    for size in (each for each in SIZES if settings and each > settings.last_sec_bytes):
-        chains = [with_recent_section(each, size) for each in now.chains]
+    for size in (size for size in SIZES if settings and size > settings.last_sec_bytes):
+        chains = [with_recent_section(result, size) for result in now.chains]
         more = Totals(series_of(chains), chains)
         if more.look_backs.kept >= _ENOUGH * more.look_backs.total:
             window = units.common_window(more.window_needed or 0)

@@ -1,4 +1,4 @@
-"""Findings that the 14 settings alone do not cause: max_tokens, single exchanges, the release."""
+"""Findings about max_tokens, single exchanges and the release, which no setting causes."""
 
 from collections.abc import Iterator
 
@@ -15,12 +15,14 @@ from summarizer.pentagi import releases
 
 
 def crashes(analysis: Analysis) -> Iterator[Finding]:
-    """With no release known, the verdict is the newest's, and this is a warning."""
+    """Find the chains that crash PentAGI. If the release is unknown, that is only a warning."""
     is_stated = analysis.scenario.release.is_stated
     for result in analysis.chains if is_stated else crashing_early_releases(analysis):
         if is_stated and not result.crashes:
             continue
-        keep, size = (variable_name(result, each) for each in ("keep_qa_sections", "max_qa_bytes"))
+        keep, size = (
+            variable_name(result, field) for field in ("keep_qa_sections", "max_qa_bytes")
+        )
         yield Finding(
             "error" if is_stated else "warning",
             "This release of PentAGI crashes"

@@ -29,7 +29,10 @@ _FIXED = {
 
 
 def _raised(result: ChainResult, step: Step, value: int | None = None) -> str:
-    """A higher limit is advised only where the chain could double. Else it would undo a pick."""
+    """Advise a higher limit, but only if the chain has room to double.
+
+    With less room, the advice could undo a recommendation.
+    """
     if step in _FIXED or not result.setup.plan.settings:
         return _FIXED.get(step, "")
     field, headroom = _FIELDS[step], result.calls.least_headroom
@@ -84,7 +87,7 @@ def _shorter_prompts(result: ChainResult, summary: Summary) -> str:
 def cut_prompts(result: ChainResult) -> Finding | None:
     if not result.cut_prompts:
         return None
-    worst = max(result.cut_prompts, key=lambda each: each.prompt_size)
+    worst = max(result.cut_prompts, key=lambda summary: summary.prompt_size)
     limit = result.release.prompt_limit
     return Finding(
         "warning",
@@ -119,13 +122,16 @@ def summarizer_overflow(result: ChainResult) -> Finding | None:
 
 
 def growing_summaries(result: ChainResult) -> Finding | None:
-    """Where the summarizer is called on most turns, this has the same cause."""
-    grown = [each for each in result.summaries if each.size > each.replaced]
-    grown = [each for each in grown if each.owner not in _FIXED]
+    """Find summaries that are larger than what they replace.
+
+    It is left out if the summarizer runs on most turns, since that finding has the same cause.
+    """
+    grown = [summary for summary in result.summaries if summary.size > summary.replaced]
+    grown = [summary for summary in grown if summary.owner not in _FIXED]
     if not grown or _thrashes(result):
         return None
-    worst = min(grown, key=lambda each: each.removed)
-    added = -sum(each.removed for each in grown)
+    worst = min(grown, key=lambda summary: summary.removed)
+    added = -sum(summary.removed for summary in grown)
     return Finding(
         "note",
         "Summaries larger than what they replace",

@@ -29,7 +29,7 @@ _OF_A_FAILURE = (
 
 def report_json(report: Report, comparison: Comparison | None = None) -> str:
     analysis = report.analysis
-    exchanges = Totals([each for each in analysis.series if each.is_exchange], [])
+    exchanges = Totals([series for series in analysis.series if series.is_exchange], [])
     has_window = analysis.least_headroom is not None
     safe = {name: its.safe_max_tokens for name, its in analysis.by_sender.items() if its.chains}
     printed = _measures(analysis) | {
@@ -44,7 +44,7 @@ def report_json(report: Report, comparison: Comparison | None = None) -> str:
             "peak_tokens": exchanges.peak_tokens,
             "fits": exchanges.fits if exchanges.series else has_window or None,
         },
-        "chains": [_chain(each, analysis.scenario) for each in analysis.chains],
+        "chains": [_chain(result, analysis.scenario) for result in analysis.chains],
     }
     if comparison:
         state = verdict_of(comparison.baseline).state
@@ -118,7 +118,7 @@ def _calls(result: ChainResult) -> list[Json]:
     replay(
         result.chain.history,
         result.setup.plan,
-        watch=lambda live: sections.append([each.size for each in live.sections]),
+        watch=lambda live: sections.append([section.size for section in live.sections]),
     )
     compacted, overflow = set(result.replay.compacted), set(result.replay.overflow)
     misfits, is_judged = set(result.calls.misfits), result.setup.serving.room is not None

@@ -46,9 +46,9 @@ def _lines(report: Report) -> Iterator[str]:
         yield f"Keeps {analysis.look_backs} look-backs, with {repeats}."
     yield from filter(None, [*report.cost_notes, report.accuracy])
     yield ""
-    rows = [(analysis.name_of(each), of_chain(each)) for each in analysis.worst_first]
+    rows = [(analysis.name_of(result), of_chain(result)) for result in analysis.worst_first]
     rows += [(row.title, row.totals) for row in report.agents if not row.totals.chains]
-    cells = [[name, *(each.shown(totals) for each in _COLUMNS)] for name, totals in rows]
+    cells = [[name, *(measure.shown(totals) for measure in _COLUMNS)] for name, totals in rows]
     yield table([["Chain", *_COLUMNS.values()], *cells])
     for finding, *others in report.findings:
         result, places = finding.result, [f"and {len(others)} more"] if others else []
@@ -59,7 +59,9 @@ def _lines(report: Report) -> Iterator[str]:
         if finding.result_cap:
             yield f"  To see the effect, add --max-result-bytes {finding.result_cap}."
     yield "\nThe deployment:"
-    yield from (f"  {each.label}: {each.value} ({each.source})" for each in stated_values(analysis))
+    yield from (
+        f"  {stated.label}: {stated.value} ({stated.source})" for stated in stated_values(analysis)
+    )
     yield "\nTokens are estimates, and rest on these:"
     yield from (f"  {line}" for line in report.assumptions)
 
@@ -73,7 +75,7 @@ def _safe_max_tokens(row: AgentRow) -> str:
 
 
 def table(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.rjust) -> str:
-    """The first column is to the left, and `pad` aligns the others."""
+    """Lay rows out in columns. The first is aligned to the left, and `pad` aligns the others."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ("  ".join([label.ljust(first), *map(pad, cells, widths)]) for label, *cells in rows)
     return "\n".join(map(str.rstrip, lines))

@@ -26,8 +26,8 @@ def verification_json(found: Verification, preset: Preset | None) -> str:
             for tally in found.tallies
         },
         "settings": {
-            name: {"least": each.least, "most": each.most, "touched": each.is_touched}
-            for name, each in ranges.items()
+            name: {"least": span.least, "most": span.most, "touched": span.is_touched}
+            for name, span in ranges.items()
             if not BY_NAME[name].setting.is_switch
         },
         "notes": found.caveats,
@@ -36,7 +36,7 @@ def verification_json(found: Verification, preset: Preset | None) -> str:
 
 
 def verification_text(found: Verification, preset: Preset | None, name: str) -> str:
-    """`name` is what the preset is called."""
+    """Write the comparison as text. `name` is what the sentences call the preset."""
     answer = found.answer(preset, name) if preset else ""
     parts = ["\n".join(filter(None, [answer, found.headline, found.cost_line]))]
     if found.tallies:
@@ -46,7 +46,7 @@ def verification_text(found: Verification, preset: Preset | None, name: str) -> 
             found.accuracy,
         ]
     if found.is_explained:
-        rows = [(each.name, each.ran_with, _remark(each)) for each in found.settings(preset)]
+        rows = [(row.name, row.ran_with, _remark(row)) for row in found.settings(preset)]
         parts.append(table([("Setting", "It ran with", ""), *rows], str.ljust))
     return "\n\n".join([*parts, *found.caveats])
 

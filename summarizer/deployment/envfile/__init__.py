@@ -49,7 +49,7 @@ def read(data: bytes) -> EnvFile:
     text, encoding = _decode(data)
     if containers.describes_container(text):
         values, warnings = containers.read(text)
-        warnings += filter(None, (_near_miss(name, each.line) for name, each in values.items()))
+        warnings += filter(None, (_near_miss(name, value.line) for name, value in values.items()))
     else:
         assignments, warnings = _assignments(text, encoding)
         values = syntax.values(assignments)
@@ -74,7 +74,7 @@ def describes_container(data: bytes) -> bool:
 
 def write(preset: Preset, comments: Iterable[str] = (), more: Mapping[str, str] = _NO_MORE) -> str:
     blocks = [[f"# {units.one_line(comment, 500)}" for comment in comments]]
-    blocks += [[_assignment(each, preset) for each in variables_of(role)] for role in ROLES]
+    blocks += [[_assignment(variable, preset) for variable in variables_of(role)] for role in ROLES]
     blocks.append([f"{name}={value}" for name, value in more.items()])
     return "\n".join("\n".join(block) + "\n" for block in blocks if block)
 
@@ -87,19 +87,21 @@ def patch(data: bytes, preset: Preset, more: Mapping[str, str] = _NO_MORE) -> Pa
             "only a .env can be patched, and this is a Compose file, a manifest or JSON"
         )
     assignments, warnings = _assignments(text, encoding)
-    named = {each.name for each in assignments}
+    named = {statement.name for statement in assignments}
     changed = []
     # One at a time, from the top, since a later value may refer to an earlier one.
     while wrong := _first_to_change(text, preset):
         text = _rewritten(text, wrong, preset)
         changed.append(_assignment(BY_NAME[wrong.name], preset))
     added = [
-        _assignment(each, preset)
-        for each in VARIABLES
-        if each.name not in named and preset[each] != each.default
+        _assignment(variable, preset)
+        for variable in VARIABLES
+        if variable.name not in named and preset[variable] != variable.default
     ]
     for name, value in more.items():
-        last = {each.name: each for each in syntax.statements(text) if each.sign}.get(name)
+        last = {
+            statement.name: statement for statement in syntax.statements(text) if statement.sign
+        }.get(name)
         if last is None:
             added.append(f"{name}={value}")
         elif last.spelling.strip("\"'") != value:
@@ -127,14 +129,18 @@ def _decode(data: bytes) -> tuple[str, str]:
 
 
 def _assignments(text: str, encoding: str) -> tuple[list[Statement], list[str]]:
-    """The assignments of a .env and its warnings. Refuses what is none, or hides a setting."""
+    """Return a .env's assignments and warnings. Refuse a file that is none, or hides a setting."""
     statements = list(syntax.statements(text))
     _check_nothing_is_hidden(statements)
     # Prose and YAML have colons too, but not after names in capitals.
     likely = [
-        each for each in statements if each.sign == "=" or (each.sign and each.name.isupper())
+        statement
+        for statement in statements
+        if statement.sign == "=" or (statement.sign and statement.name.isupper())
     ]
-    if 2 * len(likely) < len(statements) and not any(each.name in BY_NAME for each in likely):
+    if 2 * len(likely) < len(statements) and not any(
+        statement.name in BY_NAME for statement in likely
+    ):
         raise InputError("this is no .env, whose lines are like NAME=value")
     warnings = []
     if not encoding.startswith("utf-8"):
@@ -145,22 +151,24 @@ def _assignments(text: str, encoding: str) -> tuple[list[Statement], list[str]]:
         warnings.append(warning)
         if len(warnings) == _MOST_WARNINGS:
             break
-    return [each for each in statements if each.sign], warnings
+    return [statement for statement in statements if statement.sign], warnings
 
 
 def _check_nothing_is_hidden(statements: list[Statement]) -> None:
-    for before, each in zip([None, *statements], statements, strict=False):
-        if each.name in BY_NAME and LINE_END.search(each.spelling):
-            raise InputError(f"line {each.line}, {each.name}: a quote is left open. Close it.")
-        if each.name in BY_NAME:
-            with located(f"line {each.line}, {each.name}"):
-                run_on.check(re.split(r"(?:^|\t)#", each.spelling)[0])
-        if each.name:
+    for before, statement in zip([None, *statements], statements, strict=False):
+        if statement.name in BY_NAME and LINE_END.search(statement.spelling):
+            raise InputError(
+                f"line {statement.line}, {statement.name}: a quote is left open. Close it."
+            )
+        if statement.name in BY_NAME:
+            with located(f"line {statement.line}, {statement.name}"):
+                run_on.check(re.split(r"(?:^|\t)#", statement.spelling)[0])
+        if statement.name:
             continue
-        if named := _ANY_VARIABLE.search(each.text):
+        if named := _ANY_VARIABLE.search(statement.text):
             variable = BY_NAME[named[0]]
             raise InputError(
-                f"line {each.line}, {variable.name}: the line cannot be read. "
+                f"line {statement.line}, {variable.name}: the line cannot be read. "
                 f"Write it like {variable.name}={variable.spell(variable.default)}."
             )
         if before and before.quote and _ANY_VARIABLE.search(before.spelling):
@@ -200,11 +208,11 @@ def _parsed(value: Value, variable: Variable) -> int:
 
 
 def _first_to_change(text: str, preset: Preset) -> Statement | None:
-    assignments = [each for each in syntax.statements(text) if each.sign]
+    assignments = [statement for statement in syntax.statements(text) if statement.sign]
     values = syntax.values(assignments)
-    winning = {each.name: each for each in assignments if each.name in BY_NAME}
+    winning = {statement.name: statement for statement in assignments if statement.name in BY_NAME}
     wrong = [winning[name] for name in winning if not _holds(values[name], BY_NAME[name], preset)]
-    return min(wrong, key=lambda each: each.start, default=None)
+    return min(wrong, key=lambda statement: statement.start, default=None)
 
 
 def _holds(value: Value, variable: Variable, preset: Preset) -> bool:

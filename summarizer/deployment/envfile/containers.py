@@ -1,4 +1,4 @@
-"""A container's variables, from a Compose file, Kubernetes manifests or `docker inspect`."""
+"""Reads a container's variables from a Compose file, Kubernetes manifests or `docker inspect`."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def describes_container(text: str) -> bool:
 
 
 def read(text: str) -> tuple[dict[str, Value], list[str]]:
-    """The variables of the one container that has summarizer settings, and warnings."""
+    """Return the variables of the one container that has summarizer settings, and any warnings."""
     documents = [
         *yaml_tree.documents(text.removeprefix("\ufeff").encode(errors="replace").decode())
     ]
@@ -35,24 +35,26 @@ def read(text: str) -> tuple[dict[str, Value], list[str]]:
         return _settled(kubernetes.environments(objects), "a Kubernetes manifest", _GIVE_OF_POD)
     unseen = ["a .env", "another Compose file"] if _COMPOSE_FILE.search(text) else []
     # `docker inspect --format` can print the list alone.
-    listed = [each for root in documents for each in root.under("environment", "Env")] or documents
-    found = [Environment(dict(_variables(each)), unseen) for each in listed]
+    listed = [node for root in documents for node in root.under("environment", "Env")] or documents
+    found = [Environment(dict(_variables(node)), unseen) for node in listed]
     return _settled(found, "no .env", _GIVE_INSTEAD)
 
 
 def _settled(found: list[Environment], kind: str, mend: str) -> tuple[dict[str, Value], list[str]]:
-    with_settings = [each for each in found if each.values.keys() & BY_NAME]
-    if missing := [name for each in with_settings or found for name in each.missing]:
+    with_settings = [environment for environment in found if environment.values.keys() & BY_NAME]
+    if missing := [name for environment in with_settings or found for name in environment.missing]:
         raise InputError(
             f"variables come from {units.listed([*dict.fromkeys(missing)])}, which this file "
             f"lacks. Add that to it, or {mend[0].lower()}{mend[1:]}"
         )
     if not with_settings:
-        unseen = " or ".join([*dict.fromkeys(name for each in found for name in each.unseen)][:3])
+        unseen = " or ".join(
+            [*dict.fromkeys(name for environment in found for name in environment.unseen)][:3]
+        )
         doubt = f", though {unseen} may" if unseen else ""
         raise InputError(f"this is {kind}, and it sets none of the 14 variables{doubt}. {mend}")
     settings = [{n: e.values[n].text for n in e.values.keys() & BY_NAME} for e in with_settings]
-    if any(each != settings[0] for each in settings):
+    if any(other != settings[0] for other in settings):
         raise InputError(f"several containers in it have different settings. {mend}")
     values, sources, _ = with_settings[0]
     warnings = []
@@ -70,13 +72,16 @@ def _settled(found: list[Environment], kind: str, mend: str) -> tuple[dict[str, 
 
 
 def _variables(environment: Node) -> Iterator[tuple[str, Value]]:
-    """Those that win come last. A name with no value takes it from outside, as a reference does."""
+    """Yield a container's variables, of which a later one wins over an earlier.
+
+    A name with no value takes it from outside the file, as a reference does.
+    """
 
     def value_of(line: int, text: str, is_bare: bool) -> Value:
         elsewhere = "the Compose file takes its value from elsewhere"
         return Value(text, line, fault=elsewhere if is_bare or "$" in text else "")
 
-    for item in (each for each in environment.items if each.kind == "scalar"):
+    for item in (node for node in environment.items if node.kind == "scalar"):
         name, sign, text = item.text.partition("=")
         yield name, value_of(item.line, text, not sign)
     for name, value in environment.entries().items():

@@ -1,4 +1,4 @@
-"""The variables that Kubernetes gives a container. Of a Secret, only the names are read."""
+"""Works out the variables that Kubernetes gives a container. Of a Secret, only names are read."""
 
 import re
 from typing import NamedTuple
@@ -28,23 +28,26 @@ class _Store(NamedTuple):
 
 
 def objects(nodes: list[Node]) -> list[Node]:
-    """With those that a list holds."""
-    inner = [each for node in nodes for each in node.items or _items(node, "items")]
-    return [each for each in nodes if each.at("kind")] + (objects(inner) if inner else [])
+    """List the Kubernetes objects among the nodes, also those inside a list."""
+    inner = [item for node in nodes for item in node.items or _items(node, "items")]
+    return [node for node in nodes if node.at("kind")] + (objects(inner) if inner else [])
 
 
 def environments(found: list[Node]) -> list[Environment]:
-    """Each container's. In a file with no workload, each ConfigMap and Secret stands for one."""
-    stores = [_store(each) for each in found if each.text_at("kind") in ("ConfigMap", "Secret")]
+    """List each container's variables.
+
+    With no workload, each ConfigMap and Secret counts as one.
+    """
+    stores = [_store(node) for node in found if node.text_at("kind") in ("ConfigMap", "Secret")]
     containers = [
-        (container, each.text_at("metadata", "namespace"))
-        for each in found
-        for listed in each.under("containers")
+        (container, workload.text_at("metadata", "namespace"))
+        for workload in found
+        for listed in workload.under("containers")
         for container in listed.items
     ]
-    _MOST_SOURCES.check(sum(1 + len(_items(each, "envFrom")) for each, _ in containers))
+    _MOST_SOURCES.check(sum(1 + len(_items(container, "envFrom")) for container, _ in containers))
     if not containers:
-        return [Environment(each.values) for each in stores]
+        return [Environment(store.values) for store in stores]
     return [
         _environment(container, [s for s in stores if not space or s.namespace in ("", space)])
         for container, space in containers
@@ -64,12 +67,12 @@ def _store(node: Node) -> _Store:
         for held in filter(None, map(node.at, ("data", "stringData")))
         for name, its in held.entries().items()
     }
-    name, namespace = (node.text_at("metadata", each) for each in ("name", "namespace"))
+    name, namespace = (node.text_at("metadata", key) for key in ("name", "namespace"))
     return _Store(kind, name, namespace, values)
 
 
 def _environment(container: Node, stores: list[_Store]) -> Environment:
-    """A later source wins over an earlier one, and `env` over all of `envFrom`."""
+    """Collect a container's variables. A later source wins, and `env` wins over `envFrom`."""
     found = Environment({}, [], [])
     for source in _items(container, "envFrom"):
         secret = source.at("secretRef")
@@ -92,8 +95,8 @@ def _environment(container: Node, stores: list[_Store]) -> Environment:
 
 def _held(stores: list[_Store], kind: str, named: Node) -> dict[str, Value] | None:
     wanted = (kind, named.text_at("name"))
-    held = [each for each in stores if (each.kind, each.name) == wanted]
-    if len({each.namespace for each in held} - {""}) > 1:
+    held = [store for store in stores if (store.kind, store.name) == wanted]
+    if len({store.namespace for store in held} - {""}) > 1:
         raise InputError(f"{_label(kind, named)} is in several namespaces. Give only one.")
     return held[-1].values if held else None
 
@@ -103,7 +106,7 @@ def _label(kind: str, named: Node) -> str:
 
 
 def _value_from(source: Node, stores: list[_Store]) -> Value | None:
-    """None for an optional key that its ConfigMap lacks: the variable stays as it was."""
+    """Resolve a `valueFrom`. Return None for a missing optional key, which changes nothing."""
     named = source.at("configMapKeyRef")
     if source.at("secretKeyRef"):
         fault = _IN_A_SECRET

@@ -1,4 +1,4 @@
-"""Which self-hosted model server PentAGI's variables set up."""
+"""Reads which self-hosted model server PentAGI's variables set up."""
 
 import re
 from collections.abc import Mapping
@@ -50,7 +50,7 @@ class ProviderSetup(NamedTuple):
 
 
 def pointing_at(provider: str, path: str) -> dict[str, str]:
-    """The host's variable and the container's. A provider that reads no file has none."""
+    """Return the variables that point PentAGI at a YAML. A provider that reads none has none."""
     if not (prefix := _PREFIXES.get(provider)):
         return {}
     inside = f"/opt/pentagi/conf/{provider}.provider.yml"
@@ -64,17 +64,20 @@ def url_variable(provider: str) -> str:
 
 
 def is_on_the_host(config_path: str) -> bool:
-    """Of a `ProviderSetup`: whether a file saved there is the one that PentAGI reads."""
+    """Tell whether a YAML that is saved at this path is the one that PentAGI reads."""
     return bool(config_path) and not config_path.startswith("/opt/pentagi/")
 
 
 def is_ollama(url: str) -> bool:
-    """Through /v1 too, it cuts a long prompt in silence."""
+    """Tell whether a URL has Ollama's port.
+
+    Ollama cuts long prompts in silence, through /v1 too.
+    """
     return _OLLAMAS_PORT.match(url[:1000].strip()) is not None
 
 
 def names_any(values: Mapping[str, Value]) -> bool:
-    """A whole .env does, and a few lines of settings do not."""
+    """Tell whether any provider's variable is set, as in a whole .env."""
     return any(map(_OF_ANY_PROVIDER.match, values))
 
 
@@ -83,12 +86,15 @@ def has_fallback(values: Mapping[str, Value]) -> bool:
 
 
 def setups(values: Mapping[str, Value]) -> list[ProviderSetup]:
-    """A URL turns a provider on. With its URL left blank, a model or a path is a leftover."""
+    """List the providers that are turned on, which takes a URL.
+
+    If a provider's URL is there but blank, its model and path are leftovers.
+    """
     with_url = [prefix for prefix in _MOUNTED_AT if _text(values, f"{prefix}_URL")]
     if with_url:
         return [_setup(values, prefix) for prefix in with_url]
-    without_line = (_setup(values, each) for each in _MOUNTED_AT if f"{each}_URL" not in values)
-    return [each for each in without_line if each.model or each.config_path or each.reasoning]
+    without_line = (_setup(values, unset) for unset in _MOUNTED_AT if f"{unset}_URL" not in values)
+    return [setup for setup in without_line if setup.model or setup.config_path or setup.reasoning]
 
 
 def _setup(values: Mapping[str, Value], prefix: str) -> ProviderSetup:
@@ -114,7 +120,10 @@ def _text(values: Mapping[str, Value], name: str) -> str:
 
 
 def _shown_names(values: Mapping[str, Value], prefix: str) -> tuple[str, str]:
-    """The host's file counts only if PentAGI is pointed at it, and not at one in its image."""
+    """Return the variables that name the model and the YAML.
+
+    The host's file counts only if PentAGI is pointed at it, and not at one inside its image.
+    """
     inside, on_host = f"{prefix}_CONFIG_PATH", f"PENTAGI_{prefix}_CONFIG_PATH"
     is_mounted = _text(values, inside) == _MOUNTED_AT[prefix]
     return f"{prefix}_MODEL", on_host if is_mounted and _text(values, on_host) else inside

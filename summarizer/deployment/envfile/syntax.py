@@ -1,4 +1,4 @@
-"""The lines of a .env as Docker Compose reads them, since Compose hands them to PentAGI."""
+"""Reads the lines of a .env as Docker Compose does, since Compose hands them to PentAGI."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -55,7 +55,10 @@ class Value(NamedTuple):
 
 
 def shown_name(name: str) -> str:
-    """A key that has run into a name brings digits, both cases or a long word with it."""
+    """Return a name to quote in a message, unless an API key may have run into it.
+
+    A key brings digits, both letter cases or a long word with it.
+    """
     is_plain = re.fullmatch(r"(?:[a-z]{1,12}(?:[_.-]|$)){1,8}", name.lower())
     return name if is_plain and (name.isupper() or name.islower()) else "that name"
 
@@ -75,10 +78,10 @@ def statements(text: str) -> Iterator[Statement]:
 
 
 def values(assignments: list[Statement]) -> dict[str, Value]:
-    """Of two lines for one name the later wins, and a reference sees the lines above it."""
+    """Resolve the assignments. A later line wins, and a reference sees the lines above it."""
     known: dict[str, Value] = {}
-    for each in assignments:
-        known[each.name] = _value(each, known)
+    for statement in assignments:
+        known[statement.name] = _value(statement, known)
     return known
 
 

@@ -21,7 +21,10 @@ class Change(NamedTuple):
 
 
 def changes(before: bytes | None, after: bytes) -> list[Change]:
-    """With no earlier file, that is all that it states. Slots that change alike share a line."""
+    """List what the new file changes, or all that it states.
+
+    Slots that change alike share a line.
+    """
     old, new = _stated(before) if before else {}, _stated(after)
     alike = defaultdict(list)
     for (slot, key), value in new.items():

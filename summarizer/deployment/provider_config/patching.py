@@ -104,7 +104,7 @@ def _spelled(key: str, value: Value) -> str:
 
 
 def _order(root: Node, slot: str) -> tuple[bool, int, int]:
-    """An anchor comes before its aliases, and a slot before the one that falls back to it."""
+    """Return a sort key: an anchor before its aliases, and a slot before one that falls back to it."""
     node = written(root, slot)
     has_options = sets_options(keys_of(node))
     return not has_options, node.start if node and has_options else 0, SLOTS.index(slot)
@@ -176,7 +176,7 @@ class _Editor:
         return [*splices, self._append(block, added)] if added else splices
 
     def _unshare(self, block: Node, unset: Node | None) -> list[Splice]:
-        """YAML cannot take a merged key away, so the slot gets a copy of the others."""
+        """Give the slot its own copy of the other merged keys, since YAML cannot take one away."""
         if unset:
             return self._set(block, {self.key: inline(unset)})
         splices = []
@@ -205,7 +205,7 @@ class _Editor:
         if self.root.braced:
             return self._append(self.root, self._lines({slot: braces(self._lines(entries))}))
         blocks = [v for _, v in self.root.pairs if v.children and not v.braced and not v.alias_of]
-        steps = [self._column(each.children[0]) for each in blocks if each.kind == "mapping"]
+        steps = [self._column(block.children[0]) for block in blocks if block.kind == "mapping"]
         indent = " " * (steps[0] - self._column(self.root.children[0]) if steps else 2)
         gap = [""] if self.newline * 2 in self.text.strip() else []
         lines = [indent + line for line in self._lines(entries)]

@@ -64,7 +64,7 @@ def config_of(root: Node, text: str) -> ProviderConfig:
 
 
 def written(root: Node, slot: str) -> Node | None:
-    """Where the file states a slot, if only as an empty one."""
+    """Find the node that states a slot, even if it is empty."""
     top = root.entries()
     node = top.get(slot)
     if slot == "primary_agent" and (node is None or node.is_null):
@@ -73,7 +73,7 @@ def written(root: Node, slot: str) -> Node | None:
 
 
 def keys_in_effect(root: Node, slot: str) -> dict[str, Node]:
-    """PentAGI passes over a slot that sets no option of a call, as if it were missing."""
+    """Return the keys that hold for a slot. To PentAGI, one that sets no option is missing."""
     own = keys_of(written(root, slot))
     if sets_options(own):
         return own
@@ -97,8 +97,8 @@ def _slot(keys: dict[str, Node]) -> SlotConfig:
     model = keys.get("model")
     name = units.encodable(model.text.strip()) if model and not model.is_null else ""
     price = keys_of(keys.get("price"))
-    paid, answered, cached, stored = (_amount(price.get(each)) for each in _PRICES)
-    is_priced = any(each in price for each in _PRICES)
+    paid, answered, cached, stored = (_amount(price.get(key)) for key in _PRICES)
+    is_priced = any(key in price for key in _PRICES)
     prices = Prices(paid, answered, cached or None, stored or None) if is_priced else None
     return SlotConfig(name, int(_amount(keys.get(MAX_TOKENS))) or None, prices)
 
@@ -166,7 +166,7 @@ def _amount(node: Node | None) -> float:
 
 
 def _meant(name: str, known: Iterable[str]) -> str | None:
-    """Only a name that is nearly a known one is ever shown, so no secret is."""
+    """Find the known name that was meant. Only such names are ever shown, so no secret is."""
     plain = name[:40].lower().replace("-", "_")
     return next(iter(difflib.get_close_matches(plain, list(known), n=1, cutoff=0.8)), None)
 

@@ -20,7 +20,10 @@ _NARROWER_ON_OLLAMA = ("simple", "primary_agent", "assistant", "installer")
 def write(
     slots: Mapping[str, SlotConfig], comments: Iterable[str] = (), *, provider: str = ""
 ) -> str:
-    """For "custom" and "ollama", the slots keep the sampling that PentAGI has with no file."""
+    """Write a new YAML.
+
+    On "custom" and "ollama", slots keep the sampling that they had with no file.
+    """
     blocks = [[f"# {_printable(comment)}" for comment in comments]]
     for name in sorted(slots, key=SLOTS.index):
         lines = _lines(name, slots[name], _sampling(provider, name))
@@ -40,7 +43,9 @@ def _sampling(provider: str, slot: str) -> Options:
 
 
 def _printable(comment: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in units.one_line(comment, 500))
+    return "".join(
+        character if character.isprintable() else " " for character in units.one_line(comment, 500)
+    )
 
 
 def _lines(name: str, slot: SlotConfig, sampling: Options) -> list[str]:

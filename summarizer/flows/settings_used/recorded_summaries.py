@@ -1,4 +1,4 @@
-"""Holds the summaries of a replay against those that the recorded run made."""
+"""Compares the summaries of a replay with those that the recorded run made."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ _SECTIONS_KEPT_AT_MOST = 51
 
 
 class Trial(NamedTuple):
-    """What one role may have run with."""
+    """One guess at what a role ran with."""
 
     settings: Settings
     guard_window: int | None = None
@@ -43,13 +43,16 @@ class Miss(NamedTuple):
 
 
 def has_record(flow: ParsedFlow) -> bool:
-    """Whether it comes from PentAGI's own rows or traces. A bare history tells of no run."""
+    """Tell whether a flow comes from PentAGI's rows or traces, and not from a bare history."""
     logs = (chain.log.bills or chain.log.summaries for chain in flow.chains)
     return bool(flow.log.started or flow.log.exchanges or any(logs))
 
 
 class ChainRecord:
-    """One chain's record. With `most_turns`, only the start of a longer chain is compared."""
+    """One chain's recorded summaries, to compare replays with.
+
+    With `most_turns`, only the start of a longer chain is compared.
+    """
 
     def __init__(self, chain: ParsedChain, most_turns: int | None = None) -> None:
         self.chain = chain
@@ -57,11 +60,11 @@ class ChainRecord:
         self.horizon = min(turns, most_turns or turns)
         self.is_whole = self.horizon == turns
         self.history = _start_of(chain, self.horizon + _TURNS_KEPT_AT_MOST)
-        self.starts = [0, *accumulate(len(each.turns) for each in chain.history.sections)]
-        self.recorded = {each.span for each in chain.log.summaries}
+        self.starts = [0, *accumulate(len(section.turns) for section in chain.history.sections)]
+        self.recorded = {summary.span for summary in chain.log.summaries}
         # Only a trace has the schemas, and it has only the summaries that a model received.
         self._is_traced = chain.measured.tool_bytes is not None
-        self._cut = {each.span for each in chain.log.summaries if each.cut}
+        self._cut = {summary.span for summary in chain.log.summaries if summary.cut}
         self.gaps = self._gaps()
         self.due = {span for span in self._made_in_time() if self._is_due(span)}
 
@@ -90,14 +93,17 @@ class ChainRecord:
         return misses or [*self._merges_out_of_turn(replayed)]
 
     def _merges_out_of_turn(self, replayed: Replay) -> Iterator[Miss]:
-        """A merge ends its pass, so its place among the other summaries tells when it was made."""
+        """Yield the merges that the replay made earlier or later than the run did.
+
+        A merge ends its pass, so its place among the other summaries tells when it was made.
+        """
 
         def places(spans: Iterable[Span]) -> dict[Span, int]:
             due = dict.fromkeys(s for s in spans if s in self.due and not s.of_requests)
             return {span: place for place, span in enumerate(due)}
 
-        theirs = places(each.span for each in self.chain.log.summaries)
-        for span, place in places(each.span for each in replayed.summaries).items():
+        theirs = places(summary.span for summary in self.chain.log.summaries)
+        for span, place in places(summary.span for summary in replayed.summaries).items():
             if place != theirs[span] and self.shape(span) == Shape.SECTIONS:
                 yield Miss(span, Shape.SECTIONS, place < theirs[span])
 
@@ -114,7 +120,9 @@ class ChainRecord:
         return Shape.SECTION if is_all else Shape.START_OF_SECTION
 
     def _gaps(self) -> dict[int, int]:
-        """The sections that came back in part, each with the last call that nothing had changed."""
+        """Find the sections that were rebuilt only in part, each with its last call that is still
+        exact.
+        """
         condensed = [turn.first for turn in self.history.turns if turn.condensed]
         partial = {self.section_of(turn) for turn in condensed[self.chain.inherited :]}
         partial |= {self.section_of(s.first) for s in self._cut if self.shape(s) != Shape.SECTIONS}
@@ -126,8 +134,8 @@ class ChainRecord:
         return gaps
 
     def _made_in_time(self) -> list[Span]:
-        """The recorded summaries up to the last that was surely made within the turns compared."""
-        spans = [each.span for each in self.chain.log.summaries]
+        """List the recorded summaries that were surely made within the turns that are compared."""
+        spans = [summary.span for summary in self.chain.log.summaries]
         if self.is_whole:
             return spans
         sections = len(self.history.sections) - _SECTIONS_KEPT_AT_MOST
@@ -140,7 +148,7 @@ class ChainRecord:
         return spans[: max((at + 1 for at, span in enumerate(spans) if is_early(span)), default=0)]
 
     def _is_due(self, span: Span) -> bool:
-        """Whether a replay with the right settings is sure to make it."""
+        """Tell whether a replay with the right settings is sure to make this summary."""
         match self.shape(span):
             case Shape.TURN:
                 return span not in self._cut
@@ -152,7 +160,7 @@ class ChainRecord:
                 return not self.chain.inherited
 
     def _is_extra(self, span: Span, call: int) -> bool:
-        """Whether the run, had it made this summary, is sure to have left a record of it."""
+        """Tell whether the run would surely have left a record of this summary, had it made it."""
         if call == len(self.history.calls) and (self._is_traced or self.history.has_next_call):
             return False  # no request shows that pass, or it may still be under way
         match self.shape(span):
@@ -166,7 +174,7 @@ class ChainRecord:
 
 
 def most_telling(chains: Sequence[ParsedChain], most_turns: int) -> list[ChainRecord]:
-    """The chains that tell the most, up to about `most_turns` in all."""
+    """Pick the chains with the most summaries, up to about `most_turns` in all."""
     records, room = [], most_turns
     # Among chains with bills, one with no record at all is no evidence that nothing was summarized.
     if any(chain.log.bills for chain in chains):
@@ -179,7 +187,7 @@ def most_telling(chains: Sequence[ParsedChain], most_turns: int) -> list[ChainRe
 
 
 def _replaced_unseen(summaries: Sequence[Summary]) -> set[Span]:
-    """Those that another replaced before any model call."""
+    """Find the summaries that another replaced before any model call could show them."""
     return {
         summaries[turn.made_by].span
         for summary in summaries

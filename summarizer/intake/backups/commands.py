@@ -4,7 +4,7 @@ They use no pipe, no redirection and no absolute path. PowerShell recodes what p
 first two, and Git Bash rewrites the third.
 """
 
-from summarizer.intake.rows.ledger import TABLES
+from summarizer.intake.rows.other_tables import TABLES
 
 _FILE = "pentagi.sql.gz"
 _DUMP = f"docker exec pgvector pg_dump -U postgres -d pentagidb -Z 6 -f {_FILE}"

@@ -1,17 +1,18 @@
-"""Which of a dump's tables and columns are read."""
+"""Lists the tables and columns of a dump that are read."""
 
 from typing import NamedTuple
 
 from summarizer import units
 from summarizer.errors import InputError
 from summarizer.intake.backups.commands import HOW_TO_DUMP
-from summarizer.intake.rows import ledger, originals, row
+from summarizer.intake.rows import originals, other_tables, row
 
 NAME = r'(?:"(?>(?:[^"\n]|"")+)"|[\w$]++)'  # a pattern for an SQL name, quoted or not
 _READ_COLUMNS = {
     "msgchains": {*row.COLUMNS, *row.LATER_COLUMNS},
     **{
-        table: {*names, *originals.COLUMNS.get(table, ())} for table, names in ledger.TABLES.items()
+        table: {*names, *originals.COLUMNS.get(table, ())}
+        for table, names in other_tables.TABLES.items()
     },
 }
 

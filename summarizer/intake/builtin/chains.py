@@ -1,4 +1,4 @@
-"""One synthetic chain, from a script and a seed."""
+"""Makes one synthetic chain from a script and a seed."""
 
 import json
 from random import Random
@@ -30,7 +30,9 @@ class Result(NamedTuple):
 
     @property
     def is_summarized(self) -> bool:
-        """PentAGI sends it to the summarizer, and only the summary enters the chain."""
+        """Whether PentAGI summarizes this result at once, so that only the summary enters the
+        chain.
+        """
         return texts.TOOLS[self.kind][0] in _SUMMARIZED_TOOLS and self.size > _SUMMARIZED_ABOVE
 
 
@@ -47,7 +49,7 @@ class Script(NamedTuple):
 
 
 def synthetic_chain(script: Script, seed: int) -> ChainRecording:
-    messages = [PackedMessage.of(each) for each in _messages(script, Random(seed))]
+    messages = [PackedMessage.of(stored) for stored in _messages(script, Random(seed))]
     key = script.agent if script.task_id is None else f"sample {seed}"
     return ChainRecording(key, messages, script.agent, script.task_id, opening=opening_of(messages))
 

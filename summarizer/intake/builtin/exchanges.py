@@ -24,7 +24,7 @@ def exchanges_of(script: Script, history: History, seed: int) -> Iterator[Exchan
     def exchange(kind: str, prompt: str, answer_sizes: tuple[int, int]) -> Exchange:
         system = texts.filled(texts.rule, random, host, _SYSTEM_BYTES[kind])
         answer = texts.remarks(random, host, answer_sizes)
-        counts = [count_text(each.encode()) for each in (system, prompt, answer)]
+        counts = [count_text(text.encode()) for text in (system, prompt, answer)]
         return Exchange(kind, counts[0], counts[1], counts[2])
 
     for result in script.large:

@@ -102,7 +102,7 @@ _HEAVY = (
 
 
 def builtin_flow() -> FlowRecording:
-    """All three as one, so that a page can open them."""
+    """Return the three flows as one, so that a page can open them."""
     thinking = tuple(script._replace(thinks=True) for script in _HEAVY)
     chains = []
     exchanges: list[Exchange] = []

@@ -1,4 +1,4 @@
-"""The flow for a first look, and for the benchmark."""
+"""The synthetic flow that "Load a sample" opens. The benchmark uses its scripts too."""
 
 from summarizer.chains.recordings import FlowRecording
 from summarizer.intake.builtin.chains import Result, Script, synthetic_chain

@@ -122,7 +122,7 @@ def remarks(random: Random, host: str, sizes: tuple[int, int]) -> str:
 
 
 def finding(random: Random, host: str) -> str:
-    """A scanner's report, which mixes tables with sentences."""
+    """Make a piece of a scanner's report, which mixes tables with sentences."""
     return random.choice((port, page, advisory, remark))(random, host)
 
 

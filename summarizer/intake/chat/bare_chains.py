@@ -1,4 +1,4 @@
-"""One chain in a file, put into the order that PentAGI's chains have."""
+"""Reads a file that holds one chain, and puts its messages in the order that PentAGI's have."""
 
 from collections import Counter
 from typing import Any
@@ -12,7 +12,7 @@ from summarizer.intake.chat.messages import ChatReader, is_stored
 
 
 class BareChain:
-    """Messages in PentAGI's own form stay as they are, and get only PentAGI's repairs."""
+    """Collects one chain's messages. Those in PentAGI's own form get only PentAGI's repairs."""
 
     def __init__(self, document: Document) -> None:
         self._agent, self._tools = document.agent, document.tools
@@ -32,7 +32,7 @@ class BareChain:
     def recording(self, key: str) -> ChainRecording:
         system = self._system
         if len(system) > 1:
-            system = [message("system", (p.stored for each in system for p in parts_of(each)))]
+            system = [message("system", (p.stored for packed in system for p in parts_of(packed)))]
         messages = [*map(PackedMessage.of, system), *self._others]
         chain = ChainRecording(
             key,
@@ -60,11 +60,11 @@ class BareChain:
         self._roles[role] += 1
 
     def _make_room_for(self, result: PackedMessage) -> None:
-        """A log may leave out the call that a result answers."""
+        """Add the call that a result answers, if the log has left it out."""
         last = self._others[-1] if self._others else None
         if last is None or last.outline.role == "human":
             raise InputError("this tool result follows no assistant message, so it has no call")
         if last.outline.role == "ai" and not last.outline.tools:
-            calls = [call_part(*each[:2], NO_ARGUMENTS, "") for each in result.outline.tools]
+            calls = [call_part(*tool[:2], NO_ARGUMENTS, "") for tool in result.outline.tools]
             said = [part.stored for part in parts_of(last.stored())]
             self._others[-1] = PackedMessage.of(message("ai", said + calls))

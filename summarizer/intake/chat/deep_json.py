@@ -1,4 +1,7 @@
-"""JSON of any depth. PentAGI parses any tool result that is JSON, so a scanned site decides it."""
+"""Parses JSON of any depth.
+
+PentAGI passes on a scanned site's JSON, so that site sets the depth.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +15,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[][{}]', re.DOTALL)
 
 
 def parse_deep_json(text: str) -> Any:
-    """What is nested too deeply becomes text."""
+    """Parse JSON, and turn whatever is nested too deeply into text."""
     try:
         return parse_json(text)
     except limits.LimitError as error:

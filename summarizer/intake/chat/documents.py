@@ -48,7 +48,10 @@ def _messages_key(value: Json) -> str:
     lists = [key for key, held in value.items() if _is_message_list(held)]
     keys = [key for key in _USUAL_KEYS if key in lists][:1] or lists
     if not keys:
-        for held in (value, *(each[0] for each in value.values() if each and type(each) is list)):
+        for held in (
+            value,
+            *(listed[0] for listed in value.values() if listed and type(listed) is list),
+        ):
             check_is_no_item(held)
         raise InputError(f"this object has no list of messages. {WHAT_IS_READ}")
     if len(keys) > 1:
@@ -60,9 +63,9 @@ def _messages_key(value: Json) -> str:
 def _request(value: Json) -> Document:
     listed = value[_messages_key(value)]
     # Langfuse's LangChain handler lists each tool's schema as a message.
-    messages = [each for each in listed if not _is_schema(each)] or listed
+    messages = [item for item in listed if not _is_schema(item)] or listed
     tools = value.get("tools") or value.get("functions")
-    tools = tools or [each["content"] for each in listed if _is_schema(each)]
+    tools = tools or [item["content"] for item in listed if _is_schema(item)]
     prompts = [{"role": "system", "content": value[key]} for key in _SYSTEM_KEYS if value.get(key)]
     return Document(
         [each for each in prompts if each != messages[0]] + messages,
@@ -76,7 +79,7 @@ def _generation(value: Json) -> Document:
         request = {"messages": request}
     beside = {key: value[key] for key in (*_SYSTEM_KEYS, "tools") if key in value}
     found = _request(beside | request)
-    answers = [each for key in _ANSWER_KEYS for each in _answers(value, key, takes_text=True)]
+    answers = [answer for key in _ANSWER_KEYS for answer in _answers(value, key, takes_text=True)]
     agent = metadata.get("agent") if isinstance(metadata, dict) else None
     return found._replace(
         messages=found.messages + answers,
@@ -85,7 +88,7 @@ def _generation(value: Json) -> Document:
 
 
 def _answers(holder: Json, key: str, *, takes_text: bool) -> list[Any]:
-    """The messages of a model's answer. One of no known shape counts as its text."""
+    """Return the messages of a model's answer. An answer of no known shape counts as text."""
     written = holder.get(key)
     try:
         answer = _unpacked(written)
@@ -109,7 +112,7 @@ def _answers(holder: Json, key: str, *, takes_text: bool) -> list[Any]:
 
 
 def _unpacked(value: Any) -> Any:
-    """Langfuse's exports hold these fields as JSON text."""
+    """Parse a field that Langfuse's exports hold as JSON text."""
     is_json = isinstance(value, str) and value.lstrip().startswith(("{", "["))
     return parse_json(value) if is_json else value
 

@@ -1,4 +1,4 @@
-"""OpenAI's and Anthropic's chat messages, to and from PentAGI's stored form."""
+"""Converts OpenAI's and Anthropic's chat messages to and from PentAGI's stored form."""
 
 import base64
 from typing import Any
@@ -33,13 +33,13 @@ def is_message(value: Any) -> bool:
 
 
 def role_of(raw: Json) -> str:
-    """As PentAGI names it."""
+    """Return a message's role, under PentAGI's name for it."""
     role = string_at(raw, "role").strip().lower()
     return _ROLES.get(role, role)
 
 
 def is_stored(raw: Json) -> bool:
-    """Whether a message is in PentAGI's own form."""
+    """Tell whether a message is in PentAGI's own form."""
     if raw.get("parts"):
         return True
     if any(raw.get(key) for key in _CHAT_KEYS):
@@ -59,7 +59,7 @@ class ChatReader:
         self.names: dict[str, str] = {}  # of the latest turn's calls, since ids may repeat
 
     def read(self, raw: Any) -> list[Json]:
-        """One message, or several where Anthropic puts tool results inside a user message."""
+        """Convert a message. Anthropic's user message with tool results in it becomes several."""
         if not is_message(raw):
             check_is_no_item(raw)
             raise InputError(f"this is not a message: it has no “role”. {stray_text.WHAT_IS_READ}")
@@ -74,7 +74,7 @@ class ChatReader:
         return stored
 
     def read_one(self, raw: Any) -> Json:
-        """For callers that rely on positions, which Anthropic's format would shift."""
+        """Convert a message to exactly one, for callers that rely on positions."""
         stored = self.read(raw)
         if role_of(raw) == "function" or _flattened(raw).get("function_call"):
             raise InputError("use “tool_calls” and the role “tool” here, not the old functions")
@@ -90,7 +90,7 @@ class ChatReader:
             stored = [self._result(_answered_call(raw) if role == "tool" else "", raw)]
         else:
             stored = self._from_blocks(role, raw)
-        parts = [part for each in stored for part in parts_of(each)]
+        parts = [part for converted in stored for part in parts_of(converted)]
         texts = [part.text or ("" if is_result else part.name or part.type) for part in parts]
         stray_text.check_message(raw, ["content"] if is_result else _CHAT_KEYS, texts)
         return stored
@@ -135,7 +135,7 @@ class ChatReader:
 
 
 def _flattened(raw: Json) -> Json:
-    """LangChain keeps a message's calls under a key of its own."""
+    """Lift out the calls that LangChain keeps under a key of its own."""
     more = raw.get("additional_kwargs")
     if not isinstance(more, dict):
         return raw
@@ -202,7 +202,7 @@ def _answered_call(raw: Json) -> str:
 
 
 def _result_content(content: Any) -> tuple[str, list[Json]]:
-    """Its text, and a part for each image."""
+    """Return a result's text, and a part for each image in it."""
     if content is None or isinstance(content, str):
         return content or "", []
     if isinstance(content, list) and content and all(map(_is_result_block, content)):
@@ -217,7 +217,7 @@ def _is_result_block(block: Any) -> bool:
 
 
 def to_openai(stored: Json) -> Json:
-    """For the messages that a pass makes or repairs. Each tool message has one result."""
+    """Convert a message that a pass has made or repaired. Such a tool message has one result."""
     parts = parts_of(stored)
     if stored["role"] == "tool":
         return {"role": "tool", "tool_call_id": parts[0].id, "content": parts[0].text}

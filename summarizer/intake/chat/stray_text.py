@@ -33,21 +33,26 @@ _LONGEST_NOTE = 100
 
 
 def check_message(raw: Json, read: Collection[str], texts: Collection[str]) -> None:
-    """`texts` came from the keys in `read`. Beside them, a key that we do not know is a note."""
+    """Refuse a message that has text under a key that was not read.
+
+    `texts` came from the keys in `read`. If there are any, an unknown key is taken for a note.
+    """
     for key, value in raw.items():
         if key in read or key in _LABELS:
             continue
         if key in _CONTENT_KEYS:
             repeats = {*texts, "".join(texts)}
-            is_unread = any(each not in repeats for each in _texts_in(value))
+            is_unread = any(text not in repeats for text in _texts_in(value))
         else:
-            is_unread = not any(texts) and _is_no_note(value, any(each in raw for each in read))
+            is_unread = not any(texts) and _is_no_note(
+                value, any(read_key in raw for read_key in read)
+            )
         if is_unread:
             raise _refusal(key)
 
 
 def check_holder(holder: Json, key: str) -> None:
-    """A part that has nothing under `key` must not have its text under another name."""
+    """Refuse a part that has nothing under `key`, and its text under another name."""
     if not holder.get(key):
         for other, value in holder.items():
             if other not in _LABELS and _is_no_note(value, key in holder):
@@ -55,7 +60,7 @@ def check_holder(holder: Json, key: str) -> None:
 
 
 def check_stored(stored: Json) -> None:
-    """Of a message in PentAGI's form."""
+    """Refuse a message in PentAGI's form that has text where PentAGI does not look."""
     parts = parts_of(stored)
     read = ["parts"] if objects_at(stored, "parts") else ["parts", "text"]
     check_message(stored, read, [part.text or part.name or part.type for part in parts])
@@ -66,26 +71,26 @@ def check_stored(stored: Json) -> None:
             check_holder(part.stored["tool_response"], "content")
         elif part.kind == "call":
             check_holder(part.stored["tool_call"]["function"], "arguments")
-    for each in objects_at(stored, "parts"):
-        if each.get("type") == "tool_call":
-            check_holder(each["tool_call"], "function")
+    for stored_part in objects_at(stored, "parts"):
+        if stored_part.get("type") == "tool_call":
+            check_holder(stored_part["tool_call"], "function")
 
 
 def _is_no_note(value: Any, is_beside_a_blank: bool) -> bool:
-    """A text that is there and blank may have a short note beside it. A missing one may not."""
+    """Tell whether a value has more text than a note would. Only a blank text may have a note."""
     return sum(map(len, _texts_in(value))) > (_LONGEST_NOTE if is_beside_a_blank else 0)
 
 
 def _texts_in(value: Any) -> list[str]:
     texts, waiting = [], [value]
     while waiting:
-        each = waiting.pop()
-        if isinstance(each, dict):
-            waiting += (held for key, held in each.items() if key not in ("type", "role"))
-        elif isinstance(each, list):
-            waiting += each
-        elif isinstance(each, str) and each:
-            texts.append(each)
+        item = waiting.pop()
+        if isinstance(item, dict):
+            waiting += (held for key, held in item.items() if key not in ("type", "role"))
+        elif isinstance(item, list):
+            waiting += item
+        elif isinstance(item, str) and item:
+            texts.append(item)
     return texts
 
 

@@ -1,1 +1,1 @@
-"""Two copies of one chain, made into one."""
+"""Merges two copies of one chain, such as an earlier and a later export, into one."""

@@ -1,8 +1,4 @@
-"""Two copies of a chain as one, with all that either holds.
-
-A later export can hold less than an earlier one, since PentAGI cuts a large prompt for its
-summarizer, and the history is rebuilt from those prompts.
-"""
+"""Makes one chain of two copies, with every turn, bill and summary that either holds."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,7 +20,7 @@ class Merged(NamedTuple):
 
 
 def continues(old: ChainRecording, new: ChainRecording) -> bool:
-    """Whether `new` starts with all of `old`, in whatever format either was written."""
+    """Tell whether `new` starts with all of `old`, in whatever format either was written."""
     return len(old.messages) <= len(new.messages) and all(
         one.body == other.body
         or (
@@ -42,12 +38,12 @@ def merge(old: ChainRecording, new: ChainRecording) -> Merged:
     pairs = pairing.pairs
     kept = [pair.kept for pair in pairs if pair.kept]
     earlier, later = (news, olds) if pairing.old_is_later else (olds, news)
-    messages = (later.system or earlier.system) + [m for each in kept for m in each.messages]
+    messages = (later.system or earlier.system) + [m for piece in kept for m in piece.messages]
     from_old, from_new = _Side(old, pairs), _Side(new, [Pair(p.new, p.old, p.kept) for p in pairs])
     first, second = (from_new, from_old) if pairing.old_is_later else (from_old, from_new)
     # An export without the summarizer's rows tells nothing of summaries, or of their cuts.
     fuller = max(second, first, key=lambda side: (len(side.log.summaries), side.cut_prompts))
-    summaries = sum(each.is_summary for each in kept)
+    summaries = sum(piece.is_summary for piece in kept)
     chain = replace(
         new,
         messages=messages,
@@ -74,14 +70,14 @@ def merge(old: ChainRecording, new: ChainRecording) -> Merged:
 
 
 def merge_logs(earlier: FlowLog, later: FlowLog, chains: Iterable[ChainLog]) -> FlowLog:
-    """The later one, and what only the earlier knows: an export may lack PentAGI's other tables."""
-    failures = {each.once: each for each in (*earlier.failures, *later.failures)}.values()
+    """Take the later log, and add what only the earlier knows. An export may lack some tables."""
+    failures = {failed.once: failed for failed in (*earlier.failures, *later.failures)}.values()
     endings = {structs.replace(log.failure, count=1) for log in chains if log.failure}
     return structs.replace(
         later,
         failures=distinct(
-            structs.replace(each, ended=each.ended and each.once.failure in endings)
-            for each in failures
+            structs.replace(failed, ended=failed.ended and failed.once.failure in endings)
+            for failed in failures
         ),
         trace_ids=tuple(dict.fromkeys(later.trace_ids + earlier.trace_ids)),
         title=later.title or earlier.title,
@@ -92,7 +88,7 @@ def merge_logs(earlier: FlowLog, later: FlowLog, chains: Iterable[ChainLog]) -> 
 
 
 def _truer(earlier: Provider | None, later: Provider | None) -> Provider | None:
-    """A row that was read before anyone changed it is the one that the run began with."""
+    """Pick the provider that the run began with: a row that was read before anyone changed it."""
     is_sure = earlier and earlier.slots and not earlier.changed
     return earlier if not later or (is_sure and (later.changed or not later.slots)) else later
 
@@ -113,19 +109,24 @@ class _Side:
         self.log = structs.replace(
             log,
             bills=tuple(
-                structs.replace(each, first=self._at(each.first), last=self._at(each.last + 1) - 1)
-                for each in log.bills
+                structs.replace(bill, first=self._at(bill.first), last=self._at(bill.last + 1) - 1)
+                for bill in log.bills
             ),
             summaries=tuple(map(self._summary, log.summaries)),
             system_sizes=tuple((self._at(turn), size) for turn, size in log.system_sizes),
         )
-        were_cut, are_cut = (sum(each.cut for each in its.summaries) for its in (log, self.log))
+        were_cut, are_cut = (
+            sum(summary.cut for summary in its.summaries) for its in (log, self.log)
+        )
         is_mended = were_cut and not are_cut
         self.cut_prompts = 0 if is_mended else max(are_cut, chain.cut_prompts - were_cut + are_cut)
         self.lost_messages = 0 if is_mended else max(0, chain.lost_messages - regained)
 
     def _number(self, pairs: list[Pair]) -> int:
-        """Returns how many messages the other copy adds before this one's end."""
+        """Give this copy's turns and sections their places in the merged chain.
+
+        Return the number of messages that the other copy adds before this one's end.
+        """
         start = sections = regained = waiting = 0
         stands_for_more = False
         for own, _, kept in pairs:

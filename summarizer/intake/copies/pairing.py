@@ -73,11 +73,11 @@ class Pairing:
             return replace(old, in_cut_prompt=False) if not new.in_cut_prompt else old
         fuller = fuller_copy(old, new, self._olds, self._news)
         if fuller is None and _is_same_question(old, new):
-            return max(old, new, key=lambda each: each.size)
+            return max(old, new, key=lambda piece: piece.size)
         return old if fuller and fuller.identity == old.identity else fuller
 
     def _next_in_common(self, old: int, new: int) -> tuple[int, int]:
-        """The nearest places at which the two copies agree again, or their ends."""
+        """Find the nearest places at which the two copies agree again, or else their ends."""
         best, distance = (len(self._olds.all), len(self._news.all)), float("inf")
         for at in range(new, len(self._news.all)):
             if at - new >= distance:
@@ -95,13 +95,17 @@ class Pairing:
         return Pair(old, new, later if is_answered else kept)
 
     def _add_gap(self, olds: list[Piece], news: list[Piece], *, is_closed: bool) -> None:
-        """In a closed gap both copies cover the same stretch. At the end one may run on."""
+        """Decide what to keep of a stretch in which the copies differ.
+
+        A closed gap ends where they agree again, so both cover the same turns. At the end of the
+        chain, one copy may simply run on.
+        """
         kept_olds, kept_news = olds, news
         if is_closed and olds and _holds_as_much(olds, news):
             kept_news = []
-        elif is_closed and any(each.is_turn for each in news):
-            has_turns = any(each.is_turn for each in olds)
-            kept_olds = [each for each in olds if has_turns and not each.is_summary]
+        elif is_closed and any(piece.is_turn for piece in news):
+            has_turns = any(piece.is_turn for piece in olds)
+            kept_olds = [piece for piece in olds if has_turns and not piece.is_summary]
         elif not is_closed and self.old_is_later:
             kept_news = _without_last_request(news)
         elif not is_closed and news:
@@ -115,17 +119,20 @@ class Pairing:
 def _kept(
     pieces: list[Piece], chosen: list[Piece], others: list[Piece]
 ) -> list[tuple[Piece, Piece | None]]:
-    known = {each.texts[:-1]: each for each in reversed(others) if each.is_turn and each.texts}
-    kept = {each: without_known_head(each, known) for each in chosen}
-    return [(each, kept.get(each)) for each in pieces]
+    known = {piece.texts[:-1]: piece for piece in reversed(others) if piece.is_turn and piece.texts}
+    kept = {piece: without_known_head(piece, known) for piece in chosen}
+    return [(piece, kept.get(piece)) for piece in pieces]
 
 
 def _lateness(end: list[Piece]) -> tuple[bool, ...]:
-    """Of two ends that differ, the later went on to a new request, or summarized the other."""
+    """Return a key by which the later of two different ends sorts last.
+
+    The later one went on to a new request, or has summarized the other.
+    """
     return (
         bool(end) and end[0].is_request,
-        any(not each.is_request for each in end),
-        any(each.is_summary or each.in_cut_prompt for each in end),
+        any(not piece.is_request for piece in end),
+        any(piece.is_summary or piece.in_cut_prompt for piece in end),
     )
 
 
@@ -139,16 +146,16 @@ def _is_same_question(old: Piece, new: Piece) -> bool:
 
 def _holds_as_much(one: list[Piece], other: list[Piece]) -> bool:
     def amounts(pieces: list[Piece]) -> tuple[int, int]:
-        return sum(each.is_turn for each in pieces), sum(each.size for each in pieces)
+        return sum(piece.is_turn for piece in pieces), sum(piece.size for piece in pieces)
 
     return all(ours >= theirs for ours, theirs in zip(amounts(one), amounts(other), strict=True))
 
 
 def _without_last_request(end: list[Piece]) -> list[Piece]:
-    """A restore replaces a request that got no answer."""
+    """Drop a last request that got no answer, since a restore replaces it."""
     return end[:-1] if end and end[-1].is_request else end
 
 
 def _is_whole(pieces: list[Piece]) -> bool:
-    is_damaged = any(each.is_summary or each.in_cut_prompt for each in pieces)
-    return not is_damaged and any(each.is_turn for each in pieces)
+    is_damaged = any(piece.is_summary or piece.in_cut_prompt for piece in pieces)
+    return not is_damaged and any(piece.is_turn for piece in pieces)

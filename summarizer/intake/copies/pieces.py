@@ -1,4 +1,4 @@
-"""A chain as requests and turns that can be told in another copy of it, whole or cut."""
+"""Splits a chain into requests and turns that can be recognised in another copy, whole or cut."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ class Piece:
 
     @property
     def is_summary(self) -> bool:
-        return not self.is_request and is_summary(*(each.outline for each in self.messages))
+        return not self.is_request and is_summary(*(packed.outline for packed in self.messages))
 
     @property
     def is_turn(self) -> bool:
@@ -45,7 +45,7 @@ class Piece:
     @cached_property
     def texts(self) -> tuple[str, ...]:
         """What a summarizer's prompt keeps of it: no ids, reasoning or images."""
-        parts = (part for each in self.messages for part in parts_of(each.stored()))
+        parts = (part for packed in self.messages for part in parts_of(packed.stored()))
         texts = [
             units.encodable(part.text)
             for part in parts
@@ -67,8 +67,8 @@ class Piece:
 
     @property
     def unanswered(self) -> list[tuple[str, str]]:
-        answered = {each[0] for result in self.messages[1:] for each in result.outline.tools}
-        return [each[:2] for each in self.messages[0].outline.tools if each[0] not in answered]
+        answered = {tool[0] for result in self.messages[1:] for tool in result.outline.tools}
+        return [tool[:2] for tool in self.messages[0].outline.tools if tool[0] not in answered]
 
 
 class Pieces:
@@ -78,12 +78,12 @@ class Pieces:
         self.all: list[Piece] = []
         cut = self._turns_in_cut_prompts()
         groups: list[list[PackedMessage]] = []
-        for each in chain.messages[len(self.system) :]:
-            role, before = each.outline.role, groups[-1][0].outline.role if groups else ""
+        for packed in chain.messages[len(self.system) :]:
+            role, before = packed.outline.role, groups[-1][0].outline.role if groups else ""
             if (role == "tool" and groups) or role == before == "human":
-                groups[-1].append(each)
+                groups[-1].append(packed)
             else:
-                groups.append([each])
+                groups.append([packed])
         turns = sections = 0
         for group in groups:
             if group[0].outline.role == "human":
@@ -94,7 +94,7 @@ class Pieces:
                 turns += 1
 
     def _turns_in_cut_prompts(self) -> range | set[int]:
-        spans = [each.span for each in self.chain.log.summaries if each.cut]
+        spans = [summary.span for summary in self.chain.log.summaries if summary.cut]
         if self.chain.cut_prompts and not spans:  # nothing tells which, so it may be any
             return range(len(self.chain.messages))
         return turns_in(spans)
@@ -105,7 +105,7 @@ class Pieces:
 
 
 def fuller_copy(old: Piece, new: Piece, olds: Pieces, news: Pieces) -> Piece | None:
-    """The most that two copies of a turn hold, or None when they are different turns."""
+    """Return the most that two copies of a turn hold, or None if they are different turns."""
     if not (old.is_turn and new.is_turn):
         return None
     for early, late, others in ((old, new, olds), (new, old, news)):
@@ -119,9 +119,10 @@ def fuller_copy(old: Piece, new: Piece, olds: Pieces, news: Pieces) -> Piece | N
 
 
 def without_known_head(piece: Piece, known: Mapping[tuple[str, ...], Piece]) -> Piece:
-    """Where a cut joined a known result's head to a later one's tail, the tail alone.
+    """Mend a piece in which a cut joined the head of one result to the tail of a later one.
 
-    `known` has the other copy's turns, by all their texts but the last.
+    If the other copy has the first result whole, only the tail is kept. `known` has that copy's
+    turns, by all their texts but the last.
     """
     whole = known.get(piece.texts[:-1])
     if not (whole and piece.in_cut_prompt and piece.calls and len(piece.messages) > 1):
@@ -148,7 +149,7 @@ def _completed(early: Piece, late: Piece) -> Piece:
     if not late.in_cut_prompt:
         return late
     # A turn that comes out of a prompt has made-up call ids.
-    parts = (part for each in late.messages[1:] for part in parts_of(each.stored()))
+    parts = (part for packed in late.messages[1:] for part in parts_of(packed.stored()))
     missing = early.unanswered
     results = [part.text for part in parts if part.kind == "result"][-len(missing) :]
     added = [result_message(*call, text) for call, text in zip(missing, results, strict=False)]
@@ -160,7 +161,10 @@ def _are_cut_from(texts: Sequence[str], wholes: Sequence[str], others: Pieces) -
 
 
 def _is_cut_from(text: str, whole: str, others: Pieces) -> bool:
-    """A cut leaves a text's head, its tail or both; or its head with a later text's tail."""
+    """Tell whether a text is what a cut left of a whole one.
+
+    A cut leaves the head, the tail or both. It can also join the head to a later text's tail.
+    """
     rest = text[_shared_start(text, whole) :]
     between = rest[: len(rest) - _shared_start(rest[::-1], whole[::-1])]
     if len(between) <= _TAGS and (between in "\n" or "\n<" in between or ">\n" in between):

@@ -1,8 +1,4 @@
-r"""The text format of psql's \copy, which doubles every backslash.
-
-Such JSON often still parses, with every newline read as two characters, so it is recognised up
-front: it has no backslash that stands alone.
-"""
+"""Reads the text format of psql's copy command, which doubles every backslash."""
 
 import re
 from collections.abc import Iterator

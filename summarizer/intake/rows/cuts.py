@@ -33,7 +33,7 @@ class _Gap(NamedTuple):
 
 
 class CutFiller:
-    """Holds the tool calls and the rows of one flow."""
+    """Fills the cuts in one flow's prompts from that flow's tool calls."""
 
     def __init__(self, calls: Sequence[ToolCall], rows: Sequence[Row]) -> None:
         self.calls = sorted(calls, key=lambda call: call.id)

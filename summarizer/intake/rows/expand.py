@@ -1,4 +1,17 @@
-"""Puts the turns back in place of each summary in a stored chain, nested summaries too."""
+"""Rebuilds a whole history, by putting the turns back in place of each summary.
+
+PentAGI stores only the summarized chain. But it also stores each call to the summarizer as a row,
+whose prompt quotes the turns and whose answer is the summary. Take these rows, in which H is a
+request, T a turn and S a summary:
+
+    row 7, the agent's chain    H  S2  T4
+    row 8, the summarizer       prompt: T1 T2    answer: S1
+    row 9, the summarizer       prompt: S1 T3    answer: S2
+
+The text of S2 is the answer of row 9, so S2 gives way to S1 T3. In the same way S1 gives way to T1
+T2, and the history is H T1 T2 T3 T4. A summary with no such row stays as it is. A prompt that
+PentAGI cut gives back only a part, and the chain is then marked as a lower bound.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -56,7 +69,7 @@ class Expansion:
         messages = self.system.copy()
         for section in self.sections:
             messages += section.humans
-            messages += (each for turn in section.turns for each in turn)
+            messages += (packed for turn in section.turns for packed in turn)
         return messages
 
 
@@ -71,7 +84,10 @@ _Item = RebuiltSection | _Pending | Undone
 
 
 class Expander:
-    """Holds one flow's summarizer rows. A cached answer writes no row, so tasks share them."""
+    """Undoes summaries with one flow's summarizer rows.
+
+    All the flow's tasks share those rows, because PentAGI writes none for a cached answer.
+    """
 
     def __init__(
         self, rows: Sequence[Row], id_bytes: int, budget: limits.Budget, originals: FlowOriginals
@@ -87,7 +103,7 @@ class Expander:
 
     def expand(self, stored: Row) -> Expansion:
         messages = stored.messages
-        history = build_history([each.outline for each in messages])
+        history = build_history([packed.outline for packed in messages])
         expansion = Expansion(messages[: history.has_system])
         # A stack, since a long task nests its summaries deeper than Python recurses.
         stack: list[_Item] = []
@@ -122,7 +138,7 @@ class Expander:
         expansion.lost_messages += prompt.lost_messages
         for turn in prompt.turns:
             self.originals.put_back_reasoning(turn[0], stored.model.provider)
-        turns = [[PackedMessage.of(each) for each in turn] for turn in prompt.turns]
+        turns = [[PackedMessage.of(quoted) for quoted in turn] for turn in prompt.turns]
         here = len(expansion.sections) - 1, len(section.turns)
         again = len(turns) == 1 and is_condensed(turns[0])
         undone = [Undone(row, here, here, again, prompt.turns_before_cut is not None)]
@@ -138,7 +154,11 @@ class Expander:
     def _row_behind(
         self, text: bytes | None, before_row: float, stored: Row, used: set[int]
     ) -> Row | None:
-        """Of rows with the same text: an unused one, from the same task, and then the newest."""
+        """Find the row that wrote a summary.
+
+        Among rows with the same text, prefer an unused one, then one of the same task, then the
+        newest.
+        """
         rows = self.by_summary.get(text, ()) if text else ()
         return max(
             (row for row in rows if row.id < before_row),
@@ -157,13 +177,13 @@ def _section(
 
 
 def human_text(humans: Iterable[PackedMessage]) -> bytes:
-    """As a prompt quotes it."""
-    parts = (part for each in humans for part in parts_of(each.stored()))
+    """Join the text of human messages as a summarizer's prompt quotes it."""
+    parts = (part for human in humans for part in parts_of(human.stored()))
     return b"\n".join(utf8(part.text) for part in parts if part.kind == "text")
 
 
 def is_condensed(turn: TurnMessages) -> bool:
-    return is_summary(*(each.outline for each in turn))
+    return is_summary(*(packed.outline for packed in turn))
 
 
 def _summary_text(turn: TurnMessages) -> bytes | None:
@@ -172,14 +192,17 @@ def _summary_text(turn: TurnMessages) -> bytes | None:
         return None
     if not ai.tools:
         return utf8(parts_of(turn[0].stored())[0].text.removeprefix(MARKER))
-    results = (part for each in turn[1:] for part in parts_of(each.stored()))
+    results = (part for result in turn[1:] for part in parts_of(result.stored()))
     return next((utf8(part.text) for part in results if part.id == ai.tools[0][0]), None)
 
 
 def _unmerged(
     humans: list[PackedMessage], prompt: Prompt, turns: list[TurnMessages], row_id: int
 ) -> list[RebuiltSection | _Pending]:
-    """Task i owns turn i. After a cut, the turns are counted from the end."""
+    """Split a merged section into those that it was made of.
+
+    The prompt's n-th task owns its n-th turn. After a cut, the turns are counted from the end.
+    """
     owned: list[list[TurnMessages]] = [[] for _ in prompt.tasks]
     head = len(turns) if prompt.turns_before_cut is None else prompt.turns_before_cut
     skipped = max(0, len(owned) - len(turns))
@@ -192,8 +215,11 @@ def _unmerged(
 
 
 def _human_parts(merged: list[PackedMessage], tasks: list[str]) -> list[list[Json]]:
-    """A merged header still has the exact parts, which a prompt runs together with newlines."""
-    parts = [part for each in merged for part in parts_of(each.stored())]
+    """Split a merged header into each task's parts.
+
+    The header has them exactly, unlike the prompt.
+    """
+    parts = [part for human in merged for part in parts_of(human.stored())]
     owned: list[list[Json]] = []
     at = 0
     for task in tasks:

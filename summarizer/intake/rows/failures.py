@@ -1,4 +1,4 @@
-"""Whose call each quoted failure was, and whether it ended that chain."""
+"""Works out whose call each quoted failure was, and whether it ended that chain."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -11,7 +11,7 @@ from msgspec import structs
 
 from summarizer.chains.history import build_history
 from summarizer.chains.run_log import Failure, FlowFailure, ModelName, distinct
-from summarizer.intake.rows.ledger import Ledger, Report
+from summarizer.intake.rows.other_tables import OtherTables, Report
 from summarizer.intake.rows.row import Row
 from summarizer.intake.rows.wordings import Quote
 from summarizer.pentagi.catalogue import AGENTS
@@ -32,7 +32,7 @@ class Failures(NamedTuple):
 
 def find_failures(
     rows: Sequence[Row],
-    ledger: Ledger,
+    other_tables: OtherTables,
     newest: Collection[int],
     left_out: Collection[int | None],
 ) -> Failures:
@@ -40,7 +40,7 @@ def find_failures(
 
     `rows` are in the order of their ids, and `newest` has those that no restore went on from.
     """
-    finder = _Finder(rows, ledger)
+    finder = _Finder(rows, other_tables)
     # A reflector, the fixer and toolcalls quote the same attempts, so the highest count stands.
     seen: dict[str, list[FlowFailure]] = defaultdict(list)
     endings: dict[int, FlowFailure] = {}
@@ -66,9 +66,9 @@ def _count(sighting: FlowFailure) -> int:
 
 
 class _Finder:
-    def __init__(self, rows: Sequence[Row], ledger: Ledger) -> None:
+    def __init__(self, rows: Sequence[Row], other_tables: OtherTables) -> None:
         self.rows = rows
-        self.ledger = ledger
+        self.other_tables = other_tables
         self.models = {row.type: row.model for row in rows}
         self.by_id = {row.id: row for row in rows}
         self.by_type: dict[str, list[Row]] = defaultdict(list)
@@ -79,7 +79,9 @@ class _Finder:
         self.is_waiting = cache(self._is_waiting)
 
     def sightings(self) -> Iterator[tuple[str, Quote, Row | None, bool]]:
-        """Where it is quoted, the quote, the sender's row, and whether that row ends there."""
+        """Yield each quote: where it stands, the quote, the sender's row, and whether that row ends
+        there.
+        """
         for row in self.rows:
             if not row.quote:
                 continue
@@ -90,18 +92,18 @@ class _Finder:
             else:
                 yield row.type, row.quote, *self._given_up(earlier)
         flow_id = self.rows[0].flow_id
-        for quote, task_id, ended in self.ledger.failed_calls[flow_id]:
+        for quote, task_id, ended in self.other_tables.failed_calls[flow_id]:
             its = self.by_type[quote.sender]
             stop = bisect_left(its, ended, key=_created) if ended else len(its)
             earlier = [row for row in _before(its, stop) if row.task_id == task_id]
             yield "toolcalls", quote, *self._given_up(earlier)
-        for report in self.ledger.reports[flow_id]:
+        for report in self.other_tables.reports[flow_id]:
             yield "reports", report.quote, *self._reported(report)
 
     def _reported(self, report: Report) -> tuple[Row | None, bool]:
         """Find the row that a report is about. A user's next input may have got it going again."""
         candidates = self.by_type[report.quote.sender] if report.quote.sender else []
-        row = self.by_id.get(self.ledger.assistant_rows.get(report.assistant_id) or -1)
+        row = self.by_id.get(self.other_tables.assistant_rows.get(report.assistant_id) or -1)
         if row is None or not row.messages:
             begun = (row for row in candidates if _created(row) <= (report.written or _FAR_AHEAD))
             of_its_task = [row for row in begun if report.task_id in (None, row.task_id)]
@@ -112,7 +114,10 @@ class _Finder:
         return row, self.is_waiting(row.id) and not went_on
 
     def _advised(self, advice: Row, quote: Quote, earlier: list[Row]) -> tuple[Row | None, bool]:
-        """The advice may have helped, and then the row was written again."""
+        """Find the row that a reflector advised, and whether it ended.
+
+        If the advice helped, it went on.
+        """
         for row in (row for row in earlier if row.task_id == advice.task_id):
             if not row.updated or not advice.created:
                 return row, self.is_waiting(row.id)

@@ -21,8 +21,8 @@ from summarizer.intake.rows.expand import (
     is_condensed,
 )
 from summarizer.intake.rows.failures import find_failures
-from summarizer.intake.rows.ledger import Ledger, Run
 from summarizer.intake.rows.logs import chain_log, flow_log
+from summarizer.intake.rows.other_tables import OtherTables, Run
 from summarizer.intake.rows.row import Row
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.tokens.cuts import read_in_full
@@ -30,48 +30,52 @@ from summarizer.tokens.cuts import read_in_full
 
 @dataclass(eq=False)
 class _Lineage:
-    """Rows that restores copied from one another. The newest stands for them all."""
+    """The rows of one chain, which restores copied from one another. The newest stands for all."""
 
     rows: list[Row]
     copied_from: Optional["_Lineage"] = None
 
 
-def rebuild_flows(rows: Iterable[Row], ledger: Ledger | None = None) -> list[FlowRecording]:
-    """Without the flows and assistants that PentAGI has deleted."""
-    ledger = ledger or Ledger()
+def rebuild_flows(
+    rows: Iterable[Row], other_tables: OtherTables | None = None
+) -> list[FlowRecording]:
+    """Rebuild the flows of these rows. Flows and assistants that PentAGI deleted are left out."""
+    other_tables = other_tables or OtherTables()
     by_flow: dict[int | None, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.id):
-        if not ledger.flows.get(row.flow_id, Run()).is_deleted:
+        if not other_tables.flows.get(row.flow_id, Run()).is_deleted:
             by_flow[row.flow_id].append(row)
     lineages = {flow_id: _lineages(its_rows) for flow_id, its_rows in by_flow.items()}
     limits.CHAINS.check(sum(map(len, lineages.values())))
     budget = limits.Budget()
-    flows = (_flow(by_flow[key], its, budget, ledger) for key, its in lineages.items() if its)
+    flows = (_flow(by_flow[key], its, budget, other_tables) for key, its in lineages.items() if its)
     return [flow for flow in flows if flow.chains]
 
 
-def left_out(rows: Collection[Row], ledger: Ledger) -> str:
-    """What `rebuild_flows` passes over, in words. Blank if nothing."""
+def left_out(rows: Collection[Row], other_tables: OtherTables) -> str:
+    """Say what `rebuild_flows` passes over, or nothing if it takes all."""
     ids = {row.flow_id for row in rows}
-    flows = {each for each in ids if ledger.flows.get(each, Run()).is_deleted}
-    runs = (ledger.assistants[r.flow_id].get(r.id, Run()) for r in rows if r.flow_id not in flows)
+    flows = {flow_id for flow_id in ids if other_tables.flows.get(flow_id, Run()).is_deleted}
+    runs = (
+        other_tables.assistants[r.flow_id].get(r.id, Run()) for r in rows if r.flow_id not in flows
+    )
     counts = {"flow": len(flows), "assistant": sum(run.is_deleted for run in runs)}
     named = " and ".join(units.counted(count, noun) for noun, count in counts.items() if count)
     return named and f"left out {named} that PentAGI has deleted"
 
 
 def _flow(
-    rows: list[Row], lineages: list[_Lineage], budget: limits.Budget, ledger: Ledger
+    rows: list[Row], lineages: list[_Lineage], budget: limits.Budget, other_tables: OtherTables
 ) -> FlowRecording:
     flow_id = rows[0].flow_id
-    assistants = ledger.assistants[flow_id]
+    assistants = other_tables.assistants[flow_id]
     deleted = {row_id for row_id, run in assistants.items() if run.is_deleted}
     newest_ids = {lineage.rows[-1].id for lineage in lineages}
-    failures = find_failures(rows, ledger, newest_ids, deleted)
-    log, providers = _as_it_ran(rows, ledger)
+    failures = find_failures(rows, other_tables, newest_ids, deleted)
+    log, providers = _as_it_ran(rows, other_tables)
     measured = _measure(rows)
     expander = Expander(
-        rows, measured.id_bytes or ID_BYTES, budget, ledger.originals.flows[flow_id]
+        rows, measured.id_bytes or ID_BYTES, budget, other_tables.originals.flows[flow_id]
     )
     whole: dict[_Lineage | None, list[RebuiltSection]] = {}
     chains = []
@@ -84,7 +88,7 @@ def _flow(
             whole[lineage] = expansion.sections.copy()
             chain = _chain(lineage, expansion, whole.get(lineage.copied_from, []))
         models[newest.model] += len(chain.messages)
-        replayed.update(each.row.id for each in expansion.undone)
+        replayed.update(undone.row.id for undone in expansion.undone)
         if newest.id not in deleted:
             failure, provider = failures.endings.get(newest.id), providers.get(newest.id)
             chain.log = structs.replace(chain.log, failure=failure, provider=provider)
@@ -97,12 +101,19 @@ def _flow(
     )
 
 
-def _as_it_ran(rows: list[Row], ledger: Ledger) -> tuple[FlowLog, dict[int | None, Provider]]:
-    """What the ledger has of the flow, and the rows that ran on another provider than it."""
-    flow, assistants = ledger.flows.get(rows[0].flow_id, Run()), ledger.assistants[rows[0].flow_id]
+def _as_it_ran(
+    rows: list[Row], other_tables: OtherTables
+) -> tuple[FlowLog, dict[int | None, Provider]]:
+    """Return the flow's log from the other tables, and the rows that had another provider."""
+    flow, assistants = (
+        other_tables.flows.get(rows[0].flow_id, Run()),
+        other_tables.assistants[rows[0].flow_id],
+    )
     until = max(filter(None, (row.updated or row.created for row in rows)), default=None)
-    own = ledger.provider(flow, flow.user_id, until)
-    providers = {key: ledger.provider(run, flow.user_id, until) for key, run in assistants.items()}
+    own = other_tables.provider(flow, flow.user_id, until)
+    providers = {
+        key: other_tables.provider(run, flow.user_id, until) for key, run in assistants.items()
+    }
     # An agent with no task worked for an assistant, and no row says for which.
     if len(theirs := set(providers.values())) == 1:
         providers |= dict.fromkeys((row.id for row in rows if row.task_id is None), theirs.pop())
@@ -111,10 +122,12 @@ def _as_it_ran(rows: list[Row], ledger: Ledger) -> tuple[FlowLog, dict[int | Non
         trace_ids=tuple(run.trace_id for run in runs if run.trace_id and not run.is_deleted),
         title=flow.title,
         status=flow.status,
-        schema_version=ledger.schema_version(),
+        schema_version=other_tables.schema_version(),
         provider=own,
     )
-    return log, {key: each for key, each in providers.items() if each and each != own}
+    return log, {
+        key: provider for key, provider in providers.items() if provider and provider != own
+    }
 
 
 def _lineages(rows: list[Row]) -> list[_Lineage]:
@@ -145,7 +158,7 @@ def _chain(lineage: _Lineage, expansion: Expansion, source: list[RebuiltSection]
             break
         expansion.sections[inherited] = RebuiltSection(own.humans, [own.summary])
         inherited += 1
-    expansion.undone = [each for each in expansion.undone if each.last[0] >= inherited]
+    expansion.undone = [undone for undone in expansion.undone if undone.last[0] >= inherited]
     first, row = lineage.rows[0], lineage.rows[-1]
     return ChainRecording(
         key=f"{row.type}, row {first.id}",
@@ -167,7 +180,10 @@ def _section_opening(section: RebuiltSection) -> str:
 
 
 def _opening(expansion: Expansion) -> str:
-    """Blank when the start is condensed, and so would differ between two exports."""
+    """Fingerprint a chain's start.
+
+    A summarized start gets none, as two exports would differ in it.
+    """
     first = expansion.sections[0]
     if first.turns and is_condensed(first.turns[0]):
         return ""
@@ -175,18 +191,18 @@ def _opening(expansion: Expansion) -> str:
 
 
 def _bytes_per_token(rows: list[Row]) -> float:
-    """Of the single exchanges that the server read in full."""
+    """Measure the ratio on the single exchanges that the server read in full."""
     sent: dict[ModelName, list[tuple[int, int]]] = defaultdict(list)
     for row in rows:
-        if row.usage.input and (size := sum(each.size for each in row.texts[:2])):
+        if row.usage.input and (size := sum(text.size for text in row.texts[:2])):
             sent[row.model].append((size, row.usage.input))
-    whole = [each for its in sent.values() for each in compress(its, read_in_full(its))]
+    whole = [sample for its in sent.values() for sample in compress(its, read_in_full(its))]
     tokens = sum(billed for _, billed in whole)
     return round(sum(size for size, _ in whole) / tokens, 2) if tokens else 0
 
 
 def _measure(rows: list[Row]) -> Assumptions:
-    ids = (each[0] for row in rows for message in row.messages for each in message.outline.tools)
+    ids = (tool[0] for row in rows for message in row.messages for tool in message.outline.tools)
     found = assumptions.measured((len(row.summary) for row in rows), ids)
     ratio = _bytes_per_token(rows)
     return replace(found, bytes_per_token=ratio if RATIO.least <= ratio <= RATIO.most else None)

@@ -1,4 +1,4 @@
-"""What rows tell of a run besides its text: which turns each row paid for, and each summary."""
+"""Works out from rows which turns each bill paid for, and what each summary stood for."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
@@ -23,7 +23,10 @@ _SECTIONS_IN_A_ROW = 50  # how far back a row's last request is looked for
 
 
 def chain_log(rows: Sequence[Row], expansion: Expansion, inherited: int) -> ChainLog:
-    """`rows` are those that restores copied from one another, oldest first."""
+    """Make one chain's log.
+
+    `rows` are those that restores copied from one another, oldest first.
+    """
     starts = [0, *accumulate(len(section.turns) for section in expansion.sections)]
     bills, system_sizes = [], []
     for sections, its_rows in reversed(list(_shares(rows, expansion, inherited))):
@@ -41,7 +44,10 @@ def chain_log(rows: Sequence[Row], expansion: Expansion, inherited: int) -> Chai
 
 
 def flow_log(rows: Sequence[Row], replayed: Collection[int], known: FlowLog) -> FlowLog:
-    """`replayed` has the ids of the summarizer's rows whose work a replay does again."""
+    """Make a flow's log.
+
+    `replayed` has the ids of the summarizer's rows that a replay makes again.
+    """
     exchanges = (
         Exchange(
             row.type,
@@ -63,8 +69,13 @@ def flow_log(rows: Sequence[Row], replayed: Collection[int], known: FlowLog) -> 
 def _shares(
     rows: Sequence[Row], expansion: Expansion, inherited: int
 ) -> Iterator[tuple[range, list[Row]]]:
-    """The sections of each row, newest first. One whose end cannot be found joins the next."""
-    requests = [human_text(each.humans) for each in expansion.sections] if len(rows) > 1 else []
+    """Yield the sections that each row paid for, newest first.
+
+    A row whose last section cannot be found is joined to the next.
+    """
+    requests = (
+        [human_text(section.humans) for section in expansion.sections] if len(rows) > 1 else []
+    )
     stop = len(expansion.sections)
     sharing: list[Row] = []
     for row in reversed(rows):
@@ -87,9 +98,11 @@ def _summaries(
     def turn_at(section: int, turn: int) -> int:
         return starts[section] + (0 if section < inherited else turn)
 
-    for each in sorted(expansion.undone, key=lambda each: each.row.id):
-        if each.of_requests:
-            span = Span(numbers[each.first[0]], numbers[each.last[0]], of_requests=True)
+    for undone in sorted(expansion.undone, key=lambda undone: undone.row.id):
+        if undone.of_requests:
+            span = Span(numbers[undone.first[0]], numbers[undone.last[0]], of_requests=True)
         else:
-            span = Span(turn_at(*each.first), turn_at(*each.last), again=each.again)
-        yield RecordedSummary(span, len(each.row.summary), each.cut, marks_in(each.row.summary))
+            span = Span(turn_at(*undone.first), turn_at(*undone.last), again=undone.again)
+        yield RecordedSummary(
+            span, len(undone.row.summary), undone.cut, marks_in(undone.row.summary)
+        )

@@ -14,7 +14,7 @@ from summarizer.chains.messages import Json, digest_of, parts_of, text_part, utf
 from summarizer.intake.rows.prompts import CUT_MARK
 from summarizer.intake.rows.row import Row, id_in, moment_of
 
-# The columns that are read here, beyond those of the ledger.
+# The columns that are read here, beyond those in `other_tables`.
 COLUMNS = {
     "toolcalls": ("id", "args", "subtask_id", "created_at"),
     "msglogs": ("thinking",),
@@ -64,7 +64,7 @@ class FlowOriginals:
 
 
 class Originals:
-    """Keeps them for the flows of one schema that need them, since the tables are large."""
+    """Keeps original results and reasoning. They are large, so only for flows that need them."""
 
     def __init__(self) -> None:
         self.flows: dict[int | None, FlowOriginals] = defaultdict(FlowOriginals)

@@ -78,7 +78,10 @@ def _ended(text: bytes) -> bytes:
 
 
 def _split_at_cut(prompt: bytes) -> tuple[bytes, bytes | None]:
-    """The mark counts only at its exact place, so text that quotes it does no harm."""
+    """Split a prompt where PentAGI cut it.
+
+    The mark counts only at its exact place, not in a quote.
+    """
     for size in _HEAD_SIZES:
         at = prompt.find(CUT_MARK, size, size + _SPLIT_CHARACTER_GROWTH + len(CUT_MARK))
         head, tail = prompt[:at], prompt[at + len(CUT_MARK) :]
@@ -111,10 +114,13 @@ def _elements(text: bytes, *, has_start: bool, has_end: bool) -> list[Element] |
 
 
 def _joined_at_cut(before: list[Element], after: list[Element]) -> list[Element]:
-    """The tail starts inside a message whose id is one less than the next id in it."""
+    """Join the elements before and after a cut, and count the messages that were lost in it.
+
+    The tail starts inside a message, whose id is one less than the next id in the tail.
+    """
     last, first = before[-1], after[0]
     last_id = -1 if last.message is None else last.message
-    next_id = next((each.message for each in after if each.message is not None), None)
+    next_id = next((element.message for element in after if element.message is not None), None)
     first_id = last_id + (first.tag != last.tag) if next_id is None else next_id - 1
     for element in after:
         if element.message is None:
@@ -142,7 +148,7 @@ class _Turn:
     def answer(self, name: str, content: str) -> None:
         if not self.unanswered:
             self.call(name, "")
-        call = next((each for each in self.unanswered if each[1] == name), self.unanswered[0])
+        call = next((call for call in self.unanswered if call[1] == name), self.unanswered[0])
         self.unanswered.remove(call)
         self.results.append(result_message(call[0], name or call[1], content))
 
@@ -156,7 +162,7 @@ def _assemble(elements: list[Element], id_bytes: int) -> Prompt:
     prompt = Prompt()
     turns: list[_Turn] = []
     for element in elements:
-        name, text = (each.decode("utf-8", "replace") for each in (element.name, element.text))
+        name, text = (text.decode("utf-8", "replace") for text in (element.name, element.text))
         if element.tag == b"task":
             prompt.tasks.append(text)
             continue

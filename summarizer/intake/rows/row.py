@@ -1,4 +1,4 @@
-"""One row of PentAGI's msgchains table, however it was exported."""
+"""Reads one row of PentAGI's msgchains table, however it was exported."""
 
 import re
 from contextlib import suppress
@@ -47,7 +47,7 @@ class Row(Struct, frozen=True, gc=False):
 
 
 def _column(name: str) -> str | None:
-    """Reporting tools write flow_id as “Flow ID” or flowId."""
+    """Return the column that a heading means. Some tools write flow_id as “Flow ID” or flowId."""
     return _BY_LETTERS.get(re.sub(r"[\s_-]", "", name.lower()))
 
 
@@ -59,7 +59,7 @@ def is_row(value: Any) -> bool:
 
 
 def read_row(cells: Json, number: int) -> Row:
-    """`number` stands in for the id when the export has none."""
+    """Read a row from its cells. `number` stands in for the id if the export has none."""
     cells = {column: cell for name, cell in cells.items() if (column := _column(name))}
     kind = text_in(cells, "type").lower()
     if not kind:
@@ -83,7 +83,7 @@ def _chain(cell: Any) -> list[Json]:
     with located("in “chain”"):
         while isinstance(cell, str):
             cell = None if _is_null(cell) else parse_json(cell)
-    return [each | {"role": role_of(each)} for each in objects_at({"chain": cell}, "chain")]
+    return [raw | {"role": role_of(raw)} for raw in objects_at({"chain": cell}, "chain")]
 
 
 def _agent_chain(chain: list[Json]) -> Json:
@@ -96,8 +96,8 @@ def _agent_chain(chain: list[Json]) -> Json:
 
 def _exchange(kind: str, chain: list[Json]) -> Json:
     def text_of(role: str) -> bytes:
-        messages = (each for each in chain if each["role"] == role)
-        return b"".join(utf8(part.text) for each in messages for part in parts_of(each))
+        messages = (stored for stored in chain if stored["role"] == role)
+        return b"".join(utf8(part.text) for stored in messages for part in parts_of(stored))
 
     system, prompt, answer = map(text_of, ("system", "human", "ai"))
     found: Json = {"texts": tuple(map(count_text, (system, prompt, answer)))}
@@ -155,7 +155,7 @@ def _dollars(cells: Json, name: str) -> float:
 
 
 def moment_of(cell: Any) -> datetime | None:
-    """A time with no zone cannot tell two flows apart."""
+    """Read a time. One with no zone is passed over, since it cannot tell two flows apart."""
     try:
         moment = datetime.fromisoformat(re.sub(r" (?=[+-])", "", str(cell).strip()))
     except ValueError:

@@ -1,4 +1,4 @@
-"""msgchains exports as CSV or tab-separated text."""
+"""Reads msgchains exports in CSV or tab-separated text."""
 
 import csv
 import re

@@ -39,7 +39,7 @@ class Joint(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """None is what a cut has left unknown."""
+    """A position in a prompt's structure. A field is None where a cut has left it unknown."""
 
     inside: bytes | None
     message: int | None
@@ -86,7 +86,10 @@ def _outside_quoted_prompts(text: bytes, joints: list[Joint]) -> list[Joint]:
 
 
 def _path(joints: list[Joint], place: _Place, has_end: bool) -> list[Joint] | None:
-    """Takes each joint that can come next, and backs up when that leads nowhere."""
+    """Find joints that form a whole prompt.
+
+    Take each that can come next, and back up at a dead end.
+    """
     taken: list[tuple[int, _Place]] = []
     dead_ends: set[tuple[int, _Place]] = set()
     at = 0
@@ -106,7 +109,7 @@ def _path(joints: list[Joint], place: _Place, has_end: bool) -> list[Joint] | No
 
 
 def _after(place: _Place, joint: Joint) -> _Place | None:
-    """Where the joint leads, or None when it cannot stand here."""
+    """Return the place that the joint leads to, or None if it cannot stand here."""
     if place.inside not in (None, joint.closes):
         return None
     if joint.opens is None:

@@ -26,7 +26,10 @@ class Match(NamedTuple):
 
 
 def align(view: Sequence[Entry], request: Sequence[Block]) -> list[Match] | None:
-    """None when the request cannot have grown out of the view."""
+    """Match each block of a request with the chain as it last was, which is the view.
+
+    Return None if the request cannot have grown out of that view.
+    """
     if not view:
         return [Match(block) for block in request]
     old = [view[part] for part in _sections([entry.block for entry in view])]
@@ -98,7 +101,11 @@ def _by_turn(
 
 
 def _in_common(entries: Sequence[Entry], blocks: Sequence[Block]) -> list[tuple[int, int]]:
-    """From the start while they agree, and then from the end, as an agent may repeat a turn."""
+    """Pair the places of the turns that both have.
+
+    It goes from the start while they agree, and then from the end, since an agent may repeat a
+    turn.
+    """
     start = 0
     while start < min(len(entries), len(blocks)) and entries[start].block.key == blocks[start].key:
         start += 1

@@ -1,4 +1,4 @@
-"""The body of one call to Langfuse's ingestion route. No event can spoil it for the others."""
+"""Reads the body of one call to Langfuse's ingestion route. A bad event spoils no other."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""A generation's request and answer, as blocks that can be compared without their text."""
+"""Turns a generation's request and answer into blocks that can be compared without their text."""
 
 import json
 import marshal
@@ -49,7 +49,10 @@ class RequestReader:
     def with_request(
         self, found: Observation, request: Any, is_pentagi: bool, results_size: int | None
     ) -> Observation:
-        """`results_size` is PentAGI's own count of the bytes in its tool messages."""
+        """Add a request's blocks to an observation.
+
+        `results_size` is PentAGI's own count of the bytes in its tool messages.
+        """
         if self._last and self._last[0] == (request, is_pentagi, results_size):  # as in an update
             last = self._last[1]
             return structs.replace(
@@ -70,7 +73,7 @@ class RequestReader:
         return found
 
     def measured(self, found: Observation) -> Observation:
-        """As a single exchange, of which only the counts are kept."""
+        """Add the counts of a single exchange to an observation. Its text is not kept."""
         instructions = self._text(found.system.digests if found.system else ())
         prompt = self._text(digest for block in found.request for digest in block.digests)
         return structs.replace(
@@ -84,9 +87,9 @@ class RequestReader:
             # Behind a stand-in request, an answer is found in all the shapes that files have.
             listed = find_messages({"input": [_said_by_user("")], "output": answer}).messages[1:]
             stored = _stored(map(_as_sent, listed), 0)
-            for each in stored:
-                check_role(each["role"], 1)
-        parts = [part for each in stored for part in parts_of(each)]
+            for converted in stored:
+                check_role(converted["role"], 1)
+        parts = [part for converted in stored for part in parts_of(converted)]
         if found.caller != FOREIGN and len(stored) > 1:
             # Anthropic's text and calls come as separate choices, which PentAGI makes one message.
             stored = [message("ai", (part.stored for part in parts))]
@@ -124,7 +127,7 @@ class RequestReader:
 
 
 def block_of(group: list[Json], texts: Texts) -> Block:
-    digests = tuple(keep(each, texts) for each in group)
+    digests = tuple(keep(member, texts) for member in group)
     parts = parts_of(group[0])
     said = "".join(part.text for part in parts if part.kind != "call")
     if group[0]["role"] != "ai":
@@ -148,9 +151,9 @@ def keep(stored: Json, texts: Texts) -> int:
 
 
 def _as_request(request: Any) -> Any:
-    """A bare prompt, or a function's arguments, count as what a user said."""
+    """Return a request with messages. A bare prompt or a function's arguments become a user's."""
     held = request.values() if isinstance(request, dict) else [request]
-    if any(isinstance(each, list) and any(map(is_message, each[:1])) for each in held):
+    if any(isinstance(value, list) and any(map(is_message, value[:1])) for value in held):
         return request
     return [request if is_message(request) else _said_by_user(request)]
 
@@ -160,7 +163,7 @@ def _said_by_user(prompt: Any) -> Json:
 
 
 def _as_sent(raw: Any) -> Any:
-    """Undoes what PentAGI does to a message to suit Langfuse's pages."""
+    """Undo what PentAGI does to a message to suit Langfuse's pages."""
     match raw:
         case {"role": "tool", "content": content} if not isinstance(content, str):
             return raw | {"content": compact(content)}
@@ -170,9 +173,9 @@ def _as_sent(raw: Any) -> Any:
 
 
 def _respaced(listed: list[Any], results_size: int | None) -> list[Any]:
-    """Parsing took the white space out of JSON results. The newest get their share back."""
+    """Give the newest JSON results back the white space that PentAGI's parsing took out."""
     sent = [*map(_as_sent, listed)]
-    results = [at for at, each in enumerate(listed) if is_message(each) and each["role"] == "tool"]
+    results = [at for at, raw in enumerate(listed) if is_message(raw) and raw["role"] == "tool"]
     parsed = [at for at in results if not isinstance(listed[at].get("content", ""), str)]
     if not parsed or not results_size:
         return sent
@@ -180,7 +183,7 @@ def _respaced(listed: list[Any], results_size: int | None) -> list[Any]:
     sizes = {at: size_of(sent[at]["content"]) for at in parsed}
     share = min((results_size - size_of(*texts)) / sum(sizes.values()), _MOST_SPACE)
     newest = max(
-        (at for at, each in enumerate(listed) if is_message(each) and each["role"] == "assistant"),
+        (at for at, raw in enumerate(listed) if is_message(raw) and raw["role"] == "assistant"),
         default=0,
     )
     for at in (at for at in parsed if at > newest):
@@ -193,21 +196,21 @@ def _stored(messages: Iterable[Any], first: int) -> list[Json]:
     stored: list[Json] = []
     for number, raw in enumerate(messages, first):
         with in_message(number):
-            for each in reader.read(raw):
-                if each["role"] not in ROLES:
-                    outline_of(each)  # which words the refusal
-                stored.append(each)
+            for converted in reader.read(raw):
+                if converted["role"] not in ROLES:
+                    outline_of(converted)  # which words the refusal
+                stored.append(converted)
     return stored
 
 
 def _groups(messages: list[Any]) -> Iterator[list[Any]]:
-    """Each message with the results that follow it."""
-    starts = [at for at, each in enumerate(messages) if not at or not _is_result(each)]
+    """Yield each message together with the results that follow it."""
+    starts = [at for at, raw in enumerate(messages) if not at or not _is_result(raw)]
     return (messages[start:stop] for start, stop in pairwise([*starts, len(messages)]))
 
 
 def _is_result(raw: Any) -> bool:
-    """Anthropic's results come in a user's message."""
+    """Tell whether a message holds tool results. Anthropic's come in a user's message."""
     match raw:
         case {"role": str()} if role_of(raw) in _RESULT_ROLES:
             return True

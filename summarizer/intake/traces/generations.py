@@ -1,4 +1,4 @@
-"""From the observations of a Langfuse file to flows."""
+"""Turns the observations of a Langfuse file into flows."""
 
 import json
 from collections import defaultdict
@@ -19,18 +19,18 @@ from summarizer.pentagi.catalogue import AGENTS
 
 
 def traced_flows(collector: TraceCollector, name: str) -> list[FlowRecording]:
-    """A flow for each that PentAGI numbered, and one called `name` for the rest."""
+    """Make a flow for each one that PentAGI numbered, and one called `name` for the rest."""
     known = collector.observations
     observations = [
-        structs.replace(each, caller=FOREIGN) if each.request and not each.caller else each
-        for each in known.values()
+        structs.replace(seen, caller=FOREIGN) if seen.request and not seen.caller else seen
+        for seen in known.values()
     ]
-    calls = [each for each in observations if each.kind == "generation"]
-    if not any(each.request for each in calls):
+    calls = [seen for seen in observations if seen.kind == "generation"]
+    if not any(call.request for call in calls):
         raise InputError("no generation has an “input”. Export them with their input and output.")
     as_they_are = len(calls) == 1 or not any(map(lane_of, calls))
     if as_they_are:
-        observations = [_as_it_is(each) for each in calls]
+        observations = [_as_it_is(call) for call in calls]
     elif calls[0].at > calls[-1].at:
         observations.reverse()  # Langfuse lists the newest first, also within a second
     flows = []
@@ -48,7 +48,7 @@ def unpack_message(body: bytes) -> PackedMessage:
 
 
 def _as_it_is(call: Observation) -> Observation:
-    """With no chain around it, a call is what the operator wants to see, whoever made it."""
+    """Make a chain of a lone call, whoever made it. It is what the operator wants to see."""
     caller = call.caller if call.caller in AGENTS else FOREIGN
     return structs.replace(call, caller=caller, must_call=False, parent="")
 
@@ -58,20 +58,20 @@ def _by_flow(
 ) -> dict[int | None, list[Observation]]:
     flows: dict[int | None, list[Observation]] = defaultdict(list)
     strays = []
-    for each in observations:
-        if each.trace:
-            flows[known.get(trace_key(each.trace), each).flow_id].append(each)
-        elif each.kind in ("generation", "barrier"):
-            strays.append(each)
+    for seen in observations:
+        if seen.trace:
+            flows[known.get(trace_key(seen.trace), seen).flow_id].append(seen)
+        elif seen.kind in ("generation", "barrier"):
+            strays.append(seen)
     # Only the event that starts a generation names its trace, and that one may be missing.
     owners = defaultdict(set)
     for flow_id, its in flows.items():
-        for each in its:
-            owners[each.system].add(flow_id)
+        for seen in its:
+            owners[seen.system].add(flow_id)
     everyone = set(flows)
-    for each in strays:
-        found = owners.get(each.system, everyone)
-        flows[next(iter(found)) if len(found) == 1 else None].append(each)
+    for seen in strays:
+        found = owners.get(seen.system, everyone)
+        flows[next(iter(found)) if len(found) == 1 else None].append(seen)
     return flows
 
 

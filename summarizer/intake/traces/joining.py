@@ -38,6 +38,8 @@ class Scope(NamedTuple):
 
 @dataclass(eq=False)
 class JoinedChain:
+    """One agent's history so far, and the chain as PentAGI last sent it."""
+
     texts: Texts
     caller: str
     number: int  # among the flow's chains of that caller
@@ -88,7 +90,7 @@ class JoinedChain:
         return replace(self, **lists)  # type: ignore[arg-type]
 
     def match(self, call: Observation, scope: Scope) -> list[Match] | None:
-        """None when the call belongs to another chain."""
+        """Line a call up with this chain. Return None if it belongs to another."""
         if (call.system is None) != (self.system is None) or _differ(self.task_id, scope.task_id):
             return None
         matches = align(self.answered_view, call.request)
@@ -152,22 +154,25 @@ class JoinedChain:
         return any(name == tool for _, name in self.unanswered)
 
     def close(self, barrier: Observation, scope: Scope) -> None:
-        """No request holds a barrier tool's result, so it comes from the tool's own event."""
+        """Add the result of a barrier tool.
+
+        No request holds it, so it comes from the tool's own event.
+        """
         self.failure = None
         if not self.awaits(barrier.name):
             self.scope, self.task_id = scope.id, self.task_id or scope.task_id
             self._stand_in_for(barrier.name)
-        call = next(each for each in self.unanswered if each[1] == barrier.name)
+        call = next(call for call in self.unanswered if call[1] == barrier.name)
         self.unanswered.remove(call)
         result = keep(result_message(*call, barrier.result), self.texts)
         block = self._rewind().block
         self.view.append(self._append(structs.replace(block, digests=(*block.digests, result))))
 
     def _stand_in_for(self, tool: str) -> None:
-        """The generation that called the tool never came. It is known only that there was one."""
+        """Add an empty call of the tool, since the generation that called it never came."""
         missing = [] if self.view else [message("human", [text_part("")])]
         missing.append(message("ai", [call_part("", tool, "")]))
-        self.view += [self._append(block_of([each], self.texts)) for each in missing]
+        self.view += [self._append(block_of([stand_in], self.texts)) for stand_in in missing]
         self.unanswered = [("", tool)]
         self.lost_messages += len(missing)
 
@@ -195,7 +200,9 @@ class JoinedChain:
         self.view = view
 
     def _gains(self, block: Block) -> bool:
-        """Whether the request has the last turn as it was stored: mended, and with its results."""
+        """Tell whether the request has a fuller copy of the last turn: mended, and with its
+        results.
+        """
         held = self.view[-1].block
         return len(block.digests) >= len(held.digests) and block.digests[1:] != held.digests[1:]
 
@@ -231,14 +238,17 @@ def _again(earlier: Failure | None, failure: Failure | None) -> Failure | None:
 
 
 def _is_stored(call: Observation) -> bool:
-    """PentAGI asks again after an empty answer, and after words where it needs a tool call."""
+    """Tell whether PentAGI keeps this call's answer in the chain.
+
+    It asks again after an empty answer, and after words where it needs a tool call.
+    """
     if call.calls or call.caller not in AGENTS:
         return True
     return not call.must_call and bool(call.answered.size)
 
 
 def _skips_turns(chain: JoinedChain, matches: Sequence[Match]) -> bool:
-    """Whether a summary has swallowed the last turn along with something that never came."""
+    """Tell whether a summary has swallowed the last turn along with one that no call showed."""
     last = chain.view[-1]
     if any(match.is_same and match.entries[0] is last for match in matches):
         return False

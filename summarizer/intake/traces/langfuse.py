@@ -17,7 +17,7 @@ _TRACE_KEYS = ("traceId", "trace_id")
 
 
 class TraceCollector:
-    """Holds each message once, however many requests repeat it."""
+    """Gathers a file's observations. It holds each message once, however often it is repeated."""
 
     def __init__(self) -> None:
         self.observations: dict[str, Observation] = {}
@@ -28,7 +28,10 @@ class TraceCollector:
         return self.has_generations
 
     def take(self, value: Any) -> bool:
-        """False, with nothing kept, for a value that is none of Langfuse's."""
+        """Keep the observations in a value.
+
+        Return False, and keep nothing, if it is not Langfuse's.
+        """
         match value:
             case {"role": _}:
                 return False
@@ -53,22 +56,22 @@ class TraceCollector:
         return True
 
     def _take_all(self, listed: list[Any], shared: Json) -> None:
-        for number, each in enumerate(listed, 1):
-            if not isinstance(each, dict):
+        for number, item in enumerate(listed, 1):
+            if not isinstance(item, dict):
                 raise InputError(f"observation {number} is not an object")
-            kind = str(each.get("type") or "generation").lower()
-            named = units.one_line(str(each.get("id") or number), 40)
+            kind = str(item.get("type") or "generation").lower()
+            named = units.one_line(str(item.get("id") or number), 40)
             with located(f"{units.one_line(kind, 20)} {named}"):
-                if kind == "generation" and each.get("input") is None:
+                if kind == "generation" and item.get("input") is None:
                     raise InputError("it has no “input”. Export it with its input and output.")
-                self._keep(list(read_observation(kind, shared | each, self.reader)))
+                self._keep(list(read_observation(kind, shared | item, self.reader)))
 
     def _keep(self, observations: list[Observation]) -> None:
-        for each in observations:
-            key = each.id or f"number {len(self.observations)}"
+        for observation in observations:
+            key = observation.id or f"number {len(self.observations)}"
             known = self.observations.get(key)
-            self.observations[key] = known.merged(each) if known else each
-            self.has_generations |= each.kind == "generation"
+            self.observations[key] = known.merged(observation) if known else observation
+            self.has_generations |= observation.kind == "generation"
         limits.MESSAGES.check(max(len(self.observations), len(self.reader.texts)))
 
 

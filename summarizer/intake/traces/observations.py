@@ -1,4 +1,4 @@
-"""One Langfuse observation, from an ingestion event or an export, cut down to what we use."""
+"""Reads one Langfuse observation, from an ingestion event or an export, and keeps what we use."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _LARGEST_ID = 2**63 - 1
 
 
 def read_event(event: Any, reader: RequestReader) -> list[Observation]:
-    """Of an ingestion batch."""
+    """Read one event of an ingestion batch."""
     match event:
         case {"type": str(kind), "body": dict(body)}:
             return list(read_observation(kind.partition("-")[0], body, reader, event))
@@ -40,7 +40,7 @@ def read_event(event: Any, reader: RequestReader) -> list[Observation]:
 def read_observation(
     kind: str, body: Json, reader: RequestReader, event: Json | None = None
 ) -> Iterator[Observation]:
-    """Also gives what it tells of its trace."""
+    """Yield the observation in a body, and what that body tells of its trace."""
     body = {name.replace("_", "").lower(): held for name, held in body.items()}
     kind = str(body.get("type") if kind == "observation" else kind).lower()
     metadata = _object(body.get("metadata"))
@@ -81,7 +81,7 @@ def read_observation(
 
 
 def lane_of(seen: Observation) -> str:
-    """The agent whose chain it adds to. Blank for anything else."""
+    """Return the agent whose chain the observation adds to, or a blank if it adds to none."""
     if seen.kind == "barrier":
         # The user's answer overwrites the result of `ask`, and the next request has it.
         return BARRIER_AGENTS[seen.name] if seen.ended and seen.name != "ask" else ""
@@ -97,7 +97,7 @@ def _generation(
 ) -> Observation:
     request, answer = _unpacked(body.get("input")), _unquoted(body.get("output"))
     tools = _unpacked(metadata.get("tools"))
-    tools = [each for each in tools if isinstance(each, str)] if isinstance(tools, list) else []
+    tools = [tool for tool in tools if isinstance(tool, str)] if isinstance(tools, list) else []
     model = _name(body.get("model") or body.get("providedmodelname"))
     failed = body.get("level") == "ERROR"
     found = structs.replace(
@@ -132,7 +132,7 @@ def _generation(
 
 
 def _caller(slot: str, tools: list[str], has_system: bool) -> str:
-    """A slot of the provider's configuration serves several callers, told apart by their tools."""
+    """Tell who made a call. One slot serves several callers, which differ in their tools."""
     for agent in filter(None, map(BARRIER_AGENTS.get, tools)):
         if slot_of(agent) == slot:
             return agent
@@ -142,7 +142,7 @@ def _caller(slot: str, tools: list[str], has_system: bool) -> str:
 
 
 def _usage(body: Json) -> Usage:
-    """The API and each kind of export have their own names."""
+    """Read the billed tokens and cost, for which the API and each export have other names."""
     usage, costs = _object(body.get("usage")), _object(body.get("costdetails"))
     details = _object(body.get("usagedetails"))
 
@@ -152,8 +152,8 @@ def _usage(body: Json) -> Usage:
 
     def dollars(side: str) -> float:
         named = (usage.get(f"{side}Cost"), costs.get(side), body.get(f"calculated{side}cost"))
-        amounts = (each for each in named if isinstance(each, int | float))
-        return next((float(each) for each in amounts if 0 < each < limits.NUMBER.most), 0)
+        amounts = (amount for amount in named if isinstance(amount, int | float))
+        return next((float(amount) for amount in amounts if 0 < amount < limits.NUMBER.most), 0)
 
     return Usage(
         tokens("input", "prompttokens"),
@@ -164,13 +164,13 @@ def _usage(body: Json) -> Usage:
 
 
 def _task_id(metadata: Json) -> int | None:
-    """The planning agents name their task only in what their prompt was rendered from."""
+    """Find the task's id. The planning agents have it only in their prompt's context."""
     task = _object(_object(metadata.get("user_context")).get("Task"))
     return _whole(metadata.get("task_id", task.get("id")), _LARGEST_ID)
 
 
 def _start(body: Json, event: Json) -> datetime:
-    """PentAGI gives a start to the second, and stamps the event with the fraction too."""
+    """Return the start, as finely as it is known. The event's own stamp adds the fraction."""
     start = _moment(body.get("starttime") or body.get("timestamp"))
     stamp = _moment(event.get("timestamp"))
     is_finer = start == UNKNOWN_TIME or timedelta(0) < stamp - start < timedelta(seconds=2)
@@ -188,7 +188,7 @@ def _moment(value: Any) -> datetime:
 
 
 def _unpacked(value: Any) -> Any:
-    """Exports hold JSON as text, and at times twice over. Other text may look like it."""
+    """Parse JSON that an export holds as text, at times twice over. Other text stays as it is."""
     try:
         while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
             value = parse_deep_json(value)

@@ -32,7 +32,10 @@ class JoinedFlow:
     def __init__(
         self, seen: Iterable[Observation], known: Mapping[str, Observation], texts: Texts
     ) -> None:
-        """`known` also has their traces and ancestors. `texts` gains the messages that are made."""
+        """Sort the observations.
+
+        `known` also has their traces and ancestors. `texts` gains the messages that are made.
+        """
         self.known, self.texts = known, texts
         self.chains: list[JoinedChain] = []
         self.consulted: set[str] = set()  # the ids that were looked up in `known`
@@ -134,7 +137,11 @@ class JoinedFlow:
         )
 
     def _in_order(self, observations: Iterable[Observation]) -> Iterator[Observation]:
-        """By time. Exports give it to the second, so a call also waits for the one it repeats."""
+        """Yield the observations by time.
+
+        Exports give the time only to the second, so a call also waits for the one whose answer it
+        repeats.
+        """
         ordered = sorted(
             observations,
             key=lambda call: (call.at, self._scope_of(call).began, call.kind == "barrier"),
@@ -188,12 +195,15 @@ class JoinedFlow:
 
 
 def _is_outermost(scope: Observation) -> bool:
-    """Whether nothing around it can add to what it says of a call."""
+    """Tell whether no scope around this one can add to what it says of a call."""
     return scope.name != SUMMARIZING and (scope.task_id, scope.assistant_id) != (None, None)
 
 
 def _without_advice(call: Observation, scope: Scope, chains: list[JoinedChain]) -> Observation:
-    """A reflector's advice, and the answer that called for it, are sent but never stored."""
+    """Drop a reflector's advice, and the answer that called for it.
+
+    Neither is stored in the chain.
+    """
     blocks = list(call.request)
     after_failure = any(chain.failed and chain.system == call.system for chain in chains)
     if call.must_call:
@@ -208,7 +218,7 @@ def _without_advice(call: Observation, scope: Scope, chains: list[JoinedChain]) 
 
 
 def _inherited(call: Observation, others: list[JoinedChain]) -> int:
-    """How many summaries a new chain took over, as a copy of another that has their turns."""
+    """Count the summaries that a new chain copied from another chain, which has their turns."""
     keys = {block.key for block in call.request}
     is_copy = any(
         call.caller == "assistant" or any(entry.block.key in keys for entry in other.view)

@@ -122,12 +122,12 @@ PROVIDERS = tuple(dict.fromkeys(name for (name, _), row in _SLOTS.items() if row
 
 
 def slot_of(kind: str) -> str:
-    """The slot that serves an agent or a kind of single exchange."""
+    """Return the slot that serves an agent, or a kind of single exchange."""
     return _BORROWED_SLOTS.get(kind, kind)
 
 
 def default_slots(provider: str) -> dict[str, tuple[str, int]]:
-    """Each slot's model and max_tokens when PentAGI is given no file. Ollama's name no model."""
+    """Return each slot's model and max_tokens when PentAGI has no file. Ollama's have no model."""
     return {
         slot: (row["model"], int(row["max_tokens"]))
         for (name, slot), row in _SLOTS.items()

@@ -230,7 +230,7 @@ def test_the_shipped_presets_are_what_the_recommender_gives():
 
 def test_a_search_on_many_chains_holds_for_one_that_it_did_not_begin_with(monkeypatch):
     monkeypatch.setattr(
-        "summarizer.advice.working_set._hardest_first", lambda bench: bench.subjects
+        "summarizer.advice.working_set._hardest_first", lambda tuning_set: tuning_set.chains
     )
     easy = [chain_of(simple_chain(*["x"] * 30), "assistant") for _ in range(12)]
     scenario = scenario_of(window=32768, bytes_per_token=3.2)

@@ -1,4 +1,8 @@
-"""Finds settings with which a replay makes the very summaries that the run made."""
+"""Searches for settings with which a replay makes the very summaries that the run made.
+
+A trial is one guess at the settings. A miss is a summary that only the run made, or only the
+trial's replay. The search changes one setting at a time, and keeps what has fewer misses.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,11 +43,13 @@ _MISSES_BY_CHANCE = 0.1
 
 
 class Agreement(NamedTuple):
+    """How one trial's replay compares with the run."""
+
     misses: list[Miss]
     course: int  # equal when two trials made the same summaries at the same calls
 
     def distance(self, shapes: Sequence[Shape] = tuple(Shape)) -> int:
-        """Smaller for the right number of summaries in the wrong places than for none at all."""
+        """Score the misses of these shapes. Summaries in the wrong places beat none at all."""
         sides = [miss.is_extra for miss in self.misses if miss.shape in shapes]
         extra, missing = sides.count(True), sides.count(False)
         return max(extra, missing) + abs(extra - missing)
@@ -60,18 +66,18 @@ def varied(trial: Trial, field: str, value: int) -> Trial:
     return trial._replace(settings=with_value(trial.settings, field, value))
 
 
-class Inquiry:
-    """Into the chains of one role in one flow."""
+class SettingsSearch:
+    """The search for the settings of one role in one flow."""
 
     def __init__(self, chains: Iterable[ParsedChain], role: Role) -> None:
         self.role = role
         its = [chain for chain in chains if chain.role == role]
         self.records = most_telling(its, _TURNS_COMPARED)
         self.is_sampled = sum(len(chain.history.turns) + 2 for chain in its) > _TURNS_COMPARED
-        self.summaries = sum(len(each.due) for each in self.records)
+        self.summaries = sum(len(record.due) for record in self.records)
         self._defaults = Trial(DEFAULT_PRESET.of(role))
         self._tried: dict[Trial, Agreement] = {}
-        self._turns = sum(len(each.history.turns) + 2 for each in self.records)
+        self._turns = sum(len(record.history.turns) + 2 for record in self.records)
 
     def agreement(self, trial: Trial) -> Agreement:
         if trial not in self._tried:
@@ -79,7 +85,9 @@ class Inquiry:
             for record in self.records:
                 replayed = record.replay(trial)
                 misses += record.misses(replayed)
-                course.append(tuple([(each.call, each.replaced) for each in replayed.summaries]))
+                course.append(
+                    tuple([(summary.call, summary.replaced) for summary in replayed.summaries])
+                )
             self._tried[trial] = Agreement(misses, hash(tuple(course)))
         return self._tried[trial]
 
@@ -88,6 +96,7 @@ class Inquiry:
 
     @cached_property
     def closest(self) -> Trial:
+        """The trial with the fewest misses. It has a guard only if that clearly helps."""
         best = self._descend(self._defaults)
         for start in (self._defaults, best):
             is_off = self.misses(best) > _MISSES_BY_CHANCE * self.summaries
@@ -99,22 +108,28 @@ class Inquiry:
 
     @property
     def is_explained(self) -> bool:
+        """Whether the closest trial makes nearly all of the run's summaries."""
         return self.misses(self.closest) <= round(_MISSES_EXPLAINED * self.summaries)
 
     def allows(self, trial: Trial) -> bool:
-        """Shape by shape, so that chance misses of one setting excuse none of another."""
+        """Tell whether a trial explains the run about as well as the closest one.
+
+        Each shape of summary is compared apart, so that one setting's misses excuse none of
+        another's.
+        """
         own, least = (
             Counter(m.shape for m in self.agreement(t).misses) for t in (trial, self.closest)
         )
         return all(own[shape] <= _with_noise(least[shape]) for shape in own)
 
     def slack(self, field: str) -> float:
-        """How far the true value may be from one that is allowed, as a share."""
+        """Return the share by which the true value may differ from one that is allowed."""
         if field not in _DRIFTING:
             return 0
         return _SLACK_WITH_MISSES if self.misses(self.closest) else _SLACK
 
     def reproduces(self, settings: Settings) -> bool:
+        """Tell whether the run could have had these settings."""
         if not self.is_explained:
             return False
         trials = [Trial(settings), Trial(settings, self.closest.guard_window)]
@@ -123,16 +138,18 @@ class Inquiry:
         return any(self.allows(trial) or self.allows(self._nudged(trial)) for trial in trials)
 
     def limits_of(self, field: str) -> tuple[int, int]:
-        """Beyond these, no other value changes the replay."""
-        histories = [each.history for each in self.records]
+        """Return the bounds beyond which no other value of the field changes the replay."""
+        histories = [record.history for record in self.records]
         if field.endswith("_bytes"):
-            return _SMALLEST_SIZE, 2 * max((each.size for each in histories), default=0) + 65536
-        return 1, max((len(each.sections) for each in histories), default=0) + 1
+            return _SMALLEST_SIZE, 2 * max(
+                (history.size for history in histories), default=0
+            ) + 65536
+        return 1, max((len(history.sections) for history in histories), default=0) + 1
 
     def survey(
         self, trial: Trial, field: str, limits: tuple[int, int] | None = None
     ) -> Iterator[Trial]:
-        """Varies one value, first where the replays come closest to the run."""
+        """Yield trials with other values of one field, the most promising first."""
         shapes = SHAPES.get(field, tuple(Shape))
         gaps: list[tuple[float, int, int]] = []
 
@@ -153,10 +170,11 @@ class Inquiry:
             note(low, middle, high)
 
     def improved(self, trial: Trial, field: str, limits: tuple[int, int] | None = None) -> Trial:
+        """Return the trial with the value of one field that misses least."""
         shapes = SHAPES.get(field, tuple(Shape))
 
-        def rank(each: Trial) -> tuple[int, int]:
-            return self.agreement(each).distance(shapes), self.misses(each)
+        def rank(candidate: Trial) -> tuple[int, int]:
+            return self.agreement(candidate).distance(shapes), self.misses(candidate)
 
         best = trial
         others = islice(self.survey(trial, field, limits), _TRIALS)
@@ -165,7 +183,7 @@ class Inquiry:
         return best
 
     def _descend(self, trial: Trial) -> Trial:
-        """One setting at a time, twice over."""
+        """Improve one setting at a time, twice over, and then try other ways to merge."""
         stop = len(self._tried) + _PATIENCE // max(1, self._turns)
         tried = [trial]
         for field in 2 * [*SHAPES]:
@@ -181,7 +199,10 @@ class Inquiry:
         return best
 
     def _other_merges(self, trial: Trial) -> Iterator[Trial]:
-        """Several settings decide a merge together, so no change of one alone may help."""
+        """Yield trials with other counts of sections.
+
+        Several settings decide a merge together, so a change of one alone may not help.
+        """
         _, most = self.limits_of("max_qa_sections")
         now = trial.settings
         by_sections = self.agreement(trial).distance([Shape.SECTION])
@@ -189,7 +210,7 @@ class Inquiry:
             product(range(1, min(most, 20) + 1), [*range(1, min(most, 50)), max(most, 50)]),
             key=lambda pair: (abs(pair[0] - now.keep_qa_sections), -pair[1]),
         )
-        of_requests = any(span.of_requests for each in self.records for span in each.recorded)
+        of_requests = any(span.of_requests for record in self.records for span in record.recorded)
         switches = (False, True) if of_requests and self.role == "agent" else (False,)
         for (keep, sections), switch in product(counts, switches):
             kept = varied(varied(trial, "keep_qa_sections", keep), "sum_human_in_qa", switch)
@@ -203,21 +224,22 @@ class Inquiry:
         return {MODELS[name].guard_window or 0 for name in names if name in MODELS} - {0}
 
     def _windows(self) -> Iterable[int]:
-        if all(each.chain.log.model.provider == "ollama" for each in self.records):
+        if all(record.chain.log.model.provider == "ollama" for record in self.records):
             return ()  # PentAGI never learns its window
         return self._known_windows() or _USUAL_WINDOWS
 
     def _guarded(self, trial: Trial, windows: Iterable[int]) -> Trial | None:
-        """With the window that comes closest, if the guard helps at all."""
+        """Return the trial with the best-matching window for the guard, if a guard helps."""
         if not self.misses(trial):
             return None
         guarded = [varied(trial, GUARD, window) for window in sorted(windows)]
-        best = min([trial, *guarded], key=lambda each: self.agreement(each).distance())
+        best = min([trial, *guarded], key=lambda candidate: self.agreement(candidate).distance())
         if not (window := best.guard_window) or best is trial:
             return None
         return self.improved(best, GUARD, _around(window))
 
     def _nudged(self, trial: Trial) -> Trial:
+        """Improve each size within its slack."""
         for field in _DRIFTING:
             value, slack = value_of(trial, field), self.slack(field)
             near = ceil(value / (1 + slack)), int(value / (1 - slack))
@@ -234,7 +256,7 @@ def _around(window: int) -> tuple[int, int]:
 
 
 def _between(low: int, high: int) -> int:
-    """Near the middle by ratio, and round, since people choose round numbers."""
+    """Return a round number near the geometric middle, since people choose round numbers."""
     least, most = low * (high / low) ** 0.3, low * (high / low) ** 0.7
     for step in (*ROUND_STEPS, 1):
         if least <= (value := round(sqrt(low * high) / step) * step) <= most:

@@ -1,4 +1,4 @@
-"""What PentAGI's other tables tell of its flows. A cell that cannot be read tells nothing."""
+"""Reads what PentAGI's tables other than msgchains tell of its flows. Bad cells are passed over."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -80,7 +80,7 @@ class _Options(msgspec.Struct):
     price: _Price | None = None
 
 
-class Ledger:
+class OtherTables:
     """The other tables of one schema."""
 
     def __init__(self) -> None:
@@ -126,7 +126,11 @@ class Ledger:
         return max(own, key=lambda version: str(version).ljust(_LONGEST_VERSION, "0"), default=None)
 
     def provider(self, run: Run, user_id: int | None, until: datetime | None) -> Provider | None:
-        """A name is its user's own, is free again once deleted, and wins over a built-in one."""
+        """Find the provider that a run used.
+
+        A provider's name belongs to one user, is free again once deleted, and wins over a built-in
+        one.
+        """
         rows = [
             row
             for row in self._providers.get(run.provider_name, ())
@@ -141,7 +145,7 @@ class Ledger:
         if len({row.user_id for row in rows}) > 1:
             return Provider(run.provider_type, made_in_pages=True)
         row = max(rows, key=lambda row: row.created.timestamp() if row.created else 0)
-        changed = any(_is_before(run.created, each) for each in (row.created, row.updated))
+        changed = any(_is_before(run.created, moment) for moment in (row.created, row.updated))
         return Provider(row.type or run.provider_type, True, changed, row.slots)
 
 
