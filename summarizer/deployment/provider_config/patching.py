@@ -104,7 +104,7 @@ def _spelled(key: str, value: Value) -> str:
 
 
 def _order(root: Node, slot: str) -> tuple[bool, int, int]:
-    """Return a sort key: an anchor before its aliases, and a slot before one that falls back to it."""
+    """Return a sort key that puts an anchor before its aliases, and a slot before its users."""
     node = written(root, slot)
     has_options = sets_options(keys_of(node))
     return not has_options, node.start if node and has_options else 0, SLOTS.index(slot)
