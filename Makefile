@@ -19,6 +19,7 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint templates --check --quiet
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
