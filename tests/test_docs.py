@@ -26,7 +26,7 @@ def test_the_table_of_settings():
         span = "{} to {}".format(*setting.installer_range) if setting.installer_range else "–"
         return [f"`{setting.suffix}`", *defaults, span, setting.help]
 
-    assert table_after("settings.md", "# The 14 settings") == [*map(row, SETTINGS)]
+    assert table_after("settings.md", "# The settings") == [*map(row, SETTINGS)]
 
 
 def test_the_table_of_limits():

@@ -21,7 +21,7 @@ class ModelFit(Struct, frozen=True):
 class Calibration(Struct, frozen=True):
     models: dict[str, ModelFit] = {}  # by the model's name
     tool_bytes: dict[str, int] = {}  # by agent, where the bill tells the size of its schemas
-    as_it_ran: dict[str, bool | int] | None = None  # the 14 variables, if any explain the run
+    as_it_ran: dict[str, bool | int] | None = None  # by variable, if any values explain the run
     spans: dict[str, tuple[int, int]] = {}  # of each variable, that would give the same run
     guard_acted: bool = False  # it takes the guard to explain the run's summaries
 

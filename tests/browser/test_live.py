@@ -49,7 +49,7 @@ def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, serv
     unfold(page, "inspector-card")
     page.get_by_text("Turn 1").click()
     server.http.post(f"{path}6", json=turn("c"), headers=token)
-    expect(page.locator("#call-facts")).to_contain_text("The next call of c: 115 bytes")
+    expect(page.locator("#call-facts")).to_contain_text("The next call of c has 115 bytes")
     expect(page.get_by_text("first result")).to_be_visible()
     page.locator("#scrubber").press("Home")
     page.locator("#scrubber").press("End")

@@ -201,7 +201,7 @@ def test_a_file_that_is_chosen_before_the_scripts_arrive_is_reviewed(page, chain
     page.goto(f"{chain}recommend/?window=32768")
     expect(page.locator("#answer")).to_be_visible(timeout=60_000)
     held = []
-    page.route("**/plotly.min.js", lambda route: held.append(route))
+    page.route("**/chaintune/page*.js", lambda route: held.append(route))
     page.reload(wait_until="commit")
     page.set_input_files("#patch-file", ENV)
     held[0].continue_()

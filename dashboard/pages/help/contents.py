@@ -16,6 +16,7 @@ CONTENTS = {
     "Reference": {
         "glossary.md": "Glossary",
         "settings.md": "The settings",
+        "releases.md": "PentAGI's releases",
         "api.md": "Commands and APIs",
         "speed.md": "Speed and accuracy",
         "architecture.md": "Architecture",

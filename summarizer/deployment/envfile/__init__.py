@@ -57,7 +57,7 @@ def read(data: bytes) -> EnvFile:
         del warnings[_MOST_WARNINGS:]
     settings = _settings(values, warnings)
     if not settings and not warnings:
-        warnings.append("the file sets none of the 14 variables, so all are at their defaults")
+        warnings.append("the file sets none of the summarizer's variables, so all are defaults")
     setups = provider.setups(values)
     if len(setups) > 1:
         warnings.append("the file sets up both a custom endpoint and Ollama. The first is taken.")

@@ -52,7 +52,9 @@ def _settled(found: list[Environment], kind: str, mend: str) -> tuple[dict[str, 
             [*dict.fromkeys(name for environment in found for name in environment.unseen)][:3]
         )
         doubt = f", though {unseen} may" if unseen else ""
-        raise InputError(f"this is {kind}, and it sets none of the 14 variables{doubt}. {mend}")
+        raise InputError(
+            f"this is {kind}, and it sets none of the summarizer's variables{doubt}. {mend}"
+        )
     settings = [{n: e.values[n].text for n in e.values.keys() & BY_NAME} for e in with_settings]
     if any(other != settings[0] for other in settings):
         raise InputError(f"several containers in it have different settings. {mend}")

@@ -85,7 +85,7 @@ def test_an_env_that_sets_nothing_gets_a_warning(chaintune, tmp_path):
     (tmp_path / "other.env").write_text("OPEN_AI_KEY=secret\n")
     status, _, errors = chaintune("replay", *ASSISTANT, "--env", tmp_path / "other.env")
     assert status == 0
-    assert "other.env: the file sets none of the 14 variables" in errors
+    assert "other.env: the file sets none of the summarizer's variables" in errors
 
 
 def test_with_no_window_recommend_keeps_the_settings_and_says_why(chaintune):

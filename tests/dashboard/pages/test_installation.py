@@ -80,7 +80,7 @@ def test_a_value_is_replaced_only_after_it_was_shown(client):
     ("content", "said"),
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
-        (b"OTHER=1\n", "sets none of the 14"),
+        (b"OTHER=1\n", "sets none of the summarizer"),
         (b"SUMMARIZER_USE_QA=yes\nSUMMARISER_USE_QA=1", "Line 2: PentAGI ignores"),
     ],
 )
