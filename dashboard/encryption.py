@@ -1,6 +1,7 @@
 """Encrypts the few secrets that must be kept, under a key that is not in the database."""
 
 from base64 import urlsafe_b64encode
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
@@ -59,6 +60,11 @@ class EncryptedField(models.TextField[str, str]):
     """Decrypted only on use, so that a row whose key is lost can be listed, saved and deleted."""
 
     descriptor_class = _Decrypting
+
+    def deconstruct(self) -> tuple[str, str, Sequence[Any], dict[str, Any]]:
+        """Have migrations name a frozen copy of this class, so that they import no living code."""
+        name, _, args, options = super().deconstruct()
+        return name, "dashboard.migrations._frozen.encryption.EncryptedField", args, options
 
     def from_db_value(self, value: str | None, *_: object) -> _Encrypted | str | None:
         return _Encrypted(value) if value else value

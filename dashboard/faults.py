@@ -4,6 +4,7 @@ import errno
 import logging
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from cachetools import TTLCache
@@ -49,6 +50,19 @@ _BY_CODE: dict[object, Fault] = {
 }
 
 
+class DeletedError(Exception):
+    """A row that this work had already found is gone, because someone has deleted it since."""
+
+
+@contextmanager
+def may_be_deleted() -> Iterator[None]:
+    """Mark a read of a row that was just seen. A missing row anywhere else is a bug."""
+    try:
+        yield
+    except ObjectDoesNotExist as error:
+        raise DeletedError from error
+
+
 def fault_of(error: BaseException | None) -> Fault | None:
     """Return the known fault behind an error, if there is one.
 
@@ -62,7 +76,7 @@ def fault_of(error: BaseException | None) -> Fault | None:
         return LOST_KEY
     # Django has no class of its own for saving some fields of a row that has gone.
     saved_nothing = isinstance(error, DatabaseError) and "did not affect any rows" in str(error)
-    return DELETED if saved_nothing or isinstance(error, ObjectDoesNotExist) else None
+    return DELETED if saved_nothing or isinstance(error, DeletedError) else None
 
 
 def log_failure(logger: logging.Logger, what: str, error: Exception) -> None:

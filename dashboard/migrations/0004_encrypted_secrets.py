@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-from dashboard.encryption import EncryptedField, encrypt
+from dashboard.migrations._frozen.encryption import EncryptedField, encrypt
 
 
 def encrypt_secrets(apps: Any, _: Any) -> None:

@@ -7,7 +7,7 @@ import django.db.models.deletion
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import migrations, models
 
-import dashboard.encryption
+from dashboard.migrations._frozen.encryption import EncryptedField
 
 SET_NULL, CASCADE = django.db.models.deletion.SET_NULL, django.db.models.deletion.CASCADE
 _PRICES = ("input", "output", "cache_read", "cache_write")
@@ -148,9 +148,7 @@ class Migration(migrations.Migration):
         ),
         migrations.RenameModel("Retention", "Watch"),
         migrations.AlterField("watch", "days", models.PositiveIntegerField(null=True)),
-        migrations.AddField(
-            "watch", "alert_url", dashboard.encryption.EncryptedField(blank=True, default="")
-        ),
+        migrations.AddField("watch", "alert_url", EncryptedField(blank=True, default="")),
         migrations.AddField("watch", "with_titles", models.BooleanField(default=False)),
         migrations.AddField("watch", "dollars", models.FloatField(null=True)),
         migrations.AddField(

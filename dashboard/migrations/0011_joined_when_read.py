@@ -1,4 +1,4 @@
-"""Every outline is counted as today's are, and no state of a trace's joining is kept."""
+"""Counts every outline anew, as format 4 does, and drops the kept state of a trace's joining."""
 
 import json
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from django.db import migrations, models
 
-from summarizer.chains.messages import outline_of
+from dashboard.migrations._frozen.outlines import outline_of
 
 
 def recount(apps: Any, _: Any) -> None:

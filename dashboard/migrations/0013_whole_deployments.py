@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-import dashboard.encryption
+from dashboard.migrations._frozen.encryption import EncryptedField, encrypt
 
 _PLACEHOLDER = b"YOUR_KEY_HERE"  # what stood in a stored YAML in place of a possible key
 
@@ -22,9 +22,14 @@ def carry_over(apps: Any, _: Any) -> None:
             row.values["named_slots"] = " ".join(slot for slot in slots if slot != "all")
         # A copy with placeholders is not the operator's file. Its values are among the others.
         if config and _PLACEHOLDER not in config:
-            row.config_text = b64encode(config).decode()
+            row.config_text = encrypt(b64encode(config))
         row.is_confirmed = not row.values  # each flow used to fill its blanks
         row.save()
+
+
+def drop_look_backs(apps: Any, _: Any) -> None:
+    """They are worked out again when needed, and are then kept with a stamp."""
+    apps.get_model("dashboard", "DerivedValue").objects.filter(kind="needs 1").delete()
 
 
 def check_constraints(_apps: Any, editor: Any) -> None:
@@ -40,10 +45,11 @@ class Migration(migrations.Migration):
         migrations.AddField(
             "installation",
             "config_text",
-            dashboard.encryption.EncryptedField(blank=True, default=""),
+            EncryptedField(blank=True, default=""),
         ),
         migrations.AddField("installation", "is_confirmed", models.BooleanField(default=True)),
         migrations.RunPython(carry_over),
+        migrations.RunPython(drop_look_backs),
         migrations.RunPython(check_constraints),
         migrations.RemoveField("installation", "config"),
         migrations.RemoveField("installation", "config_path"),

@@ -58,7 +58,7 @@ def catch_up(flow: Flow) -> Flow:
     with turn:
         while (reached := _join_a_step(flow.pk, goal)) is not None and reached < goal:
             pass
-    if Flow.objects.filter(pk=flow.pk).exists():
+    with suppress(Flow.DoesNotExist):  # it was deleted meanwhile, and stays as it was read
         flow.refresh_from_db()
     return flow
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Max, Q
 from django.utils import timezone
 
+from dashboard.faults import may_be_deleted
 from dashboard.models import ApiToken, Flow, TracedFlow, TracedObservation
 from dashboard.models.flows import SILENT_AFTER
 from dashboard.storage import runs, traced_texts
@@ -123,4 +124,5 @@ def _imported(trace: Observation) -> Flow | None:
     started = None if trace.at == UNKNOWN_TIME else trace.at
     found = runs.with_trace(flows, [trace.trace])
     found = found or runs.begun_with(flows.filter(traces=""), trace.flow_id, started)
-    return found and Flow.objects.select_for_update().get(pk=found.pk)
+    with may_be_deleted():
+        return found and Flow.objects.select_for_update().get(pk=found.pk)
