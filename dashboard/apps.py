@@ -1,3 +1,5 @@
+"""Registers the dashboard as a Django application."""
+
 from typing import Any
 from urllib.parse import urlsplit
 

@@ -1,3 +1,5 @@
+"""The entry point of the `chaintune` command."""
+
 import gc
 import os
 import sys

@@ -16,7 +16,10 @@ _KEY_FILE = PATH / "secret-key"
 
 
 def prepare() -> None:
-    """A folder that is there already may serve others too, so its mode stays."""
+    """Create the data folder, and make its files private.
+
+    A folder that is there already may serve others too, so its own mode stays.
+    """
     os.umask(0o077)
     PATH.mkdir(parents=True, exist_ok=True)
     for path in (_KEY_FILE, DATABASE, Path(f"{DATABASE}-wal"), Path(f"{DATABASE}-shm")):

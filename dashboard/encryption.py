@@ -38,7 +38,7 @@ def decrypt(token: str) -> bytes:
 
 
 def _fernet(secret: str) -> Fernet:
-    """The secret also signs sessions, so a key is derived for this use alone."""
+    """Derive a key for this use alone, since the same secret also signs sessions."""
     key = HKDF(SHA256(), 32, salt=None, info=b"chaintune encryption").derive(secret.encode())
     return Fernet(urlsafe_b64encode(key))
 
@@ -57,7 +57,10 @@ class _Decrypting(DeferredAttribute):
 
 
 class EncryptedField(models.TextField[str, str]):
-    """Decrypted only on use, so that a row whose key is lost can be listed, saved and deleted."""
+    """Text that is stored encrypted.
+
+    It is decrypted only on use, so that a row whose key is lost can be listed, saved and deleted.
+    """
 
     descriptor_class = _Decrypting
 

@@ -42,7 +42,7 @@ def web_server(listener: socket.socket) -> Any:
 
 
 def _give_back_large_blocks() -> None:
-    """Left to tune itself, glibc keeps up to 64 MB of freed memory for each thread."""
+    """Have glibc return freed memory. Left alone, it keeps up to 64 MB for each thread."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 2 * limits.MB)
@@ -51,7 +51,7 @@ def _give_back_large_blocks() -> None:
 
 
 class _Spool(OverflowableBuffer):
-    """With no room for a body waitress hangs up. This reads on, so that there can be an answer."""
+    """Holds a request's body, and reads on if the disk is full, so that there can be an answer."""
 
     def __init__(self, overflow: int, headers: dict[str, str]) -> None:
         super().__init__(overflow)

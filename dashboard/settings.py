@@ -1,3 +1,5 @@
+"""Django's settings. docs/deployment.md lists the environment variables that change them."""
+
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit

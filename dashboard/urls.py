@@ -1,3 +1,5 @@
+"""The routes of every page and of the API."""
+
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 

@@ -24,7 +24,10 @@ _HOW = {"Bearer": "as “Authorization: Bearer TOKEN”", "Basic": "as the secre
 
 
 def endpoint(*methods: str, scheme: Scheme = "Bearer") -> Callable[[View], View]:
-    """A token stands in for the login and for CSRF: no browser sends one by itself."""
+    """Make a view an API route, which takes a token and answers errors as JSON.
+
+    The token stands in for the login and for CSRF protection, since no browser sends one by itself.
+    """
 
     def decorate(view: View) -> View:
         @csrf_exempt
@@ -57,7 +60,7 @@ def endpoint(*methods: str, scheme: Scheme = "Bearer") -> Callable[[View], View]
 
 
 def _token(request: HttpRequest, scheme: Scheme) -> ApiToken | None:
-    """A bearer token is taken everywhere."""
+    """Find the request's token. Every route takes a bearer token, and some take Basic too."""
     given, _, secret = request.headers.get("Authorization", "").partition(" ")
     if given.lower() not in ("bearer", scheme.lower()):
         return None

@@ -54,8 +54,8 @@ def list_flows(request: HttpRequest, token: ApiToken) -> HttpResponse:
             "status": flow.status_now(judged[flow.pk].status),
             "state": judged[flow.pk].state,
             "chains": [
-                {"agent": each.agent, "turns": each.turns}
-                for each in (fuller_chains if flow.rows_log else list)(chains[flow.pk])
+                {"agent": chain.agent, "turns": chain.turns}
+                for chain in (fuller_chains if flow.rows_log else list)(chains[flow.pk])
             ],
         }
         for flow in flows
@@ -132,7 +132,7 @@ def _put_flow(key: str, values: list[Any]) -> tuple[Flow, bool]:
 
 
 def _catalogued(flow: Flow, model: str, provider: str | None) -> dict[str, str]:
-    """The provider and name that the catalogue has. A custom endpoint's model stays its own."""
+    """Return the catalogue's provider and name for a model. A custom endpoint's stays as it is."""
     if provider is None and f"{flow.provider}/{flow.model}" not in MODELS:
         provider = flow.provider
     keys = [key for key, its in MODELS.items() if (provider or "").lower() in ("", its.provider)]
@@ -145,7 +145,10 @@ def _catalogued(flow: Flow, model: str, provider: str | None) -> dict[str, str]:
 
 
 def _values(request: HttpRequest) -> list[Any]:
-    """JSON or JSON Lines, whatever the Content-Type says, since curl's default is a form."""
+    """Read the body as JSON or JSON Lines.
+
+    Content-Type is ignored, since curl's default is a form.
+    """
     with open_text(io.BytesIO(request.read()), limits.APPEND) as (_, text):
         items = islice(JsonReader(chunks_of(text)).items(), limits.MESSAGES.most + 1)
         values = [value for _, _, value in items]

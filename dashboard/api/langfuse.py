@@ -20,7 +20,7 @@ PROJECT_ID = "chaintune"
 
 @endpoint("GET", scheme="Basic")
 def list_projects(request: HttpRequest, token: ApiToken) -> HttpResponse:
-    """PentAGI asks once as it starts, and traces nothing unless its project is listed."""
+    """List our one project. PentAGI asks as it starts, and traces nothing if it is not listed."""
     ApiToken.objects.filter(pk=token.pk).update(connected=timezone.now())
     return JsonResponse({"data": [{"id": PROJECT_ID, "name": "Chaintune", "metadata": {}}]})
 

@@ -6,8 +6,8 @@ from summarizer.analysis.chain_result import ChainResult
 
 
 def billed_chart(result: ChainResult, zoom: range) -> Figure | None:
-    bills = [each for each in result.chain.log.bills if each.first <= each.last]
-    by_turn = {each.first: each.usage.input for each in bills if each.first == each.last}
+    bills = [bill for bill in result.chain.log.bills if bill.first <= bill.last]
+    by_turn = {bill.first: bill.usage.input for bill in bills if bill.first == bill.last}
     # A row's bill is for all its calls together, and now and then a row has only one.
     if len(by_turn) < max(2, len(bills)):
         return None

@@ -1,4 +1,4 @@
-"""Colours are the stylesheet's variables, which charts.js fills in for the current theme."""
+"""What all charts share. Colours are CSS variables, which charts.js fills in for the theme."""
 
 import html
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ BUCKETS = 100  # each keeps about three points, and the narrowest plot has 300 p
 
 
 def label(text: str, longest: int = 60) -> str:
-    """Plotly reads tags in labels."""
+    """Shorten and escape a text for a chart, since Plotly reads tags in labels."""
     shortened = text if len(text) <= longest else f"{text[: longest - 1]}…"
     return html.escape(units.one_line(shortened), quote=False)
 
@@ -39,7 +39,7 @@ def amount_axis(title: str, **more: Any) -> Figure:
 
 
 def figure(data: list[Figure], view: object, **layout: Any) -> Figure:
-    """The operator's zoom lasts for as long as `view` stays the same."""
+    """Make a figure in the common style. The operator's zoom lasts while `view` stays the same."""
     base = {
         "uirevision": str(view),
         "paper_bgcolor": PAPER,
@@ -57,7 +57,7 @@ def figure(data: list[Figure], view: object, **layout: Any) -> Figure:
 def line(
     name: str, calls: Sequence[int], series: Sequence[float], color: str, **style: Any
 ) -> Figure:
-    """One point for each of `calls`, from a series that has them all."""
+    """Draw a line through the values that `series` has at these calls."""
     x, y = [call + 1 for call in calls], [series[call] for call in calls]
     mode = "lines" if len(calls) > 1 else "markers"
     return points(name, x, y, mode=mode, line={"color": color, "width": 1.8} | style)
@@ -66,7 +66,7 @@ def line(
 def thinned(
     series: Sequence[Sequence[float]], marked: Sequence[int] = (), zoom: range = range(0)
 ) -> list[int]:
-    """The calls to draw: each bucket's highest, lowest and worst marked call, and both ends."""
+    """Pick the calls to draw: both ends, and each bucket's highest, lowest and worst marked call."""
     count = len(series[0])
     if count <= 3 * BUCKETS:
         return list(range(count))
@@ -96,7 +96,10 @@ def base_line(base: ChainResult, result: ChainResult, calls: Sequence[int]) -> l
 
 
 def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
-    """The window's room in bytes. It bends with the kind of text, where there is space for that."""
+    """Draw the window's room in bytes.
+
+    It bends with the kind of text, unless calls were thinned.
+    """
     requests, estimator = result.calls, result.setup.serving.estimator
     if requests.serving.room is None or not calls:
         return []
@@ -119,7 +122,7 @@ def room_line(result: ChainResult, calls: Sequence[int]) -> list[Figure]:
 
 
 def by_call(data: list[Figure], result: ChainResult, yaxis: Figure, **layout: Any) -> Figure:
-    """Of one chain. With `meta.calls`, a click selects the call."""
+    """Make a figure over one chain's calls, in which a click selects the call."""
     usual = {"hovermode": "x unified", "meta": {"calls": True}}
     ticks = {"dtick": 1} if len(result.calls) < 8 else {}
     xaxis = axis("Model call", showgrid=False, zeroline=False, tickformat=",d", **ticks)

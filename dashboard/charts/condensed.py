@@ -69,7 +69,7 @@ def _bars(removed: dict[str, int]) -> Figure:
 
 
 def _added(name: str, size: int) -> Figure:
-    """Right of zero. At the end of its bar, it would run into the step's name."""
+    """Label a step that added bytes. The label stands right of zero, clear of the step's name."""
     return {
         "text": f"added {units.size(-size)}",
         "xref": "x2",

@@ -62,7 +62,7 @@ def _bars(name: str, color: str, hatch: str, rows: dict[int, Totals]) -> Figure:
 
 
 def _caption(at: int, name: str, row: Totals) -> Figure:
-    """Above its bar, since a tick label of this length would leave no room on a phone."""
+    """Name a model above its bar. A tick label of this length would leave no room on a phone."""
     text = f"<b>{common.label(name, 48)}</b>  {row.least_headroom:+,}"
     if row.misfits:
         text += f" · {units.counted(row.misfits, 'request')} over"

@@ -18,7 +18,7 @@ def look_backs_chart(analysis: Analysis, role: Role) -> Figure:
 
     def points(name: str, totals: dict[str, Totals], **style: object) -> Figure:
         x, y = [t.verbatim for t in totals.values()], [t.look_backs.kept for t in totals.values()]
-        text = [f"{label}: keeps {each.look_backs}" for label, each in totals.items()]
+        text = [f"{label}: keeps {total.look_backs}" for label, total in totals.items()]
         return common.points(name, x, y, text=text, hoverinfo="text", **style)
 
     curve = {f"Recent section of {units.size(size)}": sized(size) for size in SIZES}

@@ -47,7 +47,7 @@ def sections_chart(
     data.append(_totals(result, stacks, names))
     # A legend gives every entry the width of its longest, so these have their own.
     signs = [*base, *common.room_line(result, calls), *_marks(result, calls)]
-    data += [each | {"legend": "legend2"} for each in signs]
+    data += [sign | {"legend": "legend2"} for sign in signs]
     return common.by_call(
         data,
         result,
@@ -61,7 +61,7 @@ def sections_chart(
 
 
 def _by_kind(result: ChainResult, calls: list[int]) -> Stacks:
-    """Where a section would be a few pixels wide. It spares a second replay."""
+    """Stack each call by kind of text, for a chain with too many sections to tell apart."""
     system, sizes, turns = (
         result.chain.history.system_size,
         result.replay.sizes,
@@ -94,7 +94,7 @@ def _by_section(
 
 
 def _stack(chain: LiveChain, per_band: int) -> dict[Band, int]:
-    """A merged section goes by its first one's number, and the others keep theirs."""
+    """Split a chain's bytes into bands. A merged section takes the number of its first one."""
     stack = {_SYSTEM: chain.sections[0].header.system}
     for section in chain.sections:
         header, number = section.header, section.header.first // per_band
@@ -144,7 +144,7 @@ def _area(band: Band, sizes: dict[int, int]) -> Figure:
 
 
 def _totals(result: ChainResult, stacks: Stacks, names: dict[Band, str]) -> Figure:
-    """Unseen. It gives each call one tooltip in place of one for every band."""
+    """Make an invisible line that gives each call one tooltip, in place of one for every band."""
 
     def tooltip(call: int) -> str:
         size, tokens = result.replay.sizes[call], result.calls.tokens[call]
@@ -184,7 +184,7 @@ def _marks(result: ChainResult, calls: list[int]) -> Iterator[Figure]:
 
 
 def _runs(calls: list[int], gap: int) -> list[list[int]]:
-    """The first and last of each run of calls that are no more than `gap` apart."""
+    """List the first and last call of each run of calls that are at most `gap` apart."""
     runs = [[calls[0], calls[0]]]
     for call in calls:
         if call - runs[-1][1] > gap:
@@ -194,7 +194,7 @@ def _runs(calls: list[int], gap: int) -> list[list[int]]:
 
 
 def _misfit_strip(misfits: list[int], count: int) -> Figure:
-    """Along the axis of a thinned chart: every call that does not fit, in runs."""
+    """Mark every call that does not fit along the axis, since a thinned chart omits some."""
     runs = _runs(misfits, 1)
     if len(runs) > common.BUCKETS:
         runs = _runs(misfits, count // common.BUCKETS)

@@ -58,7 +58,7 @@ _CONNECT_FAILURES = (
 
 
 class DatabaseError(Exception):
-    """In plain words, and never with the password."""
+    """A failure to read PentAGI's database, in plain words and never with the password."""
 
 
 class UnreadableError(DatabaseError, InputError):
@@ -128,7 +128,7 @@ class Snapshot:
 
     @cached_property
     def _readable(self) -> dict[str, list[str]]:
-        """Each table's columns. Older releases lack some, and a role may be granted only some."""
+        """The columns of each table that this role can read. Older releases lack some."""
         query = (
             "SELECT relname::text, array_agg(attname::text) FROM pg_attribute"
             " JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace"

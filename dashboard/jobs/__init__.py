@@ -1,1 +1,1 @@
-"""Long work, with progress and cancel."""
+"""Work that takes long or runs in the background: searches, real runs and the watch."""

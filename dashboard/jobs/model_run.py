@@ -13,7 +13,7 @@ from dashboard.jobs.lifecycle import Progress
 from dashboard.models import Answer, Job
 from dashboard.storage.loading import load_flow
 from dashboard.storage.messages import load_text
-from dashboard.storage.model_runs import span_of
+from dashboard.storage.model_runs import stored_span
 from summarizer.chains.history import Header, Turn
 from summarizer.chains.messages import utf8
 from summarizer.condensing.answers import CutShortError
@@ -28,8 +28,8 @@ _REFUSALS_IN_A_ROW = 3
 
 
 def run(job: Job, progress: Progress) -> Any:
-    """After a restart it starts over, and the stored answers bring it back to where it was."""
-    chain = next(each for each in load_flow(job.flow).chains if each.id == job.chain_id)
+    """Replay the chain. After a restart, the stored answers bring it back to where it was."""
+    chain = next(chain for chain in load_flow(job.flow).chains if chain.id == job.chain_id)
     plan = msgspec.convert(job.options["plan"], Plan)
     model = _Model(job, chain.id, progress)
     transcript = Transcript(chain.history, partial(load_text, chain.id), plan.id_bytes)
@@ -37,7 +37,7 @@ def run(job: Job, progress: Progress) -> Any:
     spans = []
 
     def write(headers: Sequence[Header], turns: Sequence[Turn], made: Sequence[Summary]) -> Text:
-        spans.append(span_of(headers, turns))
+        spans.append(stored_span(headers, turns))
         return prompt_and_ask(headers, turns, made)
 
     calls = len(chain.history.calls)
@@ -47,7 +47,7 @@ def run(job: Job, progress: Progress) -> Any:
     written = [answer for answer in distinct if not answer.refusal]
     refusals = [answer.refusal for answer in distinct if answer.refusal]
     return {
-        "answers": [[each.pk, span] for each, span in zip(model.answers, spans, strict=True)],
+        "answers": [[answer.pk, span] for answer, span in zip(model.answers, spans, strict=True)],
         "summary_bytes": _median_size(written),
         "written": len(written),
         "cut": sum(answer.cut for answer in written),
@@ -57,8 +57,11 @@ def run(job: Job, progress: Progress) -> Any:
 
 
 def _median_size(written: Sequence[Answer]) -> int | None:
-    """One that was cut counts as the longest: leaving it out would make summaries seem small."""
-    size = median([math.inf if each.cut else len(each.text) for each in written] or [math.inf])
+    """Return the summaries' median size.
+
+    A cut one counts as the longest, or they would seem small.
+    """
+    size = median([math.inf if answer.cut else len(answer.text) for answer in written] or [math.inf])
     return int(size) if size < math.inf else None
 
 

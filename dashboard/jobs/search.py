@@ -35,7 +35,7 @@ def start(page: Page) -> Job:
 
 
 def find(page: Page) -> Job | None:
-    """The newest for just this."""
+    """Return the newest search for just these flows and values, if it still holds."""
     alike = page.flow.jobs.filter(kind=Job.Kind.SEARCH, snapshot__stamp=_stamp(page))
     job = alike.order_by("-pk").first()
     is_fresh = job and (job.is_active or timezone.now() - job.heartbeat < _FRESH)
@@ -49,7 +49,7 @@ def run(job: Job, progress: lifecycle.Progress) -> object:
 
 
 def page_of(job: Job) -> Page:
-    """The job's query, read today."""
+    """Read a job's query again, against today's installation."""
     given = QueryDict(job.query, mutable=True)
     if job.options.get("flows", [job.flow_id]) != [job.flow_id]:
         given["flow"] = spelled_ids(sorted(job.options["flows"]))
@@ -59,7 +59,7 @@ def page_of(job: Job) -> Page:
 
 
 def is_outdated(job: Job, page: Page) -> bool:
-    """By a change to the installation, a preset, the choice of flows or Chaintune itself."""
+    """Tell whether the installation, a preset, the flows chosen or Chaintune itself has changed."""
     return job.snapshot.get("stamp") != _stamp(page) or bool(page.query.errors)
 
 

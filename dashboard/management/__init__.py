@@ -1,0 +1,1 @@
+"""The commands of `chaintune`, as Django's management commands."""

@@ -30,7 +30,7 @@ def _on_ollama(apps: Any) -> set[str]:
         if listing := SessionStore().decode(session.session_data).get("listing"):
             kind, url, _read, found = listing
             if kind == "ollama" or _is_ollama(url):
-                names |= {each[0] for each in found}
+                names |= {pair[0] for pair in found}
     runs = apps.get_model("dashboard", "Job").objects.filter(kind="model").values_list("options")
     return names | {options["summarizer"] for (options,) in runs if _is_ollama(options["url"])}
 

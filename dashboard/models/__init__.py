@@ -1,3 +1,5 @@
+"""The tables of Chaintune's own database."""
+
 from dashboard.models.choices import SavedPreset, Tokenizer
 from dashboard.models.connections import Connection
 from dashboard.models.derived import DerivedValue, StoredCalibration

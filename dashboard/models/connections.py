@@ -46,5 +46,5 @@ class Connection(models.Model):
         return (self.problem or "The database does not answer.") + last
 
     def followed_runs(self) -> set[str]:
-        """The `run_key` of each flow that is followed."""
+        """Return the `run_key` of each flow that is followed."""
         return set(self.flow_set.filter(following=True).values_list("run_key", flat=True))

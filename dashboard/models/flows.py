@@ -21,7 +21,7 @@ SILENT_AFTER = timedelta(minutes=15)
 
 class _Assignable:
     def assign(self, values: Mapping[str, object]) -> list[str]:
-        """The names of those that this changes."""
+        """Set these fields, and return the names of those whose value changed."""
         changed = [name for name, value in values.items() if getattr(self, name) != value]
         for name in changed:
             setattr(self, name, values[name])
@@ -114,7 +114,7 @@ class Flow(_Assignable, models.Model):
 
     @property
     def whole_log(self) -> FlowLog:
-        """Of a run that both streamed and was imported, the fuller part of each."""
+        """The flow's log. If it both streamed and was imported, the fuller part of each."""
         if not self.rows_log:
             return self.log
         rows, streamed = msgspec.json.decode(self.rows_log, type=FlowLog), self.log

@@ -10,7 +10,7 @@ from dashboard.models.flows import Flow
 
 
 class ApiToken(models.Model):
-    """It is also a Langfuse secret key."""
+    """A secret for the API. It also serves as Langfuse's secret key."""
 
     name = models.CharField(max_length=60)
     digest = models.CharField(max_length=64, unique=True)
@@ -32,14 +32,14 @@ class ApiToken(models.Model):
 
     @classmethod
     def issue(cls, name: str) -> str:
-        """The secret, which cannot be had again."""
+        """Make a token, and return its secret, which cannot be had again."""
         secret = f"ct_{secrets.token_urlsafe(32)}"
         cls.objects.create(name=name, digest=cls.digest_of(secret))
         return secret
 
 
 class TracedFlow(models.Model):
-    """It outlives its token, so that the run can go on under another."""
+    """Ties a flow to the token that streams it. It outlives the token, so the run can go on."""
 
     flow = models.OneToOneField(Flow, models.CASCADE, primary_key=True, related_name="+")
     token = models.ForeignKey(ApiToken, models.SET_NULL, null=True, related_name="traced")

@@ -1,4 +1,4 @@
-"""Whatever is saved, sent or exported must never take a default for a bad value."""
+"""Guards the views that save, send or export, so that none takes a default for a bad value."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -22,7 +22,10 @@ View = Callable[[HtmxRequest, int], HttpResponse]
 def on_checked_values(
     outcome: str, fragment: str = "", tab: str = "workbench", base: str = presets.RAN
 ) -> Callable[[Action], View]:
-    """A refusal fills htmx's `fragment`, or else leads back to `tab` with all that was typed."""
+    """Make a view of an action that runs only if every value in the query is good.
+
+    A refusal fills htmx's `fragment`, or else leads back to `tab` with all that was typed.
+    """
 
     def decorate(action: Action) -> View:
         @wraps(action)

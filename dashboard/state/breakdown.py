@@ -35,13 +35,13 @@ class Misfit(NamedTuple):
 
 
 def breakdowns(analysis: Analysis, base: Analysis, links: Links) -> list[Breakdown]:
-    """By flow where there are several, and by agent. The changes are from `base`."""
+    """Break the totals down by agent, and by flow if there are several. Changes are from `base`."""
 
     def row(name: str, link: str, totals: Totals, before: Totals | None) -> BreakdownRow:
-        cells = [measures.against(each, totals, before or totals) for each in measures.BREAKDOWN]
+        cells = [measures.against(measure, totals, before or totals) for measure in measures.BREAKDOWN]
         return BreakdownRow(name, link, cells)
 
-    flows = sorted(analysis.by_flow.items(), key=lambda each: -each[1].misfits)
+    flows = sorted(analysis.by_flow.items(), key=lambda pair: -pair[1].misfits)
     by_flow = [
         row(analysis.flow_names[flow], links.to_call(flow.id, None), its, base.by_flow.get(flow))
         for flow, its in flows
@@ -54,12 +54,12 @@ def breakdowns(analysis: Analysis, base: Analysis, links: Links) -> list[Breakdo
 
 
 def misfits(analysis: Analysis, links: Links) -> list[Misfit]:
-    """The worst chain's first. A long list is cut, and `analysis.misfits` has their number."""
+    """List the first calls that do not fit, the worst chain's first."""
     return [*islice(_misfits(analysis, links), _MOST_MISFITS_LISTED)]
 
 
 def _misfits(analysis: Analysis, links: Links) -> Iterator[Misfit]:
-    for series in sorted(analysis.series, key=lambda each: gravity(each.requests)):
+    for series in sorted(analysis.series, key=lambda series: gravity(series.requests)):
         requests, chain = series.requests, series.chain
         for index in sorted(requests.misfits, key=requests.headroom_at):
             call = chain.replay.summaries[index].call if chain and series.is_exchange else index

@@ -35,7 +35,7 @@ class Links:
         return self.query(flow=None)
 
     def to_call(self, flow_id: int, chain_id: int | None, call: int | None = None) -> str:
-        """In that flow's workbench. `call` counts from 0."""
+        """Link to a call in a flow's workbench. `call` counts from 0."""
         number = None if call is None or not chain_id else call + 1
         return Links(flow_id, self.params).to(chain=chain_id, call=number, exchange=None)
 
@@ -59,10 +59,10 @@ class Links:
         return Links(self.flow_id, {**values, **kept, **values})
 
     def hidden_fields(self, *without: str) -> list[tuple[str, str]]:
-        """For a form that edits part of the state and must keep the rest."""
+        """List the state as hidden fields, for a form that edits a part and must keep the rest."""
         return [
-            (name, each)
+            (name, item)
             for name, value in self.params.items()
             if name not in without
-            for each in ([value] if isinstance(value, str) else value)
+            for item in ([value] if isinstance(value, str) else value)
         ]

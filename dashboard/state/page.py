@@ -37,12 +37,14 @@ _base_analyses = Cache[int, Analysis](2, lambda _: 1)
 
 
 class Page:
+    """What every page of a flow starts from: the flows, the query and the analysis."""
+
     def __init__(
         self, flow: Flow, given: QueryDict, *, many: bool = False, base: str = presets.RAN
     ) -> None:
-        """With `many`, it is about all the flows that the query selects, and plays no run back.
+        """Read the query. `base` is what the page starts from, unless the query names another.
 
-        `base` is what the page starts from, unless its query says otherwise.
+        With `many`, the page is about all the flows that the query selects, and plays no run back.
         """
         self.flow, self.many = catch_up_if_quick(flow), many
         self.installation = installations.current_of(flow)
@@ -132,7 +134,7 @@ class Page:
         return f"{flow.name} #{flow.pk}" if is_shared else flow.name
 
     def context(self, tab: str) -> dict[str, object]:
-        """What the header of a flow's pages needs."""
+        """Return what the header of a flow's pages needs."""
         return {
             "page": self,
             "flow": self.flow,
@@ -153,7 +155,10 @@ class Page:
         return next(played, None)
 
     def watch(self, result: ChainResult, watcher: Watcher) -> None:
-        """A replay keeps only totals. Running it again is cheaper than keeping every call."""
+        """Replay a chain again, and show each call to the watcher.
+
+        That is cheaper than keeping them.
+        """
         self.playback.replay(result.chain, result.setup.plan, watcher)
 
     @cached_property

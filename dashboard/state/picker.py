@@ -173,7 +173,7 @@ class ModelPicker:
 
     @property
     def field_names(self) -> list[str]:
-        """All that the picker's own fields send."""
+        """The names of all the picker's fields."""
         of_slots = (entry for entries in self.slots for entry in entries)
         return [entry.name for entry in (*self.main, *self.others, *of_slots, *self.by_name)]
 

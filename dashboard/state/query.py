@@ -121,7 +121,7 @@ def _tokenizer(text: str, errors: dict[str, str]) -> Tokenizer | None:
 
 
 def _extra_models(names: list[str], own_models: set[str], errors: dict[str, str]) -> list[str]:
-    """One mistyped name does not drop those already chosen."""
+    """Look up the added models. One mistyped name does not drop those already chosen."""
     names = [*dict.fromkeys(filter(None, map(str.strip, names)))]
     if len(names) > MOST_EXTRA_MODELS:
         errors["also"] = f"Add at most {MOST_EXTRA_MODELS} models."
@@ -149,5 +149,5 @@ def read_flow_ids(values: list[str], errors: dict[str, str]) -> list[int]:
 
 
 def spelled_ids(ids: list[int]) -> str:
-    runs = ([each for _, each in run] for _, run in groupby(enumerate(ids), lambda e: e[1] - e[0]))
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(ids), lambda e: e[1] - e[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)

@@ -40,6 +40,6 @@ def question_for_next_run(last_run: FlowRecording | None) -> WindowQuestion | No
 
 
 def _without_failures(run: FlowRecording) -> FlowRecording:
-    """A refusal states the window for its own flow, and the next flow will have none to go by."""
+    """Remove a run's refusals. They state the window for that run, but not for the next one."""
     chains = [replace(chain, log=structs.replace(chain.log, failure=None)) for chain in run.chains]
     return replace(run, chains=chains, log=structs.replace(run.log, failures=()))

@@ -1,1 +1,1 @@
-"""Flows into the database, and histories out of it."""
+"""Puts flows into the database, and reads them back for a replay."""

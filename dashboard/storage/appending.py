@@ -27,7 +27,7 @@ class Body(NamedTuple):
 
 
 def streamed_flow(key: str) -> tuple[Flow, bool]:
-    """Created if need be, and locked until the transaction ends."""
+    """Find or create the flow with this key, and lock it until the transaction ends."""
     defaults = {"name": key, "source": Flow.Source.STREAM}
     return Flow.objects.select_for_update().get_or_create(stream_key=key, defaults=defaults)
 
@@ -36,7 +36,7 @@ def streamed_flow(key: str) -> tuple[Flow, bool]:
 def append(
     flow_key: str, chain_key: str, agent: str, position: int, body: Body
 ) -> tuple[Flow, int, int]:
-    """The flow, the number added and the next position. Only the chain's last rows are read."""
+    """Append messages. Return the flow, the number that were added, and the next position."""
     flow, _ = streamed_flow(flow_key)
     chain, is_new = flow.chains.get_or_create(
         key=chain_key, defaults={"agent": agent, "running": True}
@@ -60,7 +60,10 @@ def append(
 
 
 def _with_system(chain: Chain, position: int, body: Body) -> list[PackedMessage]:
-    """`system` is the chain's first message, so later appends can only repeat it."""
+    """Read a body's messages, with its `system` as message 0.
+
+    A later append can only repeat that.
+    """
     read = [*_read(chain, position, body.messages)]
     if not body.system:
         return read
@@ -77,14 +80,14 @@ def _with_system(chain: Chain, position: int, body: Body) -> list[PackedMessage]
 
 def _read(chain: Chain, position: int, raw: Sequence[Any]) -> Iterator[PackedMessage]:
     reader = ChatReader()
-    for number, each in enumerate(raw):
+    for number, message in enumerate(raw):
         with in_message(number):
-            if not number and is_message(each) and role_of(each) == "tool":
+            if not number and is_message(message) and role_of(message) == "tool":
                 # In OpenAI's format a result takes its name from the call, in an earlier append.
                 before = chain.messages.filter(position__lt=position).exclude(role="tool")
                 for at in before.order_by("-position").values_list("position", flat=True)[:1]:
                     reader.read(messages.load_text(chain.pk, at))
-            yield checked_message(reader.read_one(each), position + number)
+            yield checked_message(reader.read_one(message), position + number)
 
 
 def _check_repeats(chain: Chain, repeated: list[tuple[int, PackedMessage]]) -> None:

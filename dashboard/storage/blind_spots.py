@@ -63,7 +63,10 @@ def _of_databases(spots: dict[str, BlindSpot]) -> Iterator[Sight]:
 
 
 def _of_flows(spots: dict[str, BlindSpot]) -> Iterator[Sight]:
-    """A flow's blind spot begins while it runs, and lasts while it waits for its user."""
+    """Yield how well each live flow is seen.
+
+    A blind spot lasts while the flow waits for its user.
+    """
     is_recent = Q(updated__gt=timezone.now() - _RECENT)
     has_spot = Q(pk__in=[spot.flow_id for spot in spots.values() if spot.flow_id])
     for flow in outlooks.live_flows().filter(is_recent | has_spot):

@@ -10,7 +10,7 @@ from summarizer.intake.builtin import builtin_flow
 
 
 def stored_built_in() -> Flow:
-    """One that was edited, or that another version stored, is replaced: its verdict may differ."""
+    """Return the stored built-in flows. A copy that was edited, or is outdated, is replaced."""
     recording = builtin_flow()
     with database.one_at_a_time(), transaction.atomic():
         for flow in Flow.objects.filter(source=Flow.Source.BUILT_IN):

@@ -24,7 +24,7 @@ def calibration_of(row: Flow, flow: ParsedFlow) -> tuple[Calibration, datetime |
     if not has_record(flow):
         return Calibration(), None
     stamp, now = stamp_of(row.revision), timezone.now()
-    extent = len(flow.log.exchanges) + sum(len(each.history.turns) for each in flow.chains)
+    extent = len(flow.log.exchanges) + sum(len(chain.history.turns) for chain in flow.chains)
     if stored := StoredCalibration.objects.filter(flow=row).first():
         until = None if stored.stamp == stamp else stored.made + AGE
         is_near = row.is_live and 0 <= extent - stored.extent < GROWTH * stored.extent

@@ -17,9 +17,10 @@ _scrub_is_due = threading.Event()
 
 
 def close_cursors_that_fail(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """Django leaves a refused BEGIN to the collector, which may run in the writer's thread.
+    """Have a connection close each cursor whose statement fails.
 
-    It would wait there for a SQLite connection that is itself waiting for the writer.
+    Django leaves a refused BEGIN to the garbage collector, which may run in the writer's thread. It
+    would wait there for a SQLite connection that is itself waiting for the writer.
     """
     if connection.vendor == "sqlite" and _closing_on_failure not in connection.execute_wrappers:
         connection.execute_wrappers.insert(0, _closing_on_failure)
@@ -35,7 +36,7 @@ def _closing_on_failure(execute: Callable[..., Any], *query: Any) -> Any:
 
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
-    """Across processes. SQLite has one writer anyway."""
+    """Keep other processes out of the block. SQLite has only one writer in any case."""
     if connection.vendor != "postgresql":
         yield
         return
@@ -48,9 +49,9 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def scrub() -> bool:
-    """SQLite zeroes what is deleted, but older copies stay in its log until that is emptied.
+    """Empty SQLite's log, which still holds old copies of deleted text.
 
-    A full disk or a long read can prevent that. Then this is False, and the scrub stays due.
+    A full disk or a long read can prevent that. Then this returns False, and the scrub stays due.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return True
@@ -67,7 +68,7 @@ def scrub() -> bool:
 
 @contextmanager
 def waiting_at_most(milliseconds: int) -> Iterator[None]:
-    """For SQLite's one writer, which an import may be for minutes."""
+    """Limit the wait for SQLite's write lock, which an import may hold for minutes."""
     if connection.vendor != "sqlite":
         yield
         return
@@ -86,12 +87,12 @@ def scrub_if_due() -> None:
 
 
 def locked(flow_id: int) -> Flow | None:
-    """Every writer of a flow's chains takes this lock first, inside its transaction."""
+    """Lock a flow and return it. Every writer of its chains does this first, in a transaction."""
     return Flow.objects.select_for_update().filter(pk=flow_id).first()
 
 
 def upsert(rows: Sequence[Model], *key: str) -> None:
-    """Each takes the place of any row that has its key."""
+    """Insert rows, each in place of any row that has the same key."""
     if rows:
         meta = rows[0]._meta
         others = [f.name for f in meta.concrete_fields if not f.primary_key and f.name not in key]

@@ -11,9 +11,10 @@ _MOST_DELETED = 1000
 
 
 def delete_flow(flow_id: int, *, is_final: bool = True) -> bool:
-    """Whether its text is off the disk already. If not, `serve` erases it as soon as it can.
+    """Delete a flow, and return whether its text is off the disk already.
 
-    Unless it is final, a run that streams again comes back.
+    If it is not, `serve` erases it as soon as it can. Unless the deletion is final, a run that
+    streams again comes back.
     """
     with transaction.atomic():
         if flow := database.locked(flow_id):

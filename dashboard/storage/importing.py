@@ -79,7 +79,8 @@ def update_flow(flow: Flow, recording: FlowRecording, agent: str | None = None) 
             reassigned.append(chain)
         is_changed, is_shorter = _take_chain(chain, new, is_merged=recording.flow_id is not None)
         changed += is_changed
-        kept += [(chain, new)] * is_shorter
+        if is_shorter:
+            kept.append((chain, new))
     lacks_chains = bool(stored.keys() - {new.key for new in recording.chains})
     is_behind = _is_behind(
         recording.log, _imported_log(flow), lacks_chains or (bool(kept) and not changed)
@@ -135,13 +136,13 @@ def is_same_flow(flow: Flow, recording: FlowRecording, source: Flow.Source) -> b
 
 
 def _share_a_row(keys: set[str]) -> bool:
-    """Whether two agents' chains start in the same row, which no one run has."""
+    """Tell whether two agents' chains start in the same row, which never happens in one run."""
     rows = [key.rpartition(", row ")[2] for key in keys]
     return len(set(rows)) < len(rows)
 
 
 def _are_alike(old: Chain, new: ChainRecording, source: Flow.Source) -> bool | None:
-    """None when the two tell nothing."""
+    """Tell whether two chains are copies of one. Return None if they give no evidence."""
     is_dated = bool(old.started and new.started)
     # Two runs can start in the same second, but hardly in the same fraction of one.
     is_timed = all(start and start.microsecond for start in (old.started, new.started))
@@ -193,7 +194,10 @@ def _new_flow(recording: FlowRecording, source: Flow.Source) -> Flow:
 
 
 def _take_agent(chain: Chain, new: ChainRecording, named: str | None) -> bool:
-    """What the operator set since the last import stays, unless this one names another agent."""
+    """Take over the chain's agent, and return whether that overrides the operator's choice.
+
+    What the operator has set stays, unless this import names another agent than the last one did.
+    """
     before = chain.imported_agent or new.agent or DEFAULT_AGENT
     if not named or named == chain.imported_agent:
         return False
@@ -204,7 +208,7 @@ def _take_agent(chain: Chain, new: ChainRecording, named: str | None) -> bool:
 
 
 def _take_chain(chain: Chain, new: ChainRecording, *, is_merged: bool) -> tuple[bool, bool]:
-    """Whether the stored chain changed, and whether the new one was shorter."""
+    """Store a chain. Return whether the stored one changed, and whether the new one was shorter."""
     digest = recordings.fingerprint(new)
     if digest == chain.imported_digest:
         return False, False
@@ -218,7 +222,7 @@ def _take_chain(chain: Chain, new: ChainRecording, *, is_merged: bool) -> tuple[
 
 
 def _is_behind(new: FlowLog, old: FlowLog, lacks_turns: bool) -> bool:
-    """An earlier or a partial export knows less of the run."""
+    """Tell whether the new log knows less of the run, as an earlier or a partial export does."""
 
     def amounts(log: FlowLog) -> tuple[int, int]:
         return len(log.exchanges), sum(call.usage.input for call in log.exchanges)
@@ -227,7 +231,7 @@ def _is_behind(new: FlowLog, old: FlowLog, lacks_turns: bool) -> bool:
 
 
 def _take_measurements(flow: Flow, recording: FlowRecording) -> list[str]:
-    """Returns the fields that changed."""
+    """Copy the recording's model and measurements to the flow. Return the changed fields."""
     told: dict[str, object] = {**recording.measured.given()}
     if recording.model:
         told |= {"provider": recording.provider, "model": recording.model}
@@ -241,7 +245,7 @@ def _take_measurements(flow: Flow, recording: FlowRecording) -> list[str]:
 def _take_log(
     flow: Flow, recording: FlowRecording, chains: Iterable[Chain], is_behind: bool
 ) -> list[str]:
-    """Returns the fields that changed. The name follows the title, unless the operator set it."""
+    """Merge the logs, and return the changed fields. A name that the operator set stays."""
     old, logs = _imported_log(flow), (chain.log for chain in chains)
     earlier, later = (recording.log, old) if is_behind else (old, recording.log)
     log = merge_logs(earlier, later, logs)

@@ -46,7 +46,10 @@ class CurrentInstallation:
         return None
 
     def _can_read(self, flow: Flow) -> bool:
-        """One damaged flow must not take down the pages of all the others."""
+        """Tell whether a flow's deployment can be read.
+
+        One damaged flow must not break every page.
+        """
         try:
             self.deployment_of_run(flow)
         except Exception as error:
@@ -58,7 +61,7 @@ class CurrentInstallation:
 
     @cached_property
     def deployment(self) -> Deployment | None:
-        """None while there is neither a statement nor a run to go by."""
+        """What the installation runs, or None while there is no statement and no run to go by."""
         if self.row.is_stated:
             return self.stated
         return self.deployment_of_run(self.newest_run) if self.newest_run else None
@@ -78,7 +81,7 @@ class CurrentInstallation:
 
     @property
     def as_installed(self) -> Scenario:
-        """With nothing to go by, each flow is judged as it ran."""
+        """The scenario with no change. With nothing to go by, each flow is judged as it ran."""
         return Scenario(base=self.deployment, stated=self.stated)
 
     def in_force_in(self, flow: Flow) -> InForce | None:

@@ -95,7 +95,7 @@ class Judge:
         return found
 
     def _judged(self, flow: Flow) -> Judgement:
-        """The verdict is under the installation. The peak and the cost are those of the run."""
+        """Judge a flow under its installation. The peak and the cost are those of the run."""
         installation = self.installations[installations.of(flow, self.rows).pk]
         with loading.borrowed(flow) as (parsed, is_settled):
             installed = analyse([parsed], installation.as_installed)

@@ -25,12 +25,12 @@ _OUTLINE = msgspec.json.Decoder(Outline)
 
 
 def in_batches(values: Sequence[T]) -> Iterator[list[T]]:
-    """Each is short enough for one query."""
+    """Split values into lists that are short enough for one query."""
     return (list(values[start : start + BATCH]) for start in range(0, len(values), BATCH))
 
 
 def differences(chain: models.Chain, digests: Sequence[int]) -> tuple[list[int], list[int]]:
-    """The positions to remove, and those to write, for the chain to hold those messages."""
+    """Return the positions to remove and those to write, for the chain to hold these messages."""
     rows = chain.messages.order_by("position").values_list("digest", flat=True)
     pairs = enumerate(zip_longest(rows if chain.length else (), digests))
     differing = [at for at, (old, new) in pairs if old != new]
@@ -41,7 +41,7 @@ def differences(chain: models.Chain, digests: Sequence[int]) -> tuple[list[int],
 def write(
     chain: models.Chain, stale: Sequence[int], fresh: Sequence[tuple[int, PackedMessage]]
 ) -> None:
-    """Inside a transaction. It saves the chain, with new totals and a new revision."""
+    """Replace messages, and save the chain with a new revision. Call it inside a transaction."""
     for positions in in_batches(stale):
         doomed = chain.messages.filter(position__in=positions)
         for outline in doomed.values_list("outline", flat=True):

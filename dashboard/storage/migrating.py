@@ -23,7 +23,7 @@ def migrate() -> None:
 
 
 class _Executor(MigrationExecutor):
-    """Django commits a migration that makes an index, and only then records it."""
+    """Runs migrations so that each is recorded in the transaction that applies it."""
 
     def apply_migration(
         self,
@@ -38,7 +38,7 @@ class _Executor(MigrationExecutor):
 
 
 def _check_whole_pages() -> None:
-    """SQLite notices missing pages, but reads zeros for the missing end of the last one."""
+    """Refuse a file that ends inside a page, whose missing end SQLite would read as zeros."""
     with connection.cursor() as cursor:
         (page_size,) = cursor.execute("PRAGMA page_size").fetchone()
         *_, path = cursor.execute("PRAGMA database_list").fetchone()

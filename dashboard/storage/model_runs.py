@@ -13,8 +13,8 @@ from summarizer.engine.summaries import Summary, Text, UnwrittenError, Writer
 from summarizer.flows.parsed import ParsedChain
 
 
-def span_of(headers: Sequence[Header], turns: Sequence[Turn]) -> list[int]:
-    """Which part of the history a summary stands for."""
+def stored_span(headers: Sequence[Header], turns: Sequence[Turn]) -> list[int]:
+    """Return the sections and turns that a summary stands for, as a run stores them."""
     span = [turns[0].first, turns[-1].last] if turns else []
     return [headers[0].first, headers[-1].last, *span]
 
@@ -42,19 +42,19 @@ class Playback:
 
 
 def _what_steers(plan: Plan) -> Plan:
-    """Sizes of simulated summaries play no part in a run, and the schemas only for the guard."""
+    """Reduce a plan to what decides a real run: no simulated size, and schemas only for a guard."""
     schemas = plan.tool_bytes if plan.guard_window else 0
     return replace(plan, summary_bytes=0, recorded_sizes=False, next_call=False, tool_bytes=schemas)
 
 
 def _stored_answers(job: Job, plan: Plan) -> Writer:
-    """Where the chain has since grown or changed, the summaries are simulated from there on."""
+    """Make a writer of a run's answers. From where the chain has changed, it simulates them."""
     stored = {answer.pk: answer for answer in Answer.objects.filter(chain__jobs=job)}
     remaining = list(reversed(job.result["answers"]))
 
     def write(headers: Sequence[Header], turns: Sequence[Turn], _: Sequence[Summary]) -> Text:
         answer_id, span = remaining.pop() if remaining else (None, None)
-        if span != span_of(headers, turns) or answer_id not in stored:
+        if span != stored_span(headers, turns) or answer_id not in stored:
             remaining.clear()
             return Text(plan.summary_bytes)
         if stored[answer_id].refusal:

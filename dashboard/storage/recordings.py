@@ -22,8 +22,8 @@ def load(chain: Chain) -> ChainRecording:
 
 
 def write(chain: Chain, new: ChainRecording) -> bool:
-    """Rewrites only the messages that differ, which for a running flow is the last few."""
-    stale, fresh = messages.differences(chain, [digest_of(each.body) for each in new.messages])
+    """Store a chain, and return whether it changed. Only the messages that differ are written."""
+    stale, fresh = messages.differences(chain, [digest_of(message.body) for message in new.messages])
     has_new_tools, chain.tools = bytes(chain.tools) != new.tools, new.tools
     has_new_facts = chain.assign({name: getattr(new, name) for name in _COPIED})
     if is_changed := bool(has_new_facts or has_new_tools or stale or fresh):

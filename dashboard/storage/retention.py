@@ -37,7 +37,7 @@ def older_than(days: int) -> QuerySet[Flow]:
 
 
 def purge() -> int:
-    """How many flows were deleted."""
+    """Delete the streamed flows that are too old, and return their number."""
     waiting = TracedObservation.objects.filter(traced=None)
     overdue = waiting.filter(received__lt=timezone.now() - _LONGEST_WAIT)
     if overdue.exists():
@@ -51,5 +51,8 @@ def purge() -> int:
 
 
 def _streamed() -> QuerySet[Flow]:
-    """One that was also imported is the operator's to delete."""
+    """Select the flows that only streamed.
+
+    One that was also imported is the operator's to delete.
+    """
     return Flow.objects.filter(source=Flow.Source.STREAM, rows_log=None)

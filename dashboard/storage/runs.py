@@ -1,4 +1,4 @@
-"""One run is one flow, whether it streamed, was imported, or both."""
+"""Finds the stored flow of a run, so that one run is one flow, streamed or imported or both."""
 
 import re
 from collections import defaultdict
@@ -38,7 +38,7 @@ def all_with_trace(flows: QuerySet[Flow], ids: Iterable[str]) -> QuerySet[Flow]:
 
 
 def begun_with(flows: QuerySet[Flow], number: int | None, started: datetime | None) -> Flow | None:
-    """For rows that come with no trace's id. Two runs hardly share a number and a start."""
+    """Find a flow by its number and its start, for rows that have no trace id."""
     if number is None or started is None:
         return None
     alike = flows.filter(pentagi_id=number).annotate(started=Min("chains__started"))
@@ -46,7 +46,7 @@ def begun_with(flows: QuerySet[Flow], number: int | None, started: datetime | No
 
 
 def fuller_chains(chains: Sequence[Chain]) -> list[Chain]:
-    """For each agent, its streamed chains or its imported ones. Both stay stored."""
+    """Choose each agent's streamed or imported chains, whichever are fuller. Both stay stored."""
     copies: dict[str, tuple[list[Chain], list[Chain]]] = defaultdict(lambda: ([], []))
     for chain in chains:
         copies[chain.agent][not is_traced(chain.key)].append(chain)

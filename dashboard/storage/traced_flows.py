@@ -64,7 +64,7 @@ def catch_up(flow: Flow) -> Flow:
 
 
 def catch_up_if_quick(flow: Flow) -> Flow:
-    """Catch up for a page, which shows a long flow as the watch last joined it."""
+    """Join a flow's new events, if that is quick. A page shows a long flow as last joined."""
     is_quick = flow.is_behind and _observations(flow.pk).count() <= _QUICKLY_JOINED
     return catch_up(flow) if is_quick else flow
 
@@ -131,7 +131,7 @@ def _read(flow_id: int, rows: QuerySet[TracedObservation]) -> list[Observation]:
 
 
 def _prepare_write(joining: _Joining) -> Callable[[Flow], None]:
-    """Do all that needs no lock, and return the rest."""
+    """Do all the work that needs no lock, and return a function that does the rest."""
     joined = joining.growing.joined()
     changes = joining.chains.changes_to(joined.chains, joining.growing.texts)
     model = joined.model

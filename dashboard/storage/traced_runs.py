@@ -18,7 +18,7 @@ from summarizer.intake.traces.observations import OWN_TRACE, trace_key
 
 
 def take_over(token: ApiToken, traces: Iterable[str]) -> bool:
-    """Hand this token the flow of any of these traces, if another token sent it. True if so."""
+    """Give this token the flow of any of these traces that another token sent. Return if it did."""
     others = Flow.objects.filter(pk__in=TracedFlow.objects.exclude(token=token).values("pk"))
     if not (flow := runs.with_trace(others.only("pk"), traces)):
         return False
@@ -78,7 +78,7 @@ def flow_of(token: ApiToken, trace: Observation) -> int:
 
 
 def _streamed(token: ApiToken, trace: Observation) -> Flow | None:
-    """A run has one trace of its own, and one for each assistant."""
+    """Find the streamed flow of a trace. A run has one trace, and one more for each assistant."""
     alike = Flow.objects.select_for_update().filter(pentagi_id=trace.flow_id)
     if same := runs.with_trace(alike.filter(stream_key__contains=" "), [trace.trace]):
         return same

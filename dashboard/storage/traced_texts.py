@@ -21,7 +21,7 @@ _PUT = (
 
 
 class FoldedObservation(Struct, frozen=True, array_like=True):
-    """Requests begin alike, so their blocks are kept like texts, in runs that they share."""
+    """An observation as it is stored. Requests begin alike, so they share runs of blocks."""
 
     runs: tuple[int, ...]
     rest: Observation
@@ -46,7 +46,7 @@ read_folded = msgspec.msgpack.Decoder(FoldedObservation).decode
 
 
 def fetch(flow_id: int, digests: Iterable[int], texts: Texts) -> Texts:
-    """Adds those that `texts` lacks."""
+    """Load into `texts` the messages with these digests that it lacks."""
     wanted = set(digests)
     aside = TracedText.objects.filter(traced=flow_id).exclude(body=None)
     for rows in (aside, Message.objects.filter(chain__flow=flow_id)):

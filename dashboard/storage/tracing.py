@@ -141,7 +141,10 @@ class _Batch:
         return not (row and row.traced_id) and trace in Watch.get().deleted_traces
 
     def _flow_of(self, trace: str, changes: list[Observation]) -> int | None:
-        """None while the trace has nothing to show. May add to `changes`."""
+        """Find or create a trace's flow, or return None while it has nothing to show.
+
+        Observations that waited for the flow are added to `changes`.
+        """
         key = trace_key(trace)
         row = self.rows.get(key)
         current: int | None = row.traced_id if row else None
@@ -167,7 +170,7 @@ class _Batch:
         return set(recent.values_list("pk", flat=True))
 
     def _guess_flow(self, seen: Observation, running: set[int]) -> int | None:
-        """For an end whose start is missing or late. If the start comes, it has the last word."""
+        """Guess the flow of an end whose start is missing. If the start comes later, it decides."""
         if not _shows(seen):
             return None
         if len(running) > 1 and seen.system:
@@ -176,7 +179,7 @@ class _Batch:
         return next(iter(running)) if len(running) == 1 else None
 
     def _keep(self, flow_id: int | None, observations: Sequence[Observation]) -> None:
-        """With no flow yet, each waits with its own texts."""
+        """Store observations. While they have no flow, each is stored with its own texts."""
         if flow_id and not _note_batch(flow_id):
             return  # deleted this moment
         rows, named, now = [], set(), _now()
@@ -224,7 +227,7 @@ def _shows(seen: Observation) -> bool:
 
 
 def _kept(seen: Observation) -> Observation | None:
-    """Nothing of a call that no row of PentAGI's would hold, and no text of a single exchange."""
+    """Reduce an observation to what is stored. Foreign calls and single exchanges' text are not."""
     if not seen.id or seen.caller in (FOREIGN, HELPER) or (seen.request and not seen.caller):
         return None
     if seen.kind == "scope" and not seen.trace:

@@ -1,3 +1,5 @@
+"""Template filters that spell numbers, sizes and text."""
+
 from collections.abc import Sequence
 
 from django import template
@@ -37,18 +39,18 @@ def fit(totals: Totals) -> str:
 
 @register.filter
 def printable(text: str) -> str:
-    """HTML has no way to hold a NUL or a lone surrogate."""
+    """Replace NULs and lone surrogates, which HTML cannot hold."""
     return units.encodable(text).replace("\0", "␀")
 
 
 @register.filter
 def breakable(name: str) -> str:
-    """So that a variable's name wraps between its words."""
+    """Let a variable's name wrap after its underscores."""
     return format_html_join(mark_safe("_<wbr>"), "{}", zip(name.split("_")))
 
 
 @register.simple_tag
 def limit(name: str) -> str:
-    """For a file's field, so that the page refuses what is too large before it is sent."""
+    """Give a file's field its limit, so that the page refuses a large file before sending it."""
     its = getattr(limits, name)
     return format_html('data-most="{}" data-limit="{}"', its.most, its.amount)

@@ -1,4 +1,4 @@
-"""The login."""
+"""The login, and what happens to a request without one."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,7 +26,7 @@ class LogIn(LoginView):
     redirect_authenticated_user = True  # by another tab, while this one waited
 
     def form_valid(self, form: Any) -> HttpResponse:
-        """Django changes the CSRF secret here, which would void the forms of every open tab."""
+        """Log in, but keep the CSRF secret. A new one would void the forms of every open tab."""
         secret = self.request.META.get("CSRF_COOKIE")
         response = super().form_valid(form)
         if secret:
@@ -40,7 +40,7 @@ def is_logging_out(request: HttpRequest) -> bool:
 
 
 def _back_to_the_form(request: HttpRequest) -> HttpResponse:
-    """The address that a form is sent to is no page to come back to."""
+    """Ask for the login, and then return to the form's page, not to where it was sent."""
     messages.warning(request, "Your login has expired. Log in, and then send the form again.")
     page = urlsplit(request.headers.get("Referer", "/"))
     return redirect_to_login(page._replace(scheme="", netloc="").geturl())

@@ -1,3 +1,5 @@
+"""Error pages, and their counterparts for htmx and the API."""
+
 import logging
 import sys
 
@@ -24,7 +26,7 @@ def explain(request: HttpRequest, fault: Fault) -> HttpResponse:
 
 
 def explain_failure(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
-    """None for a bug."""
+    """Answer a known fault in words. Return None for a bug."""
     fault = faults.fault_of(error)
     if not fault:
         return None

@@ -1,3 +1,5 @@
+"""Form fields and parsers that several pages share."""
+
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -37,7 +39,7 @@ def _parsed(parse: Callable[[str], T], value: Any) -> T | None:
 
 
 class SecretField(forms.CharField):
-    """Never sent back to the browser. After a failure, htmx leaves what was typed in place."""
+    """A field whose value is never sent back to the browser."""
 
     widget = forms.PasswordInput(attrs={"autocomplete": "off", "hx-preserve": True})
 

@@ -1,3 +1,5 @@
+"""The checks that every request goes through."""
+
 import threading
 from collections import Counter
 from collections.abc import Callable

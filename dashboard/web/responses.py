@@ -1,3 +1,5 @@
+"""The kinds of request and response that several pages share."""
+
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -25,7 +27,7 @@ def public_url(request: HttpRequest, path: str) -> str:
 
 
 def download(content: str | bytes, name: str, content_type: str = "text/plain") -> HttpResponse:
-    """`name` is always a constant: nothing from a chain goes into a header."""
+    """Offer content as a file. `name` must be a constant: no chain's text goes into a header."""
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return HttpResponse(content, f"{content_type}; charset=utf-8", headers=headers)
 

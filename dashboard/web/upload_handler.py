@@ -10,7 +10,7 @@ from summarizer import limits
 
 
 class NamelessFileHandler(FileUploadHandler):
-    """Django's own file has a name, and so outlives a process that is killed."""
+    """Keeps an upload in a file with no name, so that a killed process leaves nothing behind."""
 
     chunk_size = limits.MB  # a backup may have gigabytes
 

@@ -105,7 +105,7 @@ def cut_by_server(flows: Sequence[ParsedFlow]) -> str:
 
 def accuracy(analysis: Analysis) -> str:
     """How the tokens were arrived at, and one figure for how far off they may be."""
-    ways = {each.requests.serving.estimator.source for each in analysis.series}
+    ways = {series.requests.serving.estimator.source for series in analysis.series}
     error = f", and may be {units.percent(max(analysis.error, 0.01))} off" if analysis.error else ""
     said = " or ".join(text for source, text in _SOURCES.items() if source in ways)
     return f"Tokens are {said}{error}." if ways else ""

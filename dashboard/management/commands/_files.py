@@ -107,7 +107,7 @@ class FilesCommand(BaseCommand):
 
 
 def read_capped(path: str, limit: limits.Limit) -> bytes:
-    """One byte more than the limit, for the reader to refuse."""
+    """Read at most one byte more than the limit, which is enough for a reader to refuse it."""
     with open(path, "rb") as source:
         return source.read(limit.most + 1)
 

@@ -1,3 +1,5 @@
+"""`chaintune createsuperuser`: adds a user who can log in."""
+
 from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser

@@ -1,3 +1,5 @@
+"""`chaintune models`: lists the catalogue of hosted models."""
+
 from typing import Any
 
 from django.core.management.base import CommandParser

@@ -1,3 +1,5 @@
+"""`chaintune recommend`: searches for settings, and prints the .env."""
+
 import json
 from collections.abc import Sequence
 from itertools import groupby
@@ -95,13 +97,13 @@ class Command(ScenarioCommand):
             lines += [f"  {row.name}: {row.before} -> {row.after}. {row.reason}" for row in rows]
         lines += [
             gist,
-            *(f"The YAML sets {each}." for each in (deploy.name and deploy.config_changes) or ()),
+            *(f"The YAML sets {change}." for change in (deploy.name and deploy.config_changes) or ()),
             "",
         ]
         for number, step in enumerate(deploy.steps, 1):
             details = [f"{field} of {slots}: {value}" for slots, field, value in step.table]
             details += step.code.splitlines()
-            lines += [f"{number}. {step.text}", *(f"     {each}" for each in details if each)]
+            lines += [f"{number}. {step.text}", *(f"     {detail}" for detail in details if detail)]
         self.stderr.write("\n".join(lines), style_func=str)
 
     def show_progress(self, share: float | None) -> None:

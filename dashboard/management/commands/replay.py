@@ -1,3 +1,5 @@
+"""`chaintune replay`: judges flows under some settings, and against a baseline."""
+
 import io
 import math
 import sys

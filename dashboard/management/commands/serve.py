@@ -1,3 +1,5 @@
+"""`chaintune serve`: runs the dashboard and its background work."""
+
 import gc
 import ipaddress
 import socket

@@ -1,3 +1,5 @@
+"""`chaintune strip`: writes flows with no text."""
+
 from typing import Any
 
 from dashboard.management.commands._files import FilesCommand

@@ -1,3 +1,5 @@
+"""`chaintune token`: makes a token for the API and for streaming."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser

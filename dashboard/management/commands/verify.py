@@ -1,3 +1,5 @@
+"""`chaintune verify`: compares a replay with the flows' own record."""
+
 import sys
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""Compare: several presets side by side, on the same flows."""

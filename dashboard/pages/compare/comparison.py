@@ -56,7 +56,7 @@ class Column:
     def values(self) -> dict[str, str]:
         preset = self.analysis.scenario.preset
         models = {e.label: e.value for e in stated_values(self.analysis) if e.key != "settings"}
-        return models | {each.name: each.spell(preset[each]) for each in VARIABLES}
+        return models | {variable.name: variable.spell(preset[variable]) for variable in VARIABLES}
 
     @property
     def misfits(self) -> list[breakdown.Misfit]:
@@ -122,10 +122,13 @@ class Comparison:
                 yield f"option-{option.key}", option.title, links
 
     def _usual(self) -> list[Column]:
-        """No two alike: as it ran or the defaults, the operator's own, then one that ships."""
+        """Choose the columns to open with: the base, the operator's own, and then a shipped one.
+
+        No two of them are alike.
+        """
         by_key = {column.key: column for column in self.available}
         windows = [model.window for model in self.page.analysis.models if model.window]
-        shipped = {f"w{each.window}": each.window for each in shipped_presets()}
+        shipped = {f"w{preset.window}": preset.window for preset in shipped_presets()}
         fitting = [key for key, window in shipped.items() if window <= min(windows, default=0)]
         saved = [key for key in by_key if key.isdigit()][: MOST - 2]
         chosen: list[Column] = []
@@ -139,7 +142,7 @@ class Comparison:
             *shipped,
         ):
             is_wanted = key in by_key and (key not in shipped or len(chosen) < FEWEST)
-            if is_wanted and all(each.values != by_key[key].values for each in chosen):
+            if is_wanted and all(column.values != by_key[key].values for column in chosen):
                 chosen.append(by_key[key])
         return chosen[-MOST:]
 
@@ -156,8 +159,8 @@ class Comparison:
 
     @cached_property
     def differences(self) -> list[tuple[str, list[str]]]:
-        names = dict.fromkeys(name for each in self.columns for name in each.values)
-        rows = [(name, [each.values.get(name, "–") for each in self.columns]) for name in names]
+        names = dict.fromkeys(name for column in self.columns for name in column.values)
+        rows = [(name, [column.values.get(name, "–") for column in self.columns]) for name in names]
         return [(name, values) for name, values in rows if len(set(values)) > 1]
 
     @cached_property
@@ -179,13 +182,13 @@ class Comparison:
         own: list[Totals] = [column.analysis for column in self.all_columns]
         rows = (
             [("Each column's own models", own)]
-            if any(each.least_headroom is not None for each in own)
+            if any(totals.least_headroom is not None for totals in own)
             else []
         )
         return rows + [
-            (name, [analyse(self.page.flows, each[name]) for each in others])
+            (name, [analyse(self.page.flows, by_name[name]) for by_name in others])
             for name in others[0]
-            if all(name in each for each in others)
+            if all(name in by_name for by_name in others)
         ]
 
     @property
@@ -215,13 +218,13 @@ _CSV_UNITS = {"tokens": ", tokens (estimate)", "bytes": ", bytes"}
 
 
 def _csv_rows(measure: Measure, values: Sequence[measures.Value]) -> Iterator[Sequence[object]]:
-    """One unit in a row. A cost is blank in dollars where a model has no price."""
-    if costs := [each for each in values if isinstance(each, Cost)]:
-        if any(each.dollars is not None for each in costs):
-            dollars = (each.dollars and round(each.dollars, 4) for each in costs)
+    """Yield a measure's rows, each in one unit. A cost with no price is blank in dollars."""
+    if costs := [value for value in values if isinstance(value, Cost)]:
+        if any(cost.dollars is not None for cost in costs):
+            dollars = (cost.dollars and round(cost.dollars, 4) for cost in costs)
             yield [f"{measure.label}, USD (estimate)", *dollars]
-        yield [f"{measure.label}, tokens (estimate)", *(each.tokens for each in costs)]
+        yield [f"{measure.label}, tokens (estimate)", *(cost.tokens for cost in costs)]
     else:
-        numbers = (round(each, 4) if isinstance(each, float) else each for each in values)
+        numbers = (round(value, 4) if isinstance(value, float) else value for value in values)
         unit = " (estimate)" if measure is measures.PEAK else _CSV_UNITS.get(measure.unit, "")
         yield [measure.label + unit, *numbers]

@@ -1,3 +1,5 @@
+"""The views of Compare and of its CSV."""
+
 import csv
 import io
 
@@ -34,10 +36,10 @@ def show_comparison(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 
 def _kept_fields(page: Page) -> list[tuple[str, str]]:
-    """What the form has no field for. A bad value stays, or it would turn into its default."""
+    """List the values that the form has no field for. A bad one stays, so that it is mended."""
     edited = (*_ON_THE_PAGE, *page.picker.field_names)
     faulty = [(name, page.query.given.get(name, "")) for name in page.query.errors]
-    return page.links.hidden_fields(*edited) + [each for each in faulty if each[0] not in edited]
+    return page.links.hidden_fields(*edited) + [field for field in faulty if field[0] not in edited]
 
 
 @require_safe
@@ -52,7 +54,7 @@ def export_csv(request: HtmxRequest, page: Page) -> HttpResponse:
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Defuse a text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 

@@ -1,0 +1,1 @@
+"""The pages that connect Chaintune to PentAGI's database."""

@@ -1,3 +1,5 @@
+"""The routes of the pages for connections."""
+
 from django.urls import path
 
 from dashboard.pages.connections import views

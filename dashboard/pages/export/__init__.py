@@ -1,0 +1,1 @@
+"""Export: the .env, the YAML, the report and the stripped flow."""

@@ -26,8 +26,8 @@ class Drawing(NamedTuple):
 def report_html(handover: Handover) -> str:
     before, after = handover.before.analysis, handover.after.analysis
     rows = [
-        (each, each.shown(before), measures.against(each, after, before))
-        for each in measures.compared(before, after)
+        (measure, measure.shown(before), measures.against(measure, after, before))
+        for measure in measures.compared(before, after)
     ]
     context = {
         "handover": handover,
@@ -45,9 +45,9 @@ def report_html(handover: Handover) -> str:
 
 
 def _drawing(handover: Handover) -> Drawing | None:
-    """The tokens at each call of the chain that was the tightest."""
+    """Draw the tokens at each call of the chain that was the tightest, before and after."""
     before, after = handover.before.analysis, handover.after.analysis
-    if not (old := next((each for each in before.worst_first if len(each.calls) > 1), None)):
+    if not (old := next((result for result in before.worst_first if len(result.calls) > 1), None)):
         return None
     new = after.chains[before.chains.index(old)]
     series = {"before": old.calls.tokens, "after": new.calls.tokens}

@@ -77,7 +77,11 @@ def export_config(request: HtmxRequest, page: Page) -> HttpResponse:
 @require_POST
 @_exporting
 def patch(request: HtmxRequest, page: Page) -> HttpResponse:
-    """Through htmx it lists what would change. The form then sends the file again, to download."""
+    """Patch the operator's own .env or YAML.
+
+    Through htmx, it only lists what would change. The form then sends the file again, to download
+    it.
+    """
     if "file" not in request.FILES:
         raise InputError("choose your .env or your YAML")
     data, found = read_either(request.FILES.getlist("file")[0], may_be_bare=True)

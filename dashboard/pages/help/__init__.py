@@ -1,0 +1,1 @@
+"""Help: the manual, as pages of the dashboard."""

@@ -1,0 +1,1 @@
+"""The home page: uploads, and the list of flows."""

@@ -67,7 +67,10 @@ class FlowList:
     limit = limits.FLOWS
 
     def __init__(self, query: ListQuery, *, is_patient: bool = False) -> None:
-        """A patient request is one for the verdicts, made when the page is already there."""
+        """Find and sort the flows.
+
+        A patient request comes from a page that is already shown, and may wait for the verdicts.
+        """
         self.query, self.is_patient = query, is_patient
         self.all = Flow.objects.exclude(source=Flow.Source.BUILT_IN)
         self.count = self.all.count()
@@ -90,13 +93,13 @@ class FlowList:
             started=Min("chains__started"), turns=Sum("chains__turns", default=0)
         )
         found = sorted(
-            (each for each in map(ListedFlow._make, rows) if _matches(each, self.query.text)),
-            key=lambda each: (each.started or each.updated, each.pk),
+            (flow for flow in map(ListedFlow._make, rows) if _matches(flow, self.query.text)),
+            key=lambda flow: (flow.started or flow.updated, flow.pk),
             reverse=self.query.sort != "ran",
         )
         if (by := self.query.sorted_by) in ("name", "model"):
             found.sort(
-                key=lambda each: _naturally(getattr(each, by)), reverse=self.query.is_descending
+                key=lambda flow: _naturally(getattr(flow, by)), reverse=self.query.is_descending
             )
         return found
 
@@ -105,18 +108,21 @@ class FlowList:
         self.judged = judge.kept(
             self.all if self.needs_all else self.all.filter(pk__in=_ids(flows))
         )
-        missing = [each for each in flows if each.pk not in self.judged]
+        missing = [flow for flow in flows if flow.pk not in self.judged]
         if self.is_patient:
             made = judge.judge(_ids(missing), _LATER_SECONDS)
         else:
-            small = [each for each in missing if each.turns <= _AT_ONCE_TURNS]
+            small = [flow for flow in missing if flow.turns <= _AT_ONCE_TURNS]
             made = judge.judge(_ids(small), _AT_ONCE_SECONDS)
         self.judged |= made
         self.waiting = len(missing) - len(made)
         self.is_stuck = self.is_patient and judge.cannot_keep
 
     def _by_judgement(self, flows: list[ListedFlow]) -> list[ListedFlow]:
-        """Those that are still waiting come last, and match no verdict."""
+        """Filter and sort by verdict.
+
+        Flows that are not judged yet come last, and match no filter.
+        """
         query, judged = self.query, self.judged
         if query.verdict:
             flows = [f for f in flows if f.pk in judged and query.verdict in _tones(judged[f.pk])]
@@ -132,7 +138,7 @@ class FlowList:
             return its.cost.order if query.sorted_by == "cost" else (its.peak_tokens,)
 
         known = sorted((f for f in flows if f.pk in judged), key=key, reverse=query.is_descending)
-        return known + [each for each in flows if each.pk not in judged]
+        return known + [flow for flow in flows if flow.pk not in judged]
 
     @property
     def rows(self) -> list[ListRow]:
@@ -170,8 +176,8 @@ class FlowList:
 
     @property
     def lacks_windows(self) -> bool:
-        shown = (self.judged.get(each.pk) for each in self.page)
-        return any(each and each.tone == "unknown" and each.peak_tokens for each in shown)
+        shown = (self.judged.get(flow.pk) for flow in self.page)
+        return any(judgement and judgement.tone == "unknown" and judgement.peak_tokens for judgement in shown)
 
     @property
     def done(self) -> int:
@@ -183,19 +189,19 @@ class FlowList:
 
 
 def _tones(its: Judgement) -> list[str]:
-    """A flow that died is found among those that do not fit, whatever would fit now."""
+    """List the verdict filters that find a flow. One that died also counts as not fitting."""
     return [its.tone.replace("so-far", "good"), *(["bad"] if its.status == "died" else [])]
 
 
 def _matches(flow: ListedFlow, text: str) -> bool:
-    """All the words are in its name, or all in its model. A number is matched whole."""
+    """Tell whether all the words are in a flow's name, or all in its model. Numbers match whole."""
     name = flow.name if flow.pentagi_id is None else f"{flow.name} flow {flow.pentagi_id}"
     patterns = [
         rf"(?<![0-9]){word}(?![0-9])" if word.isdecimal() else re.escape(word)
         for word in _folded(text).split()
     ]
-    held = (_folded(each) for each in (name, flow.model))
-    return not patterns or any(all(re.search(each, its) for each in patterns) for its in held)
+    held = (_folded(field) for field in (name, flow.model))
+    return not patterns or any(all(re.search(pattern, its) for pattern in patterns) for its in held)
 
 
 def _folded(text: str) -> str:
@@ -203,9 +209,9 @@ def _folded(text: str) -> str:
 
 
 def _ids(flows: Sequence[ListedFlow]) -> list[int]:
-    return [each.pk for each in flows]
+    return [flow.pk for flow in flows]
 
 
 def _naturally(name: str) -> str:
-    """Flow 9 comes before Flow 10."""
+    """Return a sort key by which Flow 9 comes before Flow 10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold())

@@ -1,3 +1,5 @@
+"""The views of the home page: the list, uploads and deleting."""
+
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -40,7 +42,7 @@ def show_home(request: HtmxRequest) -> HttpResponse:
 
 @require_safe
 def start(request: HtmxRequest) -> HttpResponse:
-    """The first answer, for an operator who has no flow."""
+    """Lead an operator who has no flow to a recommendation on the built-in flows."""
     url = reverse("recommend", args=[stored_built_in().pk])
     return redirect(f"{url}?{request.GET.urlencode(safe='/,')}".rstrip("?"))
 

@@ -1,0 +1,1 @@
+"""The inspector: what the model received at one call."""

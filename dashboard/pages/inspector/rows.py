@@ -62,7 +62,7 @@ def replaced_rows(result: ChainResult, index: int) -> list[OutlineRow]:
 
 
 def listing(rows: Sequence[OutlineRow], *, whole: bool) -> Listing:
-    """A long one keeps its first, its largest and its newest rows."""
+    """Choose the rows to show. A long list keeps its first, its largest and its newest."""
     items = [at for at, row in enumerate(rows) if row.kind != "heading"]
     largest = nlargest(_LARGEST_ROWS, items, key=lambda at: rows[at].size)
     newest = range(len(rows) - (_MOST_ROWS - _FIRST_ROWS - _LARGEST_ROWS), len(rows))

@@ -113,13 +113,13 @@ def _around(text: str, literal: str) -> list[str]:
 def _lost_at(result: ChainResult, turn: int) -> list[tuple[str, int, bool | None]]:
     """List each literal that a turn had lost, with its source's turn and whether it survived."""
     chain = result.chain
-    lost = [each for each in lost_look_backs(chain, result.replay) if each.turn == turn]
+    lost = [loss for loss in lost_look_backs(chain, result.replay) if loss.turn == turn]
     if not lost:
         return []
     literals = literals_of(load_text(chain.id, chain.history.turns[turn].positions[0]))
-    texts = {mark_of(each): each.decode() for each in literals}
+    texts = {mark_of(literal): literal.decode() for literal in literals}
     both = zip(lost, survived(chain, result.replay, lost), strict=True)
-    return sorted((texts.get(each.mark, "a literal"), each.source, has) for each, has in both)[
+    return sorted((texts.get(loss.mark, "a literal"), loss.source, has) for loss, has in both)[
         :_MOST_LITERALS
     ]
 

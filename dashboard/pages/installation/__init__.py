@@ -1,0 +1,1 @@
+"""Installation: the deployment that the operator's PentAGI runs now."""

@@ -1,4 +1,4 @@
-"""Adds and removes the tokenizers that a workbench can choose."""
+"""Adds and removes the tokenizers that can count a flow's text."""
 
 import hashlib
 
@@ -17,7 +17,10 @@ from summarizer.tokens import tokenizer as tokenizers
 
 @require_POST
 def add_tokenizer(request: HtmxRequest) -> HttpResponse:
-    """A name goes only to the hub: a path typed in a browser must not read the server's files."""
+    """Store an uploaded tokenizer, or download one by its name.
+
+    A name goes only to Hugging Face: a path typed in a browser must not read the server's files.
+    """
     files, name = request.FILES.getlist("file"), units.one_line(request.POST.get("name", ""))
     try:
         if not files and not name:

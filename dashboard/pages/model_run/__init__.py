@@ -1,0 +1,1 @@
+"""The page that replays a chain with summaries by a real model."""

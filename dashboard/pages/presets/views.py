@@ -27,7 +27,7 @@ def show_presets(request: HtmxRequest) -> HttpResponse:
         values, usual = presets.of_saved(saved).values, as_values(of_settings(DEFAULT_PRESET))
         return {label_of(name): value for name, value in values.items() if usual.get(name) != value}
 
-    listed = [(each, differing(each)) for each in SavedPreset.objects.all()]
+    listed = [(preset, differing(preset)) for preset in SavedPreset.objects.all()]
     return render(request, "presets.html", {"presets": listed})
 
 

@@ -1,0 +1,1 @@
+"""Recommend: the search for settings, and the options that it finds."""

@@ -1,3 +1,5 @@
+"""The views of a job: its progress, its result, and cancelling it."""
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe

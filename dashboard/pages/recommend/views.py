@@ -1,3 +1,5 @@
+"""The views of Recommend."""
+
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
@@ -20,7 +22,7 @@ _SEARCHES_LISTED = 20
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def show_recommendation(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    """With no search for these values yet, the page starts one as it loads."""
+    """Show the search for the page's values. If there is none yet, the page starts one."""
     page = Page.of(request, flow_id, many=True, base=presets.INSTALLED)
     obstacle = _obstacle(page)
     job = None if obstacle else search.find(page)

@@ -1,0 +1,1 @@
+"""Live: the flows that are watched, streaming, and alerts."""

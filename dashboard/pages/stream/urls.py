@@ -1,3 +1,5 @@
+"""The routes of the page for live flows."""
+
 from django.urls import path
 
 from dashboard.pages.stream import alert_views, views

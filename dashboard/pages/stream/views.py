@@ -35,7 +35,7 @@ _ONLY_HERE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class Address(NamedTuple):
-    """Chaintune's, as PentAGI's container would call it."""
+    """Chaintune's address, as PentAGI's container would reach it."""
 
     url: str
     is_guess: bool = False

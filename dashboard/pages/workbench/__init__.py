@@ -1,0 +1,1 @@
+"""The workbench: one flow, its settings, and their results."""

@@ -93,7 +93,7 @@ class Controls:
 
     @property
     def has_bad_assumption(self) -> bool:
-        return "tokenizer" in self.query.errors or any(each.error for each in self.assumptions)
+        return "tokenizer" in self.query.errors or any(field.error for field in self.assumptions)
 
     @cached_property
     def _untyped(self) -> Preset:
@@ -131,9 +131,9 @@ class Controls:
         given, errors = self.query.given, self.query.errors
         return [
             AssumptionField(
-                each, given.get(each.name, ""), self._standing(each.name), errors.get(each.name, "")
+                number, given.get(number.name, ""), self._standing(number.name), errors.get(number.name, "")
             )
-            for each in NUMBERS
+            for number in NUMBERS
         ]
 
     @property
@@ -156,7 +156,7 @@ class Controls:
 
     @property
     def presets(self) -> list[tuple[presets.NamedPreset, str]]:
-        """Each with its link."""
+        """The presets on offer, each with its link."""
         links, typed = self.page.links, self.query.typed
         return [
             (preset, links.with_values(preset.over(typed)).to()) for preset in presets.offered()

@@ -17,7 +17,7 @@ from summarizer.pentagi.catalogue import AGENTS
 
 
 def _back(page: Page, **changes: Value) -> str:
-    """The workbench. A bad value stays, to be mended."""
+    """Link back to the workbench. A bad value stays in the link, so that it can be mended."""
     typed = {name: page.query.given.getlist(name) for name in page.query.errors}
     return page.links.to("workbench", **(typed | changes))
 

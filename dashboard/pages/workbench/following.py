@@ -22,7 +22,11 @@ def set_following(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 @require_POST
 def poll(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    """htmx swaps no error in, so a failure is told in a plain answer, or the badge stays green."""
+    """Tell a live flow's page whether the flow has changed.
+
+    htmx swaps in no error, so a failure is told in a plain answer. Otherwise the badge would stay
+    green.
+    """
     flows = (
         Flow.objects.filter(pk=flow_id).defer("packed_log", "rows_log").select_related("connection")
     )

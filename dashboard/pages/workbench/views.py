@@ -1,3 +1,5 @@
+"""The views of the workbench, and of its parts that load later."""
+
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -53,7 +55,7 @@ def show_workbench(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 @require_safe
 def show_findings(request: HtmxRequest, flow_id: int) -> HttpResponse:
-    """These take replays of their own, so after a change the page asks for them last."""
+    """Show the findings. They take replays of their own, so the page asks for them last."""
     page = Page.of(request, flow_id)
     analysis, selected = page.analysis, page.selection.result
     runs = Job.objects.filter(chain=selected.chain.id if selected else 0).order_by("-pk")

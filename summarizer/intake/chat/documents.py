@@ -68,7 +68,7 @@ def _request(value: Json) -> Document:
     tools = tools or [item["content"] for item in listed if _is_schema(item)]
     prompts = [{"role": "system", "content": value[key]} for key in _SYSTEM_KEYS if value.get(key)]
     return Document(
-        [each for each in prompts if each != messages[0]] + messages,
+        [prompt for prompt in prompts if prompt != messages[0]] + messages,
         tools=utf8(compact(tools)) if tools and isinstance(tools, list) else b"",
     )
 
