@@ -66,7 +66,7 @@ def line(
 def thinned(
     series: Sequence[Sequence[float]], marked: Sequence[int] = (), zoom: range = range(0)
 ) -> list[int]:
-    """Pick the calls to draw: both ends, and each bucket's highest, lowest and worst marked call."""
+    """Pick the calls to draw: the ends, and each bucket's highest, lowest and worst marked."""
     count = len(series[0])
     if count <= 3 * BUCKETS:
         return list(range(count))

@@ -12,7 +12,7 @@ from msgspec import structs
 from dashboard.faults import DELETED, fault_of
 from dashboard.models import Flow
 from dashboard.storage import alerts, installations, loading
-from dashboard.storage.derived import BRIEF_WAIT_MS, try_writing
+from dashboard.storage.optional_writes import BRIEF_WAIT_MS, try_writing
 from dashboard.storage.installations import CurrentInstallation
 from dashboard.storage.outlooks import Outlook, outlook_in
 from dashboard.storage.stamps import stamp_of

@@ -1,4 +1,4 @@
-"""Stored flows as a replay takes them. No text is read, and each revision is parsed once."""
+"""Loads stored flows as a replay takes them. No text is read, and a revision is parsed once."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,8 +11,9 @@ from uuid import UUID
 from django.utils import timezone
 
 from dashboard import models
-from dashboard.storage import derived, messages
-from dashboard.storage.calibrations import AGE, GROWTH, calibration_of
+from dashboard.storage import messages
+from dashboard.storage.calibrations import calibration_of
+from dashboard.storage.look_backs import needs_by_chain
 from dashboard.storage.runs import fuller_chains
 from dashboard.storage.token_counts import NotCountedError, StoredCounts
 from summarizer.caching import Cache
@@ -26,7 +27,7 @@ _CACHED_TURNS = 300_000  # about 250 MB
 
 
 class _Loaded(NamedTuple):
-    """Only a flow's newest state is kept, so a growing chain leaves no old histories behind."""
+    """A flow in memory. Only its newest state is kept, so a growing chain leaves nothing behind."""
 
     flow: ParsedFlow
     state: tuple[object, ...]
@@ -54,13 +55,16 @@ def load_flow(flow: models.Flow, tokenizer: models.Tokenizer | None = None) -> P
 
 
 def forget(flow_id: int) -> None:
-    """Drops all that memory holds of a flow."""
+    """Drop all that memory holds of a flow."""
     _loaded.drop(lambda key: key[0] == flow_id)
 
 
 @contextmanager
 def borrowed(flow: models.Flow) -> Iterator[tuple[ParsedFlow, bool]]:
-    """With whether all is worked out for this revision. Unless it is live, it leaves no trace."""
+    """Lend a flow, and tell whether none of its results is stale.
+
+    Afterwards it leaves memory again, unless it is live or was there before.
+    """
     stays = flow.is_live or _loaded.get((flow.pk, ""))
     entry = _load(flow, None)
     yield entry.flow, entry.until is None
@@ -76,11 +80,9 @@ def _load(flow: models.Flow, tokenizer: models.Tokenizer | None) -> _Loaded:
     rows = [*flow.chains.order_by("pk")]
     rows = fuller_chains(rows) if flow.rows_log else rows
     histories = _histories(rows, old.histories if old else {}, tokenizer)
-    needs = derived.needs(
-        flow, rows, histories, GROWTH * (flow.is_live and now - flow.updated < AGE)
-    )
+    needs, needs_until = needs_by_chain(flow, rows, histories)
     sources = [
-        ChainSource(r, r.agent, histories[r.revision], needs[r.pk].needs, r.pk) for r in rows
+        ChainSource(row, row.agent, histories[row.revision], needs[row.pk], row.pk) for row in rows
     ]
     parsed = ParsedFlow(
         flow.name,
@@ -92,9 +94,8 @@ def _load(flow: models.Flow, tokenizer: models.Tokenizer | None) -> _Loaded:
         window=flow.window,
         guard=flow.guard,
     )
-    calibration, until = calibration_of(flow, parsed)
-    if any(needs[row.pk].revision != row.revision for row in rows):
-        until = until or now + AGE
+    calibration, calibration_until = calibration_of(flow, parsed)
+    until = min(filter(None, (needs_until, calibration_until)), default=None)
     parsed = replace(parsed, calibration=calibration)
     return _loaded.put(key, _Loaded(parsed, state, histories, until))
 
@@ -109,8 +110,7 @@ def _histories(
         for chain_id, outline in stored.values_list("chain", "outline"):
             outlines[chain_id].append(messages.read_outline(outline))
         for row in batch:
-            its = outlines[row.pk][: row.length]
-            found[row.revision] = _history(row, its, tokenizer)
+            found[row.revision] = _history(row, outlines[row.pk][: row.length], tokenizer)
     return found
 
 

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 import msgspec
 
 from dashboard.models import Chain, DerivedValue, Message, Tokenizer
-from dashboard.storage.derived import try_writing
+from dashboard.storage.optional_writes import try_writing
 from dashboard.storage.messages import in_batches
 from summarizer.chains.messages import digest_of
 from summarizer.tokens.counting import ChainCounts, Count, Counter

@@ -18,7 +18,7 @@ from django.db.models import Max, QuerySet
 
 from dashboard.models import Flow, TracedFlow, TracedObservation
 from dashboard.storage import database, traced_texts
-from dashboard.storage.derived import try_writing
+from dashboard.storage.optional_writes import try_writing
 from dashboard.storage.traced_chains import StoredChains
 from dashboard.storage.traced_texts import read_folded
 from summarizer.caching import Cache

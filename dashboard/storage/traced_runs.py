@@ -18,7 +18,7 @@ from summarizer.intake.traces.observations import OWN_TRACE, trace_key
 
 
 def take_over(token: ApiToken, traces: Iterable[str]) -> bool:
-    """Give this token the flow of any of these traces that another token sent. Return if it did."""
+    """Give this token the flow of any of these traces that another sent. Tell if there was one."""
     others = Flow.objects.filter(pk__in=TracedFlow.objects.exclude(token=token).values("pk"))
     if not (flow := runs.with_trace(others.only("pk"), traces)):
         return False

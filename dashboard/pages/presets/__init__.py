@@ -1,0 +1,1 @@
+"""Presets: saving, listing, renaming and deleting them."""

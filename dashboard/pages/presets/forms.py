@@ -1,3 +1,5 @@
+"""The form that names a preset."""
+
 from django import forms
 
 from dashboard.models import SavedPreset

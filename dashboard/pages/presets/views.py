@@ -1,3 +1,5 @@
+"""The views that save and manage presets."""
+
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -42,7 +44,7 @@ def save(request: HtmxRequest, page: Page) -> HttpResponse:
 
 
 def _saved(request: HtmxRequest, page: Page) -> SavedPreset:
-    """Saving the same thing again, as a double click does, changes nothing and is no fault."""
+    """Save the page's values as a preset. The same again, as from a double click, is no fault."""
     scenario = page.analysis.scenario
     values = scenario.preset.values()
     others = page.query.values.items()

@@ -1,6 +1,6 @@
 from django.db import connection
 
-from dashboard.storage.derived import try_writing
+from dashboard.storage.optional_writes import try_writing
 from tests.harness.server import Server
 
 # A page gives up on a busy database. Its thread then waits to write, and the writer collects.
@@ -8,7 +8,7 @@ COLLECTING_UNDER_THE_LOCK = """
 import gc, time
 from concurrent.futures import ThreadPoolExecutor
 from django.db import transaction
-from dashboard.storage.derived import try_writing
+from dashboard.storage.optional_writes import try_writing
 
 gc.disable()
 with ThreadPoolExecutor(1) as other:
