@@ -44,7 +44,7 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--database"):
         items[:] = filter(depends_on_the_database, items)
     if config.getoption("--quick"):
-        items[:] = [each for each in items if "postgres" not in each.fixturenames]
+        items[:] = [item for item in items if "postgres" not in item.fixturenames]
 
 
 def pytest_sessionfinish(session):

@@ -22,7 +22,7 @@ def test_the_table_of_settings():
         variables = [
             BY_NAME.get(f"{role}SUMMARIZER_{setting.suffix}") for role in ("", "ASSISTANT_")
         ]
-        defaults = [each.spell(each.default) if each else "–" for each in variables]
+        defaults = [variable.spell(variable.default) if variable else "–" for variable in variables]
         span = "{} to {}".format(*setting.installer_range) if setting.installer_range else "–"
         return [f"`{setting.suffix}`", *defaults, span, setting.help]
 
@@ -31,8 +31,8 @@ def test_the_table_of_settings():
 
 def test_the_table_of_limits():
     stated = [(what.lower(), amount) for what, amount in table_after("deployment.md", "## Limits")]
-    actual = [each for each in vars(limits).values() if isinstance(each, limits.Limit)]
-    assert stated == [(each.what.lower(), each.amount) for each in actual]
+    actual = [value for value in vars(limits).values() if isinstance(value, limits.Limit)]
+    assert stated == [(limit.what.lower(), limit.amount) for limit in actual]
 
 
 def test_the_python_example_runs():

@@ -14,8 +14,8 @@ from django.shortcuts import get_object_or_404
 
 from dashboard.api.endpoints import endpoint
 from dashboard.models import ApiToken, Chain, Flow
+from dashboard.monitoring.judging import Judge
 from dashboard.storage.appending import Body, append, streamed_flow
-from dashboard.storage.judging import Judge
 from dashboard.storage.runs import fuller_chains
 from dashboard.web.fields import NameField, TokensField, first_error, whole_number
 from dashboard.web.responses import public_url

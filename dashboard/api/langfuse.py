@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from dashboard.api.endpoints import endpoint
 from dashboard.models import ApiToken
-from dashboard.storage.tracing import ingest
+from dashboard.storage.traces.batches import ingest
 from summarizer import limits
 from summarizer.intake.traces.batches import read_batch
 from summarizer.streams import open_text

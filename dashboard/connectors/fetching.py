@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dashboard.connectors.pentagi_database import NotYetError, Run, snapshot
 from dashboard.models import Connection
-from summarizer.chains.recordings import ChainRecording, FlowRecording
+from summarizer.flows.recordings import ChainRecording, FlowRecording
 from summarizer.intake.rows.flows import left_out, rebuild_flows
 from summarizer.intake.rows.other_tables import OtherTables
 from summarizer.intake.rows.row import Row

@@ -17,7 +17,8 @@ from dashboard.encryption import LostKeyError
 from dashboard.faults import fault_of, log_failure
 from dashboard.models import Connection, Flow, Watch
 from dashboard.models.flows import SILENT_AFTER
-from dashboard.storage import alerts, database, outlooks, runs
+from dashboard.monitoring import alerts, outlooks
+from dashboard.storage import database, runs
 from dashboard.storage.importing import (
     Imported,
     import_flows,
@@ -27,8 +28,8 @@ from dashboard.storage.importing import (
 )
 from summarizer import limits, units
 from summarizer.caching import Cache
-from summarizer.chains.recordings import FlowRecording
 from summarizer.errors import InputError
+from summarizer.flows.recordings import FlowRecording
 
 logger = logging.getLogger(__name__)
 

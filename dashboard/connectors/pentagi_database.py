@@ -13,11 +13,11 @@ from psycopg import errors, sql
 from psycopg.rows import dict_row
 
 from summarizer import limits, units
-from summarizer.chains.error_reading import MOST_READ
 from summarizer.chains.messages import Json
 from summarizer.errors import InputError, located
 from summarizer.intake.rows.other_tables import TABLES
 from summarizer.intake.rows.row import COLUMNS, LATER_COLUMNS, Row, read_row
+from summarizer.record.error_reading import MOST_READ
 
 CONNECT_SECONDS = 3
 QUERY_SECONDS = 30

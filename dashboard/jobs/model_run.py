@@ -61,7 +61,9 @@ def _median_size(written: Sequence[Answer]) -> int | None:
 
     A cut one counts as the longest, or they would seem small.
     """
-    size = median([math.inf if answer.cut else len(answer.text) for answer in written] or [math.inf])
+    size = median(
+        [math.inf if answer.cut else len(answer.text) for answer in written] or [math.inf]
+    )
     return int(size) if size < math.inf else None
 
 

@@ -12,8 +12,8 @@ from dashboard.connectors import following
 from dashboard.jobs.chores import attempt
 from dashboard.models import Connection, Flow
 from dashboard.models.flows import SILENT_AFTER
-from dashboard.storage import traced_flows
-from dashboard.storage.judging import Judge
+from dashboard.monitoring.judging import Judge
+from dashboard.storage.traces import traced_flows
 
 _READ_SECONDS = 0.5
 _QUIET_FLOWS_EVERY = 60  # reads

@@ -8,7 +8,7 @@ from dashboard.connectors import alerting
 from dashboard.jobs import lifecycle, watching
 from dashboard.jobs.chores import keep_going
 from dashboard.jobs.search_process import SearchProcess
-from dashboard.storage import blind_spots
+from dashboard.monitoring import blind_spots
 from dashboard.storage.database import scrub_if_due
 from dashboard.storage.retention import purge
 

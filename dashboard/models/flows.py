@@ -13,8 +13,8 @@ from msgspec import structs
 from dashboard.models.connections import Connection
 from dashboard.models.installations import Installation
 from summarizer.chains.assumptions import Assumptions
-from summarizer.chains.run_log import ChainLog, FlowLog
 from summarizer.flows.parsed import chain_label
+from summarizer.record.run_log import ChainLog, FlowLog
 
 SILENT_AFTER = timedelta(minutes=15)
 

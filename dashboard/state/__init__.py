@@ -1,1 +1,1 @@
-"""A page's query string, and what several pages make of it."""
+"""A page's state, which is its query string: reading it, linking to it, and the replay for it."""

@@ -16,7 +16,7 @@ from dashboard.state.selection import Selection
 from dashboard.storage import installations
 from dashboard.storage.loading import load_flow
 from dashboard.storage.model_runs import Playback
-from dashboard.storage.traced_flows import catch_up, catch_up_if_quick
+from dashboard.storage.traces.traced_flows import catch_up, catch_up_if_quick
 from dashboard.web.fields import whole_number
 from summarizer import units
 from summarizer.advice.handover import Handover
@@ -27,7 +27,7 @@ from summarizer.chains.assumptions import Assumptions
 from summarizer.deployment.scenario import Scenario
 from summarizer.engine.replay import Watcher
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.parsing import NO_TEXT_TO_COUNT
+from summarizer.intake.parsing import NO_TEXT_TO_COUNT
 
 # Choices of one page that the others hand on, so that they are there on coming back.
 _CARRIED = ("column", "baseline")

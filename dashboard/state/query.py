@@ -149,5 +149,7 @@ def read_flow_ids(values: list[str], errors: dict[str, str]) -> list[int]:
 
 
 def spelled_ids(ids: list[int]) -> str:
-    runs = ([number for _, number in run] for _, run in groupby(enumerate(ids), lambda e: e[1] - e[0]))
+    runs = (
+        [number for _, number in run] for _, run in groupby(enumerate(ids), lambda e: e[1] - e[0])
+    )
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)

@@ -9,8 +9,8 @@ from dashboard.models import Chain, Flow
 from dashboard.storage import messages
 from summarizer import limits
 from summarizer.chains.messages import PackedMessage, digest_of
-from summarizer.chains.recordings import checked_message, in_message
 from summarizer.errors import InputError, located
+from summarizer.flows.recordings import checked_message, in_message
 from summarizer.intake.chat.messages import ChatReader, is_message, role_of
 
 

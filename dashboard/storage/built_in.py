@@ -5,7 +5,7 @@ from django.db import transaction
 from dashboard.models import Flow
 from dashboard.storage import database
 from dashboard.storage.importing import update_flow
-from summarizer.chains.recordings import FlowRecording
+from summarizer.flows.recordings import FlowRecording
 from summarizer.intake.builtin import builtin_flow
 
 

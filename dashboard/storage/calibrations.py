@@ -1,6 +1,6 @@
 """Each flow's calibration, kept so that neither a restart nor each poll works it out again."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 import msgspec
@@ -10,9 +10,9 @@ from dashboard.models import Flow, StoredCalibration
 from dashboard.storage.database import upsert
 from dashboard.storage.optional_writes import try_writing
 from dashboard.storage.stamps import KeptResult, stamp_of
-from summarizer.flows.calibrating import calibrate
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.inference.calibrating import calibrate
+from summarizer.inference.settings_used.recorded_summaries import has_record
 from summarizer.tokens.calibration import Calibration
 
 

@@ -5,7 +5,8 @@ import gc
 from django.db import transaction
 
 from dashboard.models import Watch
-from dashboard.storage import database, loading, runs, traced_flows
+from dashboard.storage import database, loading, runs
+from dashboard.storage.traces import traced_flows
 
 _MOST_DELETED = 1000
 

@@ -10,13 +10,14 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from dashboard.models import Chain, Flow
-from dashboard.storage import database, messages, recordings, runs, traced_runs
-from dashboard.storage.traced_flows import catch_up
-from summarizer.chains import times
-from summarizer.chains.recordings import ChainRecording, FlowRecording, request_of
-from summarizer.chains.run_log import FlowLog
+from dashboard.storage import database, messages, recordings, runs
+from dashboard.storage.traces import traced_runs
+from dashboard.storage.traces.traced_flows import catch_up
+from summarizer.flows.recordings import ChainRecording, FlowRecording, request_of
 from summarizer.intake.copies.merging import continues, merge, merge_logs
 from summarizer.pentagi.catalogue import DEFAULT_AGENT
+from summarizer.record import times
+from summarizer.record.run_log import FlowLog
 
 
 class Imported(NamedTuple):

@@ -10,7 +10,7 @@ from propcache.api import cached_property
 from dashboard.faults import DELETED, fault_of, log_failure
 from dashboard.models import Flow, Installation
 from dashboard.storage import loading
-from dashboard.storage.traced_flows import catch_up_if_quick
+from dashboard.storage.traces.traced_flows import catch_up_if_quick
 from summarizer.advice.in_force import InForce, in_force
 from summarizer.caching import Cache
 from summarizer.deployment.deployment import Deployment

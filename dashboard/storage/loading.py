@@ -19,8 +19,8 @@ from dashboard.storage.token_counts import NotCountedError, StoredCounts
 from summarizer.caching import Cache
 from summarizer.chains.history import History, build_history
 from summarizer.chains.messages import Outline
-from summarizer.chains.run_log import ModelName
 from summarizer.flows.parsed import ChainSource, ParsedFlow, build_chains
+from summarizer.record.run_log import ModelName
 from summarizer.tokens.counting import counted_history
 
 _CACHED_TURNS = 300_000  # about 250 MB

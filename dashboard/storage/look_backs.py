@@ -16,7 +16,7 @@ from dashboard.storage.stamps import KeptResult, stamp_of
 from summarizer import limits
 from summarizer.chains.history import History
 from summarizer.chains.look_backs import needs_of
-from summarizer.chains.needs import Needs
+from summarizer.text.needs import Needs
 
 _KIND = "needs"
 _TEXTS_AT_ONCE = 200
@@ -27,13 +27,17 @@ def needs_by_chain(
     flow: Flow, rows: Sequence[Chain], histories: Mapping[UUID, History]
 ) -> tuple[dict[int, Needs], datetime | None]:
     """Return each chain's look-backs and, if some are stale, until when they may stand in."""
-    stored = dict(DerivedValue.objects.filter(chain__flow=flow, kind=_KIND).values_list("chain", "value"))
+    stored = dict(
+        DerivedValue.objects.filter(chain__flow=flow, kind=_KIND).values_list("chain", "value")
+    )
     found, deadlines, new = {}, [], []
     for row in rows:
         history, stamp = histories[row.revision], stamp_of(row.revision)
         turns = len(history.turns)
         if row.pk in stored:
-            kept, packed = msgspec.msgpack.decode(stored[row.pk], type=tuple[KeptResult, msgspec.Raw])
+            kept, packed = msgspec.msgpack.decode(
+                stored[row.pk], type=tuple[KeptResult, msgspec.Raw]
+            )
             may_lag = kept.stamp != stamp and flow.is_live and row.size > _QUICKLY_READ
             until = kept.stands_in_until(turns) if may_lag else None
             if until or kept.stamp == stamp:

@@ -27,5 +27,3 @@ def try_writing(write: Callable[[], object], wait_ms: int = BRIEF_WAIT_MS) -> bo
             log_failure(logger, "A result could not be stored", error)
         return False
     return True
-
-

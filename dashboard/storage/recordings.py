@@ -6,7 +6,7 @@ from dataclasses import replace
 from dashboard.models import Chain
 from dashboard.storage import messages
 from summarizer.chains.messages import PackedMessage, digest_of
-from summarizer.chains.recordings import ChainRecording
+from summarizer.flows.recordings import ChainRecording
 
 _COPIED = (
     *("task_id", "running", "started", "opening", "tool_bytes"),
@@ -23,7 +23,9 @@ def load(chain: Chain) -> ChainRecording:
 
 def write(chain: Chain, new: ChainRecording) -> bool:
     """Store a chain, and return whether it changed. Only the messages that differ are written."""
-    stale, fresh = messages.differences(chain, [digest_of(message.body) for message in new.messages])
+    stale, fresh = messages.differences(
+        chain, [digest_of(message.body) for message in new.messages]
+    )
     has_new_tools, chain.tools = bytes(chain.tools) != new.tools, new.tools
     has_new_facts = chain.assign({name: getattr(new, name) for name in _COPIED})
     if is_changed := bool(has_new_facts or has_new_tools or stale or fresh):

@@ -11,8 +11,8 @@ from functools import lru_cache, partial
 import msgspec
 
 from dashboard.models import Chain, DerivedValue, Message, Tokenizer
-from dashboard.storage.optional_writes import try_writing
 from dashboard.storage.messages import in_batches
+from dashboard.storage.optional_writes import try_writing
 from summarizer.chains.messages import digest_of
 from summarizer.tokens.counting import ChainCounts, Count, Counter
 from summarizer.tokens.tokenizer import TokenCounter

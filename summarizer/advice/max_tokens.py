@@ -5,9 +5,9 @@ from math import ceil
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.requests import Requests
-from summarizer.chains.run_log import MAX_TOKENS
 from summarizer.deployment.serving import Serving
 from summarizer.pentagi.catalogue import SLOTS, slot_of
+from summarizer.record.run_log import MAX_TOKENS
 
 _STEP = 256
 _UNSEEN_GROWTH = 1.2

@@ -9,8 +9,8 @@ from summarizer.deployment.changes import UNKNOWN
 from summarizer.deployment.deployment import BLANK, Deployment
 from summarizer.deployment.differences import NOT_KNOWN, Difference, changes_of, diff
 from summarizer.deployment.models import is_hosted
+from summarizer.deployment.record import Record
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.record import Record
 from summarizer.pentagi.settings import BY_NAME
 
 

@@ -5,10 +5,10 @@ from math import ceil
 
 from summarizer.analysis.requests import Requests
 from summarizer.analysis.totals import Series
-from summarizer.chains.run_log import Exchange, ModelName
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.serving import Serving
 from summarizer.flows.parsed import ParsedFlow
+from summarizer.record.run_log import Exchange, ModelName
 from summarizer.tokens.error import exchange_error
 
 _CUT_MARK = 64  # bytes, at most, that PentAGI puts where it has cut a prompt

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from summarizer import units
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.chain_result import ChainResult
-from summarizer.chains.run_log import GUARD, MAX_TOKENS, SHARED_CACHE, Failure
 from summarizer.flows.parsed import agent_title
-from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.inference.settings_used.recorded_summaries import has_record
+from summarizer.record.run_log import GUARD, MAX_TOKENS, SHARED_CACHE, Failure
 
 MOST_TOLD = 3
 

@@ -15,13 +15,13 @@ from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.chains import assumptions
 from summarizer.chains.history import History, Section
 from summarizer.chains.memo import remembered
-from summarizer.chains.needs import Needs
-from summarizer.chains.run_log import ChainLog, Usage
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
-from summarizer.flows.parsing import parse_flow
 from summarizer.intake.builtin import builtin_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.settings import Role
+from summarizer.record.run_log import ChainLog, Usage
+from summarizer.text.needs import Needs
 
 SUMMARY_GROWTH = 1.5
 _SHORT_SAMPLE_CALLS = {"agent": 150, "assistant": 30}

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from summarizer.chains.history import History
-from summarizer.chains.literals import marks_in
 from summarizer.chains.messages import utf8
-from summarizer.chains.needs import Trail
 from summarizer.engine.replay import Replay
 from summarizer.flows.parsed import ParsedChain
+from summarizer.text.literals import marks_in
+from summarizer.text.needs import Trail
 
 LIMIT = (
     "A recording shows only the look-backs that its own settings allowed, and a summary may keep "

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.requests import Requests
-from summarizer.chains.run_log import MAX_TOKENS, Failure, FlowFailure
 from summarizer.deployment.refusals import is_open_question, is_overflow
 from summarizer.deployment.serving import Serving
 from summarizer.deployment.sources import AS_IT_RAN
 from summarizer.flows.parsed import ParsedFlow, agent_title
 from summarizer.pentagi.catalogue import AGENTS, SLOTS, slot_of
+from summarizer.record.run_log import MAX_TOKENS, Failure, FlowFailure
 
 
 class Recorded(NamedTuple):

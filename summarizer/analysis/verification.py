@@ -10,17 +10,17 @@ from summarizer import units
 from summarizer.analysis import notes
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.cost import total_cost
-from summarizer.chains.run_log import total_usage
 from summarizer.deployment.changes import Change
 from summarizer.deployment.scenario import Scenario
-from summarizer.flows.calibrating import model_of, schemas_of
 from summarizer.flows.parsed import ParsedFlow, agent_title
-from summarizer.flows.samples import Rerun
-from summarizer.flows.settings_used.ranges import Range, overlap, ranges_of, shown
-from summarizer.flows.settings_used.recorded_summaries import has_record
-from summarizer.flows.settings_used.search import SettingsSearch
+from summarizer.inference.calibrating import model_of, schemas_of
+from summarizer.inference.samples import Rerun
+from summarizer.inference.settings_used.ranges import Range, overlap, ranges_of, shown
+from summarizer.inference.settings_used.recorded_summaries import has_record
+from summarizer.inference.settings_used.search import SettingsSearch
 from summarizer.pentagi import releases
 from summarizer.pentagi.settings import ROLES, VARIABLES, Preset, Variable, effective
+from summarizer.record.run_log import total_usage
 from summarizer.tokens.estimator import GENERAL
 
 NO_RECORD = (

@@ -13,12 +13,12 @@ from msgspec import Struct, structs
 from propcache.api import cached_property
 
 from summarizer import limits
-from summarizer.chains.counts import TextCounts, total
 from summarizer.chains.lost_reasoning import lost_reasoning
 from summarizer.chains.messages import SUMMARY_TOOL, Outline, is_summary, size_of
-from summarizer.chains.run_log import ChainLog, Span
 from summarizer.errors import InputError
 from summarizer.pentagi.catalogue import BARRIER_TOOLS
+from summarizer.record.run_log import ChainLog, Span
+from summarizer.text.counts import TextCounts, total
 
 UNHANDLED = "the call was not handled, please try again"
 NO_ARGUMENTS = "{}"

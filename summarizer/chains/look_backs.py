@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from summarizer.chains.history import History, Turn
-from summarizer.chains.literals import literals_in, mark_of, words_in
 from summarizer.chains.messages import Json, Part, parts_of, utf8
-from summarizer.chains.needs import Needs, Trail
+from summarizer.text.literals import literals_in, mark_of, words_in
+from summarizer.text.needs import Needs, Trail
 
 _REMARKS = ("message", "thought")  # arguments that tell the user about a call, and steer nothing
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from summarizer.chains.counts import TextCounts
-from summarizer.chains.run_log import ChainLog, turns_in
-from summarizer.chains.text_kinds import usual_tokens
+from summarizer.record.run_log import ChainLog, turns_in
+from summarizer.text.counts import TextCounts
+from summarizer.text.kinds import usual_tokens
 
 _LEAST_SHARE = 0.3  # of the usual; a bill that leaves less may not count reasoning as output
 

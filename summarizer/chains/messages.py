@@ -9,8 +9,8 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from summarizer import units
-from summarizer.chains.counts import TextCounts, count_text
 from summarizer.errors import InputError
+from summarizer.text.counts import TextCounts, count_text
 
 Json = dict[str, Any]
 

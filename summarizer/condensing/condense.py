@@ -8,7 +8,6 @@ from typing import Any
 from summarizer.chains.assumptions import ID_BYTES
 from summarizer.chains.history import build_history, check_role
 from summarizer.chains.messages import Json, Outline, outline_of
-from summarizer.chains.recordings import in_message
 from summarizer.condensing.prompt import prompting
 from summarizer.condensing.transcript import Transcript
 from summarizer.engine.chain import LiveChain
@@ -17,6 +16,7 @@ from summarizer.engine.guard import Guard
 from summarizer.engine.passes import run_pass
 from summarizer.engine.summaries import UnwrittenError
 from summarizer.errors import InputError, SummaryError
+from summarizer.flows.recordings import in_message
 from summarizer.intake.chat.messages import ChatReader, to_openai
 from summarizer.pentagi.settings import Settings, effective
 

@@ -9,18 +9,18 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from summarizer.chains.run_log import ModelName
 from summarizer.deployment import servers
 from summarizer.deployment.deployment import Deployment, MaxTokens, Provider, Slot
 from summarizer.deployment.models import hosted_model, is_hosted
+from summarizer.deployment.record import Record
 from summarizer.deployment.refusals import SIZE, answer_about
 from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, INSTALLATION
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.record import Record
 from summarizer.pentagi import catalogue
 from summarizer.pentagi.catalogue import SLOTS, Model
 from summarizer.pentagi.model_names import name_of
 from summarizer.pentagi.settings import BY_NAME, Preset
+from summarizer.record.run_log import ModelName
 
 
 class _Sourced(NamedTuple):

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from summarizer.chains.run_log import Failure, FlowFailure, ModelName
 from summarizer.deployment.deployment import Deployment
-from summarizer.flows.record import Record
+from summarizer.deployment.record import Record
 from summarizer.pentagi.model_names import is_same_model, name_of
+from summarizer.record.run_log import Failure, FlowFailure, ModelName
 
 # The operator's answers to the question why a call was refused.
 SIZE, OTHER = "size", "other"

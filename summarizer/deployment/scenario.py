@@ -9,22 +9,22 @@ from propcache.api import cached_property
 from summarizer.chains import assumptions
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.memo import remembered
-from summarizer.chains.run_log import ModelName
 from summarizer.deployment.applying import apply
 from summarizer.deployment.as_it_ran import as_it_ran, with_slot_as_it_ran
 from summarizer.deployment.changes import BY_MODEL, Change, in_order, of_max_tokens, of_settings
 from summarizer.deployment.deployment import BLANK, Deployment
+from summarizer.deployment.record import Record
 from summarizer.deployment.refusals import Refusals, RefusedRequest, refusals_of
 from summarizer.deployment.serving import Serving, bytes_per_token_of, cache_hits_of, serving_of
 from summarizer.deployment.sources import INSTALLATION
 from summarizer.engine.guard import Guard
 from summarizer.engine.replay import Plan, replay
 from summarizer.flows.parsed import ParsedChain, ParsedFlow, newest
-from summarizer.flows.record import Record
 from summarizer.pentagi import catalogue, releases
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.releases import Release
 from summarizer.pentagi.settings import Preset, Role, Settings, effective
+from summarizer.record.run_log import ModelName
 
 T = TypeVar("T")
 

@@ -6,18 +6,18 @@ from propcache.api import cached_property
 
 from summarizer.chains import assumptions
 from summarizer.chains.assumptions import Assumptions
-from summarizer.chains.run_log import ModelName
 from summarizer.deployment.deployment import Deployment
 from summarizer.deployment.models import is_hosted
 from summarizer.deployment.reasoning import SentBack, sent_back
+from summarizer.deployment.record import Record
 from summarizer.deployment.refusals import Refusals
 from summarizer.deployment.servers import Server
 from summarizer.deployment.sources import AS_IT_RAN, DEFAULT, Sources
 from summarizer.flows.answers import longest_answer
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.record import Record
 from summarizer.pentagi.catalogue import Model
 from summarizer.pentagi.model_names import is_same_model, name_of
+from summarizer.record.run_log import ModelName
 from summarizer.tokens.calibration import ModelFit
 from summarizer.tokens.counting import BY_TOKENIZER
 from summarizer.tokens.estimator import GENERAL, Estimator, by_ratio, by_server, by_tokenizer

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from summarizer.chains.counts import total
 from summarizer.chains.history import Header, Turn
 from summarizer.engine.summaries import Step, Summary, Writer, summary_turn
+from summarizer.text.counts import total
 
 
 class LiveSection:

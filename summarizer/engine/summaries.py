@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from summarizer.chains.history import Header, History, Turn
 from summarizer.chains.messages import MARKER
-from summarizer.chains.run_log import Span
+from summarizer.record.run_log import Span
 
 SUMMARY_CALL_BYTES = 154  # the call and its result, less two ids and the text
 SYSTEM_PROMPT_BYTES = 2400

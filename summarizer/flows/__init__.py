@@ -1,1 +1,1 @@
-"""Flows as a replay takes them, and what each one's own record tells."""
+"""A whole flow: with its text as it was read, and as the numbers that a replay takes."""

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from summarizer import units
 from summarizer.chains.history import Turn
-from summarizer.chains.run_log import Failure, FlowLog
 from summarizer.flows.parsed import ParsedChain, ParsedFlow, chain_label
+from summarizer.record.run_log import Failure, FlowLog
 
 
 def anonymous(flows: Sequence[ParsedFlow], synthetic: Collection[int] = ()) -> list[ParsedFlow]:

@@ -5,10 +5,10 @@ from functools import partial
 
 from msgspec import structs
 
-from summarizer.chains.counts import TextCounts
 from summarizer.chains.history import Turn
 from summarizer.chains.memo import remembered
 from summarizer.flows.parsed import ParsedChain
+from summarizer.text.counts import TextCounts
 
 
 def with_results_capped(chain: ParsedChain, most: int | None) -> ParsedChain:

@@ -9,12 +9,12 @@ from propcache.api import cached_property
 
 from summarizer import units
 from summarizer.chains.assumptions import Assumptions
-from summarizer.chains.error_reading import read_again
 from summarizer.chains.history import History
-from summarizer.chains.needs import Needs
-from summarizer.chains.run_log import ChainLog, FlowFailure, FlowLog, ModelName
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.settings import Role
+from summarizer.record.error_reading import read_again
+from summarizer.record.run_log import ChainLog, FlowFailure, FlowLog, ModelName
+from summarizer.text.needs import Needs
 from summarizer.tokens.calibration import Calibration
 from summarizer.tokens.counting import Counting
 from summarizer.tokens.estimator import Estimator

@@ -10,9 +10,8 @@ from typing import IO, NamedTuple
 from msgspec import structs
 
 from summarizer import limits, units
-from summarizer.chains.recordings import ChainRecording, FlowRecording
-from summarizer.chains.run_log import distinct
 from summarizer.errors import InputError, located
+from summarizer.flows.recordings import ChainRecording, FlowRecording
 from summarizer.intake.backups.archives import files_in
 from summarizer.intake.forecheck import check_size
 from summarizer.intake.recognising import Contents
@@ -21,6 +20,7 @@ from summarizer.intake.rows.other_tables import OtherTables
 from summarizer.intake.rows.row import Row
 from summarizer.intake.traces.generations import traced_flows
 from summarizer.intake.unreadable import OtherFileError
+from summarizer.record.run_log import distinct
 
 _OUT_OF_ORDER = timedelta(seconds=5)  # a row gets its time a moment before its id
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from summarizer import limits
-from summarizer.chains import times
-from summarizer.chains.recordings import ChainRecording, FlowRecording, in_message
 from summarizer.errors import InputError, located
+from summarizer.flows.recordings import ChainRecording, FlowRecording, in_message
 from summarizer.intake.backups import dumps, powershell
 from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
 from summarizer.intake.backups.tables import DumpedTable
@@ -24,6 +23,7 @@ from summarizer.intake.stripped.reading import is_stripped, stripped_flows
 from summarizer.intake.traces.langfuse import TraceCollector
 from summarizer.intake.unreadable import why_unreadable
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record import times
 from summarizer.streams import JsonReader, Stream, chunks_of, decoding, metered, start_of
 
 _HOW_TO_IMPORT_LESS = (

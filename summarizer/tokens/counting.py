@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct, structs
 
-from summarizer.chains.counts import TextCounts
 from summarizer.chains.history import History, Turn, build_history
 from summarizer.chains.messages import Json, Outline
-from summarizer.chains.run_log import ChainLog
+from summarizer.record.run_log import ChainLog
+from summarizer.text.counts import TextCounts
 
 _REPAIR_TOKENS = 25  # of a call or a result that PentAGI adds, which no stored message holds
 

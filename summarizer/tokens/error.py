@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 
-from summarizer.chains.run_log import Exchange
+from summarizer.record.run_log import Exchange
 from summarizer.tokens.estimator import Estimator
 
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from summarizer.chains.counts import TextCounts
-from summarizer.chains.run_log import Exchange
-from summarizer.chains.text_kinds import DOUBTS, RATES, amounts, rates_of
+from summarizer.record.run_log import Exchange
+from summarizer.text.counts import TextCounts
+from summarizer.text.kinds import DOUBTS, RATES, amounts, rates_of
 from summarizer.tokens.counting import Counting
 
 IMAGE_TOKENS = 1500  # whatever its bytes

@@ -22,9 +22,9 @@ from typing import NamedTuple
 from msgspec import structs
 from propcache.api import cached_property
 
-from summarizer.chains.counts import TextCounts
-from summarizer.chains.text_kinds import DOUBTS, KINDS, RATES, SPREADS, VARIES, rates_of
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.text.counts import TextCounts
+from summarizer.text.kinds import DOUBTS, KINDS, RATES, SPREADS, VARIES, rates_of
 from summarizer.tokens.estimator import GENERAL, Doubt, Estimator
 from summarizer.tokens.least_squares import Equation, dot, solve
 

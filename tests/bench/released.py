@@ -31,4 +31,4 @@ def installed() -> Iterator[Path]:
 
 def measured_with(program: Path, measure: Callable[[], Iterable[Measurement]]) -> dict[str, str]:
     with patch.dict(os.environ, CHAINTUNE_PROGRAM=str(program)):
-        return {each.what: each.measured for each in measure()}
+        return {figure.what: figure.measured for figure in measure()}

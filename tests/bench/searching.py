@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from summarizer.advice.options import advise
 from summarizer.advice.recommend import recommend
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.parsing import parse_flow
 from summarizer.intake.files import read_files
+from summarizer.intake.parsing import parse_flow
 from tests.bench.flows import recorded_flows
 from tests.bench.timing import Measurement
 from tests.harness.data import DATA

@@ -33,7 +33,9 @@ def stand_in():
 def pages(server, stand_in, postgres):
     pentagi = postgres.pentagi()
     chain = [say("system", SCRIPT), say("human", SCRIPT)]
-    chain += [each for size in (200_000, 9, 9) for each in turn(SCRIPT + "x" * size, tool=MARKUP)]
+    chain += [
+        message for size in (200_000, 9, 9) for message in turn(SCRIPT + "x" * size, tool=MARKUP)
+    ]
     flow = server.upload(json.dumps(chain).encode(), MARKUP.replace('"', ""))
     server.post("/installation/answer/", data={"model": MARKUP, "window": 32768})
     server.post(f"{flow}preset/?SUMMARIZER_MAX_BP_BYTES=999999", data={"name": MARKUP})

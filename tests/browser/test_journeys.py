@@ -52,7 +52,7 @@ def test_from_an_upload_to_the_env_and_the_command_agrees(page, server, tmp_path
     expect(page.locator("#summarizer-calls")).to_have_text(str(report["summaries"]))
     (replayed,) = report["chains"]
     calls = filter(None, [*replayed["calls"], replayed["next_call"]])
-    assert json.loads(drawn(page, "condensed"))[0][1] == [sum(each["sections"]) for each in calls]
+    assert json.loads(drawn(page, "condensed"))[0][1] == [sum(call["sections"]) for call in calls]
 
 
 def test_from_a_search_to_a_comparison(page):

@@ -287,7 +287,7 @@ def test_at_1280_pixels_the_figures_share_a_line_and_six_presets_are_whole(page,
     page.set_viewport_size({"width": 1280, "height": 720})
     open_flow(page, sample)
     assert (
-        len({each.bounding_box()["y"] for each in page.locator(".stats dd:not(.change)").all()})
+        len({figure.bounding_box()["y"] for figure in page.locator(".stats dd:not(.change)").all()})
         == 1
     )
     expect(page.locator(f"[data-for={LAST}]")).to_be_in_viewport()

@@ -51,7 +51,7 @@ def conformance_chain(path):
 
 
 def history_of(messages, counted=True, **options):
-    return build_history([outline_of(each, counted=counted) for each in messages], **options)
+    return build_history([outline_of(stored, counted=counted) for stored in messages], **options)
 
 
 def chain_of(messages, agent="pentester"):
@@ -89,5 +89,5 @@ def turn(result, tool="terminal", call_id="c1", arguments="{}"):
 
 
 def simple_chain(*results, system="system", human="human"):
-    turns = [each for result in results for each in turn(result)]
+    turns = [stored for result in results for stored in turn(result)]
     return [say("system", system), say("human", human), *turns]

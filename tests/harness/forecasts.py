@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from summarizer.analysis.analysis import analyse, analyse_chain
 from summarizer.analysis.forecast import forecast
-from summarizer.chains.recordings import FlowRecording
-from summarizer.flows.parsing import parse_flow
+from summarizer.flows.recordings import FlowRecording
 from summarizer.intake.builtin import flows as built_in
 from summarizer.intake.builtin.chains import synthetic_chain
+from summarizer.intake.parsing import parse_flow
 from tests.support.analysis import recorded, scenario_of
 
 LEAD = 3

@@ -40,7 +40,7 @@ class Image:
                 case "RUN":
                     self.start(["sh", "-c", rest], subprocess.run, check=True)
                 case "ENV":
-                    self.environment |= dict(each.split("=") for each in shlex.split(rest))
+                    self.environment |= dict(pair.split("=") for pair in shlex.split(rest))
                 case "USER":
                     user_id, group = map(int, rest.split(":"))
                     self.identity = {"user": user_id, "group": group, "extra_groups": []}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from summarizer.advice.recommend import recommend
 from summarizer.analysis.analysis import analyse
-from summarizer.chains.needs import Needs, Trail
 from summarizer.limits import KB
+from summarizer.text.needs import Needs, Trail
 from tests.harness.forecasts import synthetic_flows
 from tests.support.analysis import recorded, scenario_of
 
@@ -51,7 +51,7 @@ def trial(flows, windows):
     """Each flow in turn is the one that is searched, and all the others are replayed."""
     outcomes = []
     for seen in flows:
-        others = [each for each in flows if each is not seen]
+        others = [flow for flow in flows if flow is not seen]
         for window in windows:
             scenario = scenario_of(window=window, pentagi="v2.1")
             picks = (

@@ -3,10 +3,10 @@
 import csv
 from functools import cache
 
-from summarizer.flows.calibrating import schemas_of
-from summarizer.flows.parsing import parse_flow
-from summarizer.flows.samples import Rerun
-from summarizer.flows.settings_used.recorded_summaries import Trial
+from summarizer.inference.calibrating import schemas_of
+from summarizer.inference.samples import Rerun
+from summarizer.inference.settings_used.recorded_summaries import Trial
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.settings import DEFAULT_PRESET, Preset
 from summarizer.tokens.estimator import GENERAL, by_ratio
 from tests.harness.data import DATA, read

@@ -49,7 +49,7 @@ def _unseen(seed: int) -> ParsedChain:
     outlines = [Outline("system", seen.system_size, 0, (), False, None, False)]
     call = (("id", "terminal", 0),)
     for _ in range(random.randint(8, 22)):
-        outlines.append(outline("human", [each.header.human for each in seen.sections]))
+        outlines.append(outline("human", [section.header.human for section in seen.sections]))
         for _ in random.choice(seen.sections).turns[1:]:
             outlines.append(outline("ai", [0], call))
             outlines.append(outline("tool", [p.size for p in seen.turns if p.tools], call))

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 from dashboard.connectors import alerting, following
 from dashboard.models import ApiToken, Connection
-from dashboard.storage import blind_spots
-from dashboard.storage.judging import Judge
+from dashboard.monitoring import blind_spots
+from dashboard.monitoring.judging import Judge
 from tests.support.stand_in import StandIn
 
 SECRET = "s3cret-topic"

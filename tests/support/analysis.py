@@ -9,8 +9,8 @@ from summarizer.deployment.deployment import BLANK
 from summarizer.deployment.query import read_values
 from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.parsing import parse_flow
 from summarizer.intake.files import read_files
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.settings import BY_NAME
 from tests.harness.data import DATA
 

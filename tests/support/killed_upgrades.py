@@ -39,7 +39,7 @@ def main():
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     connection.close()
     for migration, _ in plan:
-        makes_tables = any(isinstance(each, CreateModel) for each in migration.operations)
+        makes_tables = any(isinstance(operation, CreateModel) for operation in migration.operations)
         if makes_tables or migration.app_label == "dashboard":
             kill_in(migrate, migration)
             print(migration, flush=True)

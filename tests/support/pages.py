@@ -18,8 +18,10 @@ HTMX = {"HX-Request": "true"}
 def upload(client, *contents, names=None, **fields):
     names = names or [f"chain{number}.json" for number in range(len(contents))]
     files = [
-        SimpleUploadedFile(name, each if isinstance(each, bytes) else json.dumps(each).encode())
-        for name, each in zip(names, contents, strict=True)
+        SimpleUploadedFile(
+            name, content if isinstance(content, bytes) else json.dumps(content).encode()
+        )
+        for name, content in zip(names, contents, strict=True)
     ]
     client.cookies.pop("messages", None)
     return client.post("/upload/", {"files": files, **fields})
@@ -31,7 +33,7 @@ def flow_of(client, *contents, **fields):
 
 
 def notices(response):
-    return " ".join(str(each) for each in get_messages(response.wsgi_request))
+    return " ".join(str(notice) for notice in get_messages(response.wsgi_request))
 
 
 def words(response):
@@ -70,6 +72,6 @@ def accepted(client, response):
 
 
 def drop(client, *contents):
-    files = [as_file(each) for each in contents]
+    files = [as_file(content) for content in contents]
     client.cookies.pop("messages", None)
     return client.post("/installation/files/", {"files": files})

@@ -3,11 +3,11 @@
 import random
 from dataclasses import replace
 
-from summarizer.chains.run_log import Bill, ChainLog, ModelName, RecordedSummary, Usage
 from summarizer.engine.replay import Plan, replay
 from summarizer.engine.summaries import Text
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.run_log import Bill, ChainLog, ModelName, RecordedSummary, Usage
 from summarizer.tokens.calls import Weights
 from summarizer.tokens.estimator import GENERAL
 from tests.harness.data import history_of, say, turn
@@ -49,8 +49,8 @@ def ran(history, settings, agent="pentester", guard=None, bill=None, truth=GENER
         Bill(first, last, bill(tokens[first : last + 1]), model)
         for first, last in ((s.turns[0].first, s.turns[-1].last) for s in history.sections)
     )
-    summaries = tuple(RecordedSummary(each.span, each.text.size) for each in run.summaries)
-    logged = replace(history, summary_sizes={each.span: each.size for each in summaries})
+    summaries = tuple(RecordedSummary(summary.span, summary.text.size) for summary in run.summaries)
+    logged = replace(history, summary_sizes={summary.span: summary.size for summary in summaries})
     return ParsedChain(logged, agent, agent, log=ChainLog(model, None, bills, summaries))
 
 

@@ -6,7 +6,7 @@ import json
 from django.test import Client
 
 from dashboard.models import Flow
-from dashboard.storage.traced_flows import catch_up
+from dashboard.storage.traces.traced_flows import catch_up
 from tests.harness.tracing import Tracer, step, summary, system, user
 
 INGESTION = "/api/public/ingestion"

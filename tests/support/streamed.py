@@ -19,8 +19,8 @@ def stored(flow):
 def expected(flow):
     chains = {
         chain.key: (
-            facts(chain, [each.body for each in chain.messages]),
-            sum(each.outline.size for each in chain.messages),
+            facts(chain, [message.body for message in chain.messages]),
+            sum(message.outline.size for message in chain.messages),
         )
         for chain in flow.chains
     }

@@ -6,11 +6,11 @@ from random import Random
 from dashboard.connectors.model_servers.api import DeclinedError, number_at
 from dashboard.connectors.model_servers.discovery import ModelServer, discover
 from summarizer.advice.server_trial import Observed, Outcome, ServerTrial
-from summarizer.chains.error_reading import read_failure
 from summarizer.chains.messages import Json
-from summarizer.chains.run_log import SHARED_CACHE, Failure
 from summarizer.condensing.answers import Complaint, complaint_in
 from summarizer.errors import InputError
+from summarizer.record.error_reading import read_failure
+from summarizer.record.run_log import SHARED_CACHE, Failure
 
 _SECONDS = 30 * 60  # a long prompt on a slow machine
 # Each is one token in the usual vocabularies, and none can be less.

@@ -8,13 +8,13 @@ from typing import IO, Any, NoReturn
 from django.core.management.base import BaseCommand, CommandParser
 
 from summarizer import limits, units
-from summarizer.chains.recordings import FlowRecording
 from summarizer.deployment import envfile
 from summarizer.errors import InputError, located
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.parsing import parse_flow
+from summarizer.flows.recordings import FlowRecording
 from summarizer.intake.backups.commands import HOW_TO_DUMP_LESS
 from summarizer.intake.files import read_files
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi import catalogue
 from summarizer.tokens.counting import Counter
 from summarizer.tokens.tokenizer import TokenCounter, read_definition

@@ -13,7 +13,6 @@ from summarizer import limits, units
 from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.longer_run import parsed_builtin_flows
 from summarizer.chains.assumptions import NUMBERS
-from summarizer.chains.recordings import FlowRecording
 from summarizer.deployment import provider_config
 from summarizer.deployment.changes import BY_MODEL, Change, in_order
 from summarizer.deployment.differences import changes_of, diff, with_gaps_filled
@@ -26,7 +25,8 @@ from summarizer.deployment.servers import SERVERS
 from summarizer.deployment.sources import SERVER
 from summarizer.errors import InputError, located
 from summarizer.flows.parsed import ParsedFlow
-from summarizer.flows.parsing import NO_TEXT_TO_COUNT
+from summarizer.flows.recordings import FlowRecording
+from summarizer.intake.parsing import NO_TEXT_TO_COUNT
 from summarizer.pentagi import catalogue
 from summarizer.pentagi.model_names import is_same_model, name_of
 from summarizer.pentagi.releases import RELEASES

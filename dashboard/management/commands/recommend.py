@@ -97,7 +97,10 @@ class Command(ScenarioCommand):
             lines += [f"  {row.name}: {row.before} -> {row.after}. {row.reason}" for row in rows]
         lines += [
             gist,
-            *(f"The YAML sets {change}." for change in (deploy.name and deploy.config_changes) or ()),
+            *(
+                f"The YAML sets {change}."
+                for change in (deploy.name and deploy.config_changes) or ()
+            ),
             "",
         ]
         for number, step in enumerate(deploy.steps, 1):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dashboard.management.commands._files import FilesCommand
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.intake.stripped.writing import stripped_file
 from summarizer.pentagi import catalogue
 

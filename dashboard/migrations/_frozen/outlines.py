@@ -71,7 +71,7 @@ def _parts_of(stored: Json) -> list[_Part]:
 def _part(stored: Json) -> _Part:
     match stored.get("type") or "text":
         case "text":
-            return _Part("text", *_strings(stored, "text"), reasoning=_reasoning_of(stored))
+            return _Part("text", stored.get("text") or "", reasoning=_reasoning_of(stored))
         case "tool_call":
             call = stored["tool_call"]
             call_id, call_type = _strings(call, "id", "type")

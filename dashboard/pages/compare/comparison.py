@@ -8,10 +8,11 @@ from propcache.api import cached_property
 
 from dashboard.jobs import search
 from dashboard.models import Job
-from dashboard.state import breakdown, presets
+from dashboard.parts import breakdown
+from dashboard.parts.option_links import links_to_option
+from dashboard.parts.other_models import other_models
+from dashboard.state import presets
 from dashboard.state.links import Links
-from dashboard.state.options import links_to_option
-from dashboard.state.other_models import other_models
 from dashboard.state.page import Page
 from dashboard.state.query import PageQuery
 from summarizer import units
@@ -25,7 +26,7 @@ from summarizer.analysis.stated import stated_values
 from summarizer.analysis.totals import Totals
 from summarizer.deployment.query import is_assumption
 from summarizer.deployment.scenario import Scenario
-from summarizer.flows.settings_used.recorded_summaries import has_record
+from summarizer.inference.settings_used.recorded_summaries import has_record
 from summarizer.pentagi.settings import BY_NAME, VARIABLES
 
 FEWEST, MOST = 2, 6

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_safe
 from dashboard.charts.common import Figure
 from dashboard.charts.overlays import Overlay, sent_chart, verbatim_chart
 from dashboard.pages.compare.comparison import Comparison
-from dashboard.state.acting import on_checked_values
-from dashboard.state.changes import ChangeList
+from dashboard.parts.change_list import ChangeList
+from dashboard.state.checked_values import on_checked_values
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest, download
 from summarizer.errors import InputError

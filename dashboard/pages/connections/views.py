@@ -11,15 +11,15 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from dashboard.connectors import following, pentagi_database
 from dashboard.connectors.pentagi_database import DatabaseError
 from dashboard.encryption import LostKeyError
+from dashboard.installing.window_question import question_for_next_run
 from dashboard.models import Connection
 from dashboard.pages.connections.forms import ConnectionForm
 from dashboard.pages.connections.grants import missing_grant
-from dashboard.state.import_notices import report_import
-from dashboard.state.window_question import question_for_next_run
+from dashboard.parts.import_notices import report_import
 from dashboard.storage import database
 from dashboard.web.responses import HtmxRequest, go_to
 from summarizer import units
-from summarizer.chains.recordings import FlowRecording
+from summarizer.flows.recordings import FlowRecording
 
 
 @sensitive_post_parameters()

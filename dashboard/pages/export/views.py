@@ -6,17 +6,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard.installing.uploads import read_either
 from dashboard.jobs import search
 from dashboard.models import Flow, Job, Message
 from dashboard.pages.export.report import report_html
+from dashboard.parts.change_list import ChangeList
 from dashboard.state import presets
-from dashboard.state.acting import on_checked_values
-from dashboard.state.changes import ChangeList
+from dashboard.state.checked_values import on_checked_values
 from dashboard.state.page import Page
-from dashboard.state.uploads import read_either
 from dashboard.storage.loading import load_flow
 from dashboard.storage.messages import read_outline
-from dashboard.storage.traced_flows import catch_up
+from dashboard.storage.traces.traced_flows import catch_up
 from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest, download
 from summarizer import units

@@ -11,9 +11,9 @@ from django.core.paginator import Paginator
 from django.db.models import Min, Sum
 
 from dashboard.models import Flow
+from dashboard.monitoring.judging import Judge, Judgement
 from dashboard.pages.home.list_query import VERDICTS, ListQuery
 from dashboard.state.query import spelled_ids
-from dashboard.storage.judging import Judge, Judgement
 from summarizer import limits
 
 PAGE_SIZE = 50
@@ -177,7 +177,10 @@ class FlowList:
     @property
     def lacks_windows(self) -> bool:
         shown = (self.judged.get(flow.pk) for flow in self.page)
-        return any(judgement and judgement.tone == "unknown" and judgement.peak_tokens for judgement in shown)
+        return any(
+            judgement and judgement.tone == "unknown" and judgement.peak_tokens
+            for judgement in shown
+        )
 
     @property
     def done(self) -> int:

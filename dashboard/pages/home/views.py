@@ -7,25 +7,26 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard.installing import proposals
+from dashboard.installing.offers import offer_of
+from dashboard.installing.uploads import Upload, is_named_as_own_file, is_own_file
 from dashboard.models import Flow
 from dashboard.pages.home.list import FlowList
 from dashboard.pages.home.list_query import ListQuery
-from dashboard.state import presets, proposals
-from dashboard.state.import_notices import report_import
+from dashboard.parts.import_notices import report_import
+from dashboard.state import presets
 from dashboard.state.links import Links
-from dashboard.state.offers import offer_of
 from dashboard.state.picker import ModelPicker
 from dashboard.state.query import read_flow_ids, spelled_ids
-from dashboard.state.uploads import Upload, is_named_as_own_file, is_own_file
 from dashboard.storage import installations
 from dashboard.storage.built_in import stored_built_in
 from dashboard.storage.importing import import_flows
 from dashboard.storage.installations import CurrentInstallation
 from dashboard.web.responses import HtmxRequest, go_to, notify
 from summarizer import limits
-from summarizer.chains.recordings import FlowRecording
 from summarizer.deployment.deployment import BLANK
 from summarizer.errors import InputError
+from summarizer.flows.recordings import FlowRecording
 from summarizer.intake.backups.commands import BACKUP_COMMAND, HOW_TO_DUMP_LESS
 from summarizer.intake.builtin import sample
 from summarizer.intake.files import read_files

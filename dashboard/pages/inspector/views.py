@@ -19,10 +19,10 @@ from summarizer.analysis.exchange_kinds import Request, exchange_kinds, kind_of
 from summarizer.analysis.headline import request_name
 from summarizer.analysis.look_backs import lost_look_backs, survived
 from summarizer.analysis.totals import Series
-from summarizer.chains.literals import mark_of
 from summarizer.chains.look_backs import literals_of
 from summarizer.chains.messages import Json, parts_of
 from summarizer.condensing.transcript import Transcript
+from summarizer.text.literals import mark_of
 
 _MOST_CHARACTERS = 100_000
 _MOST_LITERALS = 20

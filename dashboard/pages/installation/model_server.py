@@ -8,10 +8,10 @@ from django.views.decorators.http import require_POST
 
 from dashboard.connectors.model_servers.api import Api
 from dashboard.connectors.model_servers.discovery import ModelServer, discover
+from dashboard.installing import proposals
+from dashboard.installing.proposals import Proposal
 from dashboard.pages.installation.forms import AskServerForm
 from dashboard.pages.installation.views import asked_for
-from dashboard.state import proposals
-from dashboard.state.proposals import Proposal
 from dashboard.web.responses import HtmxRequest
 from summarizer import units
 from summarizer.deployment import servers

@@ -14,13 +14,14 @@ from django.views.decorators.http import require_POST
 
 from dashboard.connectors import following
 from dashboard.connectors.pentagi_database import DatabaseError
+from dashboard.installing import proposals
+from dashboard.installing.proposals import Proposal
 from dashboard.models import Connection, Flow
 from dashboard.pages.installation.editing import typed_changes
 from dashboard.pages.installation.views import asked_for
-from dashboard.state import presets, proposals
-from dashboard.state.acting import on_checked_values
+from dashboard.state import presets
+from dashboard.state.checked_values import on_checked_values
 from dashboard.state.page import Page
-from dashboard.state.proposals import Proposal
 from dashboard.storage.installations import CurrentInstallation
 from dashboard.storage.loading import load_flow
 from dashboard.web.fields import whole_number
@@ -32,7 +33,7 @@ from summarizer.deployment.deployment import Deployment
 from summarizer.deployment.differences import diff
 from summarizer.deployment.query import label_of
 from summarizer.errors import InputError
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.catalogue import SLOTS
 
 _Source = Callable[[HtmxRequest, CurrentInstallation], Proposal]

@@ -9,11 +9,11 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
+from dashboard.installing import proposals
+from dashboard.installing.offers import offer_of
 from dashboard.models import Connection, Installation, Tokenizer
 from dashboard.pages.installation.editing import edited_changes, shown_values
 from dashboard.pages.installation.forms import AskServerForm, ServedForms, initial_of
-from dashboard.state import proposals
-from dashboard.state.offers import offer_of
 from dashboard.state.picker import ModelPicker
 from dashboard.storage import installations
 from dashboard.storage.installations import CurrentInstallation

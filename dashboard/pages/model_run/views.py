@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods
 from dashboard.jobs import lifecycle
 from dashboard.models import Job
 from dashboard.pages.model_run.forms import ModelRunForm
-from dashboard.state.acting import on_checked_values
+from dashboard.state.checked_values import on_checked_values
 from dashboard.state.page import Page
 from dashboard.web.fields import whole_number
 from dashboard.web.responses import HtmxRequest

@@ -5,8 +5,8 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from dashboard.installing import proposals
 from dashboard.models import Job
-from dashboard.state import proposals
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest
 from summarizer.advice.server_trial import Observed, ServerTrial, corrections, expected_outcome

@@ -12,14 +12,14 @@ from django.views.decorators.http import require_http_methods
 from dashboard.jobs import lifecycle
 from dashboard.models import Job
 from dashboard.state import presets
-from dashboard.state.acting import on_checked_values
+from dashboard.state.checked_values import on_checked_values
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest
 from dashboard.web.server_form import ServerForm
 from summarizer.advice.server_trial import expected_outcome, trial_of
 from summarizer.deployment.models import is_hosted
 from summarizer.errors import InputError
-from summarizer.flows.parsing import NO_TEXT_TO_COUNT
+from summarizer.intake.parsing import NO_TEXT_TO_COUNT
 
 _NO_OWN_MODEL = "these values use no model of your own. Choose one, with its window, first"
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.models import SavedPreset
 from dashboard.pages.presets.forms import PresetNameForm
 from dashboard.state import presets
-from dashboard.state.acting import on_checked_values
+from dashboard.state.checked_values import on_checked_values
 from dashboard.state.links import encoded
 from dashboard.state.page import Page
 from dashboard.storage import database

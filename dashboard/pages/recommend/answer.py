@@ -6,8 +6,8 @@ from propcache.api import cached_property
 
 from dashboard.jobs import search
 from dashboard.models import Job
-from dashboard.state import breakdown
-from dashboard.state.options import links_to_option, on_window
+from dashboard.parts import breakdown
+from dashboard.parts.option_links import links_to_option, on_window
 from dashboard.state.page import Page
 from summarizer import units
 from summarizer.advice import explanation

@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from dashboard.installing.offers import offer_of
 from dashboard.jobs import search
 from dashboard.models import Job
 from dashboard.pages.recommend.answer import Answer
+from dashboard.parts.change_list import ChangeList
 from dashboard.state import presets
-from dashboard.state.changes import ChangeList
-from dashboard.state.offers import offer_of
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest
 from summarizer import units

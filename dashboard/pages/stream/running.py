@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from dashboard.models import Flow
-from dashboard.storage import outlooks
+from dashboard.monitoring import outlooks
 from summarizer.analysis.forecast import NEARLY_FULL
 
 _LISTED_FOR = timedelta(days=1)  # after its last change

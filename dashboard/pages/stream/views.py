@@ -16,11 +16,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseStopPolling
 
 from dashboard.api.langfuse import PROJECT_ID
+from dashboard.installing.window_question import question_for_live
 from dashboard.models import Alert, ApiToken, Connection, TracedObservation, Watch
 from dashboard.pages.stream.forms import AlertsForm, RetentionForm, TokenForm
 from dashboard.pages.stream.receivers import receivers_of
 from dashboard.pages.stream.running import running_flows
-from dashboard.state.window_question import question_for_live
 from dashboard.storage import database, retention
 from dashboard.web.responses import HtmxRequest, public_url
 from summarizer import units

@@ -131,7 +131,10 @@ class Controls:
         given, errors = self.query.given, self.query.errors
         return [
             AssumptionField(
-                number, given.get(number.name, ""), self._standing(number.name), errors.get(number.name, "")
+                number,
+                given.get(number.name, ""),
+                self._standing(number.name),
+                errors.get(number.name, ""),
             )
             for number in NUMBERS
         ]

@@ -5,7 +5,7 @@ from dashboard.charts.common import Figure, base_line, calls_to_draw
 from dashboard.charts.condensed import condensed_chart
 from dashboard.charts.headroom import headroom_chart
 from dashboard.charts.sections import sections_chart
-from dashboard.state.other_models import headroom_rows
+from dashboard.parts.other_models import headroom_rows
 from dashboard.state.page import Page
 
 

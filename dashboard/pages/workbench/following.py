@@ -9,7 +9,7 @@ from django_htmx.http import reswap
 
 from dashboard.connectors import following
 from dashboard.models import Flow
-from dashboard.storage.traced_flows import catch_up_if_quick
+from dashboard.storage.traces.traced_flows import catch_up_if_quick
 from dashboard.web.responses import HtmxRequest
 
 

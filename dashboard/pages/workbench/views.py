@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from dashboard.charts.look_backs import look_backs_chart
+from dashboard.installing.offers import offer_of
 from dashboard.models import Job
 from dashboard.pages.workbench.condensed import condensed_of
 from dashboard.pages.workbench.controls import Controls
@@ -12,8 +13,7 @@ from dashboard.pages.workbench.figures import workbench_figures
 from dashboard.pages.workbench.losses import losses_of
 from dashboard.pages.workbench.overview import Overview
 from dashboard.pages.workbench.verdict_call import verdict_call
-from dashboard.state.changes import ChangeList
-from dashboard.state.offers import offer_of
+from dashboard.parts.change_list import ChangeList
 from dashboard.state.page import Page
 from dashboard.storage import installations
 from dashboard.web.responses import HtmxRequest

@@ -5,7 +5,7 @@ import json
 from summarizer import units
 from summarizer.analysis.output.as_text import table
 from summarizer.analysis.verification import SettingRow, Verification
-from summarizer.flows.settings_used.ranges import Range
+from summarizer.inference.settings_used.ranges import Range
 from summarizer.pentagi.settings import BY_NAME, Preset
 
 

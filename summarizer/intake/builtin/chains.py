@@ -12,7 +12,7 @@ from summarizer.chains.messages import (
     result_message,
     text_part,
 )
-from summarizer.chains.recordings import ChainRecording, opening_of
+from summarizer.flows.recordings import ChainRecording, opening_of
 from summarizer.intake.builtin import texts
 from summarizer.pentagi.catalogue import AGENTS
 

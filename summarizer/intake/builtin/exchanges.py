@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from random import Random
 
-from summarizer.chains.counts import count_text
 from summarizer.chains.history import History
-from summarizer.chains.run_log import Exchange
 from summarizer.engine.summaries import SYSTEM_PROMPT_BYTES
 from summarizer.intake.builtin import texts
 from summarizer.intake.builtin.chains import SUMMARY_SIZES, Script
 from summarizer.pentagi.releases import NEWEST
+from summarizer.record.run_log import Exchange
+from summarizer.text.counts import count_text
 
 # The advisers' and reflectors' are about the sizes of PentAGI's templates.
 _SYSTEM_BYTES = {"summarizer": SYSTEM_PROMPT_BYTES, "adviser": 14500, "reflector": 4600}

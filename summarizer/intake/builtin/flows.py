@@ -7,11 +7,11 @@ specialists, a refiner plans again, and a reporter ends it. No result enters a c
 
 from dataclasses import replace
 
-from summarizer.chains.recordings import FlowRecording
-from summarizer.chains.run_log import Exchange, FlowLog
+from summarizer.flows.recordings import FlowRecording
 from summarizer.intake.builtin.chains import Result, Script, synthetic_chain
 from summarizer.intake.builtin.exchanges import exchanges_of
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.run_log import Exchange, FlowLog
 
 _TESTING = ("probe", "probe", "probe", "scan", "scan", "crawl", "audit", "browse", "logs", "search")
 _WHOLE = 16_000  # about the largest terminal result that is not summarized

@@ -1,6 +1,6 @@
 """The synthetic flow that "Load a sample" opens. The benchmark uses its scripts too."""
 
-from summarizer.chains.recordings import FlowRecording
+from summarizer.flows.recordings import FlowRecording
 from summarizer.intake.builtin.chains import Result, Script, synthetic_chain
 
 WINDOW = 32768  # usual for a model that operators serve themselves

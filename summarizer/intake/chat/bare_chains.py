@@ -5,8 +5,8 @@ from typing import Any
 
 from summarizer.chains.history import NO_ARGUMENTS, check_length
 from summarizer.chains.messages import Json, PackedMessage, call_part, message, parts_of
-from summarizer.chains.recordings import ChainRecording, checked_message, in_message, opening_of
 from summarizer.errors import InputError
+from summarizer.flows.recordings import ChainRecording, checked_message, in_message, opening_of
 from summarizer.intake.chat.documents import Document
 from summarizer.intake.chat.messages import ChatReader, is_stored
 

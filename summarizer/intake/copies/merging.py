@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from summarizer.chains import times
-from summarizer.chains.recordings import ChainRecording, opening_of
-from summarizer.chains.run_log import ChainLog, FlowLog, Provider, RecordedSummary, distinct
+from summarizer.flows.recordings import ChainRecording, opening_of
 from summarizer.intake.copies.pairing import Pair, Pairing
 from summarizer.intake.copies.pieces import Piece, Pieces
+from summarizer.record import times
+from summarizer.record.run_log import ChainLog, FlowLog, Provider, RecordedSummary, distinct
 
 
 class Merged(NamedTuple):

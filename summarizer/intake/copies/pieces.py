@@ -15,8 +15,8 @@ from summarizer.chains.messages import (
     parts_of,
     result_message,
 )
-from summarizer.chains.recordings import ChainRecording
-from summarizer.chains.run_log import turns_in
+from summarizer.flows.recordings import ChainRecording
+from summarizer.record.run_log import turns_in
 
 _LONG = 4000  # characters; the tail of a cut prompt is never shorter
 _TAGS = 200  # a cut that falls between two texts leaves at most this much of their tags

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from msgspec import structs
 
 from summarizer.chains.history import build_history
-from summarizer.chains.run_log import Failure, FlowFailure, ModelName, distinct
 from summarizer.intake.rows.other_tables import OtherTables, Report
 from summarizer.intake.rows.row import Row
 from summarizer.intake.rows.wordings import Quote
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.run_log import Failure, FlowFailure, ModelName, distinct
 
 _ROWS_BACK = 50  # how far the row of a call is looked for
 # These two rows are written once more when the reflector's advice has failed too. That takes

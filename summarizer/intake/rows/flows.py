@@ -11,9 +11,8 @@ from msgspec import structs
 from summarizer import limits, units
 from summarizer.chains import assumptions
 from summarizer.chains.assumptions import ID_BYTES, RATIO, Assumptions
-from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
-from summarizer.chains.run_log import FlowLog, ModelName, Provider
 from summarizer.errors import located
+from summarizer.flows.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.intake.rows.expand import (
     Expander,
     Expansion,
@@ -25,6 +24,7 @@ from summarizer.intake.rows.logs import chain_log, flow_log
 from summarizer.intake.rows.other_tables import OtherTables, Run
 from summarizer.intake.rows.row import Row
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.run_log import FlowLog, ModelName, Provider
 from summarizer.tokens.cuts import read_in_full
 
 

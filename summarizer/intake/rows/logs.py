@@ -5,8 +5,9 @@ from itertools import accumulate
 
 from msgspec import structs
 
-from summarizer.chains.literals import marks_in
-from summarizer.chains.run_log import (
+from summarizer.intake.rows.expand import Expansion, human_text
+from summarizer.intake.rows.row import Row
+from summarizer.record.run_log import (
     Bill,
     ChainLog,
     Exchange,
@@ -16,8 +17,7 @@ from summarizer.chains.run_log import (
     Usage,
     total_usage,
 )
-from summarizer.intake.rows.expand import Expansion, human_text
-from summarizer.intake.rows.row import Row
+from summarizer.text.literals import marks_in
 
 _SECTIONS_IN_A_ROW = 50  # how far back a row's last request is looked for
 

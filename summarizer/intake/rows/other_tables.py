@@ -9,12 +9,12 @@ import msgspec
 
 from summarizer import limits
 from summarizer.chains.messages import Json
-from summarizer.chains.run_log import Provider, Slot
 from summarizer.intake.rows.originals import Originals
 from summarizer.intake.rows.row import id_in, moment_of, text_in
 from summarizer.intake.rows.wordings import Quote, in_report, in_tool_error
 from summarizer.pentagi import releases
 from summarizer.pentagi.catalogue import SLOTS, Prices
+from summarizer.record.run_log import Provider, Slot
 
 _OF_A_RUN = ("model_provider_name", "model_provider_type", "trace_id", "created_at", "deleted_at")
 # All that is read of each.

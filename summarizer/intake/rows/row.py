@@ -8,14 +8,14 @@ from typing import Any
 from msgspec import Struct
 
 from summarizer import units
-from summarizer.chains.counts import TextCounts, count_text
 from summarizer.chains.messages import Json, PackedMessage, objects_at, parts_of, utf8
-from summarizer.chains.recordings import checked_message, in_message
-from summarizer.chains.run_log import ModelName, Usage
 from summarizer.errors import InputError, located
+from summarizer.flows.recordings import checked_message, in_message
 from summarizer.intake.chat.messages import role_of
 from summarizer.intake.rows.wordings import Quote, in_fixer_prompt, in_reflector_prompt
+from summarizer.record.run_log import ModelName, Usage
 from summarizer.streams import parse_json
+from summarizer.text.counts import TextCounts, count_text
 
 # In the order of the table itself. Later releases of PentAGI append columns.
 COLUMNS = (

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from summarizer.chains.error_reading import MODEL_CALL_FAILED, MOST_READ, read_failure
-from summarizer.chains.run_log import Failure
 from summarizer.pentagi.catalogue import BARRIER_AGENTS
+from summarizer.record.error_reading import MODEL_CALL_FAILED, MOST_READ, read_failure
+from summarizer.record.run_log import Failure
 
 # The tools that run another agent, and that agent.
 AGENT_TOOLS = {

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.messages import Outline
-from summarizer.chains.run_log import ChainLog, FlowLog
+from summarizer.record.run_log import ChainLog, FlowLog
 
 VERSION = 1
 VERSION_KEY = "chaintune_stripped"  # it comes first, and the file is recognised by it

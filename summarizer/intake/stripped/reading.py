@@ -8,8 +8,8 @@ import msgspec
 
 from summarizer import limits
 from summarizer.chains.messages import Outline, PackedMessage, compact, message, utf8
-from summarizer.chains.recordings import ChainRecording, FlowRecording
 from summarizer.errors import InputError
+from summarizer.flows.recordings import ChainRecording, FlowRecording
 from summarizer.intake.stripped.layout import (
     VERSION,
     VERSION_KEY,

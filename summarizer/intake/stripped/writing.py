@@ -10,8 +10,6 @@ from msgspec import structs
 
 from summarizer.chains.assumptions import Assumptions
 from summarizer.chains.messages import SUMMARY_TOOL, Outline, size_of
-from summarizer.chains.needs import Needs, Trail
-from summarizer.chains.run_log import ChainLog, Failure, FlowLog
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
 from summarizer.intake.stripped.layout import (
     VERSION,
@@ -21,6 +19,8 @@ from summarizer.intake.stripped.layout import (
     checksum_of,
 )
 from summarizer.pentagi.catalogue import BARRIER_TOOLS
+from summarizer.record.run_log import ChainLog, Failure, FlowLog
+from summarizer.text.needs import Needs, Trail
 
 # PentAGI's own names, which a replay goes by. Any other name may be a model's invention.
 _KNOWN_TOOLS = BARRIER_TOOLS | {SUMMARY_TOOL, "terminal", "browser", "file"}

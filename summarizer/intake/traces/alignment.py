@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from summarizer.chains.observations import Block
+from summarizer.record.observations import Block
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from summarizer import limits
-from summarizer.chains.observations import Observation, Texts
 from summarizer.errors import InputError
 from summarizer.intake.chat.deep_json import parse_deep_json
 from summarizer.intake.traces.blocks import RequestReader
 from summarizer.intake.traces.observations import read_event
+from summarizer.record.observations import Observation, Texts
 
 
 @dataclass

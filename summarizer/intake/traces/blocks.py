@@ -9,7 +9,6 @@ from typing import Any, Literal
 from msgspec import structs
 
 from summarizer import limits, units
-from summarizer.chains.counts import count_text
 from summarizer.chains.history import check_role
 from summarizer.chains.messages import (
     MARKER,
@@ -26,13 +25,14 @@ from summarizer.chains.messages import (
     size_of,
     utf8,
 )
-from summarizer.chains.observations import FOREIGN, Block, Observation, Texts
-from summarizer.chains.recordings import in_message
 from summarizer.errors import InputError, located
+from summarizer.flows.recordings import in_message
 from summarizer.intake.chat.documents import find_messages
 from summarizer.intake.chat.messages import ChatReader, is_message, role_of
 from summarizer.intake.rows.row import CHAIN_PROMPT_START
 from summarizer.pentagi.catalogue import BARRIER_TOOLS
+from summarizer.record.observations import FOREIGN, Block, Observation, Texts
+from summarizer.text.counts import count_text
 
 _MOST_SPACE = 10  # times the size of the JSON without it
 _RESULT_ROLES = ("tool", "function")

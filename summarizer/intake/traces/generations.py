@@ -9,13 +9,13 @@ from msgspec import structs
 
 from summarizer import limits
 from summarizer.chains.messages import PackedMessage, outline_of
-from summarizer.chains.observations import FOREIGN, Observation
-from summarizer.chains.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.errors import InputError
+from summarizer.flows.recordings import ChainRecording, FlowRecording, opening_of
 from summarizer.intake.traces.langfuse import TraceCollector
 from summarizer.intake.traces.observations import lane_of, trace_key
 from summarizer.intake.traces.sorting import JoinedFlow
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.observations import FOREIGN, Observation
 
 
 def traced_flows(collector: TraceCollector, name: str) -> list[FlowRecording]:

@@ -10,8 +10,8 @@ from datetime import datetime
 
 from msgspec import structs
 
-from summarizer.chains.observations import Observation, Texts
 from summarizer.intake.traces.sorting import JoinedFlow, is_call
+from summarizer.record.observations import Observation, Texts
 
 _UNSETTLED = 50  # calls
 _MOST_UNSETTLED = 1000  # calls that wait behind one whose end has not come

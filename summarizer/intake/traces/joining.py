@@ -9,8 +9,11 @@ from msgspec import structs
 
 from summarizer.chains.history import check_length
 from summarizer.chains.messages import call_part, message, result_message, text_part
-from summarizer.chains.observations import UNKNOWN_TIME, Block, Observation, Texts
-from summarizer.chains.run_log import (
+from summarizer.intake.traces.alignment import Entry, Match, align, shared
+from summarizer.intake.traces.blocks import block_of, keep
+from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.observations import UNKNOWN_TIME, Block, Observation, Texts
+from summarizer.record.run_log import (
     Bill,
     ChainLog,
     Failure,
@@ -19,9 +22,6 @@ from summarizer.chains.run_log import (
     Span,
     Usage,
 )
-from summarizer.intake.traces.alignment import Entry, Match, align, shared
-from summarizer.intake.traces.blocks import block_of, keep
-from summarizer.pentagi.catalogue import AGENTS
 
 
 class Scope(NamedTuple):

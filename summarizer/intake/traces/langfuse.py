@@ -4,10 +4,10 @@ from typing import Any
 
 from summarizer import limits, units
 from summarizer.chains.messages import Json
-from summarizer.chains.observations import Observation
 from summarizer.errors import InputError, located
 from summarizer.intake.traces.blocks import RequestReader
 from summarizer.intake.traces.observations import read_event, read_observation
+from summarizer.record.observations import Observation
 
 _TYPES = (
     *("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN"),

@@ -8,15 +8,15 @@ from typing import Any
 from msgspec import structs
 
 from summarizer import limits, units
-from summarizer.chains.error_reading import is_cut, read_failure
 from summarizer.chains.messages import Json
-from summarizer.chains.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation
-from summarizer.chains.run_log import Failure, ModelName, Usage
 from summarizer.errors import InputError
 from summarizer.intake.chat.deep_json import parse_deep_json
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.blocks import RequestReader
 from summarizer.pentagi.catalogue import AGENTS, BARRIER_AGENTS, BARRIER_TOOLS, slot_of
+from summarizer.record.error_reading import is_cut, read_failure
+from summarizer.record.observations import FOREIGN, HELPER, UNKNOWN_TIME, Observation
+from summarizer.record.run_log import Failure, ModelName, Usage
 
 REFLECTING = "reflector"
 SUMMARIZING = "chain summarizer"

@@ -8,8 +8,6 @@ from msgspec import structs
 
 from summarizer import limits
 from summarizer.chains.assumptions import Assumptions
-from summarizer.chains.observations import UNKNOWN_TIME, Observation, Texts
-from summarizer.chains.run_log import FlowFailure, FlowLog, ModelName
 from summarizer.intake.traces.alignment import Match, shared
 from summarizer.intake.traces.joining import JoinedChain, Scope
 from summarizer.intake.traces.observations import (
@@ -20,6 +18,8 @@ from summarizer.intake.traces.observations import (
     trace_key,
 )
 from summarizer.intake.traces.tally import Tally, failure_of
+from summarizer.record.observations import UNKNOWN_TIME, Observation, Texts
+from summarizer.record.run_log import FlowFailure, FlowLog, ModelName
 
 _OPEN_CHAINS = 16  # of one agent. An older one is not looked at, so that a call costs the same.
 _ANCESTORS = 6  # how far up a call's task is looked for

@@ -9,12 +9,12 @@ from datetime import datetime
 from msgspec import structs
 
 from summarizer.chains.assumptions import Assumptions, measured
-from summarizer.chains.observations import FOREIGN, UNKNOWN_TIME, Observation
-from summarizer.chains.run_log import Exchange, FlowFailure, FlowLog, ModelName, distinct
 from summarizer.intake.rows.row import SINGLE_EXCHANGES
 from summarizer.intake.traces.joining import Scope
 from summarizer.intake.traces.observations import PLANNING, lane_of
 from summarizer.pentagi.catalogue import AGENTS
+from summarizer.record.observations import FOREIGN, UNKNOWN_TIME, Observation
+from summarizer.record.run_log import Exchange, FlowFailure, FlowLog, ModelName, distinct
 
 _MOST_FAILURES = 100  # of those that end no chain. Each may have another request's id in it.
 

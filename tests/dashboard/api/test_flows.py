@@ -51,14 +51,14 @@ def test_json_or_json_lines(api, spell):
 
 
 def test_one_message_at_a_time_gives_the_same_history_as_a_file(api):
-    for position, each in enumerate(OPENAI):
-        assert append(api, position, each).json()["next_position"] == position + 1
+    for position, message in enumerate(OPENAI):
+        assert append(api, position, message).json()["next_position"] == position + 1
     assert [turn.size for turn in history().turns] == [34, 4]
 
 
 def test_a_result_sent_alone_finds_its_call_however_its_role_is_spelled(api):
-    for position, each in enumerate(OPENAI):
-        append(api, position, each | {"role": f" {each['role'].upper()} "})
+    for position, message in enumerate(OPENAI):
+        append(api, position, message | {"role": f" {message['role'].upper()} "})
     assert [turn.size for turn in history().turns] == [34, 4]
 
 
@@ -104,7 +104,7 @@ def test_an_append_reads_no_earlier_message(api):
     append(api, 0, simple_chain(*"abcdef"))
     with CaptureQueriesContext(connection) as queries:
         append(api, 14, [say("ai", "done")])
-    (query,) = (each["sql"] for each in queries if "dashboard_message" in each["sql"])
+    (query,) = (query["sql"] for query in queries if "dashboard_message" in query["sql"])
     assert query.startswith("1 times: INSERT INTO dashboard_message")
 
 

@@ -10,7 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from dashboard.models import ApiToken, Flow, Message, TracedObservation, TracedText
-from dashboard.storage.traced_flows import catch_up
+from dashboard.storage.traces.traced_flows import catch_up
 from tests.harness.tracing import Tracer, batches, calling, step, summary, system, user
 from tests.support.pages import figures
 from tests.support.sending import INGESTION, long_run, pentagi_with, send
@@ -84,7 +84,9 @@ def test_a_batch_takes_the_same_queries_in_a_long_flow(sender):
         return [re.search("[A-Z]+", query["sql"])[0] for query in made]
 
     events = long_run(90, kept=2)
-    summaries = [at for at, each in enumerate(events) if "up to" in str(each["body"].get("output"))]
+    summaries = [
+        at for at, event in enumerate(events) if "up to" in str(event["body"].get("output"))
+    ]
     early, late = summaries[2], summaries[-2]
     send(sender, batches(events[:early]))
     at_first = queries(events[early : early + 5])
@@ -124,7 +126,7 @@ def jumble(rng):
     for _ in range(25):
         run = rng.choice([None, tracer.agent(rng.choice(["a", "reflector"]), task_id=1)])
         request = [system(rng.choice("ab"))][: rng.randrange(4)]
-        request += [each for turn in rng.choices(said, k=rng.randrange(5)) for each in turn]
+        request += [message for turn in rng.choices(said, k=rng.randrange(5)) for message in turn]
         slot = rng.choice(["pentester", "pentester", "assistant", "refiner", "simple", "adviser"])
         tracer.call(request, rng.choice([None, rng.choice(said)[0]]), run, slot)
         if rng.random() < 0.3:
@@ -162,7 +164,9 @@ def test_an_event_that_cannot_be_read_is_not_acknowledged(sender):
     *_, last = events = long_run(2)
     last["body"]["output"] = {"role": "assistant", "tool_calls": "none"}
     answer = sender.post(INGESTION, json.dumps({"batch": events}), "application/json").json()
-    assert [each["id"] for each in answer["successes"]] == [each["id"] for each in events[:-1]]
+    assert [success["id"] for success in answer["successes"]] == [
+        event["id"] for event in events[:-1]
+    ]
     (error,) = answer["errors"]
     assert (error["id"], error["status"]) == (last["id"], 400)
     assert "“tool_calls” must be a list" in error["message"]
@@ -187,9 +191,7 @@ def test_a_flow_that_is_deleted_while_it_streams_leaves_nothing_and_stays_away(s
     other = long_run(2, Tracer("t2", flow_id=2))
     send(sender, batches(other + events[30:], 3))
     assert stored(Flow.objects.get()) == expected(*joined(batches(other)))
-    assert not any(
-        b"needle" in bytes(each.texts or b"") for each in TracedObservation.objects.all()
-    )
+    assert not any(b"needle" in bytes(row.texts or b"") for row in TracedObservation.objects.all())
 
 
 def test_a_token_from_the_shell_streams_and_a_kill_loses_nothing(server):

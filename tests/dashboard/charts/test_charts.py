@@ -66,7 +66,7 @@ def test_headroom_shows_the_standard_windows(client):
     figure = figures(client.get(flow.get_absolute_url(), {"also": "openai/gpt-4o", **PLAIN}))[
         "headroom"
     ]
-    captions = [each["text"] for each in figure["layout"]["annotations"]]
+    captions = [note["text"] for note in figure["layout"]["annotations"]]
     assert [text[3:].partition("</b>")[0] for text in captions] == [
         "openai/gpt-4o",
         *(f"If served with {window}" for window in ("16K", "32K", "64K", "128K")),

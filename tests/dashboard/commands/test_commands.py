@@ -160,7 +160,7 @@ def test_the_crash_fails_the_check_only_on_that_release(chaintune, tmp_path):
         "SUMMARIZER_KEEP_QA_SECTIONS=5\nSUMMARIZER_LAST_SEC_BYTES=131072"
     )
     arguments = [PENTESTER, "--env", env, "--window", "1M", "--check", "--pentagi"]
-    assert [chaintune("replay", *arguments, each)[0] for each in ("v2.0", "v2.1")] == [1, 0]
+    assert [chaintune("replay", *arguments, release)[0] for release in ("v2.0", "v2.1")] == [1, 0]
     assert report(chaintune, *arguments, "v2.0")["crashes"]
 
 

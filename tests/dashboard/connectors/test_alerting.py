@@ -10,8 +10,8 @@ from django.utils import timezone
 from dashboard.connectors import alerting
 from dashboard.connectors.receivers import Receiver
 from dashboard.models import Alert, Delivery, Flow
-from dashboard.storage import alerts
-from dashboard.storage.judging import Judge
+from dashboard.monitoring import alerts
+from dashboard.monitoring.judging import Judge
 from tests.harness.data import simple_chain
 from tests.harness.recorded import DIED
 from tests.harness.server import eventually

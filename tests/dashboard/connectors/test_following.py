@@ -98,7 +98,7 @@ def test_a_result_that_was_seen_whole_stays_whole_once_it_is_summarized(client, 
     write(pentagi, chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("b")]))
     assert poll(client, flow) == "Live"
     (chain,) = load_flow(Flow.objects.get(pk=flow.pk)).chains
-    assert [each.largest_result[0] - 10 for each in chain.history.turns] == [len(large), 1]
+    assert [turn.largest_result[0] - 10 for turn in chain.history.turns] == [len(large), 1]
     assert chain.gaps == ""
 
 
@@ -155,9 +155,11 @@ def test_a_followed_recording_ends_as_an_import_of_its_rows(client, pentagi, nam
         imported.model,
         imported.measured,
     )
-    assert sizes(flow) == [(len(each.history.turns), each.history.size) for each in imported.chains]
-    assert [each.log for each in load_flow(Flow.objects.get(pk=flow.pk)).chains] == [
-        each.log for each in imported.chains
+    assert sizes(flow) == [
+        (len(chain.history.turns), chain.history.size) for chain in imported.chains
+    ]
+    assert [chain.log for chain in load_flow(Flow.objects.get(pk=flow.pk)).chains] == [
+        chain.log for chain in imported.chains
     ]
 
 

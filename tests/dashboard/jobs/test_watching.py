@@ -38,7 +38,7 @@ def rerun(database, is_caught_up):
     for row, kind, chain in database.execute(
         "SELECT id, type, chain FROM past.msgchains ORDER BY id"
     ):
-        starts = [at for at, each in enumerate(chain) if each["role"] == "ai"]
+        starts = [at for at, message in enumerate(chain) if message["role"] == "ai"]
         for end in [*(starts if kind in ("coder", "assistant") else []), len(chain)]:
             with psycopg.connect(database.url) as link:
                 link.execute("DELETE FROM msgchains WHERE id = %s", [row])
@@ -66,7 +66,7 @@ def test_a_followed_run_is_warned_of_and_each_death_is_told_once_across_a_kill(
     server.post("/connections/", data={"url": database.url})
 
     def refusals():
-        return [each.partition(":")[0] for each in messages_at(receiver) if "refused" in each]
+        return [alert.partition(":")[0] for alert in messages_at(receiver) if "refused" in alert]
 
     is_killed = False
     for kind in rerun(database, lambda: time.sleep(0.7)):
@@ -84,8 +84,8 @@ def test_a_followed_run_is_warned_of_and_each_death_is_told_once_across_a_kill(
     said = messages_at(receiver)
     assert (bool(is_killed), said[0].startswith("The coder may outgrow its window")) == (True, True)
     assert sorted(refusals()) == ["The assistant was refused", "The coder was refused"]
-    assert len(said) == len({each[:30] for each in said})
-    assert all(each.endswith("/flows/1/") and "staging" not in each for each in said)
+    assert len(said) == len({alert[:30] for alert in said})
+    assert all(alert.endswith("/flows/1/") and "staging" not in alert for alert in said)
     assert SECRET not in server.log.read_text() + server.http.get("/stream/").text
 
 

@@ -89,7 +89,7 @@ def test_the_csv_has_numbers_and_no_formulas(client, url):
     assert table["Summarizer calls"] == ["9", "48", "0"]
     assert int(table["Least headroom, tokens (estimate): If served with 64K"][0]) > 0
     assert (table["Flow"][0], table["Models"][0]) == ("chain0", "16K, no guard")
-    assert all(each.startswith("Tokens are estimated") for each in table["Accuracy"])
+    assert all(cell.startswith("Tokens are estimated") for cell in table["Accuracy"])
     assert int(table["Least headroom, tokens (estimate)"][0]) < 0
 
 
@@ -119,7 +119,7 @@ def test_one_model_at_two_windows(client, url):
     for name in ("16K", "64K"):
         query = f"model=qwen3:32b&window={name}&max_tokens.all=2048"
         client.post(f"{url}preset/?{query}", {"name": f"Qwen at {name}", "models": "on"})
-    comparison = compare(client, url, column=[each.pk for each in SavedPreset.objects.all()])
+    comparison = compare(client, url, column=[preset.pk for preset in SavedPreset.objects.all()])
     assert comparison.differences == [("Window", ["16K", "64K"])]
     assert [column.analysis.fits for column in comparison.columns] == [False, True]
 
@@ -128,8 +128,8 @@ def test_a_row_of_the_csv_has_one_unit(client, url):
     SavedPreset.objects.create(name="Hosted", values={}, models_query="model=openai/gpt-4o")
     rows = csv.reader(client.get(f"{url}compare.csv", {"window": "32K"}).text.splitlines())
     table = {row[0]: row[1:] for row in rows}
-    assert [bool(each) for each in table["Cost, USD (estimate)"]] == [False, True, False]
-    assert all(int(each) > 100_000 for each in table["Cost, tokens (estimate)"])
+    assert [bool(cell) for cell in table["Cost, USD (estimate)"]] == [False, True, False]
+    assert all(int(cell) > 100_000 for cell in table["Cost, tokens (estimate)"])
 
 
 def test_the_ticks_and_the_baseline_are_handed_from_tab_to_tab(client, url):
@@ -145,7 +145,7 @@ def test_a_selection_has_totals_and_each_call_that_does_not_fit_links_to_its_flo
         client, url, window="32K", reserve_tokens=4096, flow=f"{flow.pk}-{other.pk}"
     ).columns[0]
     assert [its.misfits > 0 for its in column.analysis.by_flow.values()] == [False, True]
-    assert all("(other)" in each.name for each in column.misfits)
+    assert all("(other)" in misfit.name for misfit in column.misfits)
     assert "Does not fit" in client.get(column.misfits[0].link.replace("/?", "/call/?")).text
 
 

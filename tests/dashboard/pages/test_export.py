@@ -87,6 +87,6 @@ def test_the_installations_yaml_is_handed_back_without_asking_again(client, url)
 def test_it_is_not_handed_back_for_another_model(client, url):
     drop(client, CONFIG)
     response = client.get(f"{url}config/?model=other:8b&window=32K&max_tokens.all=4096")
-    assert {each.model for each in provider_config.read(response.content).slots.values()} == {
+    assert {slot.model for slot in provider_config.read(response.content).slots.values()} == {
         "other:8b"
     }

@@ -7,8 +7,9 @@ import pytest
 from django.db import OperationalError
 
 from dashboard.models import Flow
+from dashboard.monitoring import judging
 from dashboard.pages.home import list as listing
-from dashboard.storage import judging, stamps
+from dashboard.storage import stamps
 from dashboard.storage.loading import load_flow
 from tests.harness.data import simple_chain
 from tests.harness.recorded import DIED
@@ -31,7 +32,7 @@ def listed(client, query=""):
 
 
 def numbers(response):
-    return [int(each) for each in re.findall(r">Flow (\d+)</a>", response.text)]
+    return [int(number) for number in re.findall(r">Flow (\d+)</a>", response.text)]
 
 
 def verdicts(response):

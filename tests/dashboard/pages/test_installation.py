@@ -40,11 +40,13 @@ def saved(client, **changes):
         *picker.by_name,
         *(e for both in picker.slots for e in both),
     ]
-    fields = {each.name: each.value for each in entries}
+    fields = {entry.name: entry.value for entry in entries}
     fields["shown"] = page["shown"]
     fields |= {variable.name: value for variable, value, *_ in page["settings"]}
     for form in (forms.management_form, *forms):
-        fields |= {each.html_name: "" if each.value() is None else each.value() for each in form}
+        fields |= {
+            field.html_name: "" if field.value() is None else field.value() for field in form
+        }
     return client.post(
         "/installation/", fields | {k.replace("__", "-"): v for k, v in changes.items()}
     )
@@ -118,7 +120,7 @@ def test_stated_once_every_page_agrees(client, flow, url):
     for response in (client.get(url), client.get(f"{url}compare/"), searched(client, flow)):
         (model,) = response.context["page"].analysis.models
         assert (model.label, model.window) == ("lab:8b", 49152)
-    sources = [each.source for each in client.get(url).context["picker"].main]
+    sources = [entry.source for entry in client.get(url).context["picker"].main]
     assert sources == ["your installation", "your installation", "PentAGI's default"]
 
 

@@ -98,7 +98,7 @@ def check_that_the_base_and_the_list_give_the_figures(operator):
     base = operator.random.choice(["ran", "installation"])
     response = operator.client.get(f"{operator.url()}?base={base}&{operator.query()}")
     page, change_list = response.context["page"], response.context["change_list"]
-    assert [each.key for each in change_list.bases if each.is_chosen] == [base]
+    assert [base.key for base in change_list.bases if base.is_chosen] == [base]
     assert len(change_list.changes) == len(page.query.typed) + bool(page.query.preset)
 
     start = operator.client.get(change_list.reset_link).context["analysis"].scenario.deployment

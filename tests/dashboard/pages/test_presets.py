@@ -49,4 +49,4 @@ def test_max_tokens_for_all_takes_the_place_of_each_one_that_a_preset_has(client
     saved = SavedPreset.objects.create(name="A", values={}, models_query="max_tokens.coder=9000")
     query = {"preset": saved.pk, "max_tokens.all": 5000}
     analysis = client.get(sample.get_absolute_url(), query).context["analysis"]
-    assert {each.setup.serving.max_tokens for each in analysis.chains} == {5000}
+    assert {result.setup.serving.max_tokens for result in analysis.chains} == {5000}

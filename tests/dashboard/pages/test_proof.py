@@ -21,7 +21,8 @@ def test_a_flows_page_has_its_bill_and_the_settings_that_it_ran_with(client):
     url = proof_url(recording("tight"))
     page = words(client.get(url, headers=HTMX))
     assert (
-        f"PentAGI billed {sum(int(each['tokens']) for each in requests('tight')):,} input" in page
+        f"PentAGI billed {sum(int(request['tokens']) for request in requests('tight')):,} input"
+        in page
     )
     assert "The record agrees with this page's settings" in page
     other = words(client.get(url, {"preset": "default"}, headers=HTMX))

@@ -13,7 +13,7 @@ def test_a_search_over_chosen_flows_opens_and_exports_just_those(client, flow, u
     response = searched(client, flow, f"window=48K&bytes_per_token=3.2&flow={flow.pk},{other.pk}")
     answer = response.context["answer"]
     assert "All 90 calls fit a window of 48K" in words(response)
-    assert all(each.reason for each in answer.changes)
+    assert all(change.reason for change in answer.changes)
     opened = client.get(answer.open_link).context["comparison"].columns[-1]
     assert opened.report.headline == answer.report.headline
     assert (

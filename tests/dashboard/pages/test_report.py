@@ -28,8 +28,8 @@ def test_a_report_says_what_the_workbench_says(client, url):
     response, bench = client.get(f"{url}report.html?{LOWERED}"), client.get(f"{url}?{LOWERED}")
     assert response["Content-Disposition"] == 'attachment; filename="chaintune-report.html"'
     ours, theirs = response.context["report"], bench.context["report"]
-    assert [each.of(ours.analysis) for each in measures.COMPARED] == [
-        each.of(theirs.analysis) for each in measures.COMPARED
+    assert [measure.of(ours.analysis) for measure in measures.COMPARED] == [
+        measure.of(theirs.analysis) for measure in measures.COMPARED
     ]
     for said in (ours.headline, theirs.accuracy, *theirs.assumptions):
         assert said in words(response)
@@ -48,7 +48,7 @@ def test_before_is_the_installation_and_every_change_is_listed(client):
     response = client.get(
         f"{url}report.html?window=32K&max_tokens.all=4096&SUMMARIZER_LAST_SEC_BYTES=20000"
     )
-    assert [each[:3] for each in response.context["handover"].changes] == [
+    assert [change[:3] for change in response.context["handover"].changes] == [
         ("Window", "not known", "32K"),
         ("max_tokens of every agent", "16384 (assumed)", "4096"),
         ("SUMMARIZER_LAST_SEC_BYTES", "24576", "20000"),
@@ -67,7 +67,7 @@ def test_for_a_flow_that_died_it_tells_what_happened_and_has_the_fix(client, fil
         "After: So far, all",
         "max_tokens of simple",
     ]
-    places = [said.index(each) for each in (*parts, "Max Tokens", "--force-recreate")]
+    places = [said.index(part) for part in (*parts, "Max Tokens", "--force-recreate")]
     assert places == sorted(places)
     assert (len(response.content) < 100_000, "<script" in response.text) == (True, False)
 

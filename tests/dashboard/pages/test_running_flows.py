@@ -6,7 +6,7 @@ import pytest
 from django.db.models import F
 
 from dashboard.models import Connection, Flow
-from dashboard.storage import blind_spots
+from dashboard.monitoring import blind_spots
 from tests.harness.data import simple_chain, turn
 from tests.harness.recorded import MODEL
 from tests.harness.tracing import batches
@@ -98,7 +98,7 @@ def test_a_flow_that_ends_unwatched_closes_its_blind_spot(client, alerted):
 
 
 def test_a_flow_that_cannot_be_judged_is_told_of(client, alerted, monkeypatch, caplog):
-    monkeypatch.setattr("dashboard.storage.judging.verdict_of", lambda _: 1 / 0)
+    monkeypatch.setattr("dashboard.monitoring.judging.verdict_of", lambda _: 1 / 0)
     streamed(client, simple_chain("a"), window="1M")
     (lost,) = alerted()
     assert "It could not be judged" in lost

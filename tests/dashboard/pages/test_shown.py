@@ -38,9 +38,9 @@ EDITS = [
     {"model": "anthropic", "window": ""},
     {"model": "", "window": "40K"},
     {"model": "typed:32b", "window": "24K"},
-    *({"server": each} for each in ("", "ollama", "sglang")),
-    *({"reasoning": each} for each in ("true", "false")),
-    *({"pentagi": each} for each in ("v2.1", "v2.2")),
+    *({"server": server} for server in ("", "ollama", "sglang")),
+    *({"reasoning": switch} for switch in ("true", "false")),
+    *({"pentagi": release} for release in ("v2.1", "v2.2")),
     {"guard": "true"},
     {"max_tokens.all": "5000"},
     {"max_tokens.pentester": "12000"},
@@ -76,7 +76,7 @@ def as_options(page, folder):
     options = ["--env", folder / "env", "--pentagi", analysis.scenario.release.key]
     options += [f"--summary-bytes={form['summary_bytes']}"] if form["summary_bytes"] else []
     servings = analysis.chains[0].setup[1:]
-    slots = {each.slot: as_slot(each) for each in servings}
+    slots = {serving.slot: as_slot(serving) for serving in servings}
     (folder / "config").write_text(json.dumps(slots))
     options += ["--provider-config", folder / "config"]
     model = servings[0].model
@@ -85,7 +85,7 @@ def as_options(page, folder):
         return [*options, "--model", model.label if is_one else model.provider]
     options += ["--server", servings[0].server.key] if servings[0].sources.server else []
     options += ["--reasoning" if servings[0].reasoning.is_sent else "--no-reasoning"]
-    for its in (each.model for each in servings if each.model.window):
+    for its in (serving.model for serving in servings if serving.model.window):
         options += ["--window", f"{its.label}={its.window}".removeprefix("=")]
     return options + ([] if model.guard_window else ["--no-guard"])
 

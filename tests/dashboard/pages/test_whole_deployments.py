@@ -6,8 +6,8 @@ import pytest
 from django.http import QueryDict
 
 from dashboard.models import Flow, Installation, Job
+from dashboard.monitoring.judging import Judge
 from dashboard.state.page import Page
-from dashboard.storage.judging import Judge
 from summarizer.deployment import provider_config
 from tests.harness.data import DATA
 from tests.harness.recorded import DIED, MODEL, rows_path

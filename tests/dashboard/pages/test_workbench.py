@@ -110,7 +110,9 @@ def test_a_flow_that_died_opens_on_what_happened_and_asks_nothing(client):
     )
     assert page.index(said) < page.index("2 of 72 calls do not fit a window of 32K")
     assert 'id="ask"' not in response.text
-    sources = {each.name: (each.in_use, each.source) for each in response.context["picker"].main}
+    sources = {
+        entry.name: (entry.in_use, entry.source) for entry in response.context["picker"].main
+    }
     assert sources["window"] == ("32K", "as it ran")
     assert sources["max_tokens.all"] == ("8192", "as it ran")
 
@@ -164,7 +166,7 @@ def test_a_flow_opens_with_the_models_that_its_rows_name_chain_by_chain(client):
     models = {row.sender: row.model for row in response.context["report"].agents}
     assert (models["coder"], models["pentester"]) == ("openai/gpt-4o", "openai/gpt-5")
     captions = figures(response)["headroom"]["layout"]["annotations"][:2]
-    assert all("openai/" in each["text"] for each in captions)
+    assert all("openai/" in caption["text"] for caption in captions)
 
 
 def test_a_setting_that_makes_no_difference_is_dimmed_where_it_stands(client, url):

@@ -6,9 +6,9 @@ import pytest
 
 from dashboard.connectors.model_servers.api import Api
 from dashboard.connectors.model_servers.discovery import discover
-from summarizer.chains.error_reading import read_failure
-from summarizer.chains.run_log import SHARED_CACHE
 from summarizer.deployment.servers import SERVERS
+from summarizer.record.error_reading import read_failure
+from summarizer.record.run_log import SHARED_CACHE
 from tests.harness.model_servers import TRAINED_LENGTH
 from tests.harness.model_servers.running import chat
 from tests.support.pages import installed, notices

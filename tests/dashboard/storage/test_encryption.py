@@ -92,7 +92,7 @@ def test_format_1_is_encrypted_with_no_clear_copy_left_and_its_run_goes_on(tmp_p
         )
 
     def clear_copies():
-        files = b"".join(each.read_bytes() for each in path.parent.iterdir())
+        files = b"".join(file.read_bytes() for file in path.parent.iterdir())
         return [secret for secret in (url, "sk-synthetic") if secret.encode() in files]
 
     assert len(clear_copies()) == 2

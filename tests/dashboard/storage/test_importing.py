@@ -152,7 +152,7 @@ def test_a_cut_copy_of_a_turn_never_replaces_the_whole(client, order):
     for rows in [early, late][::order]:
         flow = flow_of(client, as_lines(rows))
     (chain,) = load_flow(flow).chains
-    assert [each.largest_result[0] - 10 for each in chain.history.turns] == [1, len(large), 1]
+    assert [turn.largest_result[0] - 10 for turn in chain.history.turns] == [1, len(large), 1]
     assert (Flow.objects.count(), chain.gaps) == (1, "")
 
 

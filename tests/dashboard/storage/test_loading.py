@@ -81,9 +81,11 @@ def test_a_cache_that_cannot_be_written_fails_nothing(recorded, monkeypatch):
 
 
 def test_unchanged_flows_take_no_query(django_assert_max_num_queries):
-    flows = [each.flow for each in import_flows(read(EXPORT.read_bytes()), Flow.Source.FILE)]
+    flows = [
+        imported.flow for imported in import_flows(read(EXPORT.read_bytes()), Flow.Source.FILE)
+    ]
     loaded = [*map(load_flow, flows)]
-    assert [each.id for each in loaded] == [each.pk for each in flows]
+    assert [flow.id for flow in loaded] == [flow.pk for flow in flows]
     with django_assert_max_num_queries(0):
         assert [*map(load_flow, flows)] == loaded
 

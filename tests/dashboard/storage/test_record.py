@@ -67,4 +67,4 @@ def test_a_stream_marks_a_failure_until_the_chain_goes_on(sender):
         tracer.call(start, slot="assistant", **outcome)
         send(sender, batches(tracer.events[sent:], 1))
         assert record(stored()) == record(*joined(batches(tracer.events)))
-        assert [each.ended for each in stored().log.failures] == ["error" in outcome]
+        assert [failed.ended for failed in stored().log.failures] == ["error" in outcome]

@@ -19,7 +19,7 @@ ROWS = rows_path("traced").read_bytes()
 
 
 def turns_by_agent(chains):
-    return sorted((each.agent, len(each.history.turns)) for each in chains)
+    return sorted((chain.agent, len(chain.history.turns)) for chain in chains)
 
 
 def shown():

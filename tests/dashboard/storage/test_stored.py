@@ -90,7 +90,7 @@ def test_what_format_2_stored_is_there(format_2, path, expected):
 
 def test_format_2_keeps_its_token_and_its_streamed_flows(format_2):
     flows = format_2.http.get("/api/flows", headers=TOKEN).json()["flows"]
-    assert [each["chains"][0]["turns"] for each in flows] == [44, 3, 2]
+    assert [flow["chains"][0]["turns"] for flow in flows] == [44, 3, 2]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_what_format_3_stored_is_there(format_3, path, expected):
 
 def turns_of(server):
     flows = server.http.get("/api/flows", headers=TOKEN).json()["flows"]
-    return [sum(chain["turns"] for chain in each["chains"]) for each in flows]
+    return [sum(chain["turns"] for chain in flow["chains"]) for flow in flows]
 
 
 def test_format_4_opens_whole_with_the_events_that_it_had_yet_to_join(format_3, format_4):

@@ -8,8 +8,8 @@ from django.db import connection
 
 from dashboard.jobs import watching
 from dashboard.models import ApiToken, Chain, Flow, TracedObservation
-from dashboard.storage import traced_flows, traced_texts
 from dashboard.storage.importing import import_flows
+from dashboard.storage.traces import traced_flows, traced_texts
 from summarizer import limits
 from summarizer.intake.traces import growing
 from tests.harness.tracing import batches
@@ -51,7 +51,7 @@ def test_a_summary_is_known_to_stand_in_its_chain_however_batches_fall(sender, s
     send(sender, order(batches(events, size)))
     flow = Flow.objects.get()
     assert stored(flow) == expected(*joined(batches(events)))
-    assert [each.condensed_a_chain for each in flow.log.exchanges] == [True] * 3
+    assert [exchange.condensed_a_chain for exchange in flow.log.exchanges] == [True] * 3
 
 
 @pytest.mark.parametrize("reader", ["page", "api", "import"])

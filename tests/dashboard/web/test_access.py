@@ -14,9 +14,11 @@ from tests.support.pages import words
 
 def every_path():
     def walk(patterns, prefix):
-        for each in patterns:
-            route = prefix + re.sub(r"<[^>]+>", "1", str(each.pattern))
-            yield from walk(each.url_patterns, route) if hasattr(each, "url_patterns") else [route]
+        for entry in patterns:
+            route = prefix + re.sub(r"<[^>]+>", "1", str(entry.pattern))
+            yield from (
+                walk(entry.url_patterns, route) if hasattr(entry, "url_patterns") else [route]
+            )
 
     return list(walk(get_resolver().url_patterns, "/"))
 
@@ -39,7 +41,7 @@ def test_a_rebound_host_name_is_refused(client):
 
 def test_the_policy_allows_no_inline_script_no_other_host_and_no_frame(client):
     response = client.get("/")
-    policy = dict(each.split(" ", 1) for each in response["Content-Security-Policy"].split("; "))
+    policy = dict(rule.split(" ", 1) for rule in response["Content-Security-Policy"].split("; "))
     assert (policy["default-src"], policy["frame-ancestors"]) == ("'self'", "'none'")
     assert "script-src" not in policy
     assert response["Cache-Control"] == "max-age=0, no-cache, no-store, must-revalidate, private"
@@ -149,7 +151,7 @@ def test_login_attempts_are_limited(client):
 def test_the_rate_of_requests_is_limited_for_each_client(client, monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS", limits.REQUESTS._replace(most=2))
     *allowed, refused = (client.get("/api/flows/f") for _ in range(3))
-    assert [each.status_code for each in allowed] == [401, 401]
+    assert [response.status_code for response in allowed] == [401, 401]
     assert (refused.status_code, refused["Retry-After"]) == (429, "15")
     assert client.get("/", REMOTE_ADDR="127.0.0.2").status_code == 200
 

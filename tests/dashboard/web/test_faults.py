@@ -45,7 +45,7 @@ def test_on_a_full_disk_writes_are_refused_in_words_and_pages_still_open(server)
         page = server.post("/upload/", files=files)
         fragment = server.http.post("/upload/", files=files, headers=csrf | HTMX)
         api = server.http.post(MESSAGES, json=chain, headers=token)
-        assert [each.status_code for each in (page, fragment, api)] == [507] * 3
+        assert [response.status_code for response in (page, fragment, api)] == [507] * 3
         assert "<h1>The server&#x27;s disk is full" in page.text
         assert fragment.text == api.json()["error"] == str(faults.FULL_DISK)
     assert server.post(f"{kept}delete/").status_code == 507

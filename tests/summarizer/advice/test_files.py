@@ -27,7 +27,7 @@ def stated(data):
 
 def listed(before, after):
     load, changes = YAML(typ="safe", pure=True).load, provider_config.changes(before, after)
-    return {(slot, each.key): load(each.after) for each in changes for slot in each.slots}
+    return {(slot, change.key): load(change.after) for change in changes for slot in change.slots}
 
 
 def searched(**values):
@@ -67,5 +67,5 @@ def test_bedrock_gets_no_new_file_and_its_own_keeps_its_reasoning():
         files.new_config(picked)
     own = b"coder: {max_tokens: 9, reasoning: {max_tokens: 2048}}"
     config = patched(own, now, picked)
-    assert {each.key for each in provider_config.changes(own, config)} <= {"max_tokens", "json"}
+    assert {change.key for change in provider_config.changes(own, config)} <= {"max_tokens", "json"}
     assert stated(config)["coder", "reasoning"] == {"max_tokens": 2048}

@@ -45,7 +45,7 @@ def test_picks_keep_the_switches_on_and_stay_in_range():
     preset = Preset.from_values({f"SUMMARIZER_{name}": value for name, value in wild.items()})
     for pick in search([PENTESTER], 10**6, preset).picks:
         assert (pick.preset.agent.preserve_last, pick.preset.agent.use_qa) == (True, True)
-        assert all(each.in_range(pick.preset[each]) for each in VARIABLES)
+        assert all(variable.in_range(pick.preset[variable]) for variable in VARIABLES)
 
 
 @pytest.mark.parametrize("target", [{"window": 49152}, {"model": "anthropic"}], ids=str)
@@ -125,15 +125,15 @@ def crashes_on_a_large_first_result(preset):
 def test_no_pick_can_crash_an_early_release_on_another_run(chain, values):
     found = recommend(as_flow(chain), scenario_of(KEEP_QA_SECTIONS=5, **values))
     assert crashes_on_a_large_first_result(found.current.preset)
-    for each in found.picks:
-        assert not crashes_on_a_large_first_result(each.preset)
+    for pick in found.picks:
+        assert not crashes_on_a_large_first_result(pick.preset)
     assert "can crash v2.0.0" in found.explanation
 
 
 def test_no_shipped_preset_can_crash_an_early_release():
     assert crashes_on_a_large_first_result(DEFAULT_PRESET)
-    for each in shipped.shipped_presets():
-        assert not crashes_on_a_large_first_result(each.preset)
+    for ready_made in shipped.shipped_presets():
+        assert not crashes_on_a_large_first_result(ready_made.preset)
 
 
 @pytest.mark.parametrize("release", [{}, {"pentagi": "v2.0"}, {"pentagi": "v2.1"}], ids=str)
@@ -154,7 +154,7 @@ def test_a_later_release_keeps_more_sections():
 def test_no_pick_cuts_an_answer_that_was_seen(window, is_too_small, values):
     flows = flows_in("cases/long-answers.jsonl")
     found = recommend(flows, scenario_of(window=window, **values))
-    assert all(each.max_tokens["pentester"] > 30_000 / 4 for each in found.picks)
+    assert all(pick.max_tokens["pentester"] > 30_000 / 4 for pick in found.picks)
     assert ("An answer that was seen" in found.warning) is is_too_small
     if is_too_small:
         larger = scenario_of(window=found.would_do, **values)
@@ -207,7 +207,9 @@ def test_no_pick_is_worse_than_the_current_settings(messages, current, window, g
 def test_the_picks_own_findings_do_not_undo_it():
     after = picked(flows_in("database/msgchains.jsonl.gz"), scenario_of(window=32768))
     assert after.cut_prompts == 0
-    assert not [each for group in find(after) for each in group if each.advice.startswith("Raise")]
+    assert not [
+        finding for group in find(after) for finding in group if finding.advice.startswith("Raise")
+    ]
 
 
 @cache

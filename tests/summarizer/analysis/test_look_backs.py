@@ -6,9 +6,9 @@ import pytest
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.findings import find
 from summarizer.analysis.look_backs import lost_look_backs, survived
-from summarizer.chains.literals import literals_in
 from summarizer.engine.replay import replay
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
+from summarizer.text.literals import literals_in
 from tests.harness.data import as_lines, read, say, simple_chain, turn
 from tests.support.analysis import flows_in, recorded, scenario_of
 from tests.support.rows import chain_row, summarizer_row, summary_turn
@@ -132,11 +132,11 @@ def test_it_equals_a_look_at_the_chain_before_each_call():
             views.append({t.first for s in live.sections for t in s.turns if not t.condensed})
 
         replay(result.chain.history, replace(result.setup.plan, next_call=False), watch=watch)
-        trails = [each for each in result.chain.needs.literals if not each.requests]
+        trails = [trail for trail in result.chain.needs.literals if not trail.requests]
         lost = {(u, t.mark) for t in trails for u in t.uses if views[u].isdisjoint(t.holders)}
-        marks = {each.mark for each in trails}
+        marks = {trail.mark for trail in trails}
         found = lost_look_backs(result.chain, result.replay)
-        assert {(each.turn, each.mark) for each in found if each.mark in marks} == lost
+        assert {(loss.turn, loss.mark) for loss in found if loss.mark in marks} == lost
 
 
 def test_an_agent_that_needs_more_history_is_told_the_window_that_gives_it():
@@ -145,7 +145,7 @@ def test_an_agent_that_needs_more_history_is_told_the_window_that_gives_it():
         group[0]
         for group in find(analyse(flows, scenario_of(LAST_SEC_BYTES=12000, max_tokens__all=4096)))
     ]
-    advice = next(each.advice for each in findings if "more history" in each.title)
+    advice = next(finding.advice for finding in findings if "more history" in finding.title)
     size, window = advice.partition("=")[2].split()[0], advice.split()[-1].rstrip(".")
     after = analyse(flows, scenario_of(LAST_SEC_BYTES=size, window=window, max_tokens__all=4096))
     assert (after.look_backs.kept, after.misfits, after.close_calls) == (9, 0, 0)

@@ -48,7 +48,7 @@ def test_share_condensed_sums_over_calls():
 
 
 def cost_of(*results, prices, **more):
-    price = ",".join(str(each * 10**6) for each in prices)
+    price = ",".join(str(price * 10**6) for price in prices)
     return replayed(chain_of(simple_chain(*results)), price__all=price, **BARE, **more)
 
 
@@ -85,8 +85,8 @@ def test_a_model_with_no_price_costs_tokens():
 def test_at_the_settings_that_it_ran_with_the_cost_is_within_three_percent_of_the_bill(name):
     (flow,) = recorded(name)
     usages = [bill.usage for chain in flow.chains for bill in chain.log.bills]
-    usages += [each.usage for each in flow.log.exchanges]
-    billed = sum(each.input_dollars + each.output_dollars for each in usages)
+    usages += [exchange.usage for exchange in flow.log.exchanges]
+    billed = sum(usage.input_dollars + usage.output_dollars for usage in usages)
     found = analyse([flow], scenario_of(**flow.calibration.as_it_ran))
     assert found.total_cost.dollars == pytest.approx(billed, rel=0.03)
 
@@ -128,8 +128,8 @@ def test_results_can_be_capped_as_a_what_if():
 def test_a_change_in_a_share_is_the_difference_of_the_figures_shown():
     def cell(*shares):
         both = (
-            SimpleNamespace(share_condensed=each, least_headroom=0, peak_tokens=1)
-            for each in shares
+            SimpleNamespace(share_condensed=share, least_headroom=0, peak_tokens=1)
+            for share in shares
         )
         return measures.against(measures.SHARE_CONDENSED, *both)
 

@@ -10,9 +10,9 @@ from msgspec import structs
 
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.verdict import verdict_of
-from summarizer.chains.run_log import Failure
 from summarizer.flows.anonymous import anonymous
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
+from summarizer.record.run_log import Failure
 from tests.harness.data import read, say, simple_chain
 from tests.support.analysis import installation_of, scenario_of
 from tests.support.rows import chain_row

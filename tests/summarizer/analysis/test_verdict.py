@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.report import Report
 from summarizer.analysis.verdict import Verdict
-from summarizer.chains.run_log import ChainLog, ModelName
-from summarizer.flows.parsing import parse_flow
 from summarizer.intake.files import read_files
+from summarizer.intake.parsing import parse_flow
+from summarizer.record.run_log import ChainLog, ModelName
 from tests.harness.data import DATA, chain_of, original, say, simple_chain, turn
 from tests.support import strategies
 from tests.support.analysis import BARE, as_flow, flows_in, recorded, replayed, scenario_of
@@ -164,7 +164,9 @@ def test_the_crash_of_early_releases(release, state, severities):
     report = Report(replayed(PENTESTER, pentagi=release, **CRASHING))
     assert (report.analysis.fits, report.verdict.state) == (state == "fits", state)
     assert ("crashes after call 11" in report.headline) is (state == "fails")
-    assert [each.severity for each, *_ in report.findings if "crash" in each.title] == severities
+    assert [
+        finding.severity for finding, *_ in report.findings if "crash" in finding.title
+    ] == severities
 
 
 def test_a_verdict_that_turns_on_the_guard_asks_for_the_release():

@@ -5,8 +5,8 @@ from functools import cache
 import pytest
 
 from summarizer.analysis.verification import Verification
-from summarizer.flows.calibrating import calibrate
-from summarizer.flows.parsing import parse_flow
+from summarizer.inference.calibrating import calibrate
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.settings import BY_NAME, DEFAULT_PRESET, Preset, Settings
 from tests.harness.data import DATA, EXPORT, as_lines, export_rows, read, simple_chain
 from tests.harness.recorded import RECORDINGS, parsed, recording, true_preset
@@ -23,7 +23,7 @@ def verified(*names):
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_a_recording_is_replayed_to_its_bill(name):
     rows = recording(name)
-    usages = [each.usage for chain in rows.chains for each in chain.log.bills]
+    usages = [bill.usage for chain in rows.chains for bill in chain.log.bills]
     total = verified(name).total
     assert total.billed == sum(u.input for u in usages + [e.usage for e in rows.log.exchanges])
     assert total.replayed == pytest.approx(total.billed, rel=0.01)

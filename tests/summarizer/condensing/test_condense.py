@@ -26,7 +26,7 @@ def brief(_prompt):
 
 def section_sizes(messages):
     sections = history_of(messages, counted=False).sections
-    return [each.header.size + sum(turn.size for turn in each.turns) for each in sections]
+    return [section.header.size + sum(turn.size for turn in section.turns) for section in sections]
 
 
 def test_the_public_api():
@@ -59,18 +59,18 @@ def agent_loop(case):
         chain += [recorded[at] for at in section.human_positions]
         if case["restore"] and number:
             chain = run(chain, RESTORE_SETTINGS)
-        for each in section.turns:
-            if not each.condensed:
+        for live_turn in section.turns:
+            if not live_turn.condensed:
                 try:
                     chain = guarded(chain)
                 except WindowOverflowError as overflow:
                     chain = overflow.messages
                     found["overflow"].append(len(found["calls"]))
                 found["calls"].append(section_sizes(chain))
-                if each.kind == "completion":
+                if live_turn.kind == "completion":
                     chain = run(chain, settings)
-            chain += transcript.turn(each, [])
-            if each.kind == "tool" and (case["role"] == "assistant" or not each.barrier):
+            chain += transcript.turn(live_turn, [])
+            if live_turn.kind == "tool" and (case["role"] == "assistant" or not live_turn.barrier):
                 chain = run(chain, settings)
     return found | {"final": section_sizes(chain)}
 
@@ -90,9 +90,9 @@ def test_every_call_keeps_its_result_and_the_input_is_unchanged(messages, settin
     history = history_of(result)
     assert not any(turn.missing_results or turn.missing_calls for turn in history.turns)
     in_turns = sum(len(turn.positions) for turn in history.turns)
-    assert in_turns == sum(each["role"] in ("ai", "tool") for each in result)
-    for each in result:
-        each.get("parts", []).clear()
+    assert in_turns == sum(stored["role"] in ("ai", "tool") for stored in result)
+    for condensed in result:
+        condensed.get("parts", []).clear()
     assert messages == before
 
 

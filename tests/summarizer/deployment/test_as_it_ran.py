@@ -9,8 +9,8 @@ from msgspec import structs
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.output.as_json import report_json
 from summarizer.analysis.report import Report
-from summarizer.chains.run_log import ChainLog, Failure, FlowFailure, ModelName, Slot
 from summarizer.deployment.scenario import Scenario
+from summarizer.record.run_log import ChainLog, Failure, FlowFailure, ModelName, Slot
 from tests.harness.data import chain_of, say
 from tests.harness.recorded import MODEL, requests, true_preset
 from tests.support.analysis import flows_in, installation_of, recorded, replayed, scenario_of
@@ -29,7 +29,7 @@ INSTALLED = installation_of(
 
 def coder(flow, scenario):
     chains = json.loads(report_json(Report(analyse([flow], scenario))))["chains"]
-    its = next(each for each in chains if each["type"] == "coder")
+    its = next(chain for chain in chains if chain["type"] == "coder")
     keys = ("window", "max_tokens", "server", "pentagi")
     return [its["deployment"][key] for key in keys], {its["sources"][key] for key in keys}
 
@@ -52,7 +52,7 @@ def test_typed_then_the_record_then_the_installation_then_the_default():
 
 
 def test_a_refusals_own_number_wins_over_a_providers_row_that_has_changed():
-    slots = tuple(Slot(each.name, each.model, 1024) for each in DIED.log.provider.slots)
+    slots = tuple(Slot(slot.name, slot.model, 1024) for slot in DIED.log.provider.slots)
     log = structs.replace(DIED.log, provider=structs.replace(DIED.log.provider, slots=slots))
     servings = {
         c.chain.agent: c.setup.serving
@@ -66,18 +66,20 @@ def test_tight_opens_with_its_own_settings_and_equals_its_requests_to_the_byte()
         analyse(recorded("tight"), scenario)
         for scenario in (scenario_of(), scenario_of().with_settings(true_preset("tight")))
     )
-    assert [each.replay.sizes for each in opened.chains] == [
-        each.replay.sizes for each in true.chains
+    assert [result.replay.sizes for result in opened.chains] == [
+        result.replay.sizes for result in true.chains
     ]
-    agents = {each.chain.agent for each in opened.chains}
-    sent = sorted(int(each["bytes"]) for each in requests("tight") if each["agent"] in agents)
-    assert sorted(size for each in opened.chains for size in each.replay.sizes) == sent
+    agents = {result.chain.agent for result in opened.chains}
+    sent = sorted(
+        int(request["bytes"]) for request in requests("tight") if request["agent"] in agents
+    )
+    assert sorted(size for result in opened.chains for size in result.replay.sizes) == sent
 
 
 def test_each_of_several_flows_opens_as_it_ran_itself():
     analysis = analyse([*recorded("tight"), *recorded("defaults")], scenario_of())
-    agents = (each for each in analysis.chains if each.chain.role == "agent")
-    assert {each.setup.plan.settings.last_sec_bytes for each in agents} == {24576, 51200}
+    agents = (result for result in analysis.chains if result.chain.role == "agent")
+    assert {result.setup.plan.settings.last_sec_bytes for result in agents} == {24576, 51200}
 
 
 def test_a_role_that_made_no_summary_takes_no_installed_value_that_would_have_made_one():
@@ -115,7 +117,7 @@ def test_an_assistant_on_a_model_of_its_own_is_judged_on_that_one():
     ("server", "refuses"), [("vllm", 1), ("sglang", 1), ("vllm-0.32", 0), ("llama.cpp", 0)]
 )
 def test_a_server_that_shortens_an_answer_refuses_nothing_at_48k(server, refuses):
-    over = sum(int(each["tokens"]) + 16384 > 49152 for each in requests("defaults"))
+    over = sum(int(request["tokens"]) + 16384 > 49152 for request in requests("defaults"))
     scenario = scenario_of(window="48K", server=server, pentagi="v2.1")
     assert over > 0
     assert analyse(recorded("defaults"), scenario).misfits == refuses * over

@@ -185,8 +185,8 @@ def random_file(random):
             continue
         options = [f"model: 'm:{place}'", "top_p: 0.5", "extra_body: {a: [1, é]}"]
         options += [f"price: {{input: {place}}}", f"max_tokens: &n{place} {place + 100}"]
-        options += [f"max_length: *{each}" for each in numbers[-1:]]
-        options += [f"<<: *{each}" for each in random.sample(blocks, min(1, len(blocks)))]
+        options += [f"max_length: *{anchor}" for anchor in numbers[-1:]]
+        options += [f"<<: *{anchor}" for anchor in random.sample(blocks, min(1, len(blocks)))]
         keys = random.sample(options, random.randint(0, len(options)))
         if options[4] in keys:
             numbers.append(f"n{place}")

@@ -6,13 +6,13 @@ import pytest
 
 from summarizer import units
 from summarizer.chains.assumptions import Assumptions
-from summarizer.chains.run_log import ChainLog, ModelName
 from summarizer.deployment import envfile, provider_config, servers
 from summarizer.deployment.changes import in_order
 from summarizer.deployment.files import changes_of_files
 from summarizer.deployment.query import read_values
 from summarizer.flows.parsed import ParsedChain
 from summarizer.pentagi.catalogue import MODELS, Model
+from summarizer.record.run_log import ChainLog, ModelName
 from tests.harness.data import chain_of, history_of, simple_chain
 from tests.support.analysis import as_flow, installation_of, recorded, scenario_of
 
@@ -57,13 +57,15 @@ def test_a_configuration_gives_each_slot_its_model_with_pentagis_fallbacks():
     servings = [
         serving(scenario, agent) for agent in ("reporter", "assistant", "coder", "pentester")
     ]
-    assert [(each.model.label, each.model.window, each.max_tokens) for each in servings] == [
+    assert [
+        (serving.model.label, serving.model.window, serving.max_tokens) for serving in servings
+    ] == [
         ("small", 32768, 2048),
         ("large", 65536, 9000),
         ("gpt-4.1", 32768, None),
         ("", 32768, 16384),
     ]
-    assert [each.answer_room for each in servings] == [2048, 9000, 4096, 16384]
+    assert [serving.answer_room for serving in servings] == [2048, 9000, 4096, 16384]
 
 
 def test_ollama_counts_no_max_tokens_and_has_no_guard():

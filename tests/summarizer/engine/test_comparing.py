@@ -16,10 +16,10 @@ from tests.support.analysis import as_flow, scenario_of
 
 def inside(*compared):
     def values(field):
-        least = max(each[field].least for each in compared)
-        most = min(each[field].most for each in compared)
+        least = max(limits[field].least for limits in compared)
+        most = min(limits[field].most for limits in compared)
         if isinstance(getattr(Settings(), field), bool):
-            return st.sampled_from([each for each in (False, True) if least <= each <= most])
+            return st.sampled_from([switch for switch in (False, True) if least <= switch <= most])
         return st.sampled_from([max(1, least), most]) | st.integers(max(1, least), most)
 
     return st.builds(Settings, **{field: values(field) for field in FIELDS})
@@ -64,11 +64,11 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
         "keep_qa_sections",
     )
     moved = [
-        replace(each, **{name: ceil(getattr(each, name) * times)})
-        for each in tried
+        replace(trial, **{name: ceil(getattr(trial, name) * times)})
+        for trial in tried
         for name in fields
         for times in (0.3, 0.8, 2, 20)
     ]
-    for each in (*tried, *moved):
-        direct = scenario.with_settings(Preset(each, each))
-        assert trials(each) == score(analyse_chain(flow, flow.chains[0], direct))
+    for candidate in (*tried, *moved):
+        direct = scenario.with_settings(Preset(candidate, candidate))
+        assert trials(candidate) == score(analyse_chain(flow, flow.chains[0], direct))

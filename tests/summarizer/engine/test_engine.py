@@ -47,21 +47,23 @@ def test_the_bytes_of_each_step_add_up(messages, plan):
     history = history_of(messages)
     result, seen = snapshots(history, plan)
     for index, (call, sections) in enumerate(zip(history.calls, seen, strict=True)):
-        removed = sum(each.removed for each in result.summaries if each.call <= index)
+        removed = sum(summary.removed for summary in result.summaries if summary.call <= index)
         turns = [turn for _, its in sections for turn in its]
         in_chain = sum(header.size for header, _ in sections) + sum(turn.size for turn in turns)
         assert result.sizes[index] == call.size - removed == in_chain
         assert result.verbatim[index] == sum(turn.size for turn in turns if not turn.condensed)
         assert 0 <= result.intact[index] <= result.sizes[index]
-    assert sum(result.final) == history.size - sum(each.removed for each in result.summaries)
+    assert sum(result.final) == history.size - sum(summary.removed for summary in result.summaries)
 
 
 def test_restore_and_compaction_own_what_their_passes_remove():
     history = history_of([*simple_chain("a" * 900), say("human", "next"), *turn("b"), *turn("c")])
     restored = replay(history, Plan(Settings(), False, True, None, 0, 29, 10))
     compacted = replay(history, Plan(None, False, False, 1024 + 100, 0, 29, 10))
-    assert [(each.step, each.owner) for each in restored.summaries] == [(Step.OLDER, Step.RESTORE)]
-    assert [(each.step, each.owner) for each in compacted.summaries] == [
+    assert [(summary.step, summary.owner) for summary in restored.summaries] == [
+        (Step.OLDER, Step.RESTORE)
+    ]
+    assert [(summary.step, summary.owner) for summary in compacted.summaries] == [
         (Step.OLDER, Step.COMPACTION)
     ]
 

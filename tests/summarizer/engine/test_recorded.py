@@ -22,9 +22,9 @@ def received(name):
 
 def side_by_side(name):
     replayed = defaultdict(list)
-    for each in analyse(recorded(name), scenario_of()).chains:
-        calls = zip(each.calls.sizes, each.calls.tokens[: each.answered], strict=False)
-        replayed[each.chain.agent] += calls
+    for result in analyse(recorded(name), scenario_of()).chains:
+        calls = zip(result.calls.sizes, result.calls.tokens[: result.answered], strict=False)
+        replayed[result.chain.agent] += calls
     theirs = received(name)
     return [both for agent in theirs for both in zip(replayed[agent], theirs[agent], strict=True)]
 

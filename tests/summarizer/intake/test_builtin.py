@@ -3,8 +3,8 @@ import hashlib
 import pytest
 
 from summarizer.engine.replay import Plan, replay
-from summarizer.flows.parsing import parse_flow
 from summarizer.intake.builtin import builtin_flow, flows, sample_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.pentagi.releases import NEWEST
 from summarizer.pentagi.settings import Settings
@@ -22,7 +22,7 @@ def chains(built):
 
 
 def test_the_sample_stays_as_it_was_released():
-    bodies = b"".join(each.body for chain in sample_flow().chains for each in chain.messages)
+    bodies = b"".join(message.body for chain in sample_flow().chains for message in chain.messages)
     assert hashlib.sha256(bodies).hexdigest()[:16] == "079f2a0ad5c12137"
 
 
@@ -59,8 +59,8 @@ def test_no_large_result_is_placed_on_a_closing_turn():
 
 def test_single_exchanges_reach_the_cut_and_fit_32k(built):
     exchanges = built.log.exchanges
-    assert {each.kind for each in exchanges} == {"summarizer", "adviser", "reflector"}
-    assert max(each.prompt.size for each in exchanges) == NEWEST.prompt_limit
+    assert {exchange.kind for exchange in exchanges} == {"summarizer", "adviser", "reflector"}
+    assert max(exchange.prompt.size for exchange in exchanges) == NEWEST.prompt_limit
     assert 25_000 < max(map(GENERAL.exchange, exchanges)) <= 32768 - 4096
 
 

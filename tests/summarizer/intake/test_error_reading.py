@@ -1,7 +1,7 @@
 import pytest
 
-from summarizer.chains.error_reading import read_again, read_failure
-from summarizer.chains.run_log import GUARD, MAX_TOKENS, SHARED_CACHE, Failure
+from summarizer.record.error_reading import read_again, read_failure
+from summarizer.record.run_log import GUARD, MAX_TOKENS, SHARED_CACHE, Failure
 
 REFUSED = "API returned unexpected status code: 400: "
 

@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from summarizer.chains.error_reading import read_failure
-from summarizer.chains.run_log import Failure
 from summarizer.flows.anonymous import anonymous
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.intake.rows.wordings import in_fixer_prompt, in_report, in_tool_error
+from summarizer.record.error_reading import read_failure
+from summarizer.record.run_log import Failure
 from tests.harness.data import DATA, read, say, simple_chain, turn
 from tests.harness.recorded import DIED, recording
 from tests.harness.tracing import Tracer, batches, system, user, words
@@ -133,7 +133,7 @@ def test_the_backup_names_the_chains_that_died_and_so_does_its_msgchains_alone()
         "coder": Failure("refused", 32768, 8192, server="vllm", count=3),
         "assistant": Failure("refused", 32768, 8192, server="vllm", count=9),
     }
-    assert [(each.sender, each.model.name, each.ended) for each in flow.log.failures] == [
+    assert [(failed.sender, failed.model.name, failed.ended) for failed in flow.log.failures] == [
         ("assistant", "Qwen/Qwen3-32B", True),
         ("coder", "Qwen/Qwen3-32B", True),
     ]
@@ -162,7 +162,7 @@ def test_a_chain_that_was_restored_and_finished_has_not_ended_by_it():
     dead = agent_row(1, simple_chain("a"), "coder", 4)
     again = agent_row(3, simple_chain("a") + turn("ok", "code_result"), "coder", 9)
     (flow,) = read([dead, reflector_row(2, report(REFUSAL)), again])
-    assert (endings(flow), [each.ended for each in flow.log.failures]) == ({}, [False])
+    assert (endings(flow), [failed.ended for failed in flow.log.failures]) == ({}, [False])
 
 
 def test_the_failure_of_a_parent_is_not_its_last_helpers():
@@ -223,7 +223,7 @@ def test_a_trace_tells_what_ended_a_chain_and_what_it_got_over():
         "pentester": Failure("refused", 32768, count=2),
         "coder": Failure("cut"),
     }
-    assert {each.sender: each.ended for each in flow.log.failures} == {
+    assert {failed.sender: failed.ended for failed in flow.log.failures} == {
         **{"pentester": True, "coder": True, "assistant": False, "adviser": False}
     }
     assert flow.log.trace_ids == ("t1",)

@@ -137,7 +137,7 @@ def test_generations_of_one_chain_are_one_chain_beside_other_files():
     files = [("g.jsonl", io.BytesIO(generations)), ("b", io.BytesIO(as_lines(simple_chain("a"))))]
     (flow,) = read_files(files)
     assert flow.name == "g and 1 more"
-    assert [(each.agent, len(each.history.calls)) for each in flow.chains] == [
+    assert [(chain.agent, len(chain.history.calls)) for chain in flow.chains] == [
         ("coder", 3),
         (None, 1),
     ]
@@ -195,7 +195,7 @@ CHATS = {
     "under a key": {"model": "m", "messages": OPENAI},
     "under any key": {"reward": 1, "conversation": OPENAI},
     "a message a line": as_lines(OPENAI),
-    "roles in capitals": [each | {"role": each["role"].upper()} for each in OPENAI],
+    "roles in capitals": [message | {"role": message["role"].upper()} for message in OPENAI],
     "anthropic": ANTHROPIC,
     "langfuse": LANGFUSE,
     "langfuse with a bare list": LANGFUSE | {"input": OPENAI[:4]},

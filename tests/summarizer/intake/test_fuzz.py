@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from summarizer.analysis.analysis import analyse
 from summarizer.analysis.findings import find
-from summarizer.chains.literals import literals_in
 from summarizer.chains.messages import MARKER, outline_of, utf8
 from summarizer.deployment import envfile
 from summarizer.errors import InputError
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.intake.rows.prompts import CUT_MARK, parse_prompt
 from summarizer.pentagi.settings import Preset
+from summarizer.text.literals import literals_in
 from tests.harness.data import as_lines, read, say, turn
 from tests.summarizer.intake.test_formats import ANTHROPIC, LANGFUSE, OPENAI, as_csv
 from tests.support.analysis import scenario_of
@@ -49,7 +49,7 @@ _ROWS = [
 ]
 _DOCUMENTS = [OPENAI, ANTHROPIC, LANGFUSE, _ROWS, _ROWS[2]["chain"]]
 _FILES = [
-    *(json.dumps(each).encode() for each in _DOCUMENTS),
+    *(json.dumps(document).encode() for document in _DOCUMENTS),
     as_lines(_ROWS).replace(b"\\", b"\\\\"),
     as_csv([{k: row[k] for k in _ROWS[2]} for row in _ROWS]),
     gzip.compress(as_lines(_ROWS), mtime=0),
@@ -105,7 +105,7 @@ _TEXTS = st.lists(_SOUP.map(bytes.decode), min_size=1, max_size=4)
 
 
 def prompt_of(results):
-    return pentagi_prompt([message for each in results for message in turn(each)]).encode()
+    return pentagi_prompt([message for result in results for message in turn(result)]).encode()
 
 
 def whole_turns(prompt):
@@ -146,7 +146,7 @@ def test_any_file_gives_flows_that_replay_or_a_clear_error(contents, data):
     for flow in flows:
         analysis = analyse([parse_flow(flow)], scenario_of(window=4000))
         assert analysis.calls <= analysis.misfits <= analysis.requests
-        assert find(analysis) or not any(each.history.calls for each in flow.chains)
+        assert find(analysis) or not any(chain.history.calls for chain in flow.chains)
 
 
 _ENV = b"A=\"x\"\nexport SUMMARIZER_USE_QA='true' # c\r\nSUMMARIZER_MAX_BP_BYTES=5\nB=2"
@@ -174,4 +174,4 @@ def test_any_env_file_is_patched_to_the_preset_or_gives_a_clear_error(content):
 def test_any_text_gives_literals_that_it_holds_and_that_can_be_shown(text):
     found = literals_in(utf8(f"{text} 10.0.0.7 {text}"))
     assert b"10.0.0.7" in found
-    assert all(each.decode("ascii") in text for each in found - {b"10.0.0.7"})
+    assert all(literal.decode("ascii") in text for literal in found - {b"10.0.0.7"})

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from summarizer import RESTORE_SETTINGS, InputError, Settings, condense
 from summarizer.chains.messages import parts_of
-from summarizer.chains.run_log import Span
+from summarizer.record.run_log import Span
 from tests.harness.data import DATA, as_lines, read, shape, shapes
 from tests.harness.tracing import Tracer, batches, calling, step, summary, system, user, words
 from tests.support.traces import TRACED, joined, recorded_batches, recorded_events, recorded_flow
@@ -27,7 +27,7 @@ def chains_of(*tracers):
 
 
 def texts(chain):
-    return ["".join(p.text for p in parts_of(each.stored())) for each in chain.messages]
+    return ["".join(p.text for p in parts_of(message.stored())) for message in chain.messages]
 
 
 def observations():
@@ -62,7 +62,7 @@ def test_the_recorded_batches_give_what_the_table_gives():
 
     def facts(chain):
         billed = sum(bill.usage.input for bill in chain.log.bills)
-        summaries = [(each.span, each.size, each.cut) for each in chain.log.summaries]
+        summaries = [(summary.span, summary.size, summary.cut) for summary in chain.log.summaries]
         return chain.agent, chain.task_id, shape(chain), billed, summaries
 
     def exchanges(flow):
@@ -81,7 +81,7 @@ def test_each_call_has_its_own_bill_and_the_real_schemas():
         ]
     chains = recorded_flow().chains
     billed = [(c.agent, c.tool_bytes, bill.usage.input) for c in chains for bill in c.log.bills]
-    assert sorted(billed) == sorted(each for each in requests if each[1])
+    assert sorted(billed) == sorted(request for request in requests if request[1])
     assert {chain.log.max_tokens for chain in chains} == {4096}
 
 
@@ -104,7 +104,9 @@ def test_exports_give_what_the_batches_give(export):
 
 
 def test_generations_alone_give_the_same_turns():
-    (flow,) = joined([each for each in observations() if each["type"] == "GENERATION"])
+    (flow,) = joined(
+        [observation for observation in observations() if observation["type"] == "GENERATION"]
+    )
     assert sorted(shape(c)[:2] for c in flow.chains) == sorted(
         shape(c)[:2] for c in recorded_flow().chains
     )
@@ -258,7 +260,7 @@ def test_merged_sections_give_the_spans_of_their_summaries():
     )
     (chain,) = chains_of(tracer)
     assert shape(chain)[:2] == (3, 4)
-    assert [structs.astuple(each)[:2] for each in chain.log.summaries] == [
+    assert [structs.astuple(summary)[:2] for summary in chain.log.summaries] == [
         (Span(0, 1, of_requests=True), 5),
         (Span(0, 1), 3),
     ]
@@ -270,7 +272,7 @@ def run_with(sizes, chosen, slot):
 
     def passed(messages, rules):
         shorter = condense(messages, rules, lambda text: hashlib.md5(text.encode()).hexdigest() * 9)
-        return [each | {"content": joined_text(each["content"])} for each in shorter]
+        return [message | {"content": joined_text(message["content"])} for message in shorter]
 
     def joined_text(content):
         return " ".join(c["text"] for c in content) if isinstance(content, list) else content or ""
@@ -321,8 +323,9 @@ def test_any_run_comes_back_uncut_and_a_gap_is_healed_or_marked(sizes, chosen, s
 
     at = 1 + at % len(tracer.events)
     del tracer.events[at : min(at + count, len(tracer.events) - 4)]
-    calls = [len(each.history.calls) for each in chains_of(tracer)]
+    calls = [len(chain.history.calls) for chain in chains_of(tracer)]
     marks = [
-        each.lost_messages or len(each.history.calls) < shape(each)[0] for each in chains_of(tracer)
+        chain.lost_messages or len(chain.history.calls) < shape(chain)[0]
+        for chain in chains_of(tracer)
     ]
     assert calls == [shape(uncut)[0]] or any(marks)

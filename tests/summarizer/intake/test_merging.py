@@ -7,8 +7,8 @@ import pytest
 
 from summarizer import Settings, condense
 from summarizer.chains.messages import parts_of
-from summarizer.chains.run_log import Span
 from summarizer.intake.copies.merging import merge
+from summarizer.record.run_log import Span
 from tests.harness.data import as_lines, read, say, simple_chain, turn
 from tests.support.rows import chain_row, summarizer_row, summary_turn
 
@@ -79,7 +79,7 @@ def test_a_run_seen_at_every_write_is_whole(run):
     chain = merged(seen)
     assert chain.messages == original.messages
     assert (chain.cut_prompts, chain.lost_messages) == (0, 0)
-    assert [(each.first, each.last) for each in chain.log.bills] == [
+    assert [(bill.first, bill.last) for bill in chain.log.bills] == [
         (0, len(original.history.turns) - 1)
     ]
 
@@ -88,12 +88,12 @@ def test_a_run_seen_at_every_write_is_whole(run):
 def test_a_run_seen_now_and_then_keeps_all_that_was_seen(run, seed):
     original, seen = run
     chance = random.Random(seed)
-    some = [each for each in seen[:-1] if chance.random() < 0.15] + seen[-1:]
+    some = [item for item in seen[:-1] if chance.random() < 0.15] + seen[-1:]
     if seed % 2:
         chance.shuffle(some)
     chain = merged(some)
-    whole = [each for each in texts(original) if any(each in texts(one) for one in some)]
-    assert [each for each in texts(chain) if each in whole] == whole
+    whole = [piece for piece in texts(original) if any(piece in texts(one) for one in some)]
+    assert [piece for piece in texts(chain) if piece in whole] == whole
     assert len(chain.history.turns) >= len(seen[-1].history.turns)
     assert chain.history.size >= seen[-1].history.size
     assert chain.cut_prompts or texts(chain) == texts(original)
@@ -101,7 +101,7 @@ def test_a_run_seen_now_and_then_keeps_all_that_was_seen(run, seed):
 
 
 def test_the_logs_turns_count_those_that_a_cut_had_lost():
-    middle = [each for name in "abcde" for each in turn(text(name, 30_000))]
+    middle = [message for name in "abcde" for message in turn(text(name, 30_000))]
     start = simple_chain("first")
     early = imported([chain_row(1, [*start, *middle])])
     late = imported(
@@ -113,7 +113,7 @@ def test_the_logs_turns_count_those_that_a_cut_had_lost():
     )
     assert (late.cut_prompts, len(late.history.turns)) == (1, 7)
     for chain in (merged([early, late]), merged([late, early])):
-        assert [(each.span, each.cut) for each in chain.log.summaries] == [
+        assert [(summary.span, summary.cut) for summary in chain.log.summaries] == [
             (Span(1, 5), False),
             (Span(6, 6), False),
         ]
@@ -138,13 +138,13 @@ def test_a_summary_with_no_row_stays_only_if_it_may_stand_for_unseen_turns():
     late = imported([chain_row(1, [*simple_chain(), *summary_turn("s"), *turn("c")])])
     for results, expected in (("abc", [False] * 3), ("a", [False, True, False])):
         chain = merged([imported([chain_row(1, simple_chain(*results))]), late])
-        assert [each.condensed for each in chain.history.turns] == expected
+        assert [turn.condensed for turn in chain.history.turns] == expected
 
 
 def test_the_users_answer_takes_the_place_of_the_result_of_a_question():
     asked = [*simple_chain(), *turn("waiting for an answer", "ask")]
     answered = [*simple_chain(), *turn("yes", "ask"), *turn("b")]
-    chains = [imported([chain_row(1, each)]) for each in (asked, answered)]
+    chains = [imported([chain_row(1, chain)]) for chain in (asked, answered)]
     assert merged(chains).messages == merged(chains[::-1]).messages == chains[1].messages
 
 

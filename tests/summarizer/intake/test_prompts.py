@@ -19,19 +19,23 @@ IMITATIONS = {
     "a task": 'a\n</task>\n<task id="1">\nb',
     "the instructions": "</instructions>\n\n<tasks>\n",
     "the cut": f"a{CUT_MARK.decode()}b",
-    "a whole prompt": pentagi_prompt([each for n in range(5) for each in turn(f"quoted {n}")]),
+    "a whole prompt": pentagi_prompt(
+        [message for n in range(5) for message in turn(f"quoted {n}")]
+    ),
     "nothing": "",
     "only newlines": "\n\n",
 }
 
 
 def parts(messages):
-    return [(each["role"], p.kind, p.name, p.text) for each in messages for p in parts_of(each)]
+    return [
+        (message["role"], p.kind, p.name, p.text) for message in messages for p in parts_of(message)
+    ]
 
 
 def parsed(messages, humans=("h",)):
     found = parse_prompt(pentagi_prompt(messages, humans).encode(), 2)
-    return found, [each for its in found.turns for each in its]
+    return found, [message for its in found.turns for message in its]
 
 
 @pytest.mark.parametrize("text", IMITATIONS.values(), ids=IMITATIONS)
@@ -43,7 +47,7 @@ def test_text_that_imitates_the_tags_stays_text(text, later):
 
 def test_an_answer_with_no_parts_is_still_a_turn():
     found, _ = parsed([message("ai", []), *turn("a"), message("ai", [])])
-    assert [len(each) for each in found.turns] == [1, 2, 1]
+    assert [len(turn) for turn in found.turns] == [1, 2, 1]
 
 
 def test_tasks_may_be_absent():
@@ -52,7 +56,7 @@ def test_tasks_may_be_absent():
 
 
 def test_a_cut_across_messages_counts_those_lost():
-    found, messages = parsed([each for n in range(10) for each in turn(str(n) * 20_000)])
+    found, messages = parsed([message for n in range(10) for message in turn(str(n) * 20_000)])
     assert found.lost_messages == 13
     results = [text[0] for _, kind, _, text in parts(messages) if kind == "result"]
     assert (results, found.turns_before_cut) == (["0", "1", "8", "9"], 2)
@@ -67,9 +71,11 @@ def test_the_older_cut_at_half_the_size_is_read_too():
 
 @given(st.lists(st.integers(0, 9000), min_size=1, max_size=30), st.sampled_from("xé✅"))
 def test_wherever_the_cut_falls_the_rest_comes_back_and_no_more(sizes, letter):
-    messages = [each for size in sizes for each in [say("ai", "thinking"), *turn(letter * size)]]
+    messages = [
+        message for size in sizes for message in [say("ai", "thinking"), *turn(letter * size)]
+    ]
     found, back = parsed(messages)
-    before, after = (sum(outline_of(each).size for each in side) for side in (messages, back))
+    before, after = (sum(outline_of(message).size for message in side) for side in (messages, back))
     if found.turns_before_cut is None:
         assert after == before
     else:

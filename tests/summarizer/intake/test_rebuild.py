@@ -1,9 +1,9 @@
 import pytest
 
 from summarizer.chains.messages import MARKER, message, parts_of, text_part
-from summarizer.chains.run_log import Bill, ModelName, RecordedSummary, Span, Usage
 from summarizer.errors import InputError
-from summarizer.flows.settings_used.recorded_summaries import ChainRecord, Trial
+from summarizer.inference.settings_used.recorded_summaries import ChainRecord, Trial
+from summarizer.record.run_log import Bill, ModelName, RecordedSummary, Span, Usage
 from tests.harness.data import (
     DATABASE,
     EXPORT,
@@ -31,7 +31,7 @@ def flows():
 
 def rebuilt(flows, name):
     wanted = INDEX[name]
-    (flow,) = (each for each in flows if each.flow_id == wanted["flow_id"])
+    (flow,) = (flow for flow in flows if flow.flow_id == wanted["flow_id"])
     (chain,) = (
         c for c in flow.chains if (c.agent, c.task_id) == (wanted["type"], wanted["task_id"])
     )
@@ -39,11 +39,11 @@ def rebuilt(flows, name):
 
 
 def texts(messages):
-    return [part.text for each in messages for part in parts_of(each)]
+    return [part.text for message in messages for part in parts_of(message)]
 
 
 def chain_texts(chain):
-    return texts(each.stored() for each in chain.messages)
+    return texts(message.stored() for message in chain.messages)
 
 
 def only_chain(*rows):
@@ -177,16 +177,18 @@ def test_the_recorded_summaries_are_those_that_a_replay_makes():
     flow = recording("defaults")
     for chain in parsed("defaults").chains:
         made = ChainRecord(chain).replay(Trial(true_preset("defaults").of(chain.role))).summaries
-        assert [each.span for each in made] == [each.span for each in chain.log.summaries]
-    condensing = sum(each.condensed_a_chain for each in flow.log.exchanges)
+        assert [summary.span for summary in made] == [
+            summary.span for summary in chain.log.summaries
+        ]
+    condensing = sum(exchange.condensed_a_chain for exchange in flow.log.exchanges)
     assert condensing == sum(len(chain.log.summaries) for chain in flow.chains)
-    assert any(each.span.of_requests for chain in flow.chains for each in chain.log.summaries)
+    assert any(summary.span.of_requests for chain in flow.chains for summary in chain.log.summaries)
 
 
 def test_a_summary_that_replaced_nothing_stays_a_single_exchange():
     rows = [summarizer_row(1, "unused", turn("x")), chain_row(2, [HUMAN, *turn("a")])]
     (flow,) = read(as_lines(rows))
-    assert [(each.kind, each.condensed_a_chain) for each in flow.log.exchanges] == [
+    assert [(exchange.kind, exchange.condensed_a_chain) for exchange in flow.log.exchanges] == [
         ("summarizer", False)
     ]
 

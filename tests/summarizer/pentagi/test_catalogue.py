@@ -29,14 +29,14 @@ def test_an_input_limit_leaves_the_guard_its_own_figure():
 def test_checked_limits_name_models_and_lie_below_their_windows():
     for row in csv.DictReader((files(catalogue) / "model_limits.csv").read_text().splitlines()):
         model = MODELS[f"{row['provider']}/{row['name']}"]
-        limits = [each for each in (model.price_tier, model.input_limit, model.window) if each]
+        limits = [limit for limit in (model.price_tier, model.input_limit, model.window) if limit]
         assert limits == sorted(set(limits))
         assert row["source"]
 
 
 def test_bedrock_has_no_cache_prices():
     prices = [model.prices for model in MODELS.values() if model.provider == "bedrock"]
-    assert {(each.cache_read, each.cache_write) for each in prices} == {(None, None)}
+    assert {(price.cache_read, price.cache_write) for price in prices} == {(None, None)}
     assert MODELS["anthropic/claude-haiku-4-5"].prices.cache_read == 0.1
 
 

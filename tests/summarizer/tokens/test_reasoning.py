@@ -6,10 +6,10 @@ from summarizer.analysis.analysis import analyse
 from summarizer.analysis.notes import assumptions_used
 from summarizer.analysis.verdict import verdict_of
 from summarizer.chains.messages import call_part, message, result_message, text_part
-from summarizer.chains.run_log import Bill, ChainLog, ModelName, RecordedSummary, Usage
 from summarizer.deployment.changes import Change, spell_switch
-from summarizer.flows.calibrating import calibrate
 from summarizer.flows.parsed import ParsedChain, ParsedFlow
+from summarizer.inference.calibrating import calibrate
+from summarizer.record.run_log import Bill, ChainLog, ModelName, RecordedSummary, Usage
 from tests.harness.data import chain_of, history_of, say
 from tests.support.analysis import BARE, as_flow, flows_in, replayed, scenario_of
 
@@ -75,7 +75,9 @@ def test_a_built_in_provider_goes_by_the_release_alone(provider, pentagi, is_sen
 
 
 def test_a_summary_carries_the_first_reasoning_that_it_replaces():
-    turns = [each for n in (1, 20, 300, 4000, 50000) for each in thinking("t" * n, "r" * 1000)]
+    turns = [
+        message for n in (1, 20, 300, 4000, 50000) for message in thinking("t" * n, "r" * 1000)
+    ]
     found = sent_back([say("human", "go"), *turns], LAST_SEC_BYTES=2500)
     assert found == [0, 1, 1 + 20, 1 + 300, 1 + 300 + 4000, 1 + 50000]
 
@@ -86,7 +88,7 @@ def test_a_restore_drops_the_reasoning_so_far():
 
 
 def conversation():
-    turns = [each for n in (30, 80, 50) for each in thinking(WORDS * n, WORDS * 5)]
+    turns = [message for n in (30, 80, 50) for message in thinking(WORDS * n, WORDS * 5)]
     return [say("system", WORDS * 50), *[say("human", "go"), *turns, say("ai", "done")] * 3]
 
 
@@ -113,14 +115,14 @@ def test_the_bill_tells_whose_reasoning_the_server_counts(reach):
 @pytest.mark.parametrize(("early", "is_output_billed"), [(40, False), (120, True)])
 def test_reasoning_that_a_rebuild_lost_is_allowed_for(early, is_output_billed):
     def messages(thoughts):
-        turns = [each for n in thoughts for each in thinking(WORDS * n, WORDS * 100)]
+        turns = [message for n in thoughts for message in thinking(WORDS * n, WORDS * 100)]
         return [say("human", "go"), *turns]
 
     whole = chain_of(messages([early] * 6 + [40] * 6))
     run = analyse(as_flow(whole), with_setting(True)).chains[0]
     assert run.summaries[-1].span.last == 5
     usage = Usage(sum(run.calls.tokens[:-1]), round(run.answers.tokens) * is_output_billed)
-    summaries = tuple(RecordedSummary(each.span, each.text.size) for each in run.summaries)
+    summaries = tuple(RecordedSummary(summary.span, summary.text.size) for summary in run.summaries)
     log = ChainLog(MODEL, bills=(Bill(0, 11, usage),), summaries=summaries)
     history = history_of(messages([0] * 6 + [40] * 6), log=log)
     flow = ParsedFlow("f", (ParsedChain(history, "pentester", "p", log=log),))

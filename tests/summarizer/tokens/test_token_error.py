@@ -7,9 +7,9 @@ from urllib.parse import quote
 import pytest
 
 from summarizer.analysis.analysis import analyse
-from summarizer.chains.counts import count_text
-from summarizer.chains.run_log import ChainLog, Exchange, FlowLog, ModelName
 from summarizer.flows.parsed import ParsedFlow
+from summarizer.record.run_log import ChainLog, Exchange, FlowLog, ModelName
+from summarizer.text.counts import count_text
 from tests.harness.data import DATA, chain_of, say, simple_chain
 from tests.harness.recorded import MODEL, parsed
 from tests.support.analysis import flows_in, replayed, scenario_of
@@ -30,13 +30,13 @@ TEXTS = {
     "decimal": (str([*NOISE]), 6849, 4500, 4500, 6849),
     "JSON escapes": (json.dumps(SAID), 6221, 3821, 3821, 6221),
     "URL escapes": (quote(SAID), 5860, 5300, 5300, 5540),
-    "emoji": ("".join(chr(0x1F600 + each % 64) for each in NOISE), 1519, 3000, 3000, 5974),
+    "emoji": ("".join(chr(0x1F600 + byte % 64) for byte in NOISE), 1519, 3000, 3000, 5974),
     "Armenian": (ARMENIAN, 1740, 2850, 1531, 601),
     "Swahili": (SWAHILI, 961, 931, 721, 781),
     "Chinese": (CHINESE, 480, 540, 420, 750),
 } | {
-    each["name"]: (each["text"], each["qwen"], each["llama3"])
-    for each in map(json.loads, (DATA / "cases/texts.jsonl").read_bytes().splitlines())
+    sample["name"]: (sample["text"], sample["qwen"], sample["llama3"])
+    for sample in map(json.loads, (DATA / "cases/texts.jsonl").read_bytes().splitlines())
 }
 
 

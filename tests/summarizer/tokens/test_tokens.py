@@ -13,7 +13,7 @@ from tests.harness.data import history_of, original, say
 from tests.support.analysis import replayed, scenario_of
 
 CHAINS = {
-    "sample pentester": lambda: [each.stored() for each in sample_flow().chains[1].messages],
+    "sample pentester": lambda: [message.stored() for message in sample_flow().chains[1].messages],
     "primary agent": lambda: original("flow1-primary_agent-task1"),
     "assistant": lambda: original("flow2-assistant"),
 }

@@ -1,0 +1,1 @@
+"""What can be inferred from a flow's record: its settings, its tokens' rates and its prices."""
