@@ -21,12 +21,14 @@ usage: chaintune COMMAND [--help]
   replay           replay chain files, and report what fits
   recommend        search for better settings, and print the .env
   verify           hold a replay against the bill, and tell which settings a flow ran with
+  strip            write flows with no text, for a repository or a bug report
   models           list the catalogue's models
   token            make an API token, for streaming
   createsuperuser  add a user, for serving on a network
   changepassword   change a user's password
+  deleteuser       remove a user
 """
-_WITHOUT_DATABASE = ("replay", "recommend", "verify", "models")
+_WITHOUT_DATABASE = ("replay", "recommend", "verify", "strip", "models")
 OBJECTS_BETWEEN_COLLECTIONS = 20_000  # starting and replaying make many, and hardly any cycles
 
 

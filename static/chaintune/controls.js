@@ -15,7 +15,7 @@ let pageQuery = location.search;
 // A setting that is as the page opened with is not typed, and keeps its source.
 function untyped() {
   const spelled = (field) => (field.type === "checkbox" ? String(field.checked) : field.value.trim());
-  return [...controls.querySelectorAll("[data-base]")].filter((each) => spelled(each) === each.dataset.base).map(({ name }) => name);
+  return [...controls.querySelectorAll("[data-base]")].filter((field) => spelled(field) === field.dataset.base).map(({ name }) => name);
 }
 
 function readForm() {
@@ -160,7 +160,7 @@ function keepPlaceAcrossSwaps() {
     opened = [...document.querySelectorAll("details[id][open]:not(.item)")].map(({ id }) => id);
     typed = [...document.querySelectorAll("[data-keeps-typing] input[id]")];
     scrolled = [...document.querySelectorAll(".scroll[id], #inspector pre")]
-      .map((each) => [each, { top: each.scrollTop, left: each.scrollLeft }])
+      .map((element) => [element, { top: element.scrollTop, left: element.scrollLeft }])
       .filter(([, { top, left }]) => top || left);
   });
   document.addEventListener("htmx:afterSwap", () => {

@@ -1,4 +1,4 @@
-"""The one table of measures. Pages, the shell, JSON and CSV all read it."""
+"""The one table of measures, which the pages, the commands' text and the CSV all read."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -142,22 +142,28 @@ REPEATS = Measure(
     "repeats", "Repeats", "count", "less", "Tool calls made again after the first was summarized."
 )
 
+# The row of figures on the workbench.
 HEADLINE = (PEAK, HEADROOM, WINDOW_NEEDED, VERBATIM, LOOK_BACKS, SUMMARIES, COST)
 # For a table of chains, with titles that fit a narrow column.
 OF_CHAINS = {REQUESTS: "Calls", MISFITS: "Do not fit", PEAK: "Peak tokens", HEADROOM: "Headroom"}
+# For the tables by flow and by agent.
 BREAKDOWN = (REQUESTS, MISFITS, PEAK, HEADROOM, VERBATIM, SUMMARIES, COST)
+# The rows of Compare, of its CSV, of the report and of `replay --baseline`.
 COMPARED = (
-    *(CALLS, CALL_MISFITS, EXCHANGE_MISFITS, PEAK, HEADROOM, WINDOW_NEEDED),
-    *(
-        VERBATIM,
-        LOOK_BACKS,
-        REPEATS,
-        SHARE_CONDENSED,
-        SUMMARIES,
-        CUT_PROMPTS,
-        COST,
-        COST_WITHOUT_HITS,
-    ),
+    CALLS,
+    CALL_MISFITS,
+    EXCHANGE_MISFITS,
+    PEAK,
+    HEADROOM,
+    WINDOW_NEEDED,
+    VERBATIM,
+    LOOK_BACKS,
+    REPEATS,
+    SHARE_CONDENSED,
+    SUMMARIES,
+    CUT_PROMPTS,
+    COST,
+    COST_WITHOUT_HITS,
 )
 
 

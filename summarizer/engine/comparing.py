@@ -14,6 +14,7 @@ inside a range that it has seen, and the workbench can say that a setting does n
 
 import sys
 from dataclasses import fields
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -52,14 +53,12 @@ class Limits:
     """A `Limit` for each setting, which a replay narrows as it goes."""
 
     def __init__(self, settings: Settings) -> None:
-        self.preserve_last = Limit(settings.preserve_last)
-        self.last_sec_bytes = Limit(settings.last_sec_bytes)
-        self.max_bp_bytes = Limit(settings.max_bp_bytes)
-        self.max_qa_sections = Limit(settings.max_qa_sections)
-        self.max_qa_bytes = Limit(settings.max_qa_bytes)
-        self.keep_qa_sections = Limit(settings.keep_qa_sections)
-        self.use_qa = Limit(settings.use_qa)
-        self.sum_human_in_qa = Limit(settings.sum_human_in_qa)
+        for field in FIELDS:
+            setattr(self, field, Limit(getattr(settings, field)))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, field: str) -> Limit: ...
 
     def __getitem__(self, field: str) -> Limit:
         limit: Limit = getattr(self, field)
