@@ -112,7 +112,7 @@ def save(
 
 def _saved(rows: Sequence[Difference]) -> str:
     if not rows:
-        return "Your installation already had these values."
+        return "Your installation already had these values. Now it keeps them until you change it."
     if len(rows) > _MOST_SPELLED_OUT:
         return f"Your installation has {len(rows)} new values. Its page shows them all."
     values = "; ".join(f"“{row.label}” is now {row.after}" for row in rows)

@@ -50,7 +50,7 @@ class ChangeList:
         if page.query.base == presets.RAN:
             return "These are the values that the flow's own record shows."
         if installation.row.is_stated:
-            return "These are the values that you have said that your PentAGI runs now."
+            return "These are the values that the Installation page has for your PentAGI."
         if run := installation.newest_run:
             return (
                 "You have not stated your installation, so it is the deployment of your newest "

@@ -187,6 +187,9 @@ class ModelPicker:
         in_use, source = self._stated.get(key, ("", ""))
         typed, error = self.given.get(name, ""), self.errors.get(name, "")
         caution = self._caution(name) if typed and self.analysis and not error else ""
+        if name == "max_tokens.all" and typed and self.analysis:
+            longest = max((result.answers.longest for result in self.analysis.chains), default=0)
+            source += f"; the longest answer has ≈{longest:,}"
         return Entry(name, label, typed, in_use, source, error, caution)
 
     def _choice(self, name: str, label: str, choices: Mapping[str, str]) -> Entry:

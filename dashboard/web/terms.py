@@ -26,6 +26,12 @@ TERMS = {
         "counts four bytes to a token, and shrinks a chain that looks too large. Real text often "
         "takes more tokens, so the server can still refuse the request.",
     ),
+    "longer-run": Term(
+        "longer run",
+        "A deliberately hard test of what may come: your chains twice over, with their turns "
+        "doubled and longer summaries, and synthetic flows if your sample is short. Many real "
+        "runs need less.",
+    ),
     "look-back": Term(
         "look-back",
         "A turn in which the agent uses a literal, such as an address, a path or a hash, that it "
@@ -73,4 +79,11 @@ TERMS = {
     ),
 }
 # Those that are found in a generated sentence. The others are too common as plain words.
-FOUND_IN_SENTENCES = ("guard", "look-back", "next-call", "single-exchange", "word-for-word")
+FOUND_IN_SENTENCES = (
+    "guard",
+    "longer-run",
+    "look-back",
+    "next-call",
+    "single-exchange",
+    "word-for-word",
+)

@@ -35,8 +35,7 @@ def change_rows(before: Analysis, after: Analysis) -> list[ChangeRow]:
     rest = _FOR_A_LONGER_RUN if needed else _NOT_NEEDED
     table = [_row(row, _why_chosen(row, after), _CHOSEN) for row in rows if row not in tuning]
     for row in needed:
-        without = _undone([row], before, with_only_those)
-        table.append(_row(row, _loss_without(with_only_those, without), _NEEDED))
+        table.append(_row(row, _why_needed(row, before, after, with_only_those), _NEEDED))
     others = (row for row in tuning if row not in needed)
     return table + [_row(row, _why_tuned(row, before, after), rest) for row in others]
 
@@ -77,7 +76,11 @@ def _undone(rows: list[Difference], before: Analysis, analysis: Analysis) -> Ana
 
 def _why_chosen(row: Difference, after: Analysis) -> str:
     is_chosen = any(change.kind == row.kind for change in after.scenario.changes)
-    return "You chose it." if is_chosen else "It comes with the model or the window."
+    return (
+        "The settings are judged for this."
+        if is_chosen
+        else "It comes with the model or the window."
+    )
 
 
 def _why_tuned(row: Difference, before: Analysis, after: Analysis) -> str:
@@ -98,15 +101,25 @@ def _why_tuned(row: Difference, before: Analysis, after: Analysis) -> str:
     return _ROOM if is_lowered else "Lets a longer run keep more."
 
 
-def _loss_without(whole: Analysis, without: Analysis) -> str:
-    """Name the gravest thing that undoing one needed change would bring."""
+def _why_needed(row: Difference, before: Analysis, after: Analysis, least: Analysis) -> str:
+    """Say what undoing a needed change brings: alone, or else together with the optional ones."""
+    if loss := _loss(after, _undone([row], before, after)):
+        return f"Without it, {loss}."
+    loss = _loss(least, _undone([row], before, least)) or "it would fit less well"
+    return f"Without it and the next group, {loss}."
+
+
+def _loss(whole: Analysis, without: Analysis) -> str:
+    """Name the gravest way in which `without` does worse, if there is one."""
     if without.crashes and not whole.crashes:
-        return "Without it, PentAGI crashes."
+        return "PentAGI crashes"
     if (count := without.misfits - whole.misfits) > 0:
-        return f"Without it, {units.counted(count, 'request')} would not fit."
+        return f"{units.counted(count, 'request')} would not fit"
     if (count := without.close_calls - whole.close_calls) > 0:
-        return f"Without it, {units.counted(count, 'request')} would be too close to the limit."
-    return "Without it, the call that failed would fail again."
+        return f"{units.counted(count, 'request')} would be too close to the limit"
+    if len(would_recur(without)) > len(would_recur(whole)):
+        return "the call that failed would fail again"
+    return ""
 
 
 def _gain_over(whole: Analysis, without: Analysis) -> str:

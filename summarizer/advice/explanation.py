@@ -14,6 +14,7 @@ from summarizer.analysis.analysis import Analysis
 from summarizer.analysis.findings import find
 from summarizer.analysis.headline import headline, misfit_counts
 from summarizer.analysis.verdict import Verdict
+from summarizer.deployment.differences import diff
 from summarizer.deployment.scenario import Scenario
 from summarizer.deployment.servers import past_trained_length
 from summarizer.pentagi import releases
@@ -94,7 +95,7 @@ def gain(after: Analysis, before: Analysis) -> str:
     """Say what there is to gain for a run that fits already."""
     windows = ((s.requests.peak, s.requests.serving.model.window) for s in before.series)
     used = max((peak / window for peak, window in windows if window), default=0)
-    lead = f"Your largest request takes {units.percent(used)} of its window."
+    lead = f"Your largest prompt takes {units.percent(used)} of the whole window."
     gains, change = [], _cost_change(after, before)
     if after.look_backs.kept > before.look_backs.kept:
         gains.append(f"keep {after.look_backs} look-backs in place of {before.look_backs.kept:,}")
@@ -105,9 +106,9 @@ def gain(after: Analysis, before: Analysis) -> str:
         gains.append(f"make {after.summaries:,} summaries in place of {before.summaries:,}")
     is_cheaper = change.startswith("−")
     if not (gains or is_cheaper):
-        return (
-            f"{lead} It fits, and no settings keep more or cost less, so there is nothing to gain."
-        )
+        if diff(before.scenario.deployment, after.scenario.deployment):
+            return f"{lead} These settings keep no more, but they are safer for a longer run."
+        return f"{lead} No safe settings keep more or cost less, so there is nothing to gain."
     if change:
         gains.append(f"cost {change[1:]} {'less' if is_cheaper else 'more'}")
     return f"{lead} These settings {', and '.join(gains)}."

@@ -90,7 +90,7 @@ def _window_worth_having(table: Sequence[WindowRow], stay: Option, now: Analysis
     fitting = [row for row in larger if row.state == "fits"]
     staying = _kept(stay.outcome, now)
     richer = [row for row in fitting if _kept(row, now) > max(staying, _WORTH_IT * staying - 1)]
-    as_rich_as_now = [row for row in richer if _kept(row, now) >= _kept(now, now)]
+    as_rich_as_now = [row for row in richer if _kept(row, now) >= _kept(now.unchanged, now)]
     candidates = as_rich_as_now or richer or ([] if stay.state == "fits" else fitting)
     return candidates[0].window if candidates else None
 
@@ -104,18 +104,14 @@ def _with_one_marked(options: list[Option], now: Analysis) -> list[Option]:
     if stay.state != "fits" and fitting:
         best = fitting[0]
         reason = f"Staying is not sure to fit, even with the best settings. This is. {_price(best)}"
-    elif richer and staying < _kept(now, now):
+    elif richer and staying < _kept(now.unchanged, now):
         best = richer[0]
         reason = (
             f"Staying makes the agents forget more: they keep {_spelled(stay.outcome, now)}, "
             f"against {_spelled(best.outcome, now)} here. {_price(best)}"
         )
     elif stay.state == "fits":
-        best = stay
-        reason = "It fits with no change of model or server"
-        reason += (
-            "." if staying < _kept(now, now) else ", and the agents keep what they do now, or more."
-        )
+        best, reason = stay, "It fits with no change of model or server."
     else:
         best, reason = stay, "No option is sure to fit, and this one needs the least change."
     return [replace(option, reason=reason) if option is best else option for option in options]

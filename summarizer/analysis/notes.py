@@ -7,6 +7,7 @@ from summarizer.analysis import happened, longer_run, verdict
 from summarizer.analysis.analysis import Analysis
 from summarizer.chains.assumptions import NUMBERS
 from summarizer.flows.parsed import ParsedFlow
+from summarizer.inference.settings_used.recorded_summaries import has_record
 from summarizer.pentagi import releases
 
 _MOST_NAMED = 3
@@ -20,7 +21,12 @@ _SOURCES = {
 
 
 def cautions(analysis: Analysis) -> list[str]:
-    found = [_short_sample(analysis), lower_bound(analysis), cut_by_server(analysis.flows)]
+    found = [
+        _ran_all_the_same(analysis),
+        _short_sample(analysis),
+        lower_bound(analysis),
+        cut_by_server(analysis.flows),
+    ]
     return [*_endings(analysis), *filter(None, found)]
 
 
@@ -46,6 +52,21 @@ def _endings(analysis: Analysis) -> Iterator[str]:
         )
 
 
+def _ran_all_the_same(analysis: Analysis) -> str:
+    """Point out where the replay of a run, as it ran, refuses calls that the run got answers to."""
+    scenario, flows = analysis.scenario, analysis.flows
+    if scenario.base or scenario.changes or not analysis.surely_over:
+        return ""
+    went_well = all(has_record(flow) and flow.has_ended and not flow.failed_calls for flow in flows)
+    would_refuse = all(series.requests.serving.server.refuses for series in analysis.series)
+    if not (went_well and would_refuse):
+        return ""
+    return (
+        "Its server took every call. So it probably ran with a larger window or a lower max_tokens "
+        "than is taken here from your installation or from the defaults."
+    )
+
+
 def _short_sample(analysis: Analysis) -> str:
     if analysis.misfits or analysis.unjudged or not any(flow.has_died for flow in analysis.flows):
         return ""
@@ -69,7 +90,10 @@ def _window_of_a_longer_run(analysis: Analysis) -> int | None:
 
 def _needs(window: int) -> str:
     rounded_up = -(-window // 1000) * 1000
-    return f"With these values, a longer run would need a window of about {rounded_up:,} tokens."
+    return (
+        f"With these values, a longer run would need a window of about {rounded_up:,} tokens, "
+        "so it might not fit."
+    )
 
 
 def lower_bound(analysis: Analysis) -> str:

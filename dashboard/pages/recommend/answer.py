@@ -59,6 +59,11 @@ class Answer:
         return explanation.gain(self.picked, self.page.analysis)
 
     @property
+    def before(self) -> str:
+        """The name of what the search started from."""
+        return "With your changes" if self.page.scenario.changes else "Today"
+
+    @property
     def option_rows(self) -> list[tuple[str, list[str]]]:
         return option_rows(self.options, self.page.analysis)
 

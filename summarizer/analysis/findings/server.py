@@ -46,12 +46,15 @@ def max_tokens(analysis: Analysis) -> Iterator[Finding]:
         worst.requests.serving,
         {s.requests.serving.slot: s.requests.serving for s in series},
     )
-    limits = [
-        f"{slot} {safe:,}"
-        for slot, its in servings.items()
-        if (safe := analysis.by_slot[slot].safe_max_tokens or 0) >= its.least_answer_room
-    ]
+    safe = {slot: analysis.by_slot[slot].safe_max_tokens or 0 for slot in servings}
+    too_low = [slot for slot in servings if safe[slot] < servings[slot].least_answer_room]
+    limits = [f"{slot} {safe[slot]:,}" for slot in servings if slot not in too_low]
     advice = f"In the provider's configuration, set it to at most: {', '.join(limits)}."
+    if too_low:
+        advice += (
+            f" For the {units.listed(too_low)}, a safe value would leave too little for an answer, "
+            "so the prompt has to shrink too."
+        )
     default = f" Nothing gives yours, so it is PentAGI's default, {serving.asked:,}."
     yield Finding(
         "error",

@@ -60,7 +60,7 @@ def test_a_file_too_large_is_refused_unread(client, url):
 def test_a_patch_is_reviewed_before_it_is_downloaded(client, url):
     own = OWN + b"SUMMARISER_USE_QA=false"
     review = words(patched(client, f"{url}patch/?{LAST}=30000", own, headers=HTMX))
-    assert f"It will set:{LAST}=30000" in review
+    assert f"It will set: {LAST}=30000" in review
     assert "Line 3: PentAGI ignores SUMMARISER_USE_QA" in review
     assert "sk-secret" not in review
 

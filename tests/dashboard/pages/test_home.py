@@ -32,13 +32,12 @@ def listed(client, query=""):
 
 
 def numbers(response):
-    return [int(number) for number in re.findall(r">Flow (\d+)</a>", response.text)]
+    return [int(number) for number in re.findall(r">\s*Flow (\d+)\s*</a>", response.text)]
 
 
 def verdicts(response):
-    return re.findall(
-        r'verdict-column"><a class="badge [\w-]+" href="[^"]*">([^<]+)', response.text
-    )
+    badges = re.findall(r'verdict-column">\s*<a class="badge [^>]*>([^<]+)', response.text)
+    return [badge.strip() for badge in badges]
 
 
 def test_the_empty_page_shows_the_ways_in(client):
@@ -176,6 +175,6 @@ def test_a_database_that_is_busy_for_a_moment_does_not_stop_the_list(sqlite_serv
 
 def test_an_agent_that_was_not_chosen_overwrites_none(client):
     flow = flow_of(client, simple_chain("a"), agent="coder")
-    assert 'aria-label="Agent"><option value="">' in client.get("/").text
+    assert re.search(r'aria-label="Agent">\s*<option value="">', client.get("/").text)
     upload(client, simple_chain("a", "b"), agent="")
     assert [(chain.agent, chain.turns) for chain in flow.chains.all()] == [("coder", 2)]

@@ -158,3 +158,15 @@ def test_a_result_that_may_no_longer_hold_hands_out_nothing(client, change):
 def test_no_search_runs_on_a_value_that_is_bad_or_missing(client, url, query, said):
     assert said in words(client.post(f"{url}recommend/?{query}"))
     assert not Job.objects.exists()
+
+
+def test_a_draft_that_fits_is_not_called_today_and_gets_the_same_advice(client):
+    flow = flow_of(client, DIED.read_bytes())
+    draft = (
+        "max_tokens.all=4096&SUMMARIZER_LAST_SEC_BYTES=40000"
+        "&ASSISTANT_SUMMARIZER_LAST_SEC_BYTES=40000&ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS=1"
+    )
+    plain, drafted = searched(client, flow), searched(client, flow, draft)
+    assert drafted.context["answer"].option.title == plain.context["answer"].option.title
+    assert ("Today" in words(plain), "Today" in words(drafted)) == (True, False)
+    assert "nothing to gain" not in words(drafted)

@@ -161,7 +161,7 @@ def test_the_shell_needs_no_data_folder_and_keeps_every_secret(tmp_path):
     options = ("--env", env, "--provider-config", config, "--window", "32K", "--html", "--check")
     done = shell.run("replay", chain, *options, PYTHONIOENCODING="ascii")
     assert (done.returncode, shell.folder.exists()) == (1, False), done.stderr
-    assert done.stdout.startswith("<!doctype html>")
+    assert done.stdout.startswith("<!DOCTYPE html>")
     assert done.stdout.rstrip().endswith("</html>")
     assert MARKER not in done.stdout.lower()
     assert (

@@ -139,3 +139,30 @@ def test_each_term_opens_an_explanation_and_each_page_has_its_help(client, page)
     for target in {*re.findall(r'popovertarget="([^"]*)"', text)}:
         assert f'id="{target}"' in text
     assert client.get(re.search(r'href="(/help/[^"]*)"', text)[1]).status_code == 200
+
+
+def exported(client, url, query):
+    return client.get(f"{url}env/", query, headers={"HX-Request": "true"})
+
+
+def test_export_repeats_the_warning_about_a_longer_run(client, died):
+    query = {"max_tokens.all": 4096, "ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS": 1}
+    query |= {f"{role}SUMMARIZER_LAST_SEC_BYTES": 40000 for role in ("", "ASSISTANT_")}
+    response = exported(client, died, query)
+    assert response.context["handover"].after.verdict.state == "fits"
+    assert "a longer run would need a window of about" in words(response)
+
+
+def test_a_change_is_said_to_be_needed_alone_only_if_undoing_it_alone_does_harm(client, died):
+    settings = {
+        "SUMMARIZER_LAST_SEC_BYTES": 36864,
+        "ASSISTANT_SUMMARIZER_KEEP_QA_SECTIONS": 1,
+        "ASSISTANT_SUMMARIZER_MAX_QA_BYTES": 16384,
+    }
+    query = settings | {"max_tokens.all": 4096}
+    changes = exported(client, died, query).context["handover"].changes
+    reasons = {row.name: row.reason for row in changes}
+    for name in settings:
+        others = {key: value for key, value in query.items() if key != name}
+        fits = client.get(died, others).context["report"].verdict.state == "fits"
+        assert reasons[name].startswith("Without it,") is not fits
