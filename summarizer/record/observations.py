@@ -64,6 +64,7 @@ class Observation(Struct, frozen=True, omit_defaults=True, gc=False):
     answered: TextCounts = TextCounts()
     condenses: bool = False  # the prompt asks for a summary of a chain
     result: str = ""  # of a barrier tool
+    tools: int = 0  # the digest of the tools' schemas, which are kept like a message
 
     def merged(self, other: "Observation") -> "Observation":
         """Combine two events about one observation.
@@ -83,3 +84,5 @@ class Observation(Struct, frozen=True, omit_defaults=True, gc=False):
     def digests(self) -> Iterator[int]:
         for block in (*filter(None, [self.system]), *self.request, *self.answer):
             yield from block.digests
+        if self.tools:
+            yield self.tools

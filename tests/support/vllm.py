@@ -12,7 +12,7 @@ def as_vllm(stand_in, window=100_000, names=("lab",)):
             return {"choices": [{"message": {"content": ""}}], "usage": {"prompt_tokens": tokens}}
         message = (
             f"This model's maximum context length is {window} tokens. However, you requested "
-            f"{asked} output tokens and your prompt contains at least {window - asked + 1} input "
+            f"{asked} output tokens and your prompt contains at least {max(1, window - asked + 1)} input "
             "tokens."
         )
         return 400, {"error": {"message": message}}, {}

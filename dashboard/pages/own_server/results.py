@@ -9,11 +9,13 @@ from dashboard.installing import proposals
 from dashboard.models import Job
 from dashboard.state.page import Page
 from dashboard.web.responses import HtmxRequest
+from summarizer import units
 from summarizer.advice.server_trial import Observed, ServerTrial, corrections, expected_outcome
 from summarizer.deployment.applying import apply
 from summarizer.deployment.changes import Change, label_of
 from summarizer.deployment.deployment import Deployment
 from summarizer.deployment.differences import diff
+from summarizer.deployment.servers import SERVERS
 
 
 @require_safe
@@ -32,7 +34,7 @@ def show_work(request: HtmxRequest, job_id: int) -> HttpResponse:
         "observed": observed,
         "expected": expected_outcome(trial, observed.tokens),
         "left_for_answer": (observed.window or trial.window) - observed.tokens,
-        "corrections": [(label_of(change.name), change.value) for change in _shown(changes)],
+        "corrections": _rows_of(changes),
         "corrects_installation": apply(installed, changes) != installed,
     }
     return render(request, "own_server/result.html", context)
@@ -58,6 +60,13 @@ def _installed(page: Page) -> Deployment:
     return installation.deployment or installation.deployment_of_run(page.flow)
 
 
-def _shown(changes: list[Change]) -> list[Change]:
-    """Leave out the guard, which only follows its window."""
-    return [change for change in changes if change.kind != "guard"]
+def _rows_of(changes: list[Change]) -> list[tuple[str, str]]:
+    """Spell the corrections for a table, but for the guard, which only follows its window."""
+    shown = (change for change in changes if change.kind != "guard")
+    return [(label_of(change.name), _spelled(change)) for change in shown]
+
+
+def _spelled(change: Change) -> str:
+    if change.kind == "server":
+        return SERVERS[change.value].label
+    return units.window(int(change.value)) if change.value.isdecimal() else "smaller, but not known"

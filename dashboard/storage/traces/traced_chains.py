@@ -10,7 +10,7 @@ from dashboard.models import Chain
 from dashboard.storage import messages
 from dashboard.storage.runs import is_traced
 from dashboard.storage.traces import traced_texts
-from summarizer.chains.messages import PackedMessage
+from summarizer.chains.messages import PackedMessage, digest_of
 from summarizer.intake.traces.generations import unpack_message
 from summarizer.intake.traces.joining import JoinedChain
 from summarizer.record.observations import Texts
@@ -21,6 +21,7 @@ _COPIED = ("task_id", "tool_bytes", "lost_messages", "inherited", "started", "lo
 class _Contents(NamedTuple):
     digests: list[int]  # of its messages
     facts: dict[str, Any]  # the values of _COPIED
+    tools: int  # the digest of its schemas, or 0
 
 
 class Change(NamedTuple):
@@ -45,14 +46,15 @@ class StoredChains:
         for row in Chain.objects.filter(flow=flow_id):
             if is_traced(row.key):
                 digests = row.messages.order_by("position").values_list("digest", flat=True)
-                contents[row.key] = _Contents([*digests], _facts_of(row))
+                tools = digest_of(bytes(row.tools)) if row.tools else 0
+                contents[row.key] = _Contents([*digests], _facts_of(row), tools)
         return cls(flow_id, contents)
 
     def changes_to(self, chains: Sequence[JoinedChain], made: Texts) -> list[Change]:
         """Work out what to write, with no lock. `made` has the messages that no event holds."""
         changes = []
         for chain in chains:
-            contents = _Contents(chain.digests, _facts_of(chain))
+            contents = _Contents(chain.digests, _facts_of(chain), chain.tools)
             if contents != self._contents.get(chain.key):
                 changes.append(self._change(chain, contents, made))
         for key in self._contents.keys() - {chain.key for chain in chains}:
@@ -62,7 +64,7 @@ class StoredChains:
 
     def write(self, changes: Sequence[Change]) -> None:
         """Store the changes, inside a transaction that has locked the flow."""
-        rows = Chain.objects.defer("packed_log")
+        rows = Chain.objects.defer("packed_log", "tools")
         for change in changes:
             new = {"agent": change.agent, "running": True}
             row, _ = rows.get_or_create(new, flow_id=self._flow_id, key=change.key)
@@ -86,6 +88,9 @@ class StoredChains:
         fresh = [(at, unpack_message(texts[new[at]])) for at in places]
         fields = dict(contents.facts)
         fields["packed_log"] = msgspec.json.encode(fields.pop("log"))
+        if chain.tools != (stored.tools if stored else 0):
+            schemas = traced_texts.fetch(self._flow_id, [chain.tools], made.copy())
+            fields["tools"] = schemas.get(chain.tools, b"")
         return Change(chain.key, chain.caller, contents, fields, stale, fresh)
 
     def _move_texts(self, row: Chain, change: Change) -> None:

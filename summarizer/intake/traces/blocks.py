@@ -56,7 +56,11 @@ class RequestReader:
         if self._last and self._last[0] == (request, is_pentagi, results_size):  # as in an update
             last = self._last[1]
             return structs.replace(
-                found, tool_bytes=last.tool_bytes, system=last.system, request=last.request
+                found,
+                tool_bytes=last.tool_bytes,
+                tools=last.tools,
+                system=last.system,
+                request=last.request,
             )
         with located("in “input”"):
             document = find_messages({"input": _as_request(request)})
@@ -68,7 +72,11 @@ class RequestReader:
             if blocks and not system:
                 check_role(blocks[0][0], 0)
         sent = tuple(block for _, block in blocks)
-        found = structs.replace(found, tool_bytes=document.tool_bytes, system=system, request=sent)
+        if tools := digest_of(document.tools) if document.tools else 0:
+            self.texts.setdefault(tools, document.tools)
+        found = structs.replace(
+            found, tool_bytes=document.tool_bytes, tools=tools, system=system, request=sent
+        )
         self._last = (request, is_pentagi, results_size), found
         return found
 

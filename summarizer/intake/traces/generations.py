@@ -93,6 +93,7 @@ def _recording(
                 started=chain.started and chain.started.replace(microsecond=0),
                 opening=opening_of(messages),
                 tool_bytes=chain.tool_bytes,
+                tools=joined.texts[chain.tools] if chain.tools else b"",
                 lost_messages=chain.lost_messages,
                 inherited=chain.inherited,
                 log=chain.log,

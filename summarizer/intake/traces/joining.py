@@ -54,6 +54,7 @@ class JoinedChain:
     model: ModelName = field(default_factory=ModelName)
     max_tokens: int | None = None
     tool_bytes: int | None = None
+    tools: int = 0  # the digest of its schemas
     system: Block | None = None
     unanswered: list[tuple[str, str]] = field(default_factory=list)  # calls: id and name
     turns: int = 0
@@ -182,7 +183,8 @@ class JoinedChain:
         self.assistant_id = scope.assistant_id or self.assistant_id
         self.model = call.model if call.model.name else self.model
         self.max_tokens = call.max_tokens or self.max_tokens
-        self.tool_bytes = call.tool_bytes or self.tool_bytes
+        if call.tool_bytes:
+            self.tool_bytes, self.tools = call.tool_bytes, call.tools
 
     def _follow(self, matches: Sequence[Match]) -> None:
         view = []

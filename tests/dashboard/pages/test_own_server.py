@@ -112,7 +112,7 @@ def test_the_trial_has_the_judged_size_and_max_tokens_and_none_of_the_flows_text
 def test_a_window_that_is_not_deployed_yet_leaves_the_installation_alone(client, url, stand_in):
     page = done(client, f"{url}try/?window=256K&max_tokens.all=120000", stand_in)
     assert "refused the request" in words(page)
-    assert page.context["corrections"] == [("Window of lab", "100000")]
+    assert page.context["corrections"] == [("Window of lab", "100,000")]
     assert installed().own_models["lab"].window == 100_000
 
 

@@ -35,6 +35,15 @@ def test_the_recording_gives_what_it_gives_as_a_file(sender):
     assert Flow.objects.get().revision == flow.revision
 
 
+def test_a_traced_chain_keeps_its_schemas_for_a_server_to_count(sender):
+    events = recorded_events()[:300]
+    send(sender, batches(events, 15))
+    (as_file,) = joined(batches(events))
+    kept = {chain.key: bytes(chain.tools) for chain in Chain.objects.all()}
+    assert kept == {chain.key: chain.tools for chain in as_file.chains}
+    assert all(len(chain.tools) == chain.tool_bytes for chain in as_file.chains)
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_events_in_any_order_and_repeated_end_the_same(sender, seed):
     events = recorded_events()[:300]
