@@ -10,9 +10,10 @@ def as_vllm(stand_in, window=100_000, names=("lab",)):
         tokens, asked = tokens_in(request), request.get("max_tokens", 1)
         if tokens + asked <= window:
             return {"choices": [{"message": {"content": ""}}], "usage": {"prompt_tokens": tokens}}
+        at_least = max(1, window - asked + 1)
         message = (
             f"This model's maximum context length is {window} tokens. However, you requested "
-            f"{asked} output tokens and your prompt contains at least {max(1, window - asked + 1)} input "
+            f"{asked} output tokens and your prompt contains at least {at_least} input "
             "tokens."
         )
         return 400, {"error": {"message": message}}, {}

@@ -3,7 +3,7 @@
 from summarizer.analysis.analysis import analyse
 from summarizer.chains.messages import outline_of
 from summarizer.deployment.scenario import Scenario
-from summarizer.flows.parsing import parse_flow
+from summarizer.intake.parsing import parse_flow
 from summarizer.tokens.counting import Count, Counting
 from summarizer.tokens.estimator import GENERAL, whole
 from tests.support.traces import recorded_flow
