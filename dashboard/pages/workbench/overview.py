@@ -6,6 +6,7 @@ window is at the fullest of its requests.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
@@ -34,10 +35,32 @@ class Row(NamedTuple):
     gaps: str = ""
     is_selected: bool = False
 
+    def as_html(self, link: str) -> SafeString:
+        """Lay the row out. A template would take a quarter of the page's time over 200 rows."""
+        selected = ' class="selected" aria-current="true"' if self.is_selected else ""
+        gaps = (
+            self.gaps
+            and f' <span class="badge warn" title="{escape(self.gaps)}">partly missing</span>'
+        )
+        href = escape(f"?{link}&{self.query}")
+        tone, sign = (" bad", "✕ ") if self.misfits else ("", "")
+        return mark_safe(
+            f'<tr{selected}><th scope="row">'
+            f'<a id="{escape(self.id)}" href="{href}" data-selects>'
+            f"{escape(self.title)}</a>{gaps}</th>"
+            f'<td class="num">{self.requests}</td><td class="strip">{self.strip}</td>'
+            f'<td class="num{tone}">{sign}{self.fullest}</td></tr>'
+        )
+
 
 class Overview:
-    def __init__(self, analysis: Analysis, base: Analysis, selected: ChainResult | None) -> None:
-        """Order the chains by how tight they are on the base, so that no change moves a row."""
+    def __init__(
+        self, analysis: Analysis, base: Analysis, selected: ChainResult | None, link: str
+    ) -> None:
+        """Order the chains by how tight they are on the base, so that no change moves a row.
+
+        `link` is the page's query, to which each row adds its own.
+        """
         self._peak = max(1, analysis.peak_tokens)
         self.has_windows = analysis.least_headroom is not None
         by_id = {result.chain.id: result for result in analysis.chains}
@@ -49,6 +72,8 @@ class Overview:
         self._longest = max([len(result.calls) for result in chains], default=1)
         self.chains = [self._of_chain(result, result is selected) for result in chains]
         self.exchanges = [self._of_exchanges(kind) for kind in kinds]
+        self.chains_html = SafeString("".join(row.as_html(link) for row in self.chains))
+        self.exchanges_html = SafeString("".join(row.as_html(link) for row in self.exchanges))
 
     def _of_chain(self, result: ChainResult, is_selected: bool) -> Row:
         calls, chain = result.calls, result.chain

@@ -93,7 +93,7 @@ def show_proof(request: HtmxRequest, flow_id: int) -> HttpResponse:
 
 def _results(page: Page) -> dict[str, object]:
     analysis, selected = page.analysis, page.selection.result
-    base = page.base_analysis
+    base, chain_link = page.base_analysis, page.links.query(chain=None, call=None, exchange=None)
     report, status = Report(analysis), page.flow.status_now(status_of(page.flows[0]))
     return {
         "report": report,
@@ -105,9 +105,9 @@ def _results(page: Page) -> dict[str, object]:
         "more_events": report.events[happened.MOST_TOLD : _MOST_EVENTS],
         "verdict_call": verdict_call(report),
         "stats": _stats(analysis, base),
-        "overview": Overview(analysis, base, selected),
+        "overview": Overview(analysis, base, selected, chain_link),
         "condensed": condensed_of(analysis, base),
-        "chain_link": page.links.query(chain=None, call=None, exchange=None),
+        "chain_link": chain_link,
         "agents": AGENTS,
         "figures": workbench_figures(page),
     }
