@@ -48,7 +48,7 @@ class ChangeList:
         """Say where the base's values come from."""
         page, installation = self.page, self.page.installation
         if page.query.base == presets.RAN:
-            return "These are the values that the flow's own record shows."
+            return "The record's gaps are filled from your installation or the defaults."
         if installation.row.is_stated:
             return "These are the values that the Installation page has for your PentAGI."
         if run := installation.newest_run:

@@ -13,6 +13,7 @@ from summarizer.pentagi.catalogue import MODELS, Model, slot_of
 
 _SLOT = slot_of("summarizer")
 _UNJUDGED = "Chaintune cannot judge how good its summaries would be, so try it on a flow first."
+_LONG_RESULTS = "Summarizer, for long results"  # its summaries of a chain count as that agent's
 _PARTS = {
     "system": "System prompts",
     "schemas": "Tool schemas",
@@ -48,7 +49,13 @@ def bill_of(analysis: Analysis) -> Bill:
         spelled = units.dollars(abs(value)) if is_priced else f"{round(abs(value)):,} tokens"
         return Line(name, f"−{spelled}" if value < 0 else spelled, value / (amount(total) or 1))
 
-    agents = [(agent_title(k), amount(its.total_cost)) for k, its in analysis.by_sender.items()]
+    agents = [
+        (
+            _LONG_RESULTS if sender == "summarizer" else agent_title(sender),
+            amount(totals.total_cost),
+        )
+        for sender, totals in analysis.by_sender.items()
+    ]
     parts: Counter[str] = Counter()
     for part, traffic in _traffic_by_part(analysis):
         parts[part] += amount(traffic.cost())  # type: ignore[assignment]

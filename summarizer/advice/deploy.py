@@ -287,10 +287,11 @@ class Deploy:
 
     def _config_step(self) -> Step:
         said, file = self._config_instruction()
-        lead = self.analysis.scenario.lead
-        if lead and lead.log.provider and lead.log.provider.made_in_pages:
+        providers = [flow.log.provider for flow in self.analysis.flows]
+        if any(provider and provider.made_in_pages for provider in providers):
+            which = "This flow" if len(providers) == 1 else "One of these flows"
             said += (
-                " This flow ran on a provider that was made in PentAGI's pages, which ignores the "
+                f" {which} ran on a provider that was made in PentAGI's pages, which ignores the "
                 f"YAML, so start new flows on the provider “{self.provider}”."
             )
         if self.provider == BEDROCK:

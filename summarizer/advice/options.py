@@ -126,7 +126,7 @@ def _spelled(outcome: Outcome, now: Analysis) -> str:
 def _price(option: Option) -> str:
     """Say what an option takes that its figures do not show."""
     if option.window:
-        return "Your server needs the memory for the larger window."
+        return "Your server needs the memory for it, and your model has to support that length."
     return "Your chains, and any secrets in them, then go to that model's server."
 
 

@@ -70,30 +70,30 @@ def _ran_all_the_same(analysis: Analysis) -> str:
 def _short_sample(analysis: Analysis) -> str:
     if analysis.misfits or analysis.unjudged or not any(flow.has_died for flow in analysis.flows):
         return ""
-    needed = _window_of_a_longer_run(analysis)
-    return f"A run that died is a short sample. {_needs(needed)}" if needed else ""
+    trouble = _trouble_on_a_longer_run(analysis)
+    return trouble and f"A run that died is a short sample. {trouble}"
 
 
 def on_a_longer_run(analysis: Analysis) -> str:
     """Say how values that fit would do on a longer run."""
     if analysis.misfits or analysis.unjudged or not analysis.chains:
         return ""
-    needed = _window_of_a_longer_run(analysis)
-    return _needs(needed) if needed else "These values also fit a longer run."
+    return _trouble_on_a_longer_run(analysis) or "These values also fit a longer run."
 
 
-def _window_of_a_longer_run(analysis: Analysis) -> int | None:
-    """Return the window that a longer run needs, unless it is sure to fit the present one."""
+def _trouble_on_a_longer_run(analysis: Analysis) -> str:
+    """Say which window a longer run needs, unless it is sure to fit the present one."""
     longer = longer_run.analyse_longer(analysis)
-    return longer.window_needed if longer.misfits or longer.close_calls else None
-
-
-def _needs(window: int) -> str:
-    rounded_up = -(-window // 1000) * 1000
-    return (
-        f"With these values, a longer run would need a window of about {rounded_up:,} tokens, "
-        "so it might not fit."
-    )
+    if not (longer.misfits or longer.close_calls):
+        return ""
+    needed = -(-(longer.window_needed or 0) // 1000) * 1000
+    if longer.misfits:
+        said = f"would need a window of about {needed:,} tokens, so it might not fit."
+    else:
+        said = f"would only just fit. To be sure, it needs a window of about {needed:,} tokens."
+    has_stand_ins = len(longer.flows) > len(analysis.flows)
+    more = " That run has synthetic flows in place of what is missing." if has_stand_ins else ""
+    return f"With these values, a longer run {said}{more}"
 
 
 def lower_bound(analysis: Analysis) -> str:

@@ -21,11 +21,11 @@ EVERY_RECORDING = [*map(rows_path, RECORDINGS), DIED, TRACES]
 
 @pytest.fixture
 def gate(chaintune, tmp_path):
-    def run(new, *options, old=""):
+    def run(new, *options, old="", on=("--window", "200K")):
         (tmp_path / "old.env").write_text(old)
         (tmp_path / "new.env").write_text(new)
         files = ["--env", tmp_path / "new.env", "--baseline", tmp_path / "old.env"]
-        return chaintune("replay", DEFAULTS, "--window", "200K", *files, *options)
+        return chaintune("replay", DEFAULTS, *on, *files, *options)
 
     return run
 
@@ -58,7 +58,7 @@ def test_the_tolerance_decides_what_is_a_regression(gate):
 
 
 def test_the_comparison_is_in_the_json_and_the_markdown(gate):
-    report = json.loads(gate(RUINOUS, "--json", "--model", "anthropic")[1])
+    report = json.loads(gate(RUINOUS, "--json", on=("--model", "anthropic"))[1])
     assert report["regressions"] == ["look_backs", "summaries", "total_cost"]
     assert report["baseline"]["look_backs"]["kept"] > report["look_backs"]["kept"]
     row = re.search(r"^\| Look-backs kept .*", gate(RUINOUS, "--markdown")[1], re.MULTILINE)

@@ -170,3 +170,11 @@ def test_a_draft_that_fits_is_not_called_today_and_gets_the_same_advice(client):
     assert drafted.context["answer"].option.title == plain.context["answer"].option.title
     assert ("Today" in words(plain), "Today" in words(drafted)) == (True, False)
     assert "nothing to gain" not in words(drafted)
+
+
+def test_a_provider_that_ignores_the_yaml_is_told_of_whichever_flow_ran_on_it(client):
+    died = flow_of(client, DIED.read_bytes())
+    newer = flow_of(client, rows_path("tight").read_bytes())
+    query = f"window=32K&in_pages=false&flow={died.pk},{newer.pk}"
+    said = "One of these flows ran on a provider that was made in PentAGI's pages"
+    assert said in words(searched(client, newer, query))
