@@ -39,6 +39,11 @@ def format_4(tmp_path_factory):
     yield from served("format-4", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
 
 
+@pytest.fixture(scope="module")
+def format_5(tmp_path_factory):
+    yield from served("format-5", tmp_path_factory, CHAINTUNE_SECRET_KEY="synthetic")
+
+
 @pytest.mark.parametrize(
     ("path", "expected"),
     [
@@ -122,6 +127,35 @@ def turns_of(server):
 def test_format_4_opens_whole_with_the_events_that_it_had_yet_to_join(format_3, format_4):
     assert turns_of(format_4) == [*turns_of(format_3), 9]
     assert "Port 22 is open." in words(format_4.http.get("/flows/2/text/summary/0/?run=2"))
+
+
+def test_an_installation_of_format_4_is_asked_about_once(format_4):
+    question = "Is your installation right?"
+    assert question in words(format_4.http.get("/"))
+    format_4.post("/installation/confirm/")
+    assert question not in words(format_4.http.get("/"))
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/flows/5/", "2 of 72 calls do not fit a window of 32K"),
+        ("/flows/5/findings/", "The agents keep 12 of 32 look-backs"),
+        ("/flows/1/config/?max_tokens.all=2048", "# Lab A provider. Ticket OPS-1234"),
+        ("/flows/6/?tokenizer=1", "counted by your server"),
+        ("/jobs/3/", "SUMMARIZER_LAST_SEC_BYTES"),
+        ("/jobs/5/server/", "took the request"),
+        ("/jobs/2/", "has real summaries by tiny"),  # although the installation has changed since
+        ("/stream/", "Sent to json://127.0.0.1"),
+    ],
+)
+def test_what_format_5_stored_is_there(format_5, path, expected):
+    assert expected in words(format_5.http.get(path, follow_redirects=True))
+
+
+def test_format_5_keeps_its_flows_and_its_servers_address(format_5):
+    assert len(turns_of(format_5)) == 6
+    assert "http://gpu01.lab.test:8000" in format_5.http.get("/installation/").text
 
 
 @pytest.mark.parametrize(("name", "trace"), [("format_2", "t1"), ("format_3", "t3")])
