@@ -51,7 +51,7 @@ _HELP = {
     ),
     "guard": (
         "From v2.2, PentAGI shrinks a chain that looks too large, if the server's /v1/models "
-        "states the window. vLLM and SGLang do, and llama.cpp and Ollama do not."
+        "states the window. vLLM and SGLang do, and most other servers do not."
     ),
     "reasoning": (
         "Whether your server gets the model's earlier reasoning again, which takes tokens. It is "

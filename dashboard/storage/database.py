@@ -1,4 +1,4 @@
-"""The few things that SQLite and PostgreSQL do differently."""
+"""Locks, upserts and the erasing of deleted text, on SQLite and PostgreSQL alike."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -26,11 +26,13 @@ def close_cursors_that_fail(connection: BaseDatabaseWrapper, **_: object) -> Non
         connection.execute_wrappers.insert(0, _closing_on_failure)
 
 
-def _closing_on_failure(execute: Callable[..., Any], *query: Any) -> Any:
+def _closing_on_failure(
+    execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]
+) -> Any:
     try:
-        return execute(*query)
+        return execute(sql, params, many, context)
     except DatabaseError:
-        query[-1]["cursor"].close()
+        context["cursor"].close()
         raise
 
 

@@ -11,7 +11,8 @@ class Server(NamedTuple):
     counts_max_tokens: bool  # against the window. The others shorten the answer.
     states_window: bool  # so that PentAGI's guard can know it
     flag: str = ""  # that sets the window
-    # What else it takes to serve more than a model's trained length. Blank if nothing will do.
+    # What else it takes to serve more than a model's trained length. Leave it blank only if the
+    # server never does: the window is then capped at that length, and no larger one is advised.
     stretching: str = ""
     refuses: bool = True  # a prompt that is too long. Otherwise it drops the start, in silence.
     default_max_tokens: int = 16384  # PentAGI's, for a slot that nothing configures

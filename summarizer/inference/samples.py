@@ -7,7 +7,7 @@ from msgspec import structs
 from propcache.api import cached_property
 
 from summarizer.flows.parsed import ParsedChain
-from summarizer.inference.settings_used.recorded_summaries import ChainRecord, Shape, Trial
+from summarizer.inference.settings_used.recorded_summaries import ChainRecord, Guess, Shape
 from summarizer.pentagi.catalogue import AGENTS
 from summarizer.record.run_log import Bill, Exchange, FlowLog
 from summarizer.text.counts import TextCounts, total
@@ -36,10 +36,10 @@ def exchange_sample(exchange: Exchange) -> Sample:
 class Rerun:
     """One chain, replayed as it ran."""
 
-    def __init__(self, chain: ParsedChain, trial: Trial) -> None:
+    def __init__(self, chain: ParsedChain, guess: Guess) -> None:
         self.chain = chain
         self.record = ChainRecord(chain)
-        self.replay = self.record.replay(trial)
+        self.replay = self.record.replay(guess)
         self._turns = [call.turn for call in chain.history.calls]
 
     def calls_of(self, bill: Bill) -> slice:

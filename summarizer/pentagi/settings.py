@@ -58,7 +58,7 @@ SETTINGS = (
         "preserve_last",
         "PRESERVE_LAST",
         "Limit recent sections",
-        "Despite its name, on limits the recent sections and off lets them grow.",
+        "When true, recent sections are limited. When false, they grow freely.",
     ),
     Setting(
         "last_sec_bytes",

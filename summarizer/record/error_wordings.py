@@ -32,6 +32,8 @@ STATUS = Wordings(
 
 # The limits that a refusal can state.
 
+# Each table finds one number, which stands where a wording has #. A server's message usually
+# needs a wording in one table of limits, and another in PROMPT_TOKENS.
 WINDOW = Wordings(
     r"maximum context (?:length|limit) (?:is |of |\()#",  # vLLM, OpenAI, DeepSeek, OpenRouter
     r"context length is only #",  # vLLM
@@ -102,6 +104,7 @@ PROMPT_TOKENS = Wordings(
 )
 TOOL_TOKENS = Wordings(r"# of tool input", r"# in the functions")  # counted beside the prompt
 
+# What tells the kind of server, by its key in `deployment.servers`.
 SERVERS = {
     "vllm-0.32": Wordings("even without any output tokens|leaving no room for output tokens"),
     "vllm": Wordings(r"requested # output tokens|'max_completion_tokens' is too large"),

@@ -5,7 +5,7 @@ from functools import cache
 
 from summarizer.inference.calibrating import schemas_of
 from summarizer.inference.samples import Rerun
-from summarizer.inference.settings_used.recorded_summaries import Trial
+from summarizer.inference.settings_used.recorded_summaries import Guess
 from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.settings import DEFAULT_PRESET, Preset
 from summarizer.tokens.estimator import GENERAL, by_ratio
@@ -47,7 +47,7 @@ def call_errors(name, calibration):
     fit = calibration.models.get(MODEL)
     errors, sent = [], requests(name)
     for chain in parsed(name).chains:
-        rerun = Rerun(chain, Trial(true_preset(name).of(chain.role)))
+        rerun = Rerun(chain, Guess(true_preset(name).of(chain.role)))
         schemas = schemas_of(chain, calibration.tool_bytes)
         tokens = rerun.tokens(fit.estimator if fit else GENERAL, schemas)
         sizes = rerun.tokens(by_ratio(1), 0)

@@ -1,6 +1,6 @@
 """Talks to the operator's own model server: what it is, what it serves, and how it counts.
 
-To add a kind of server, write a module like `ollama.py`, and list its `Kind` in
-`discovery.KINDS`. If it treats a long request in a way of its own, it also needs a row in
-`summarizer.deployment.servers`, which is what a verdict goes by.
+Each kind of server that can be recognised is a `Kind` in `discovery.KINDS`. One whose /v1/models
+tells its window needs only a few lines in `openai_like.py`. One with routes of its own gets a
+module, as `ollama.py` is. docs/architecture.md lists the other steps of adding a server.
 """

@@ -15,14 +15,15 @@ from summarizer.record.run_log import SHARED_CACHE, Failure
 _SECONDS = 30 * 60  # a long prompt on a slow machine
 # Each is one token in the usual vocabularies, and none can be less.
 _WORDS = (" the", " of", " and", " to", " in", " is", " that", " for", " it", " with")
-# Any answer soon has one of these. The max_tokens has to stay as it was judged.
+# These end any answer at once. A low max_tokens would too, but would make it another request.
 _STOP_AT = (" ", "\n", "e", ".")
 
 
 def try_on(server: ModelServer, trial: ServerTrial) -> Observed:
     """Send the request. Raises InputError if it fails for a cause other than its size."""
     model = server.model_for(trial.model)
-    if model.is_forwarded or not server.key:
+    is_of_unknown_kind = not server.key
+    if model.is_forwarded or is_of_unknown_kind:
         raise InputError(
             f"nothing was sent, because {server.title} may pass the request on to a provider, who "
             "would bill it. Give the address of the server that runs the model"

@@ -1,4 +1,4 @@
-"""What `--server-url` gives a command: changes to each flow's deployment, and a counter."""
+"""Turns what the server at `--server-url` says of itself into changes to a deployment."""
 
 import os
 from collections import Counter
@@ -28,7 +28,8 @@ class ServerOption:
     def changes(self, scenario: Scenario, flows: Sequence[ParsedFlow]) -> list[Change]:
         """Describe the agents' models as the server does.
 
-        If it has none of them, the agents move to its model. Of several, --model has to choose.
+        If it has none of them, the agents move to its model. If it has several others, the
+        operator is asked to name one with --model.
         """
         models = _models_by_use(scenario, flows)
         own = [model.label for model in models if not is_hosted(model)]

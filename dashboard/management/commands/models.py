@@ -25,6 +25,7 @@ class Command(FilesCommand):
 
     def handle(self, *_: Any, text: str, **options: Any) -> None:
         found = [model for key, model in MODELS.items() if text.strip().lower() in key.lower()]
+        # A hosted namesake's window is not that of a model on the operator's own server.
         if not found or lookup.looks_self_hosted(text):
             self.refuse(_not_found(text))
         self.stdout.write(table([_HEADINGS, *map(_row, found)]))

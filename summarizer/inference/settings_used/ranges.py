@@ -1,11 +1,11 @@
-"""Finds how far each setting may be from the closest trial, and still explain the run."""
+"""Finds how far each setting may be from the closest guess, and still explain the run."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
-from summarizer.inference.settings_used.recorded_summaries import Trial
+from summarizer.inference.settings_used.recorded_summaries import Guess
 from summarizer.inference.settings_used.search import SettingsSearch, value_of, varied
 from summarizer.pentagi.settings import Variable, variables_of
 
@@ -52,7 +52,7 @@ def ranges_of(search: SettingsSearch) -> dict[Variable, Range]:
             value = value_of(search.closest, field)
             ranges[variable] = Range() if is_free else Range(value, value, is_touched=True)
         elif field in _COUNTS:
-            ranges[variable] = _bounded(search, field, [value_of(trial, field) for trial in merges])
+            ranges[variable] = _bounded(search, field, [value_of(guess, field) for guess in merges])
         else:
             starts = _outermost(merges) if field == "max_qa_bytes" else [search.closest]
             values = [value for start in starts for value in _sizes(search, start, field)]
@@ -87,10 +87,10 @@ def _bounded(search: SettingsSearch, field: str, allowed: Sequence[int]) -> Rang
     )
 
 
-def _sizes(search: SettingsSearch, start: Trial, field: str) -> tuple[int, int]:
+def _sizes(search: SettingsSearch, start: Guess, field: str) -> tuple[int, int]:
     """Find the least and the most that a size may be, with the other settings as they are."""
     surveyed = islice(search.survey(start, field), _SURVEYED)
-    values = [value_of(trial, field) for trial in (start, *surveyed) if search.allows(trial)]
+    values = [value_of(guess, field) for guess in (start, *surveyed) if search.allows(guess)]
     lowest, highest = search.limits_of(field)
 
     def is_allowed(value: int) -> bool:
@@ -99,8 +99,8 @@ def _sizes(search: SettingsSearch, start: Trial, field: str) -> tuple[int, int]:
     return _edge(min(values), lowest, is_allowed), _edge(max(values), highest, is_allowed)
 
 
-def _ways_to_merge(search: SettingsSearch) -> list[Trial]:
-    """Find allowed trials with the lowest and the highest counts of sections.
+def _ways_to_merge(search: SettingsSearch) -> list[Guess]:
+    """Find allowed guesses with the lowest and the highest counts of sections.
 
     One limit can stand in for another, so each count is tried with other values of MAX_QA_BYTES.
     """
@@ -110,12 +110,12 @@ def _ways_to_merge(search: SettingsSearch) -> list[Trial]:
         def is_allowed(count: int) -> bool:
             starts = [varied(corner, field, count) for corner in _outermost(found)]
             mended = (search.improved(start, "max_qa_bytes") for start in starts)
-            trial = next(filter(search.allows, starts), None)
-            if trial := trial or next(filter(search.allows, mended), None):
-                found.append(trial)
-            return trial is not None
+            guess = next(filter(search.allows, starts), None)
+            if guess := guess or next(filter(search.allows, mended), None):
+                found.append(guess)
+            return guess is not None
 
-        reached = [value_of(trial, field) for trial in found]
+        reached = [value_of(guess, field) for guess in found]
         _edge(min(reached) if limit == 1 else max(reached), limit, is_allowed)
 
     for field in (*_COUNTS, _COUNTS[0]):
@@ -124,12 +124,12 @@ def _ways_to_merge(search: SettingsSearch) -> list[Trial]:
     return found
 
 
-def _outermost(trials: Sequence[Trial]) -> list[Trial]:
-    """Return the trials at the corners of the two counts."""
-    counts = {trial: [value_of(trial, field) for field in _COUNTS] for trial in trials}
+def _outermost(guesses: Sequence[Guess]) -> list[Guess]:
+    """Return the guesses at the corners of the two counts."""
+    counts = {guess: [value_of(guess, field) for field in _COUNTS] for guess in guesses}
     corners = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
-    ends = [max(trials, key=lambda t: (a * counts[t][0], b * counts[t][1])) for a, b in corners]
-    ends += [max(trials, key=lambda t: (b * counts[t][1], a * counts[t][0])) for a, b in corners]
+    ends = [max(guesses, key=lambda t: (a * counts[t][0], b * counts[t][1])) for a, b in corners]
+    ends += [max(guesses, key=lambda t: (b * counts[t][1], a * counts[t][0])) for a, b in corners]
     return list(dict.fromkeys(ends))
 
 

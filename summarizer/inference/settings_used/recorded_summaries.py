@@ -20,8 +20,8 @@ _TURNS_KEPT_AT_MOST = 100  # a summary is made within this many turns of its las
 _SECTIONS_KEPT_AT_MOST = 51
 
 
-class Trial(NamedTuple):
-    """One guess at what a role ran with."""
+class Guess(NamedTuple):
+    """The settings, and the guard's window, that a role may have run with."""
 
     settings: Settings
     guard_window: int | None = None
@@ -68,13 +68,13 @@ class ChainRecord:
         self.gaps = self._gaps()
         self.due = {span for span in self._made_in_time() if self._is_due(span)}
 
-    def replay(self, trial: Trial) -> Replay:
+    def replay(self, guess: Guess) -> Replay:
         chain, measured = self.chain, self.chain.measured
         plan = Plan(
-            settings=trial.settings,
+            settings=guess.settings,
             assistant=chain.role == "assistant",
             restore=AGENTS[chain.agent].restored,
-            guard_window=trial.guard_window,
+            guard_window=guess.guard_window,
             tool_bytes=measured.tool_bytes or AGENTS[chain.agent].tool_bytes,
             id_bytes=measured.id_bytes or ID_BYTES,
             summary_bytes=measured.summary_bytes or SUMMARY_BYTES,

@@ -1,7 +1,7 @@
 """Searches for settings with which a replay makes the very summaries that the run made.
 
-A trial is one guess at the settings. A miss is a summary that only the run made, or only the
-trial's replay. The search changes one setting at a time, and keeps what has fewer misses.
+A guess is one set of values for the settings. A miss is a summary that only the run made, or only
+the guess's replay. The search changes one setting at a time, and keeps what has fewer misses.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from propcache.api import cached_property
 
 from summarizer.flows.parsed import ParsedChain
-from summarizer.inference.settings_used.recorded_summaries import Miss, Shape, Trial, most_telling
+from summarizer.inference.settings_used.recorded_summaries import Guess, Miss, Shape, most_telling
 from summarizer.pentagi.catalogue import MODELS
 from summarizer.pentagi.settings import DEFAULT_PRESET, Role, Settings, with_value
 
@@ -31,7 +31,7 @@ SHAPES = {
 _DRIFTING = ("max_bp_bytes", "last_sec_bytes", "max_qa_bytes")
 _SLACK, _SLACK_WITH_MISSES = 0.02, 0.05
 _TURNS_COMPARED = 800
-_TRIALS = 40  # for one setting
+_GUESSES = 40  # for one setting
 _PATIENCE = 60_000  # turns replayed, after which a search settles for what it has
 _SMALLEST_SIZE = 256
 ROUND_STEPS = (65536, 16384, 8192, 10000, 4096, 5000, 2048, 1024, 1000, 256, 100, 10)
@@ -43,10 +43,10 @@ _MISSES_BY_CHANCE = 0.1
 
 
 class Agreement(NamedTuple):
-    """How one trial's replay compares with the run."""
+    """How one guess's replay compares with the run."""
 
     misses: list[Miss]
-    course: int  # equal when two trials made the same summaries at the same calls
+    course: int  # equal when two guesses made the same summaries at the same calls
 
     def distance(self, shapes: Sequence[Shape] = tuple(Shape)) -> int:
         """Score the misses of these shapes. Summaries in the wrong places beat none at all."""
@@ -55,15 +55,15 @@ class Agreement(NamedTuple):
         return max(extra, missing) + abs(extra - missing)
 
 
-def value_of(trial: Trial, field: str) -> int:
-    value: int = getattr(trial if field == GUARD else trial.settings, field)
+def value_of(guess: Guess, field: str) -> int:
+    value: int = getattr(guess if field == GUARD else guess.settings, field)
     return value
 
 
-def varied(trial: Trial, field: str, value: int) -> Trial:
+def varied(guess: Guess, field: str, value: int) -> Guess:
     if field == GUARD:
-        return trial._replace(guard_window=value)
-    return trial._replace(settings=with_value(trial.settings, field, value))
+        return guess._replace(guard_window=value)
+    return guess._replace(settings=with_value(guess.settings, field, value))
 
 
 class SettingsSearch:
@@ -75,28 +75,28 @@ class SettingsSearch:
         self.records = most_telling(its, _TURNS_COMPARED)
         self.is_sampled = sum(len(chain.history.turns) + 2 for chain in its) > _TURNS_COMPARED
         self.summaries = sum(len(record.due) for record in self.records)
-        self._defaults = Trial(DEFAULT_PRESET.of(role))
-        self._tried: dict[Trial, Agreement] = {}
+        self._defaults = Guess(DEFAULT_PRESET.of(role))
+        self._tried: dict[Guess, Agreement] = {}
         self._turns = sum(len(record.history.turns) + 2 for record in self.records)
 
-    def agreement(self, trial: Trial) -> Agreement:
-        if trial not in self._tried:
+    def agreement(self, guess: Guess) -> Agreement:
+        if guess not in self._tried:
             misses, course = [], []
             for record in self.records:
-                replayed = record.replay(trial)
+                replayed = record.replay(guess)
                 misses += record.misses(replayed)
                 course.append(
                     tuple([(summary.call, summary.replaced) for summary in replayed.summaries])
                 )
-            self._tried[trial] = Agreement(misses, hash(tuple(course)))
-        return self._tried[trial]
+            self._tried[guess] = Agreement(misses, hash(tuple(course)))
+        return self._tried[guess]
 
-    def misses(self, trial: Trial) -> int:
-        return len(self.agreement(trial).misses)
+    def misses(self, guess: Guess) -> int:
+        return len(self.agreement(guess).misses)
 
     @cached_property
-    def closest(self) -> Trial:
-        """The trial with the fewest misses. It has a guard only if that clearly helps."""
+    def closest(self) -> Guess:
+        """The guess with the fewest misses. It has a guard only if that clearly helps."""
         best = self._descend(self._defaults)
         for start in (self._defaults, best):
             is_off = self.misses(best) > _MISSES_BY_CHANCE * self.summaries
@@ -108,17 +108,17 @@ class SettingsSearch:
 
     @property
     def is_explained(self) -> bool:
-        """Whether the closest trial makes nearly all of the run's summaries."""
+        """Whether the closest guess makes nearly all of the run's summaries."""
         return self.misses(self.closest) <= round(_MISSES_EXPLAINED * self.summaries)
 
-    def allows(self, trial: Trial) -> bool:
-        """Tell whether a trial explains the run about as well as the closest one.
+    def allows(self, guess: Guess) -> bool:
+        """Tell whether a guess explains the run about as well as the closest one.
 
         Each shape of summary is compared apart, so that one setting's misses excuse none of
         another's.
         """
         own, least = (
-            Counter(m.shape for m in self.agreement(t).misses) for t in (trial, self.closest)
+            Counter(m.shape for m in self.agreement(t).misses) for t in (guess, self.closest)
         )
         return all(own[shape] <= _with_noise(least[shape]) for shape in own)
 
@@ -132,10 +132,10 @@ class SettingsSearch:
         """Tell whether the run could have had these settings."""
         if not self.is_explained:
             return False
-        trials = [Trial(settings), Trial(settings, self.closest.guard_window)]
-        if guarded := self._guarded(trials[0], self._known_windows()):
-            trials.append(guarded)
-        return any(self.allows(trial) or self.allows(self._nudged(trial)) for trial in trials)
+        guesses = [Guess(settings), Guess(settings, self.closest.guard_window)]
+        if guarded := self._guarded(guesses[0], self._known_windows()):
+            guesses.append(guarded)
+        return any(self.allows(guess) or self.allows(self._nudged(guess)) for guess in guesses)
 
     def limits_of(self, field: str) -> tuple[int, int]:
         """Return the bounds beyond which no other value of the field changes the replay."""
@@ -147,49 +147,49 @@ class SettingsSearch:
         return 1, max((len(history.sections) for history in histories), default=0) + 1
 
     def survey(
-        self, trial: Trial, field: str, limits: tuple[int, int] | None = None
-    ) -> Iterator[Trial]:
-        """Yield trials with other values of one field, the most promising first."""
+        self, guess: Guess, field: str, limits: tuple[int, int] | None = None
+    ) -> Iterator[Guess]:
+        """Yield guesses with other values of one field, the most promising first."""
         shapes = SHAPES.get(field, tuple(Shape))
         gaps: list[tuple[float, int, int]] = []
 
         def note(*values: int) -> None:
             for low, high in pairwise(values):
-                ends = [self.agreement(varied(trial, field, value)) for value in (low, high)]
+                ends = [self.agreement(varied(guess, field, value)) for value in (low, high)]
                 # Each decision flips once as a limit rises, so like ends have nothing between.
                 if high - low > 1 and ends[0].course != ends[1].course:
                     nearness = (1 + min(end.distance(shapes) for end in ends)) ** 2
                     heappush(gaps, (nearness / log(high / low), low, high))
 
-        first = sorted({*(limits or self.limits_of(field)), value_of(trial, field)})
-        yield from (varied(trial, field, value) for value in first)
+        first = sorted({*(limits or self.limits_of(field)), value_of(guess, field)})
+        yield from (varied(guess, field, value) for value in first)
         note(*first)
         while gaps:
             _, low, high = heappop(gaps)
-            yield varied(trial, field, middle := _between(low, high))
+            yield varied(guess, field, middle := _between(low, high))
             note(low, middle, high)
 
-    def improved(self, trial: Trial, field: str, limits: tuple[int, int] | None = None) -> Trial:
-        """Return the trial with the value of one field that misses least."""
+    def improved(self, guess: Guess, field: str, limits: tuple[int, int] | None = None) -> Guess:
+        """Return the guess with the value of one field that misses least."""
         shapes = SHAPES.get(field, tuple(Shape))
 
-        def rank(candidate: Trial) -> tuple[int, int]:
+        def rank(candidate: Guess) -> tuple[int, int]:
             return self.agreement(candidate).distance(shapes), self.misses(candidate)
 
-        best = trial
-        others = islice(self.survey(trial, field, limits), _TRIALS)
+        best = guess
+        others = islice(self.survey(guess, field, limits), _GUESSES)
         while rank(best)[0] and (other := next(others, None)):
             best = min(best, other, key=rank)
         return best
 
-    def _descend(self, trial: Trial) -> Trial:
+    def _descend(self, guess: Guess) -> Guess:
         """Improve one setting at a time, twice over, and then try other ways to merge."""
         stop = len(self._tried) + _PATIENCE // max(1, self._turns)
-        tried = [trial]
+        tried = [guess]
         for field in 2 * [*SHAPES]:
             if len(self._tried) < stop or len(tried) <= len(SHAPES):
                 tried.append(self.improved(tried[-1], field))
-        if window := trial.guard_window:
+        if window := guess.guard_window:
             tried.append(self.improved(tried[-1], GUARD, _around(window)))
         best = min(tried, key=self.misses)
         for other in self._other_merges(best):
@@ -198,14 +198,14 @@ class SettingsSearch:
             best = min(best, self.improved(other, "max_qa_bytes"), key=self.misses)
         return best
 
-    def _other_merges(self, trial: Trial) -> Iterator[Trial]:
-        """Yield trials with other counts of sections.
+    def _other_merges(self, guess: Guess) -> Iterator[Guess]:
+        """Yield guesses with other counts of sections.
 
         Several settings decide a merge together, so a change of one alone may not help.
         """
         _, most = self.limits_of("max_qa_sections")
-        now = trial.settings
-        by_sections = self.agreement(trial).distance([Shape.SECTION])
+        now = guess.settings
+        by_sections = self.agreement(guess).distance([Shape.SECTION])
         counts = sorted(
             product(range(1, min(most, 20) + 1), [*range(1, min(most, 50)), max(most, 50)]),
             key=lambda pair: (abs(pair[0] - now.keep_qa_sections), -pair[1]),
@@ -213,7 +213,7 @@ class SettingsSearch:
         of_requests = any(span.of_requests for record in self.records for span in record.recorded)
         switches = (False, True) if of_requests and self.role == "agent" else (False,)
         for (keep, sections), switch in product(counts, switches):
-            kept = varied(varied(trial, "keep_qa_sections", keep), "sum_human_in_qa", switch)
+            kept = varied(varied(guess, "keep_qa_sections", keep), "sum_human_in_qa", switch)
             if self.agreement(kept).distance([Shape.SECTION]) <= by_sections:
                 yield varied(kept, "max_qa_sections", sections)
 
@@ -228,23 +228,23 @@ class SettingsSearch:
             return ()  # PentAGI never learns its window
         return self._known_windows() or _USUAL_WINDOWS
 
-    def _guarded(self, trial: Trial, windows: Iterable[int]) -> Trial | None:
-        """Return the trial with the best-matching window for the guard, if a guard helps."""
-        if not self.misses(trial):
+    def _guarded(self, guess: Guess, windows: Iterable[int]) -> Guess | None:
+        """Return the guess with the best-matching window for the guard, if a guard helps."""
+        if not self.misses(guess):
             return None
-        guarded = [varied(trial, GUARD, window) for window in sorted(windows)]
-        best = min([trial, *guarded], key=lambda candidate: self.agreement(candidate).distance())
-        if not (window := best.guard_window) or best is trial:
+        guarded = [varied(guess, GUARD, window) for window in sorted(windows)]
+        best = min([guess, *guarded], key=lambda candidate: self.agreement(candidate).distance())
+        if not (window := best.guard_window) or best is guess:
             return None
         return self.improved(best, GUARD, _around(window))
 
-    def _nudged(self, trial: Trial) -> Trial:
+    def _nudged(self, guess: Guess) -> Guess:
         """Improve each size within its slack."""
         for field in _DRIFTING:
-            value, slack = value_of(trial, field), self.slack(field)
+            value, slack = value_of(guess, field), self.slack(field)
             near = ceil(value / (1 + slack)), int(value / (1 - slack))
-            trial = self.improved(trial, field, near)
-        return trial
+            guess = self.improved(guess, field, near)
+        return guess
 
 
 def _with_noise(misses: int) -> int:

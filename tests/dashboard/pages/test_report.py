@@ -169,7 +169,7 @@ def test_the_shell_needs_no_data_folder_and_keeps_every_secret(tmp_path):
         == 30000
     )
     assert 'id="config"' not in done.stdout  # they have a YAML, which no new one may replace
-    assert '<th scope="row">pentester</th><td><code>max_tokens</code>' in done.stdout
+    assert re.search(r'<th scope="row">pentester</th>\s*<td><code>max_tokens</code>', done.stdout)
 
 
 def test_html_excludes_json(tmp_path):

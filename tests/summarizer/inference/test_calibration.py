@@ -10,7 +10,7 @@ from summarizer.engine.replay import Plan, replay
 from summarizer.inference.calibrating import calibrate, schemas_of
 from summarizer.inference.prices import prices_of
 from summarizer.inference.samples import Rerun
-from summarizer.inference.settings_used.recorded_summaries import Trial
+from summarizer.inference.settings_used.recorded_summaries import Guess
 from summarizer.intake.parsing import parse_flow
 from summarizer.pentagi.catalogue import AGENTS, Prices
 from summarizer.pentagi.settings import DEFAULT_PRESET, Settings
@@ -40,7 +40,7 @@ def billed_runs(count=3, first=0, **options):
 def worst_error(calibration, chains, truth, model="m"):
     errors = []
     for chain in chains:
-        rerun = Rerun(chain, Trial(Settings()))
+        rerun = Rerun(chain, Guess(Settings()))
         schemas = schemas_of(chain, calibration.tool_bytes)
         estimates = rerun.tokens(calibration.models[model].estimator or GENERAL, schemas)
         true = rerun.tokens(truth, AGENTS[chain.agent].tool_bytes)
@@ -125,7 +125,7 @@ def test_one_models_factors_are_not_anothers():
 def test_a_bill_for_each_turn_and_known_schemas_fit_too():
     chains = []
     for chain in billed_runs(truth=DENSE):
-        tokens = Rerun(chain, Trial(Settings())).tokens(DENSE, 16700)
+        tokens = Rerun(chain, Guess(Settings())).tokens(DENSE, 16700)
         bills = tuple(Bill(at, at, Usage(count), runs.MODEL) for at, count in enumerate(tokens))
         measured = replace(chain.measured, tool_bytes=16700)
         chains.append(
@@ -150,7 +150,7 @@ def test_a_recording_billed_as_ollama_would_keeps_its_estimate(window):
     estimator = flow.calibration.models[MODEL].estimator
     for chain in flow.chains:
         rerun = Rerun(
-            chain, Trial(Settings() if chain.role == "agent" else DEFAULT_PRESET.assistant)
+            chain, Guess(Settings() if chain.role == "agent" else DEFAULT_PRESET.assistant)
         )
         tokens = rerun.tokens(estimator, flow.calibration.tool_bytes[chain.agent])
         bills = tuple(
@@ -184,7 +184,7 @@ def test_bills_that_scatter_give_a_wide_error():
 def test_cache_hits_are_a_share_of_what_could_be_cached():
     chains = []
     for chain in billed_runs():
-        rerun = Rerun(chain, Trial(Settings()))
+        rerun = Rerun(chain, Guess(Settings()))
         could_be = cacheable(rerun.tokens(GENERAL, 16700), rerun.replay, 16700)
         bills = tuple(
             structs.replace(

@@ -2,7 +2,7 @@ import pytest
 
 from summarizer.chains.messages import MARKER, message, parts_of, text_part
 from summarizer.errors import InputError
-from summarizer.inference.settings_used.recorded_summaries import ChainRecord, Trial
+from summarizer.inference.settings_used.recorded_summaries import ChainRecord, Guess
 from summarizer.record.run_log import Bill, ModelName, RecordedSummary, Span, Usage
 from tests.harness.data import (
     DATABASE,
@@ -176,7 +176,7 @@ def test_a_cost_that_is_no_amount_is_named():
 def test_the_recorded_summaries_are_those_that_a_replay_makes():
     flow = recording("defaults")
     for chain in parsed("defaults").chains:
-        made = ChainRecord(chain).replay(Trial(true_preset("defaults").of(chain.role))).summaries
+        made = ChainRecord(chain).replay(Guess(true_preset("defaults").of(chain.role))).summaries
         assert [summary.span for summary in made] == [
             summary.span for summary in chain.log.summaries
         ]
