@@ -24,7 +24,12 @@ def start(page: Page) -> Job:
     return lifecycle.start(
         flow=page.flow,
         kind=Job.Kind.SEARCH,
-        query=page.links.query(call=None, run=None, flow=spelled_ids(ids) if ids[1:] else None),
+        query=page.links.query(
+            call=None,
+            run=None,
+            flow=spelled_ids(ids) if ids[1:] else None,
+            windows=1 if _wants_table(page) else None,
+        ),
         options={"flows": ids},
         snapshot={
             "stamp": _stamp(page),
@@ -45,7 +50,14 @@ def find(page: Page) -> Job | None:
 
 def run(job: Job, progress: lifecycle.Progress) -> object:
     page = page_of(job)
-    return msgspec.to_builtins(advise(page.flows, page.scenario, page.query.also, progress))
+    found = advise(
+        page.flows, page.scenario, page.query.also, progress, with_table=_wants_table(page)
+    )
+    return msgspec.to_builtins(found)
+
+
+def _wants_table(page: Page) -> bool:
+    return "windows" in page.query.given
 
 
 def page_of(job: Job) -> Page:
@@ -86,6 +98,7 @@ def _stamp(page: Page) -> str:
         bool(scenario.base) or (scenario.changes, judged.spare_models),
         scenario.typed,
         page.query.also,
+        _wants_table(page),
         tokenizer and (tokenizer.digest, [bool(flow.counting) for flow in page.flows]),
         [flow.pk for flow in page.rows],
     )

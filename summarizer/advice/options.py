@@ -1,13 +1,13 @@
 """The decision that an operator has: stay and tune, serve a larger window, or use another model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from summarizer import units
 from summarizer.advice.chain_scores import Replays
 from summarizer.advice.recommend import recommend
 from summarizer.advice.recommendation import STAY, Option, Outcome, Recommendation, WindowRow
-from summarizer.advice.windows import window_table
+from summarizer.advice.windows import COMMON, best_on_window, row_of, window_table
 from summarizer.analysis.analysis import Analysis, analyse
 from summarizer.analysis.headline import brief
 from summarizer.analysis.look_backs import ENOUGH_LOOK_BACKS
@@ -17,7 +17,7 @@ from summarizer.deployment.scenario import Scenario
 from summarizer.flows.parsed import ParsedFlow
 
 _WORTH_IT = 1.25  # another option has to keep this many times what staying keeps
-_FIRST_SHARE, _TABLE_SHARE = 0.3, 0.5  # of the time, for the progress that is reported
+_FIRST_SHARE, _WINDOWS_SHARE = 0.3, 0.5  # of the time, for the progress that is reported
 
 
 def advise(
@@ -25,10 +25,13 @@ def advise(
     scenario: Scenario,
     models: Sequence[str] = (),
     progress: Callable[[float], None] = lambda _share: None,
+    *,
+    with_table: bool = False,
 ) -> Recommendation:
-    """Search the present deployment, each common window and each of `models`, and mark one option.
+    """Search the present deployment, larger windows and each of `models`, and mark one option.
 
-    `progress` may raise to stop the search.
+    `progress` may raise to stop the search. The table of all common windows takes as long again,
+    so it is made only on request.
     """
     replays, now = Replays(), analyse(flows, scenario)
 
@@ -36,25 +39,28 @@ def advise(
         return recommend(flows, tried, report, alone=True, replays=replays)
 
     def nearly_done(_share: float) -> None:
-        progress(_FIRST_SHARE + _TABLE_SHARE)
+        progress(_FIRST_SHARE + _WINDOWS_SHARE)
 
     found = searched(scenario, lambda share: progress(share * _FIRST_SHARE))
     if not found.trials:
         return found
     stay = _measured(Option(STAY, f"Stay on {now.target}, and tune", found.picks[0]), now)
     options, table = [stay], []
+
+    def larger_windows() -> Iterator[WindowRow]:
+        present = min(model.window or 0 for model in now.models)
+        windows = sorted(size for size in {*COMMON, found.would_do or 0} if size > present)
+        for done, window in enumerate(windows):
+            progress(_FIRST_SHARE + done / len(windows) * _WINDOWS_SHARE)
+            yield row_of(best_on_window(now, window, replays), window, now)
+
     if not any(map(is_hosted, now.models)):
-        table = window_table(
-            flows,
-            scenario,
-            lambda share: progress(_FIRST_SHARE + share * _TABLE_SHARE),
-            replays,
-            also=found.would_do,
-        )
-        if window := _window_worth_having(table, stay, now):
+        if window := _window_worth_having(larger_windows(), stay, now):
             pick = searched(scenario.on_window(window), nearly_done).picks[0]
             title = f"Serve a window of {units.window(window)}"
             options.append(_measured(Option("window", title, pick, window=window), now))
+        if with_table:
+            table = window_table(flows, scenario, nearly_done, replays, also=found.would_do)
     for number, model in enumerate(models, 1):
         pick = searched(scenario.on_model(model), nearly_done).picks[0]
         options.append(
@@ -79,20 +85,22 @@ def _kept(outcome: Outcome | WindowRow | Analysis, now: Analysis) -> int:
     return (outcome.look_backs_kept if isinstance(outcome, Analysis) else outcome.look_backs) or 0
 
 
-def _window_worth_having(table: Sequence[WindowRow], stay: Option, now: Analysis) -> int | None:
+def _window_worth_having(larger: Iterable[WindowRow], stay: Option, now: Analysis) -> int | None:
     """Find the smallest larger window that fits, and keeps clearly more than staying does.
 
-    One that also keeps all that the agents have today comes first.
+    One that also keeps all that the agents have today comes first, and ends the search.
     """
-    present = min(model.window or 0 for model in now.models)
-    # Past its trained length, a model may not work at all, so that is never our advice.
-    larger = [row for row in table if row.window > present and not row.caveat]
-    fitting = [row for row in larger if row.state == "fits"]
-    staying = _kept(stay.outcome, now)
-    richer = [row for row in fitting if _kept(row, now) > max(staying, _WORTH_IT * staying - 1)]
-    as_rich_as_now = [row for row in richer if _kept(row, now) >= _kept(now.unchanged, now)]
-    candidates = as_rich_as_now or richer or ([] if stay.state == "fits" else fitting)
-    return candidates[0].window if candidates else None
+    staying, fitting, richer = _kept(stay.outcome, now), [], []
+    for row in larger:
+        # Past its trained length, a model may not work at all, so that is never our advice.
+        if row.state != "fits" or row.caveat:
+            continue
+        fitting.append(row.window)
+        if (kept := _kept(row, now)) > staying and kept >= _WORTH_IT * staying:
+            if kept >= _kept(now.unchanged, now):
+                return row.window
+            richer.append(row.window)
+    return min(richer or ([] if stay.state == "fits" else fitting), default=None)
 
 
 def _with_one_marked(options: list[Option], now: Analysis) -> list[Option]:

@@ -36,27 +36,33 @@ def window_table(
     now, replays = analyse(flows, scenario), replays or Replays()
     if not now.series:
         return []
-    is_own = not any(map(is_hosted, now.models))
     windows, rows = sorted({*COMMON, *filter(None, [also])}), []
     for window in windows:
-        picked = under_best_settings(now.under(scenario.on_window(window)), replays)
-        flag, caveat = _how_to_serve(picked, window) if is_own else ("", "")
-        rows.append(
-            WindowRow(
-                window,
-                verdict_of(picked).state,
-                picked.verbatim,
-                picked.look_backs_kept,
-                picked.summaries,
-                picked.total_cost,
-                flag,
-                caveat=caveat,
-            )
-        )
+        picked = best_on_window(now, window, replays)
+        rows.append(row_of(picked, window, now))
         progress(len(rows) / len(windows))
     ample = _window_for_everything(picked)
     enough = next((row for row in rows[:-1] if row.state == "fits" and row.window >= ample), None)
     return [replace(row, is_enough=row is enough) for row in rows]
+
+
+def best_on_window(now: Analysis, window: int, replays: Replays) -> Analysis:
+    return under_best_settings(now.under(now.scenario.on_window(window)), replays)
+
+
+def row_of(picked: Analysis, window: int, now: Analysis) -> WindowRow:
+    is_own = not any(map(is_hosted, now.models))
+    flag, caveat = _how_to_serve(picked, window) if is_own else ("", "")
+    return WindowRow(
+        window,
+        verdict_of(picked).state,
+        picked.verbatim,
+        picked.look_backs_kept,
+        picked.summaries,
+        picked.total_cost,
+        flag,
+        caveat=caveat,
+    )
 
 
 def _how_to_serve(analysis: Analysis, window: int) -> tuple[str, str]:

@@ -30,9 +30,10 @@ def test_a_dropped_backup_leads_to_the_fix_with_nothing_typed(page):
     expect(page.locator("#answer #verdict")).to_contain_text("calls fit")
     assert envfile.read(saved(page, "#download-env")).found == 14
     expect(page.locator("#steps")).to_contain_text("Max Tokens")  # made in PentAGI's pages
-    expect(page.locator("#window-table")).to_contain_text("64K")
     page.get_by_role("button", name="My provider is set up by a YAML").click()
     assert len(provider_config.read(saved(page, "#download-config")).slots) == 13
+    page.click("#all-windows")
+    expect(page.locator("#window-table")).to_contain_text("64K", timeout=60_000)
 
 
 def test_the_first_screen_has_the_verdict_the_main_settings_and_the_overview(page):

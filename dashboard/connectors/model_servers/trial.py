@@ -22,8 +22,7 @@ _STOP_AT = (" ", "\n", "e", ".")
 def try_on(server: ModelServer, trial: ServerTrial) -> Observed:
     """Send the request. Raises InputError if it fails for a cause other than its size."""
     model = server.model_for(trial.model)
-    is_of_unknown_kind = not server.key
-    if model.is_forwarded or is_of_unknown_kind:
+    if model.is_forwarded or not server.key:  # a server of unknown kind has no key
         raise InputError(
             f"nothing was sent, because {server.title} may pass the request on to a provider, who "
             "would bill it. Give the address of the server that runs the model"

@@ -17,6 +17,7 @@ from summarizer.advice.options import option_rows
 from summarizer.advice.recommendation import STAY, Option, WindowRow
 from summarizer.analysis import notes
 from summarizer.analysis.report import Report
+from summarizer.deployment.models import is_hosted
 
 
 class Answer:
@@ -137,6 +138,13 @@ class Answer:
         """Each row of the table, with its window's name and its link."""
         table = self.found.table
         return [(row, units.window(row.window), self._window_link(row.window)) for row in table]
+
+    @property
+    def table_link(self) -> str:
+        """A link that asks for the table of windows, unless a hosted model has its own window."""
+        if any(map(is_hosted, self.page.analysis.models)):
+            return ""
+        return self.page.links.to("recommend", windows=1)
 
     def _window_link(self, window: int) -> str:
         return on_window(self.page, self.page.links, window).to("recommend")

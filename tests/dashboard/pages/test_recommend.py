@@ -52,7 +52,9 @@ def test_a_window_that_is_too_small_is_said_first_with_one_that_would_do(client,
 
 
 def test_the_window_table_and_the_bill(client):
-    response = searched(client, flow_of(client, rows_path("defaults").read_bytes()), "window=32K")
+    response = searched(
+        client, flow_of(client, rows_path("defaults").read_bytes()), "window=32K&windows=1"
+    )
     bill = response.context["answer"].bill
     assert sum(line.share for line in bill.by_agent) == pytest.approx(1)
     assert sum(line.share for line in bill.by_part) == pytest.approx(1)

@@ -45,7 +45,7 @@ def test_a_window_past_the_trained_length_takes_more_than_a_flag(
 @pytest.mark.parametrize("server", ["llama.cpp", "ollama"])
 def test_such_a_window_is_never_our_advice(server):
     flows = recorded("refused")
-    found = advise(flows, on(server, trained_length=8192))
+    found = advise(flows, on(server, trained_length=8192), with_table=True)
     assert [option.window for option in found.options] == [None]
     assert all("trained for 8,192" in row.caveat for row in found.table)
     assert not found.would_do or "trained for 8,192" in found.warning
