@@ -69,7 +69,7 @@ def _search(server: Server, query: dict[str, object], flow: int = 1) -> str:
     """Start a search, and return the address of its job."""
     path = f"/flows/{flow}/recommend/"
     headers = _HTMX | {"X-CSRFToken": server.http.cookies["chaintune_csrf"]}
-    answer = server.http.post(path, params=query, headers=headers)
+    answer = server.http.post(path, params=query | {"windows": 1}, headers=headers)
     found = re.search(r"/jobs/\d+/", answer.text)
     assert found, answer.text
     return found[0]

@@ -54,7 +54,7 @@ def test_a_streamed_flow_fills_an_empty_page_and_open_text_stays_open(page, serv
     page.locator("#scrubber").press("Home")
     page.locator("#scrubber").press("End")
     server.http.post(f"{path}8", json=turn("d"), headers=token)
-    expect(page.locator("#call-facts")).to_contain_text("The next call of c: 146 bytes")
+    expect(page.locator("#call-facts")).to_contain_text("The next call of c has 146 bytes")
 
 
 def test_a_flow_deleted_in_another_tab_is_no_longer_live(page, server):

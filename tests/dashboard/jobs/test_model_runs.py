@@ -30,7 +30,7 @@ def run(client, stand_in):
 def test_nothing_is_sent_before_the_operator_has_seen_where_and_how_much(run, stand_in):
     page = words(run())
     assert f"will go to {stand_in.url}/chat/completions" in page
-    assert "Calls, about3" in page
+    assert "Calls, about 3" in page
     assert not Job.objects.exists()
 
 

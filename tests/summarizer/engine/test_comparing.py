@@ -71,4 +71,5 @@ def test_a_replay_that_is_spared_would_have_given_the_same(messages, tried, agen
     ]
     for candidate in (*tried, *moved):
         direct = scenario.with_settings(Preset(candidate, candidate))
-        assert trials(candidate) == score(analyse_chain(flow, flow.chains[0], direct))
+        in_use = direct.preset.of(flow.chains[0].role)  # the assistant lacks two of the switches
+        assert trials(in_use) == score(analyse_chain(flow, flow.chains[0], direct))
