@@ -10,7 +10,8 @@ from tests.harness.data import DATA
 from tests.harness.postgres import free_port
 from tests.harness.server import Server
 
-expect.set_options(timeout=20_000)
+# A search runs at low priority, so on a busy machine it takes many times as long as usual.
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="package")

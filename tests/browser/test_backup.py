@@ -33,7 +33,7 @@ def test_a_dropped_backup_leads_to_the_fix_with_nothing_typed(page):
     page.get_by_role("button", name="My provider is set up by a YAML").click()
     assert len(provider_config.read(saved(page, "#download-config")).slots) == 13
     page.click("#all-windows")
-    expect(page.locator("#window-table")).to_contain_text("64K", timeout=60_000)
+    expect(page.locator("#window-table")).to_contain_text("64K")
 
 
 def test_the_first_screen_has_the_verdict_the_main_settings_and_the_overview(page):

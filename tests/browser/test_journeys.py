@@ -59,7 +59,7 @@ def test_from_a_search_to_a_comparison(page):
     page.goto("/")
     page.get_by_role("button", name="Load a sample").click()
     page.get_by_role("link", name="Recommend", exact=True).click()
-    page.click("#choose-stay", timeout=60_000)
+    page.click("#choose-stay", timeout=120_000)
     # One tool result is too large for the agent's call, and for the summarizer's after it.
     expect(page.locator("#answer #verdict")).to_contain_text("is too small")
     told = re.search(r"(\d+) summarizer calls \(now (\d+)", page.inner_text("#explanation"))

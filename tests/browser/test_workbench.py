@@ -199,7 +199,7 @@ def test_what_is_typed_before_the_scripts_arrive_is_replayed(page, chain):
 
 def test_a_file_that_is_chosen_before_the_scripts_arrive_is_reviewed(page, chain):
     page.goto(f"{chain}recommend/?window=32768")
-    expect(page.locator("#answer")).to_be_visible(timeout=60_000)
+    expect(page.locator("#answer")).to_be_visible()
     held = []
     page.route("**/chaintune/page*.js", lambda route: held.append(route))
     page.reload(wait_until="commit")
